@@ -1,0 +1,3 @@
+from newstide.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Timelines, spikes, example articles and recommendations. No I/O."""

@@ -1,0 +1,149 @@
+"""Days, weeks, months, quarters and years: which one an article is in, and how whole each is."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from newstide.arrays import Ints
+from newstide.errors import NewstideError
+from newstide.settings.modelling import Period
+
+Span = tuple[date, date]  # first and last day
+
+MAX_PERIODS = 20_000
+_STEP: dict[Period, str] = {
+    "day": "1d",
+    "week": "1w",
+    "month": "1mo",
+    "quarter": "1q",
+    "year": "1y",
+}
+_DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
+_MOST_BY_DEFAULT = {"day": 62, "week": 53, "month": 370, "quarter": 240}
+_WELL_INSIDE = 0.25
+
+
+def default_period(articles: pl.DataFrame) -> Period:
+    """The finest period that the central 98% of dates fill, and that most dates are given to."""
+    dated = articles.drop_nulls("date")
+    if dated.is_empty():
+        return "month"
+    days = dated["date"].to_physical().to_numpy()
+    span = np.quantile(days, 0.99, method="lower") - np.quantile(days, 0.01, method="higher") + 1
+    for period, most in _MOST_BY_DEFAULT.items():
+        count = span / _DAYS[period]  # type: ignore[index]
+        filled = count <= 8 or len(dated) >= 10 * count
+        if count <= most and filled and dated.select(_fits(period).mean()).item() >= 0.9:  # type: ignore[arg-type]
+            return period  # type: ignore[return-value]
+    return "year"
+
+
+def _fits(period: Period) -> pl.Expr:
+    """A date that is only a year belongs to no month."""
+    return pl.col("precision").replace_strict(_DAYS, default=1) <= _DAYS[period]
+
+
+def period_start(period: Period) -> pl.Expr:
+    """An article's period, or null if it is undated at this resolution."""
+    return pl.when(_fits(period)).then(pl.col("date").dt.truncate(_STEP[period])).alias("start")
+
+
+def label(start: pl.Expr, period: Period) -> pl.Expr:
+    if period == "quarter":
+        return pl.format("{}-Q{}", start.dt.year(), start.dt.quarter())
+    return start.dt.strftime({"year": "%Y", "month": "%Y-%m"}.get(period, "%Y-%m-%d"))
+
+
+def calendar(
+    articles: pl.DataFrame, period: Period, today: date, missing: Sequence[Span] = ()
+) -> tuple[pl.DataFrame, Ints]:
+    """Every period from the first article's to the last's, and each article's row there, or -1.
+
+    The columns are period, start, end, articles and status. `missing` is what a crawl lacks.
+    """
+    placed = articles.with_columns(period_start(period))
+    dated = placed.drop_nulls("start")
+    starts = dated["start"]
+    if len(dated):
+        first, last = starts.sort()[[0, -1]]
+        starts = pl.date_range(first, last, _STEP[period], eager=True)
+    if len(starts) > MAX_PERIODS:
+        raise NewstideError(
+            f"From {first} to {last} there are more than {MAX_PERIODS:,} {period}s. "
+            "Choose a longer `period` under [timeline], or mend the outlying dates."
+        )
+    start, end = pl.col("start"), pl.col("end")
+    overlaps = [(start <= last) & (end >= first) for first, last in missing]
+    partial = pl.any_horizontal(end >= today, *overlaps, *_cut_edges(dated, period))
+    periods = (
+        starts.to_frame("start")
+        .join(dated["start"].value_counts(name="articles"), "start", "left", maintain_order="left")
+        .with_columns(end=start.dt.offset_by(_STEP[period]).dt.offset_by("-1d"))
+        .select(
+            period=label(start, period),
+            start=start,
+            end=end,
+            articles=pl.col("articles").fill_null(0).cast(pl.Int64),
+            status=pl.when(pl.col("articles").is_null())
+            .then(pl.lit("empty"))
+            .when(partial)
+            .then(pl.lit("partial"))
+            .otherwise(pl.lit("ok")),
+        )
+    )
+    rows = placed.select("start").join(
+        periods.select("start").with_row_index(), "start", "left", maintain_order="left"
+    )
+    return periods, rows["index"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def _cut_edges(dated: pl.DataFrame, period: Period) -> list[pl.Expr]:
+    """An imported corpus that begins or ends well inside a period, by more than its usual gap."""
+    days = dated.filter(pl.col("precision").is_null()).unique("date").sort("date")
+    if days.is_empty():
+        return []
+    gaps = np.diff(days["date"].to_physical().to_numpy())
+    slack = max(_WELL_INSIDE * _DAYS[period], np.median(gaps) if len(gaps) else 0)
+    first, last = days.row(0, named=True), days.row(-1, named=True)
+    unseen = [
+        (first, pl.lit(first["date"]) - pl.col("start")),
+        (last, pl.col("end") - pl.lit(last["date"])),
+    ]
+    return [
+        (pl.col("start") == edge["start"]) & (stretch.dt.total_days() > slack)
+        for edge, stretch in unseen
+        if edge["origin"] == "import"
+    ]
+
+
+def outlet_totals(periods: pl.DataFrame, totals: pl.DataFrame) -> pl.Series:
+    """Each period's total, from spans (start, end, total); null where they leave a gap.
+
+    A span that lies across periods is shared out by days.
+    """
+    day = pl.col("day")
+    by_day = (
+        totals.select(
+            day=pl.date_ranges("start", "end"),
+            total=pl.col("total") / ((pl.col("end") - pl.col("start")).dt.total_days() + 1),
+        )
+        .explode("day")
+        .unique("day", keep="last")
+    )
+    sums = (
+        periods.select(
+            "period", day=pl.date_ranges("start", "end"), partial=pl.col("status") != "ok"
+        )
+        .explode("day")
+        .join(by_day, day, "left", maintain_order="left")
+        .group_by("period", maintain_order=True)
+        .agg(
+            pl.when(
+                pl.col("total").is_not_null().all()
+                | (pl.col("partial").first() & pl.col("total").is_not_null().any())
+            ).then(pl.col("total").sum().round(6))
+        )
+    )
+    return sums["total"].cast(pl.Float64)

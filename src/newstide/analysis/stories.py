@@ -1,0 +1,39 @@
+"""What a spike was about: its distinguishing terms, and the articles that explain it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from newstide.analysis.examples import best_distinct, column_of
+from newstide.analysis.spikes import Spike
+from newstide.arrays import Floats, Ints, Sparse
+from newstide.topics.terms import distinct_phrases, top_positions
+
+_ARTICLES, _TERMS = 5, 6
+
+
+def explain(
+    spike: Spike,
+    weights: Sparse,
+    keywords: Sparse,
+    period_of: Ints,
+    titles: Sequence[str | None],
+    terms: Sequence[str],
+    usual: Sparse,
+) -> tuple[list[str], list[int]]:
+    """`weights` is CSC, `keywords` each article's top TF-IDF, `usual` each topic's mean of them."""
+    rows, values = column_of(weights, spike.column)
+    inside = (period_of[rows] >= spike.start) & (period_of[rows] <= spike.end)
+    chosen = np.flatnonzero(inside)[top_positions(values[inside], 200)]
+    rows, values = rows[chosen], values[chosen]
+    used = keywords[rows].tocoo()
+    columns, position = np.unique(used.col, return_inverse=True)
+    here = np.bincount(position, used.data * values[used.row]) / values.sum()
+    elsewhere = usual[spike.column, columns].toarray().ravel()
+    # Each term's part in the divergence of the spike from the topic as a whole.
+    surprise: Floats = here * np.log1p(here / (elsewhere + 1e-3))
+    shared = surprise * np.where(np.bincount(position) > 1, 1, 0.1)
+    top = top_positions(shared, 5 * _TERMS)
+    phrases = distinct_phrases([terms[c] for c in columns[top]], shared[top].tolist(), _TERMS)
+    typical = np.bincount(used.row, used.data * shared[position], len(rows)).astype(float)
+    return phrases, best_distinct(rows, typical * np.sqrt(values), titles, _ARTICLES)

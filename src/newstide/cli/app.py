@@ -1,0 +1,90 @@
+"""The `newstide` command. Commands import what they need as they run, so that it starts fast."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from newstide.cli import (
+    articles,
+    crawling,
+    fetching,
+    labelling,
+    modelling,
+    operating,
+    publishing,
+    site,
+    studies,
+    topics,
+)
+from newstide.cli.terminal import Messages
+from newstide.errors import NewstideError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (
+    studies,
+    articles,
+    crawling,
+    fetching,
+    operating,
+    modelling,
+    topics,
+    site,
+    publishing,
+    labelling,
+):
+    app.add_typer(group.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"newstide {version('newstide')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    context: typer.Context,
+    study: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The study's folder, for any command.")
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """See how news topics rise and fall, and which articles explain each rise."""
+    if study and context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"study": study}}
+
+
+def main() -> None:
+    log = logging.getLogger("newstide")
+    log.setLevel(logging.INFO)
+    log.addHandler(Messages())
+    log.propagate = False
+    try:
+        app()
+    except Exception as error:
+        if os.environ.get("NEWSTIDE_DEBUG"):
+            raise
+        log.error(_cause(error))
+        sys.exit(1)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, NewstideError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error}. Check the path, its permissions and the free disk space, then try again."
+    if isinstance(error, MemoryError):
+        return "Out of memory. Lower `max_terms` or `topics`, or narrow the training window."
+    return f"{type(error).__name__}: {error}. Set NEWSTIDE_DEBUG=1 to see where it arose."

@@ -1,0 +1,46 @@
+"""Articles in, tables out."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import newstide
+from newstide.cli.import_options import with_import_options
+from newstide.cli.terminal import (
+    Format,
+    FormatOption,
+    OutputOption,
+    StudyOption,
+    print_table,
+    progress_bars,
+)
+
+commands = typer.Typer()
+
+
+@commands.command("import")
+@with_import_options
+def import_(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    study: StudyOption = Path(),
+    **options: Any,
+) -> None:
+    """Add articles from CSV, TSV, xlsx, JSON or Parquet files, or from folders."""
+    with progress_bars():
+        newstide.Study(study).import_files(*files, **options)
+
+
+@commands.command()
+def export(
+    table: Annotated[
+        str, typer.Argument(help="articles, excluded, topics, weights, timeline, spikes or best.")
+    ],
+    study: StudyOption = Path(),
+    format: FormatOption = Format.CSV,
+    output: OutputOption = None,
+    with_text: Annotated[bool, typer.Option("--with-text", help="Add articles' text.")] = False,
+    by: Annotated[str | None, typer.Option(help="Split the timeline by source or section.")] = None,
+) -> None:
+    """Print one of the study's tables."""
+    print_table(newstide.Study(study).export(table, with_text, by), format, output)

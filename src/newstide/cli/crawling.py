@@ -1,0 +1,5 @@
+"""Collect articles from a study's sources."""
+
+import typer
+
+commands = typer.Typer()

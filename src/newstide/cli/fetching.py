@@ -1,0 +1,5 @@
+"""Fetch articles' pages."""
+
+import typer
+
+commands = typer.Typer()

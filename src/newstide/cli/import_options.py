@@ -1,0 +1,45 @@
+"""The options that `import` and `run` share."""
+
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+_FIELDS = ("text", "title", "date", "id", "url", "source", "section", "summary", "tags", "speaker")
+
+
+class OnConflict(StrEnum):
+    STOP = "stop"
+    SKIP = "skip"
+    REPLACE = "replace"
+    KEEP_BOTH = "keep-both"
+
+
+def _option(name: str, help: str, kind: Any = str | None, default: Any = None) -> inspect.Parameter:
+    annotation = Annotated[kind, typer.Option(help=help)]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
+
+
+def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options, which reach it as the fields of ImportOptions in `**options`."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        columns = {field: name for field in _FIELDS if (name := given.pop(f"{field}_column"))}
+        command(**given | {"on_conflict": given["on_conflict"].value}, columns=columns)
+
+    *own, _ = inspect.signature(command).parameters.values()
+    added = [
+        *(_option(f"{field}_column", f"The column that holds the {field}.") for field in _FIELDS),
+        _option("encoding", "The files' encoding, if it is not UTF-8."),
+        _option("date_format", "dmy, mdy, or a pattern such as %d/%m/%Y."),
+        _option("on_conflict", "When one id has two contents.", OnConflict, OnConflict.STOP),
+    ]
+    gathered.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    gathered.__annotations__ = {item.name: item.annotation for item in [*own, *added]}
+    return gathered

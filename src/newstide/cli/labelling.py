@@ -1,0 +1,5 @@
+"""Sort documents into seed-word categories."""
+
+import typer
+
+commands = typer.Typer()

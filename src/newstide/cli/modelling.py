@@ -1,0 +1,37 @@
+"""Fit, and look at the topics."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import newstide
+from newstide.cli.studies import say_built
+from newstide.cli.terminal import Format, FormatOption, StudyOption, print_table, progress_bars, say
+
+commands = typer.Typer()
+
+
+@commands.command()
+def fit(
+    study: StudyOption = Path(),
+    restore: Annotated[bool, typer.Option("--restore", help="Go back to the last model.")] = False,
+) -> None:
+    """Fit the topics again, and carry their names across."""
+    with progress_bars():
+        page = newstide.Study(study).fit(restore)
+    say_built(page)
+
+
+@commands.command()
+def classify(
+    text: Annotated[str, typer.Argument(help="Any text, or - for standard input.")],
+    study: StudyOption = Path(),
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show a text's top three topics."""
+    found = newstide.Study(study).classify(sys.stdin.read() if text == "-" else text)
+    if found.is_empty():
+        say("The text has no topic: none of its words is a term of a kept topic.")
+    print_table(found, format)

@@ -1,0 +1,5 @@
+"""Keep a study fresh."""
+
+import typer
+
+commands = typer.Typer()

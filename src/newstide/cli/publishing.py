@@ -1,0 +1,5 @@
+"""Publish the site."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,53 @@
+"""Start a study, and run it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import newstide
+from newstide.cli.import_options import with_import_options
+from newstide.cli.terminal import StudyOption, progress_bars, say
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("newstide-demo"),
+) -> None:
+    """Run the whole flow on the State of the Union addresses."""
+    from newstide.stages.demo import prepare_demo
+
+    with progress_bars():
+        prepare_demo(folder)
+        page = newstide.Study(folder).run()
+    say_built(page)
+
+
+@commands.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    template: Annotated[str, typer.Option(help="blank, demo or september11.")] = "blank",
+) -> None:
+    """Start a new study."""
+    newstide.Study.init(folder, template)
+    say(f"Wrote {folder / 'study.toml'}. Next: newstide run --study {folder} [FILE...]")
+
+
+@commands.command()
+@with_import_options
+def run(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]")] = None,
+    study: StudyOption = Path(),
+    **options: Any,
+) -> None:
+    """Import any files, then bring every stage up to date."""
+    with progress_bars():
+        page = newstide.Study(study).run(*files or [], **options)
+    say_built(page)
+
+
+def say_built(page: Path | None) -> None:
+    if page:
+        say(f"The site is at {page}")

@@ -1,0 +1,1 @@
+"""AWS Batch jobs and S3 publishing."""

@@ -1,0 +1,17 @@
+"""Failures that a person can act on."""
+
+
+class NewstideError(Exception):
+    """The message gives the cause and the next step. Trying again unchanged cannot help."""
+
+
+class EmptyVocabularyError(NewstideError, ValueError):
+    """Also a ValueError, which is what scikit-learn's users expect of a vectorizer."""
+
+
+def refuse_newer(what: object, found: int, known: int) -> None:
+    if found > known:
+        raise NewstideError(
+            f"{what} has format version {found}, and this newstide reads up to version {known}. "
+            "Upgrade newstide."
+        )

@@ -1,0 +1,1 @@
+"""scikit-learn estimators over the text and model layers."""

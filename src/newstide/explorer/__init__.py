@@ -1,0 +1,1 @@
+"""The site's data contract, palette and files."""

@@ -1,0 +1,1 @@
+"""Topic models, their kernels and their evaluation. No I/O."""

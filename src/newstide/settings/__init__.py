@@ -1,0 +1,1 @@
+"""The schema of study.toml, and its reader."""

@@ -1,0 +1,7 @@
+"""The [fetch] table."""
+
+from newstide.settings.section import Section
+
+
+class Fetch(Section):
+    pass

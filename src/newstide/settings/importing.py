@@ -1,0 +1,14 @@
+"""Options for a file that does not explain itself."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from newstide.settings.section import Section
+
+
+class ImportOptions(Section):
+    columns: dict[str, str] = Field(default_factory=dict)  # field -> the file's header for it
+    encoding: str | None = None
+    date_format: str | None = None
+    on_conflict: Literal["stop", "skip", "replace", "keep-both"] = "stop"

@@ -1,0 +1,7 @@
+"""The [label] table."""
+
+from newstide.settings.section import Section
+
+
+class Label(Section):
+    pass

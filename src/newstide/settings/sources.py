@@ -1,0 +1,7 @@
+"""The [[sources]] tables."""
+
+from newstide.settings.section import Section
+
+
+class Source(Section):
+    kind: str

@@ -1,0 +1,1 @@
+"""Where articles and language data come from."""

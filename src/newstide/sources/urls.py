@@ -1,0 +1,17 @@
+"""When two addresses name one page."""
+
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+_TRACKING = ("utm_", "fbclid", "gclid", "smid", "smtyp", "pagewanted", "_r")
+
+
+def canonical_url(url: str) -> str:
+    """Without scheme, "www.", fragment, final slash or tracking parameters."""
+    try:
+        parts = urlsplit(url if "//" in url else f"//{url}")
+    except ValueError:
+        return url
+    query = [pair for pair in parse_qsl(parts.query, True) if not pair[0].startswith(_TRACKING)]
+    route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
+    address = parts.netloc.lower().removeprefix("www.") + parts.path.rstrip("/")
+    return address + (f"?{urlencode(sorted(query))}" if query else "") + route

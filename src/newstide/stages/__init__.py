@@ -1,0 +1,1 @@
+"""Each stage reads its inputs, calls the layers below and writes one artifact."""

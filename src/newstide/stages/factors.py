@@ -1,0 +1,37 @@
+"""The arithmetic of the fit stage. It needs nothing but artifacts, so any worker can run it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from newstide.progress import report
+from newstide.stages.model import Model
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+
+
+def factors_key(vectors: str, kind: str, topics: int, seed: int) -> str:
+    return fingerprint("fit", vectors, kind, topics, seed)
+
+
+def make_factors(artifacts: Artifacts, vectors: str, kind: str, topics: int, seed: int) -> str:
+    """Writes the topics, largest first, and the training articles' weights."""
+
+    def write(folder: Path) -> Facts:
+        from scipy import sparse
+
+        from newstide.models.kinds import fit_topics, topic_weights
+        from newstide.models.simd import padded
+        from newstide.text.tfidf import tfidf
+
+        counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
+        idf = Model(artifacts, vectors).terms["idf"].to_numpy()
+        fitted = fit_topics(kind, counts, idf, topics, seed, lambda step, _: report("fit", step))
+        weights, _ = topic_weights(kind, counts, tfidf(counts, idf), padded(fitted.H.T), topics)
+        sizes = np.asarray(weights.sum(0)).ravel()
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1e-3)]
+        np.save(folder / "basis.npy", np.ascontiguousarray(fitted.H[order].T))
+        sparse.save_npz(folder / "weights.npz", weights[:, order].tocsc(), compressed=False)
+        facts = {"error": fitted.error, "iterations": fitted.iterations}
+        return facts | {"kind": kind, "topics": len(order), "seed": seed}
+
+    return artifacts.make(factors_key(vectors, kind, topics, seed), write)

@@ -1,0 +1,119 @@
+"""The fit stage: find topics, match them to the last model's, and make them current."""
+
+import logging
+import shutil
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.stages.curation import forget_ids, update_sheets
+from newstide.stages.factors import make_factors
+from newstide.stages.model import VOCABULARY_FILES, Model, current_model, settings_fingerprint
+from newstide.stages.workspace import Workspace
+from newstide.stores.artifacts import Facts, fingerprint
+
+log = logging.getLogger(__name__)
+
+
+def fit(workspace: Workspace, vectors: str | None) -> str:
+    """The current model's key. With no `vectors`, the model stands."""
+    if vectors is None:
+        return current_model(workspace).key
+    settings = workspace.settings.model
+    topics = topic_count(workspace, workspace.artifacts.facts(vectors))
+    factors = make_factors(workspace.artifacts, vectors, settings.kind, topics, settings.seed)
+    return adopt(workspace, vectors, workspace.finish("fit", factors))
+
+
+def topic_count(workspace: Workspace, shape: Facts) -> int:
+    """`shape` has the training window's numbers of `articles` and `terms`."""
+    most = min(shape["articles"], shape["terms"])
+    chosen = workspace.settings.model.topics
+    if chosen and chosen > most:
+        raise NewstideError(
+            f"{chosen} topics cannot be found in {shape['articles']:,} articles with "
+            f"{shape['terms']:,} terms. Set `topics` under [model] to {most} or fewer."
+        )
+    if chosen:
+        return chosen
+    suited = int(np.clip(round(0.8 * shape["articles"] ** 0.5), 2, 200))
+    recorded = workspace.state.default_topics or suited
+    workspace.record(default_topics=recorded)
+    if suited >= 2 * recorded:
+        log.warning(f"The study keeps its {recorded} topics. Set `topics = {suited}` for more.")
+    return int(min(recorded, most))
+
+
+def adopt(workspace: Workspace, vectors: str, factors: str) -> str:
+    artifacts, state = workspace.artifacts, workspace.state
+    old = Model(artifacts, state.model) if state.model and artifacts.exists(state.model) else None
+    if old and old.facts["factors"] == factors:
+        log.info("The same articles and settings give the same model, so it is unchanged.")
+        new, previous = old, state.previous_model
+    else:
+        if old is None:
+            forget_ids(workspace)
+        key = fingerprint("model", factors, state.model, state.next_topic)
+        artifacts.make(key, lambda folder: _write_model(folder, workspace, vectors, factors, old))
+        new, previous = Model(artifacts, key), old.key if old else state.previous_model
+        changes = Counter(change["change"] for change in new.facts["changes"])
+        carried = ", ".join(f"{changes[name]} {name}" for name in ("kept", "split", "new", "gone"))
+        found = f"Fitted {new.facts['topics']} topics to {new.facts['articles']:,} articles"
+        log.info(f"{found}: {carried}." if old else f"{found}.")
+    _make_current(workspace, new, previous, new.facts["articles"])
+    return new.key
+
+
+def restore(workspace: Workspace) -> str:
+    """Swap the current model with the one before it. It stands until the next change."""
+    with workspace.lock():
+        state = workspace.state
+        if not (state.previous_model and workspace.artifacts.exists(state.previous_model)):
+            raise NewstideError("There is no earlier model to restore: the study has had one fit.")
+        model = Model(workspace.artifacts, state.previous_model)
+        _make_current(workspace, model, state.model, state.fitted_articles)
+    log.info(f"Restored the previous model, with its {model.facts['topics']} topics.")
+    return model.key
+
+
+def _make_current(workspace: Workspace, model: Model, previous: str | None, articles: int) -> None:
+    workspace.record(
+        model=model.key,
+        previous_model=previous,
+        fitted_settings=settings_fingerprint(workspace),
+        fitted_articles=articles,
+        next_topic=max(workspace.state.next_topic, *(id_ + 1 for id_ in model.topics["topic"])),
+    )
+    update_sheets(workspace, model)
+
+
+def _write_model(
+    folder: Path, workspace: Workspace, vectors: str, factors: str, old: Model | None
+) -> Facts:
+    from scipy import sparse
+
+    from newstide.topics.description import describe_topics
+    from newstide.topics.matching import carry_ids, similarity
+
+    artifacts = workspace.artifacts
+    for name in VOCABULARY_FILES:
+        shutil.copyfile(artifacts.path(vectors) / name, folder / name)
+    shutil.copyfile(artifacts.path(factors) / "basis.npy", folder / "basis.npy")
+    basis, terms = np.load(folder / "basis.npy"), Model(artifacts, vectors).terms
+    if old:
+        cosines = similarity(old.basis, old.terms["words"], basis, terms["words"])
+        changes = carry_ids(cosines, old.topics["topic"].to_list(), workspace.state.next_topic)
+    else:
+        changes = carry_ids(np.zeros((0, basis.shape[1])), [], workspace.state.next_topic)
+    weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
+    rows = pl.read_parquet(artifacts.path(vectors) / "rows.parquet", glob=False)
+    ids = pl.Series("topic", [change.topic for change in changes[: basis.shape[1]]])
+    topics = describe_topics(basis, terms, weights, rows)
+    topics.insert_column(0, ids).write_parquet(folder / "topics.parquet")
+    window = workspace.settings.model.model_dump(include={"train_from", "train_to"})
+    made = {"factors": factors, "changes": [asdict(change) for change in changes]}
+    return artifacts.facts(vectors) | artifacts.facts(factors) | window | made

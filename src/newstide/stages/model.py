@@ -1,0 +1,111 @@
+"""A stored model: its vocabulary, cleaning rules and topics, frozen at the fit."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from newstide.arrays import Floats
+from newstide.errors import NewstideError
+from newstide.stages.workspace import Workspace
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.text.lexicon import Lexicon
+from newstide.topics.curation import Entry
+
+if TYPE_CHECKING:
+    from newstide.text.vocabulary import Vocabulary
+
+VOCABULARY_FILES = ("terms.parquet", "lemmas.parquet", "lexicon.json", "repeated-lines.parquet")
+
+
+def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.DataFrame) -> None:
+    lexicon = vocabulary.lexicon
+    vocabulary.terms.write_parquet(folder / "terms.parquet")
+    lexicon.lemmas.write_parquet(folder / "lemmas.parquet")
+    repeated_lines.write_parquet(folder / "repeated-lines.parquet")
+    words = {"language": lexicon.language, "stop_words": lexicon.stop_words, "links": lexicon.links}
+    (folder / "lexicon.json").write_text(json.dumps(words))
+
+
+@dataclass(frozen=True)
+class Model:
+    """The vocabulary's properties also work on a `vectorize` artifact."""
+
+    artifacts: Artifacts
+    key: str
+
+    @cached_property
+    def facts(self) -> Facts:
+        return self.artifacts.facts(self.key)
+
+    @cached_property
+    def terms(self) -> pl.DataFrame:
+        return self._table("terms")
+
+    @cached_property
+    def vocabulary(self) -> "Vocabulary":
+        from newstide.text.vocabulary import Vocabulary
+
+        words = json.loads((self._folder / "lexicon.json").read_bytes())
+        return Vocabulary(Lexicon(**words, lemmas=self._table("lemmas")), self.terms)
+
+    @cached_property
+    def repeated_lines(self) -> pl.DataFrame:
+        return self._table("repeated-lines")
+
+    @cached_property
+    def basis(self) -> Floats:
+        """(terms, topics), each column of unit length; read from disk as it is used."""
+        basis: Floats = np.load(self._folder / "basis.npy", mmap_mode="r")
+        return basis
+
+    @cached_property
+    def topics(self) -> pl.DataFrame:
+        """A row for each column of `basis`: topic, name, kind, suggestion, terms, weights."""
+        return self._table("topics")
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The rows of topics.csv before anyone has edited it."""
+        columns = self.topics.select(
+            "topic",
+            "name",
+            "kind",
+            "suggestion",
+            terms=pl.col("terms").list.head(12).list.join(", "),
+            auto_name="name",
+            auto_kind="kind",
+        )
+        return [Entry(**row) for row in columns.iter_rows(named=True)]
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self.artifacts.path(self.key)
+
+    def _table(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet(self._folder / f"{name}.parquet", glob=False)
+
+
+def settings_fingerprint(workspace: Workspace) -> str:
+    # Defaults are left out, so that a release which adds a setting refits no one's model.
+    tables = workspace.settings.text, workspace.settings.model
+    return fingerprint("settings", *(table.model_dump(exclude_defaults=True) for table in tables))
+
+
+def standing_model(workspace: Workspace) -> Model | None:
+    """The current model, unless it is lost or [text] or [model] has changed since the fit."""
+    state = workspace.state
+    unchanged = state.fitted_settings == settings_fingerprint(workspace)
+    if state.model and unchanged and workspace.artifacts.exists(state.model):
+        return Model(workspace.artifacts, state.model)
+    return None
+
+
+def current_model(workspace: Workspace) -> Model:
+    if key := workspace.state.model:
+        return Model(workspace.artifacts, key)
+    raise NewstideError("The study has no model yet. Run `newstide run`.")

@@ -1,0 +1,113 @@
+"""The score stage: every article's topic weights under the current model, a shard at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from newstide.arrays import Floats, Sparse
+from newstide.progress import tracked
+from newstide.stages.model import Model
+from newstide.stages.select import Selection
+from newstide.stages.shards import read_shard
+from newstide.stages.workspace import Workspace
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.text.cleaning import modelled_text
+
+_KEYWORDS = 16
+
+
+def score(workspace: Workspace, selection: str, model: str) -> str:
+    artifacts = workspace.artifacts
+    shards = Selection(artifacts, selection).shards
+    scorer = Scorer(Model(artifacts, model))
+    parts = [score_shard(scorer, shard) for shard in tracked("score", shards)]
+    facts = {"selection": selection, "model": model}
+    key = artifacts.make(fingerprint("score", facts), lambda _: facts, [selection, model, *parts])
+    return workspace.finish("score", key)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """The one routine that scores training articles, new articles and any other text."""
+
+    model: Model
+
+    @cached_property
+    def _basis(self) -> Floats:
+        from newstide.models.simd import padded
+
+        return padded(self.model.basis)
+
+    def __call__(self, texts: Sequence[str]) -> tuple[Sparse, Sparse, Floats]:
+        """TF-IDF, weights and projections."""
+        from newstide.models.kinds import topic_weights
+        from newstide.text.tfidf import tfidf
+
+        model = self.model
+        counts = model.vocabulary.count(texts)
+        X = tfidf(counts, model.terms["idf"].to_numpy())
+        return X, *topic_weights(model.facts["kind"], counts, X, self._basis, model.facts["topics"])
+
+
+def score_shard(scorer: Scorer, shard: str) -> str:
+    """Needs nothing but artifacts, so any worker can run it."""
+    model = scorer.model
+
+    def write(folder: Path) -> Facts:
+        from newstide.analysis.weights import top_of_rows
+
+        texts = modelled_text(read_shard(model.artifacts, shard), model.repeated_lines)
+        X, weights, projections = scorer(texts)
+        matrices = {"tfidf": X, "weights": weights, "keywords": top_of_rows(X, _KEYWORDS)}
+        for name, matrix in matrices.items():
+            sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
+        np.save(folder / "projections.npy", projections)
+        return {"articles": len(texts)}
+
+    return model.artifacts.make(fingerprint("scores", shard, model.key), write)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Matrices with a row for each of `selection.articles`, and the model's topics or terms."""
+
+    artifacts: Artifacts
+    key: str
+
+    @cached_property
+    def selection(self) -> Selection:
+        return Selection(self.artifacts, self.artifacts.facts(self.key)["selection"])
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.artifacts, self.artifacts.facts(self.key)["model"])
+
+    @cached_property
+    def weights(self) -> Sparse:
+        return self._stacked("weights.npz", sparse.load_npz, sparse.vstack)
+
+    @cached_property
+    def projections(self) -> Floats:
+        """TF-IDF times each topic's term vector."""
+        projections: Floats = self._stacked("projections.npy", np.load, np.vstack)
+        return projections
+
+    @cached_property
+    def tfidf(self) -> Sparse:
+        return self._stacked("tfidf.npz", sparse.load_npz, sparse.vstack)
+
+    @cached_property
+    def keywords(self) -> Sparse:
+        """Only each article's highest TF-IDF values."""
+        return self._stacked("keywords.npz", sparse.load_npz, sparse.vstack)
+
+    def _stacked(
+        self, name: str, load: Callable[[Path], Sparse], stack: Callable[[list[Sparse]], Sparse]
+    ) -> Sparse:
+        shards = self.artifacts.parts(self.key)[2:]
+        whole = stack([load(self.artifacts.path(shard) / name) for shard in shards])
+        return whole[self.selection.articles["row"].to_numpy()]

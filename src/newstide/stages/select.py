@@ -1,0 +1,159 @@
+"""The select stage: which articles count, and why each of the others does not."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from newstide.analysis.text_kinds import has, richest_kind
+from newstide.arrays import Ints
+from newstide.errors import NewstideError
+from newstide.progress import tracked
+from newstide.settings.modelling import Text, TextKind
+from newstide.stages import shards
+from newstide.stages.model import standing_model
+from newstide.stages.workspace import Workspace
+from newstide.stores.articles import digest, text_kind
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.text import cleaning
+
+log = logging.getLogger(__name__)
+
+_KIND_NAMES = {"full": "full text", "abstract": "abstract", "headline": "headline"}
+_BODY_ALONE_FROM = 150  # characters; wire copy runs under many headlines
+
+
+@dataclass(frozen=True)
+class Selection:
+    artifacts: Artifacts
+    key: str
+
+    @cached_property
+    def articles(self) -> pl.DataFrame:
+        """The catalogue in date order, with `snippet`, `text_kind` and `row` in the shards."""
+        return self._table("articles")
+
+    @cached_property
+    def excluded(self) -> pl.DataFrame:
+        """`where`, `reason`, and the `cause` that reasons are counted by."""
+        return self._table("excluded")
+
+    @cached_property
+    def repeated_lines(self) -> pl.DataFrame:
+        return self._table("repeated-lines")
+
+    @property
+    def shards(self) -> list[str]:
+        return self.artifacts.parts(self.key)
+
+    @property
+    def facts(self) -> Facts:
+        return self.artifacts.facts(self.key)
+
+    def _table(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet(self.artifacts.path(self.key) / f"{name}.parquet", glob=False)
+
+
+def select(workspace: Workspace, refit: bool = False) -> str:
+    catalogue = workspace.articles.read().sort("date", "id", nulls_last=True)
+    if catalogue.is_empty():
+        raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
+    text, artifacts = workspace.settings.text, workspace.artifacts
+    kind = _kind(workspace, catalogue, refit)
+    reason = (
+        pl.when(~has(kind))
+        .then(pl.lit(f"no {_KIND_NAMES[kind]}"))
+        .when(pl.col("words") < (text.min_words if kind == "full" else 0))
+        .then(pl.lit(f"fewer than {text.min_words} words (min_words)"))
+    )
+
+    def write(folder: Path) -> Facts:
+        for part in tracked("select", parts):
+            shards.make_shard(workspace, part, kind)
+        repeated = cleaning.no_lines()
+        if text.drop_repeated_lines and kind == "full":
+            repeated = cleaning.repeated_lines(lambda: shards.read_shards(artifacts, keys))
+        snippets = pl.concat(shards.read_shard(artifacts, key, ["snippet"]) for key in keys)
+        articles = usable.with_row_index("row").with_columns(text_kind(), *snippets)
+        articles = _mark_duplicates(articles, artifacts, keys, repeated, text, kind)
+        excluded = pl.concat([marked.with_columns(cause="reason"), articles], how="diagonal")
+        excluded = excluded.drop_nulls("reason").select(
+            pl.col("id").alias("where"), "reason", "cause"
+        )
+        articles = articles.filter(pl.col("reason").is_null()).drop("reason", "cause")
+        tables = {"articles": articles, "excluded": excluded, "repeated-lines": repeated}
+        for name, table in tables.items():
+            table.write_parquet(folder / f"{name}.parquet", compression="lz4")
+        causes = dict(excluded["cause"].value_counts().sort("cause").rows())
+        details = "".join(f"; {count:,} left out: {cause}" for cause, count in causes.items())
+        log.info(f"Modelling the {_KIND_NAMES[kind]} of {len(articles):,} articles{details}.")
+        return {
+            "stored": len(catalogue),
+            "selected": len(articles),
+            "excluded": causes,
+            "text_kind": kind,
+            "repeated_lines": len(repeated),
+        }
+
+    marked = catalogue.with_columns(reason=reason)
+    usable = marked.filter(pl.col("reason").is_null())
+    if usable.is_empty():
+        raise NewstideError(
+            f"None of the {len(catalogue):,} articles can be modelled: {marked['reason'][0]}. "
+            "Change `min_words` or `kind` under [text], or import articles that have text."
+        )
+    parts = shards.split(usable)
+    keys = [shards.shard_key(part, kind) for part in parts]
+    rules = text.model_dump(include={"min_words", "drop_duplicates", "drop_repeated_lines"})
+    key = fingerprint("select", digest(catalogue.write_ndjson()), kind, rules)
+    return workspace.finish("select", artifacts.make(key, write, keys))
+
+
+def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKind:
+    chosen, model = workspace.settings.text.kind, standing_model(workspace)
+    best = richest_kind(catalogue) if chosen == "auto" else chosen
+    if model is None or refit:
+        return best
+    frozen: TextKind = model.facts["text_kind"]
+    if frozen != best:
+        log.warning(
+            f"The model was fitted on each article's {_KIND_NAMES[frozen]}, but the "
+            f"{_KIND_NAMES[best]} now suits the corpus better. Switch with `newstide fit`."
+        )
+    return frozen
+
+
+def _mark_duplicates(
+    articles: pl.DataFrame,
+    artifacts: Artifacts,
+    keys: list[str],
+    repeated: pl.DataFrame,
+    text: Text,
+    kind: TextKind,
+) -> pl.DataFrame:
+    original: Ints = np.arange(len(articles))
+    if text.drop_duplicates:
+        from newstide.text.duplicates import originals, signatures
+
+        compared = (
+            pl.when(pl.col("body").str.len_bytes() >= _BODY_ALONE_FROM)
+            .then("body")
+            .otherwise(pl.concat_str("title", "body", separator="\n", ignore_nulls=True))
+        )
+        signed = [
+            signatures(
+                cleaning.without_lines(texts, repeated).select(compared).to_series().to_list()
+            )
+            for texts in shards.read_shards(artifacts, keys)
+        ]
+        days = articles["date"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
+        words = articles["words"].to_numpy() * (kind == "full")
+        original = originals(np.concatenate(signed), days, words)
+    is_copy = pl.lit(pl.Series(original)) != pl.col("row")
+    return articles.with_columns(
+        reason=pl.when(is_copy).then("duplicate of " + pl.col("id").gather(original)),
+        cause=pl.when(is_copy).then(pl.lit("duplicate")),
+    )

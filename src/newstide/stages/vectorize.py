@@ -1,0 +1,105 @@
+"""The vectorize stage: the training window's vocabulary and term counts, when a fit is due."""
+
+import logging
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.progress import tracked
+from newstide.settings.modelling import Model, Text
+from newstide.stages.curation import anyone_has_edited, check_sheets
+from newstide.stages.model import standing_model, write_vocabulary
+from newstide.stages.select import Selection
+from newstide.stages.shards import read_shard
+from newstide.stages.workspace import Workspace
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.text.cleaning import modelled_text
+
+log = logging.getLogger(__name__)
+
+_SMALL_CORPUS = 200  # below this, no term is dropped for being too rare or too common
+
+
+def vectorize(workspace: Workspace, selection: str, refit: bool = False) -> str | None:
+    """None if the current model stands."""
+    if not fit_is_due(workspace, selection, refit):
+        return None
+    settings = workspace.settings
+    key = make_vectors(workspace.artifacts, selection, settings.text, settings.model)
+    return workspace.finish("vectorize", key)
+
+
+def training_articles(selection: Selection, model: Model) -> pl.DataFrame:
+    """With no window, every article, dated or not."""
+    if not (model.train_from or model.train_to):
+        return selection.articles
+    window = model.train_from or date.min, model.train_to or date.max
+    return selection.articles.filter(pl.col("date").is_between(*window))
+
+
+def fit_is_due(workspace: Workspace, selection: str, refit: bool) -> bool:
+    check_sheets(workspace)
+    model = standing_model(workspace)
+    if refit or model is None:
+        return True
+    now = len(
+        training_articles(Selection(workspace.artifacts, selection), workspace.settings.model)
+    )
+    then = workspace.state.fitted_articles
+    if now <= 2 * then:
+        return False
+    grown = f"The training window has grown from {then:,} to {now:,} articles"
+    if anyone_has_edited(workspace, model):
+        log.warning(f"{grown}, so the model is stale. `newstide fit` refits and keeps your names.")
+        return False
+    log.info(f"{grown}, so the model is fitted again.")
+    return True
+
+
+def vectors_key(selection: str, text: Text, model: Model) -> str:
+    return fingerprint("vectorize", selection, text, model.train_from, model.train_to)
+
+
+def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Model) -> str:
+    """Needs nothing but artifacts, so any worker can run it."""
+    selection = Selection(artifacts, selection_key)
+
+    def write(folder: Path) -> Facts:
+        from scipy import sparse
+
+        from newstide.sources.languages import load_lexicon
+        from newstide.text.vocabulary import learn_vocabulary
+
+        training = training_articles(selection, model)
+        if training.is_empty():
+            dates = selection.articles["date"]
+            raise NewstideError(
+                f"The training window is empty: the articles run from {dates.min()!s} to "
+                f"{dates.max()!s}. Change `train_from` or `train_to` under [model]."
+            )
+        small = len(training) < _SMALL_CORPUS
+        vocabulary, counts = learn_vocabulary(
+            _texts(selection, training),
+            load_lexicon(text.language, lemmas=text.lemmas, more_stop_words=text.stop_words),
+            (1, text.ngrams),
+            text.max_terms,
+            (1 if small else 2) if text.min_df is None else text.min_df,
+            (1.0 if small else 0.9) if text.max_df is None else text.max_df,
+        )
+        write_vocabulary(folder, vocabulary, selection.repeated_lines)
+        sparse.save_npz(folder / "counts.npz", counts, compressed=False)
+        training.select("id", "source", "title", "snippet").write_parquet(folder / "rows.parquet")
+        shape = {"articles": counts.shape[0], "terms": counts.shape[1], "non_zeros": counts.nnz}
+        return shape | {"text_kind": selection.facts["text_kind"], "text": text}
+
+    return artifacts.make(vectors_key(selection_key, text, model), write)
+
+
+def _texts(selection: Selection, training: pl.DataFrame) -> Iterator[list[str]]:
+    for key in tracked("vectorize", selection.shards):
+        texts = read_shard(selection.artifacts, key)
+        texts = texts.join(training.select("id"), "id", "semi", maintain_order="left")
+        yield modelled_text(texts, selection.repeated_lines)

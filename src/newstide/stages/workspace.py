@@ -1,0 +1,116 @@
+"""A study's folder: its settings, its stores, and what has been done so far."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, ValidationError
+
+from newstide.errors import NewstideError, refuse_newer
+from newstide.settings import schema
+from newstide.settings.modelling import Period
+from newstide.settings.reading import read_toml
+from newstide.stores.article_urls import open_articles
+from newstide.stores.artifact_urls import open_artifacts
+from newstide.stores.artifacts import Artifacts
+from newstide.stores.files import claim, refuse_foreign, write_atomically
+
+if TYPE_CHECKING:
+    from newstide.stores.articles import ArticleStore
+
+SETTINGS_FILE = "study.toml"
+STATE_FORMAT = 1
+
+
+class State(BaseModel):
+    format: int = STATE_FORMAT
+    model: str | None = None
+    previous_model: str | None = None
+    fitted_settings: str | None = None  # the [text] and [model] that the model stands for
+    fitted_articles: int = 0
+    next_topic: int = 0  # an id is never given to a second topic
+    default_topics: int | None = None
+    default_period: Period | None = None
+    latest: dict[str, str] = Field(default_factory=dict)  # each stage's newest artifact
+
+
+class Workspace:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        if not (self.folder / SETTINGS_FILE).is_file():
+            raise NewstideError(
+                f"{self.folder} has no {SETTINGS_FILE}. Name a study with --study DIR, or start "
+                "one with `newstide init DIR` or `newstide run FILE...`."
+            )
+        self.settings = read_toml(self.folder / SETTINGS_FILE, schema.Settings, schema.FORMAT)
+        self.site = self.folder / "site"
+        refuse_foreign(self.site)
+        self.data = claim(self.folder / "data")
+
+    @cached_property
+    def articles(self) -> "ArticleStore":
+        return open_articles(self.settings.store.articles, self.data)
+
+    @cached_property
+    def artifacts(self) -> Artifacts:
+        return open_artifacts(self.settings.store.artifacts, self.data)
+
+    @property
+    def state(self) -> State:
+        path = self.data / "state.json"
+        try:
+            state = State.model_validate_json(path.read_bytes()) if path.exists() else State()
+        except ValidationError:
+            raise NewstideError(
+                f"{path} is damaged. Restore it, or delete it and run `newstide run`, which fits "
+                "again and matches your topic names by their terms."
+            ) from None
+        refuse_newer(path, state.format, STATE_FORMAT)
+        return state
+
+    def record(self, **changes: Any) -> None:
+        """Change the state. Hold `lock` to call this."""
+        before = self.state
+        if (after := before.model_copy(update=changes)) != before:
+            write_atomically(self.data / "state.json", after.model_dump_json(indent=2).encode())
+
+    def finish(self, stage: str, key: str) -> str:
+        self.record(latest=self.state.latest | {stage: key})
+        return key
+
+    def latest(self, stage: str) -> str:
+        if key := self.state.latest.get(stage):
+            return key
+        raise NewstideError(f"The study has not reached `{stage}` yet. Run `newstide run`.")
+
+    def prune(self) -> None:
+        state = self.state
+        models = filter(None, [state.model, state.previous_model])
+        self.artifacts.prune([*state.latest.values(), *models])
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """One writer at a time; a thread may nest it. The system frees a dead holder's lock."""
+        lock = FileLock(self.data / "lock", timeout=0, is_singleton=True)
+        holder = self.data / "lock-holder"
+        try:
+            lock.acquire()
+        except Timeout:
+            who = holder.read_text() if holder.exists() else "another process"
+            raise NewstideError(
+                f"The study is in use by {who}. Try again when that has finished."
+            ) from None
+        try:
+            holder.write_text(f"process {os.getpid()} ({' '.join(_command())})")
+            yield
+        finally:
+            lock.release()
+
+
+def _command() -> list[str]:
+    return [Path(sys.argv[0]).name, *sys.argv[1:2]]

@@ -1,0 +1,1 @@
+"""Where articles and artifacts are kept."""

@@ -1,0 +1,81 @@
+"""What an article is, and what any article store can do."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import polars as pl
+
+FORMAT = 1
+
+# What a source gives. Only `id` and `origin` are never null.
+GIVEN = pl.Schema(
+    {
+        "id": pl.String(),
+        "origin": pl.String(),  # "import", or the kind of source that crawled it
+        "date": pl.Date(),
+        "precision": pl.String(),  # "month" or "year" when `date` is only that span's first day
+        "title": pl.String(),
+        "url": pl.String(),
+        "source": pl.String(),
+        "section": pl.String(),
+        "speaker": pl.String(),
+        "summary": pl.String(),
+        "tags": pl.List(pl.String()),
+        "queries": pl.List(pl.String()),  # the queries that found it
+        "text": pl.String(),  # the full text, never a teaser
+    }
+)
+ARTICLE = pl.Schema({**GIVEN, "words": pl.Int64(), "digest": pl.String()})
+CATALOGUE = pl.Schema({name: kind for name, kind in ARTICLE.items() if name != "text"})
+
+
+class ArticleStore(Protocol):
+    def read(self, ids: Sequence[str] | None = None, with_text: bool = False) -> pl.DataFrame:
+        """All articles, or those of `ids` that exist, in any order: ARTICLE or CATALOGUE."""
+
+    def write(self, articles: pl.DataFrame) -> None:
+        """Add or replace whole articles, as `complete` returns them."""
+
+    def notes(self, kind: str) -> dict[str, Any]:
+        """Small JSON values kept beside the articles, such as checkpoints and exclusions."""
+
+    def write_notes(self, kind: str, notes: Mapping[str, Any]) -> None:
+        """Add or replace these notes. None deletes one."""
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def complete(given: pl.DataFrame) -> pl.DataFrame:
+    """Fill absent columns with nulls, and derive the text's length and digest."""
+    frame = given.select(
+        (pl.col(name) if name in given.columns else pl.repeat(None, len(given)))
+        .cast(kind)
+        .alias(name)
+        for name, kind in GIVEN.items()
+    )
+    digests = [text and digest(text) for text in frame["text"]]
+    words = [_count_words(text or "") for text in frame["text"]]
+    return frame.with_columns(
+        words=pl.Series(words, dtype=pl.Int64), digest=pl.Series(digests, dtype=pl.String)
+    )
+
+
+def _count_words(text: str) -> int:
+    return len(text.split())
+
+
+def text_kind() -> pl.Expr:
+    """The richest text that an article has."""
+    return (
+        pl.when(pl.col("digest").is_not_null())
+        .then(pl.lit("full"))
+        .when(pl.col("summary").is_not_null())
+        .then(pl.lit("abstract"))
+        .when(pl.col("title").is_not_null())
+        .then(pl.lit("headline"))
+        .otherwise(pl.lit("none"))
+        .alias("text_kind")
+    )

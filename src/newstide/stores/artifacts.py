@@ -1,0 +1,97 @@
+"""Stage results, each a folder of files under a fingerprint of all that went into it."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from newstide.errors import NewstideError, refuse_newer
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+Facts = dict[str, Any]
+
+
+def fingerprint(kind: str, *inputs: object) -> str:
+    """An artifact's key, such as `score-1f0c…`. The inputs are anything that JSON can hold."""
+    spelled = json.dumps([FORMAT, inputs], sort_keys=True, default=to_jsonable_python)
+    return f"{kind}-{hashlib.sha256(spelled.encode()).hexdigest()[:20]}"
+
+
+class Artifacts:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def exists(self, key: str) -> bool:
+        """Whether the artifact, and each one that it is made of, is whole."""
+        manifest = self._manifest(key)
+        return manifest is not None and all(map(self.exists, manifest["parts"]))
+
+    def make(self, key: str, write: Callable[[Path], Facts], parts: Iterable[str] = ()) -> str:
+        """Unless the artifact exists, have `write` fill an empty folder and return its facts.
+
+        `parts` are the artifacts that this one is useless without.
+        """
+        if self.exists(key):
+            return key
+        self.folder.mkdir(exist_ok=True)
+        with TemporaryDirectory(prefix="draft-", dir=self.folder) as scratch:
+            draft = Path(scratch, key)
+            draft.mkdir()
+            facts = write(draft)
+            sizes = {path.name: path.stat().st_size for path in draft.iterdir()}
+            manifest = {"format": FORMAT, "files": sizes, "parts": list(parts), "facts": facts}
+            (draft / MANIFEST).write_text(json.dumps(manifest, default=to_jsonable_python))
+            shutil.rmtree(self.folder / key, ignore_errors=True)
+            draft.rename(self.folder / key)
+        return key
+
+    def path(self, key: str) -> Path:
+        """The local folder that holds the artifact's files."""
+        self._whole_manifest(key)
+        return self.folder / key
+
+    def facts(self, key: str) -> Facts:
+        facts: Facts = self._whole_manifest(key)["facts"]
+        return facts
+
+    def parts(self, key: str) -> list[str]:
+        return list(self._whole_manifest(key)["parts"])
+
+    def keys(self) -> list[str]:
+        return sorted(path.name for path in self.folder.glob("*") if path.is_dir())
+
+    def delete(self, key: str) -> None:
+        shutil.rmtree(self.folder / key, ignore_errors=True)
+
+    def prune(self, keep: Iterable[str]) -> None:
+        """Delete all but these artifacts and their parts."""
+        kept, waiting = set(), list(keep)
+        while waiting:
+            kept.add(key := waiting.pop())
+            if manifest := self._manifest(key):
+                waiting += set(manifest["parts"]) - kept
+        for key in set(self.keys()) - kept:
+            self.delete(key)
+
+    def _manifest(self, key: str) -> Facts | None:
+        """None if the artifact is missing, or one of its files is cut short."""
+        folder = self.folder / key
+        try:
+            manifest: Facts = json.loads((folder / MANIFEST).read_bytes())
+            refuse_newer(folder, manifest["format"], FORMAT)
+            sizes = {name: (folder / name).stat().st_size for name in manifest["files"]}
+        except (FileNotFoundError, ValueError):
+            return None
+        return manifest if sizes == manifest["files"] else None
+
+    def _whole_manifest(self, key: str) -> Facts:
+        if manifest := self._manifest(key):
+            return manifest
+        raise NewstideError(f"{self.folder / key} is missing or damaged. Run `newstide run`.")

@@ -1,0 +1,84 @@
+"""Articles in one SQLite file."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from newstide.errors import NewstideError, refuse_newer
+from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT
+
+# The catalogue is one JSON object a row, which Polars decodes far faster than Python builds
+# tuples. Texts stand apart, so that listing articles reads none of them.
+_TABLES = f"""
+PRAGMA page_size = 16384;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS articles (id TEXT PRIMARY KEY, fields TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS texts (id TEXT PRIMARY KEY, text TEXT);
+CREATE TABLE IF NOT EXISTS notes (kind TEXT, key TEXT, value TEXT, PRIMARY KEY (kind, key));
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class SqliteArticles:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self, ids: Sequence[str] | None = None, with_text: bool = False) -> pl.DataFrame:
+        query = "SELECT fields, text FROM articles JOIN texts USING (id)"
+        if not with_text:
+            query = "SELECT fields FROM articles"
+        if ids is not None:
+            query += " WHERE id IN (SELECT value FROM json_each(?))"
+        with self._transaction() as database:
+            rows = database.execute(
+                query, [] if ids is None else [json.dumps(list(ids))]
+            ).fetchall()
+        fields = pl.Series([row[0] for row in rows], dtype=pl.String)
+        frame = fields.str.json_decode(pl.Struct(CATALOGUE)).struct.unnest()
+        if not with_text:
+            return frame
+        texts = pl.Series([row[1] for row in rows], dtype=pl.String)
+        return frame.with_columns(text=texts).select(ARTICLE.names())
+
+    def write(self, articles: pl.DataFrame) -> None:
+        fields = articles.select("id", fields=pl.struct(CATALOGUE.names()).struct.json_encode())
+        with self._transaction() as database:
+            database.executemany("REPLACE INTO articles VALUES (?, ?)", fields.iter_rows())
+            database.executemany(
+                "REPLACE INTO texts VALUES (?, ?)", articles.select("id", "text").iter_rows()
+            )
+
+    def notes(self, kind: str) -> dict[str, Any]:
+        with self._transaction() as database:
+            rows = database.execute("SELECT key, value FROM notes WHERE kind = ?", [kind])
+            return {key: json.loads(value) for key, value in rows}
+
+    def write_notes(self, kind: str, notes: Mapping[str, Any]) -> None:
+        with self._transaction() as database:
+            for key, value in notes.items():
+                database.execute("DELETE FROM notes WHERE kind = ? AND key = ?", [kind, key])
+                if value is not None:
+                    row = [kind, key, json.dumps(value)]
+                    database.execute("INSERT INTO notes VALUES (?, ?, ?)", row)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=120)) as database:
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                refuse_newer(self.path, version, FORMAT)
+                if version == 0:
+                    database.executescript(_TABLES)
+                with database:
+                    yield database
+        except sqlite3.DatabaseError as error:
+            raise NewstideError(
+                f"The article store {self.path} failed: {error}. Free some disk space or restore "
+                "the file from a backup, as that says, then run the command again."
+            ) from error

@@ -1,0 +1,82 @@
+"""A study, from Python."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from newstide.flows.launch import launch
+from newstide.settings.importing import ImportOptions
+from newstide.stages.templates import create_study, ensure_study
+from newstide.stages.workspace import Workspace
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Study:
+    """A folder with a study.toml. Each method does what the command of its name does.
+
+    Failures that a person can mend are raised as `newstide.errors.NewstideError`.
+    """
+
+    def __init__(self, folder: str | Path = ".") -> None:
+        self.folder = Path(folder).expanduser().resolve()
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    @classmethod
+    def init(cls, folder: str | Path, template: str = "blank") -> Self:
+        study = cls(folder)
+        create_study(study.folder, template)
+        return study
+
+    def import_files(self, *files: str | Path, **options: Any) -> int:
+        """Returns how many articles are new.
+
+        The options are `columns` ({"text": "Story"}), `encoding`, `date_format` and `on_conflict`.
+        """
+        from newstide.stages.importing import import_files
+
+        return import_files(self._workspace, list(map(Path, files)), ImportOptions(**options))
+
+    def run(self, *files: str | Path, **options: Any) -> Path:
+        """The whole flow, after importing `files`. Returns the site's entry page."""
+        if files:
+            ensure_study(self.folder)
+        paths = [str(Path(file).resolve()) for file in files]
+        return Path(self._launch("run", files=paths, options=ImportOptions(**options)))
+
+    def fit(self, restore: bool = False) -> Path:
+        """Fit again, or go back to the previous model, and rebuild the site."""
+        if not restore:
+            return Path(self._launch("fit"))
+        from newstide.stages import fit
+
+        fit.restore(self._workspace)
+        return self.build()
+
+    def build(self) -> Path:
+        from newstide.stages.updating import update_site
+
+        return update_site(self._workspace)
+
+    def topics(self) -> "pl.DataFrame":
+        return self.export("topics")
+
+    def classify(self, text: str) -> "pl.DataFrame":
+        from newstide.stages.classify import classify
+
+        return classify(self._workspace, text)
+
+    def export(self, table: str, with_text: bool = False, by: str | None = None) -> "pl.DataFrame":
+        from newstide.stages.exports import export
+
+        return export(self._workspace, table, with_text, by)
+
+    @property
+    def _workspace(self) -> Workspace:
+        """Opened anew each time, so that an edit to study.toml counts."""
+        return Workspace(self.folder)
+
+    def _launch(self, flow: str, **parameters: Any) -> Any:
+        return launch(flow, study=str(self._workspace.folder), **parameters)

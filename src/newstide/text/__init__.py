@@ -1,0 +1,1 @@
+"""Cleaning, tokens, the n-gram vocabulary and duplicates. No I/O."""

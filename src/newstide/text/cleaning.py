@@ -1,0 +1,78 @@
+"""From an article's `source`, `title` and `body` to the text that is modelled."""
+
+from collections.abc import Callable, Iterable
+
+import polars as pl
+
+_LEAST_ARTICLES, _LEAST_SHARE = 5, 0.003
+
+
+def _lines(texts: pl.DataFrame) -> pl.LazyFrame:
+    return (
+        texts.lazy()
+        .with_row_index("row")
+        .select("row", "source", "title", line=pl.col("body").str.split("\n"))
+        .explode("line")
+        .with_columns(pl.col("line").str.strip_chars())
+        .filter(pl.col("line") != "")
+    )
+
+
+def repeated_lines(shards: Callable[[], Iterable[pl.DataFrame]]) -> pl.DataFrame:
+    """`source` and `line`: what an outlet prints under many different headlines.
+
+    The first pass counts hashes, so the corpus is never in memory at once.
+    """
+    key = pl.struct("source", "line").hash().alias("key")
+    hashed, outlets = [], []
+    for texts in shards():
+        lines = _lines(texts).with_columns(pl.col("title").fill_null(pl.col("row").cast(pl.String)))
+        hashed.append(lines.select(key, "source", story=pl.col("title").hash()).collect())
+        outlets.append(texts["source"])
+    sizes = pl.concat(outlets).value_counts(name="articles")
+    keys = (
+        pl.concat(hashed)
+        .lazy()
+        .filter(pl.len().over("key") >= _LEAST_ARTICLES)
+        .group_by("key", "source")
+        .agg(stories=pl.col("story").n_unique())
+        .join(sizes.lazy(), "source")
+        .filter(pl.col("stories") >= (pl.col("articles") * _LEAST_SHARE).clip(_LEAST_ARTICLES))
+        .collect()["key"]
+    )
+    found = [
+        _lines(texts).filter(key.is_in(keys.implode())).select("source", "line").unique().collect()
+        for texts in (shards() if len(keys) else ())
+    ]
+    return pl.concat([no_lines(), *found]).unique().sort("source", "line")
+
+
+def no_lines() -> pl.DataFrame:
+    return pl.DataFrame(schema={"source": pl.String, "line": pl.String})
+
+
+def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
+    """A body that is nothing but repeated lines stays whole: it is a copy, not boilerplate."""
+    if repeated.is_empty():
+        return texts
+    bodies = (
+        _lines(texts)
+        .join(repeated.lazy(), ["source", "line"], "anti", maintain_order="left")
+        .group_by("row")
+        .agg(own=pl.col("line").str.join("\n"))
+    )
+    return (
+        texts.lazy()
+        .with_row_index("row")
+        .join(bodies, "row", "left", maintain_order="left")
+        .with_columns(body=pl.coalesce("own", "body"))
+        .drop("row", "own")
+        .collect()
+    )
+
+
+def modelled_text(texts: pl.DataFrame, repeated: pl.DataFrame) -> list[str]:
+    """Title and body together; a body that only repeats the title counts once."""
+    body = pl.when(pl.col("body").ne_missing(pl.col("title"))).then("body")
+    joined = pl.concat_str("title", body, separator="\n", ignore_nulls=True)
+    return without_lines(texts, repeated).select(joined).to_series().to_list()

@@ -1,0 +1,167 @@
+"""Choose the terms of a corpus, and count them in any text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import ceil, floor
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from newstide.arrays import Ints, Sparse
+from newstide.errors import EmptyVocabularyError
+from newstide.parallel import thread_map
+from newstide.text import ngrams
+from newstide.text.lexicon import Lexicon
+from newstide.text.tokens import Batch, Tokens, positions_in, tokenise
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """`terms` has a row for each column of the counts.
+
+    `term` is its commonest spelling, `words` the lemmas that it is matched by, and `idf` its
+    smoothed inverse document frequency.
+    """
+
+    lexicon: Lexicon
+    terms: pl.DataFrame
+
+    def count(self, texts: Sequence[str]) -> Sparse:
+        counts, _ = _count(tokenise([texts], self.lexicon), self.terms["words"], spell=False)
+        return counts
+
+
+def learn_vocabulary(
+    shards: Iterable[Sequence[str]],
+    lexicon: Lexicon,
+    ngram_range: tuple[int, int] = (1, 1),
+    max_terms: int | None = None,
+    min_df: float = 1,
+    max_df: float = 1.0,
+) -> tuple[Vocabulary, Sparse]:
+    """The terms that the most texts use, and their counts in those texts.
+
+    As in scikit-learn, an integer `min_df` or `max_df` is a number of texts and a float a share.
+    """
+    tokens = tokenise(shards, lexicon)
+    least = max(1, ceil(min_df * len(tokens) if isinstance(min_df, float) else min_df))
+    most = floor(max_df * len(tokens) if isinstance(max_df, float) else max_df)
+    terms = _commonest(tokens, ngram_range, max_terms, least, most)
+    if terms.is_empty():
+        raise EmptyVocabularyError(
+            f"Empty vocabulary: the {len(tokens):,} texts hold only stop words, or no term is in "
+            f"at least {least:,} and at most {most:,} of them. "
+            "Add texts, or change `min_df`, `max_df`, `stop_words` or `language`."
+        )
+    counts, spelled = _count(tokens, terms["words"], spell=True)
+    idf = ((1 + len(tokens)) / (1 + pl.col("texts"))).log() + 1
+    terms = terms.select(term=_commonest_spellings(spelled, tokens), words="words", idf=idf)
+    return Vocabulary(lexicon, terms.cast({"idf": pl.Float32})), counts
+
+
+def _word_of_form(tokens: Tokens, words: pl.Series) -> Ints:
+    numbers = positions_in(tokens.forms["word"], words)
+    is_link = tokens.forms["word"].is_null() & tokens.forms["form"].is_not_null()
+    numbers[is_link.to_numpy()] = ngrams.LINK
+    return numbers
+
+
+def _commonest(
+    tokens: Tokens, ngram_range: tuple[int, int], max_terms: int | None, least: int, most: int
+) -> pl.DataFrame:
+    """No n-gram is in more texts than its prefix, so only the survivors of a length grow."""
+    words = tokens.forms["word"].drop_nulls().unique().sort()
+    word_of_form = _word_of_form(tokens, words)
+    nodes, edges = words, np.empty(0, np.int64)
+    chosen = pl.DataFrame(schema={"words": pl.String, "texts": pl.Int64})
+    for length in range(1, ngram_range[1] + 1):
+        trie = ngrams.make_trie(len(words), word_of_form, edges)
+        found, texts = _document_frequencies(tokens, trie, length, least)
+        eligible = (texts <= most) & (length >= ngram_range[0])
+        ranked = np.sort(np.concatenate([chosen["texts"].to_numpy(), texts[eligible]]))
+        if max_terms and len(ranked) >= max_terms:
+            least = max(least, int(ranked[-max_terms]))
+        survives = texts >= least
+        found, texts, eligible = found[survives], texts[survives], eligible[survives]
+        if length == 1:
+            grams = words.gather(found)
+            word_of_form[(word_of_form >= 0) & ~np.isin(word_of_form, found)] = ngrams.NO_WORD
+        else:
+            grams = nodes.gather(found // len(words)) + " " + words.gather(found % len(words))
+            nodes, edges = pl.concat([nodes, grams]), np.concatenate([edges, found])
+        level = pl.DataFrame({"words": grams, "texts": texts}).filter(eligible)
+        chosen = pl.concat([chosen, level])
+    chosen = chosen.sort("texts", descending=True, maintain_order=True)
+    return chosen.head(max_terms or len(chosen)).sort("words")
+
+
+def _document_frequencies(
+    tokens: Tokens, trie: ngrams.Trie, length: int, least: int
+) -> tuple[Ints, Ints]:
+    edges = np.concatenate(
+        thread_map(
+            lambda batch: ngrams.distinct_edges(batch.forms, batch.offsets, trie, length),
+            tokens.batches,
+        )
+    )
+    edges.sort()
+    return ngrams.frequent(edges, least)
+
+
+def _trie_of(tokens: Tokens, terms: pl.Series) -> tuple[ngrams.Trie, Ints, int]:
+    """The trie of the terms, each node's column (or -1), and the longest term's length."""
+    parts = terms.str.split(" ")
+    flat = parts.explode()
+    words = flat.unique()
+    numbers, lengths = positions_in(flat, words), parts.list.len().to_numpy().astype(np.int64)
+    starts = np.cumsum(lengths) - lengths
+    nodes, edges = numbers[starts].astype(np.int64), np.empty(0, np.int64)
+    for step in range(1, lengths.max()):
+        longer = lengths > step
+        steps = nodes[longer] * len(words) + numbers[starts[longer] + step]
+        new, position = np.unique(steps, return_inverse=True)
+        nodes[longer] = len(words) + len(edges) + position
+        edges = np.concatenate([edges, new])
+    column_of_node = np.full(len(words) + len(edges), -1, np.int32)
+    column_of_node[nodes] = np.arange(len(terms))
+    trie = ngrams.make_trie(len(words), _word_of_form(tokens, words), edges)
+    return trie, column_of_node, int(lengths.max())
+
+
+def _count(tokens: Tokens, terms: pl.Series, spell: bool) -> tuple[Sparse, list[Ints]]:
+    trie, column_of_node, longest = _trie_of(tokens, terms)
+
+    def count_batch(batch: Batch) -> tuple[Sparse, Ints | None]:
+        cells, spans = ngrams.occurrences(batch.forms, batch.offsets, trie, column_of_node, longest)
+        spelled = ngrams.spellings(batch.forms, cells, spans, 2 * longest - 1) if spell else None
+        cells.sort()
+        cells, counts = ngrams.frequent(cells, 1)
+        starts = np.searchsorted(cells, np.arange(len(batch.offsets)) << 32)
+        parts = counts.astype(np.float32), cells.astype(np.int32), starts.astype(np.int32)
+        return sparse.csr_matrix(parts, shape=(len(starts) - 1, len(terms))), spelled
+
+    counted = thread_map(count_batch, tokens.batches)
+    matrix = sparse.vstack([counts for counts, _ in counted], format="csr")
+    return matrix, [spelled for _, spelled in counted if spelled is not None]
+
+
+def _commonest_spellings(spelled: list[Ints], tokens: Tokens) -> pl.Series:
+    rows = np.concatenate(spelled)
+    places = [f"form{place}" for place in range(rows.shape[1] - 2)]
+    forms = pl.lit(tokens.forms["form"])
+    written = pl.concat_str(
+        [forms.gather(pl.col(place)) for place in places], separator=" ", ignore_nulls=True
+    )
+    return (
+        pl.LazyFrame(rows, ["column", "uses", *places], orient="row")
+        .group_by("column", *places)
+        .agg(pl.col("uses").sum())
+        .filter(pl.col("uses") == pl.col("uses").max().over("column"))
+        .sort("column", *places)
+        .unique("column", keep="first", maintain_order=True)
+        # Chinese and Japanese are written without spaces.
+        .select(written.str.replace_all(r"([\p{Han}\p{Hiragana}\p{Katakana}]) ", "$1"))
+        .collect()
+        .to_series()
+    )

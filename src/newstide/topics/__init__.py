@@ -1,0 +1,1 @@
+"""Top terms, curation and matching across fits."""

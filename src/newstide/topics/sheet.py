@@ -1,0 +1,91 @@
+"""topics.csv as a spreadsheet reads and saves it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.sources.spreadsheet import to_csv
+from newstide.sources.tables import plain_name, read_table
+from newstide.topics.curation import KINDS, Entry
+
+SCHEMA = pl.Schema(
+    {
+        "topic": pl.Int64(),
+        "name": pl.String(),
+        "keep": pl.Boolean(),
+        "kind": pl.String(),
+        "merge_into": pl.Int64(),
+        "terms": pl.String(),
+        "suggestion": pl.String(),
+        "auto_name": pl.String(),
+        "auto_kind": pl.String(),
+    }
+)
+_KEEP = dict.fromkeys(["", "true", "yes", "y", "1", "keep", "wahr", "vrai", "verdadero"], True)
+_KEEP |= dict.fromkeys(["false", "no", "n", "0", "drop", "falsch", "faux", "falso"], False)
+
+
+def as_table(entries: Sequence[Entry]) -> pl.DataFrame:
+    own = {name: pl.String for entry in entries for name in entry.own_columns}
+    rows = [{**asdict(entry), **entry.own_columns} for entry in entries]
+    return pl.DataFrame(rows, {**SCHEMA, **own})
+
+
+def as_bytes(entries: Sequence[Entry]) -> bytes:
+    table = as_table(entries).with_columns(pl.col(pl.String).replace("", None))
+    text = to_csv(table)
+    # Without the byte-order mark, Excel garbles accents.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def read_entries(path: Path) -> list[Entry]:
+    if not path.exists():
+        return []
+    table = read_table(path, SCHEMA.names(), options=False)
+    for place, reason in table.rejected:
+        raise NewstideError(f"{path}, {place}: {reason}. Put quotes around text that has a comma.")
+    ours = {plain_name(name): name for name in SCHEMA}
+    rows = [
+        {ours.get(plain_name(column), column): cell.strip() for column, cell in row.items()}
+        for row in table.rows.iter_rows(named=True)
+    ]
+    if rows and "topic" not in rows[0]:
+        raise NewstideError(f"{path} has no `topic` column. Its header is: {', '.join(SCHEMA)}.")
+    ids = {row["name"].casefold(): row["topic"] for row in rows if row.get("name")}
+    entries = []
+    for place, row in zip(table.places, rows, strict=True):
+        try:
+            entries.append(_entry(row, ids))
+        except ValueError as error:
+            raise NewstideError(f"{path}, {place}: {error}.") from None
+    return entries
+
+
+def _entry(row: Mapping[str, str], ids: Mapping[str, str]) -> Entry:
+    keep, kind, target = (row.get(name, "").casefold() for name in ("keep", "kind", "merge_into"))
+    if keep not in _KEEP:
+        raise ValueError(f"`keep` is {keep!r}; write true or false")
+    if kind not in ("", *KINDS):
+        raise ValueError(f"`kind` is {kind!r}; write {' or '.join(KINDS)}")
+    return Entry(
+        _topic_id(row["topic"], "topic"),
+        row.get("name", ""),
+        _KEEP[keep],
+        kind,
+        _topic_id(target if target.isdecimal() else ids.get(target, target), "merge_into"),
+        row.get("terms", ""),
+        row.get("suggestion", ""),
+        row.get("auto_name", ""),
+        row.get("auto_kind", ""),
+        {name: cell for name, cell in row.items() if name not in SCHEMA},
+    )
+
+
+def _topic_id(cell: str, column: str) -> int | None:
+    whole, _, fraction = cell.replace(",", ".").partition(".")
+    if cell and not (whole.isdecimal() and len(whole) < 10 and not fraction.strip("0")):
+        raise ValueError(f"`{column}` is {cell!r}; write a topic's number")
+    return int(whole) if cell else None

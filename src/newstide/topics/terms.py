@@ -1,0 +1,60 @@
+"""A topic's top terms, and a name made from them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from newstide.arrays import Floats, Ints
+
+SEPARATOR = ", "
+
+
+def top_positions(values: Floats, count: int) -> Ints:
+    """Where the largest positive values are, largest first; ties go to the earlier."""
+    positive = np.flatnonzero(values > 0)
+    if len(positive) > count:
+        positive = positive[values[positive] >= np.partition(values[positive], -count)[-count]]
+    return positive[np.argsort(-values[positive], kind="stable")[:count]]
+
+
+def split_terms(cell: str) -> list[str]:
+    """The comma of "1,000" parts no terms."""
+    return [term.strip().lower() for term in re.split(r",(?!\d{3})|;", cell) if term.strip()]
+
+
+def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int) -> list[str]:
+    """Top terms that share no word, each grown to the phrase that it mostly stands in."""
+    chosen: list[str] = []
+    for term, weight in zip(terms, weights, strict=True):
+        longer = [
+            other
+            for other, other_weight in zip(terms, weights, strict=True)
+            if f" {term} " in f" {other} " and other_weight >= 0.5 * weight
+        ]
+        phrase = max(longer, key=len)
+        taken = {word[:5] for earlier in chosen for word in re.split("[ -]", earlier)}
+        if taken.isdisjoint(word[:5] for word in re.split("[ -]", phrase)):
+            chosen.append(phrase)
+        if len(chosen) == count:
+            break
+    return chosen
+
+
+def automatic_name(terms: Sequence[str], weights: Sequence[float], sample: str) -> str:
+    """Up to three phrases, with the capitals that `sample`, the topic's own text, gives them."""
+    phrases = distinct_phrases(terms, weights, 3)
+    if len(SEPARATOR.join(phrases)) > 42:
+        phrases = phrases[:2]
+    name = SEPARATOR.join(as_written(phrase, sample) for phrase in phrases)
+    return name[:1].upper() + name[1:]
+
+
+def as_written(phrase: str, sample: str) -> str:
+    def commonest(word: str) -> str:
+        # Not after a sentence's end, where any word has a capital.
+        found = re.findall(rf"(?<=[\w,] ){re.escape(word)}(?!\w)", sample, re.IGNORECASE)
+        return str(Counter(found).most_common(1)[0][0]) if found else word
+
+    return " ".join(map(commonest, phrase.split()))

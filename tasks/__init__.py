@@ -1,0 +1,1 @@
+"""One retryable Prefect task per stage."""

@@ -1,0 +1,50 @@
+"""Settings that keep every test on this machine, and the fixtures that many tests share."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+_HOME = tempfile.TemporaryDirectory(prefix="newstide-tests-")
+
+for _name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_", "NYT_"))]:
+    del os.environ[_name]
+os.environ.update(
+    PATH=f"{os.environ['PATH']}{os.pathsep}{Path(__file__).parents[1] / '.tools' / 'bin'}",
+    XDG_STATE_HOME=f"{_HOME.name}/state",
+    PREFECT_HOME=f"{_HOME.name}/prefect",
+    PREFECT_SERVER_ANALYTICS_ENABLED="false",
+    PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
+    DO_NOT_TRACK="1",
+    AWS_ACCESS_KEY_ID="dummy",
+    AWS_SECRET_ACCESS_KEY="dummy",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+pytest_plugins = ["support.prefect", "support.browser", "support.mongo", "support.aws"]
+
+
+@pytest.fixture(scope="session")
+def _built_once(tmp_path_factory):
+    from support.corpus import news
+    from support.studies import build_study
+
+    return build_study(tmp_path_factory.mktemp("built") / "study", news()).folder
+
+
+@pytest.fixture
+def built(_built_once, tmp_path):
+    """A copy of a finished study of `news()`, with a topic for each theme."""
+    from newstide import Study
+
+    return Study(shutil.copytree(_built_once, tmp_path / "study"))
