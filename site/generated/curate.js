@@ -1,0 +1,2 @@
+/*! Made by `npm run bundle`. Includes D3, © Mike Bostock; see the licences file. */
+"use strict";(()=>{})();

@@ -1,0 +1,137 @@
+// Direct labels: each line's name, and what its greatest spikes were about.
+
+import { greatest, max } from "d3";
+import { shortened } from "../format.js";
+import { FONT, inks, legible } from "../theme.js";
+import { when } from "../wording.js";
+import { add } from "./axes.js";
+import { Labels } from "./labels.js";
+
+/** @import {Spike} from "../contract.js" */
+/** @import {Layer} from "./axes.js" */
+/** @import {Box, Spot} from "./labels.js" */
+/** @import {Line, Plot} from "./lines.js" */
+/** @typedef {{text: string, size: number, weight: number, fill: string}} Row */
+
+const LEADING = 1.28;
+const STRETCHES = 10;
+
+/** @type {CanvasRenderingContext2D | null} */
+let ruler = null;
+
+/** @param {Pick<Row, "text" | "size" | "weight">} row */
+export function widthOf({ text, size, weight }) {
+  ruler ??= /** @type {CanvasRenderingContext2D} */ (
+    document.createElement("canvas").getContext("2d")
+  );
+  ruler.font = `${weight} ${size}px ${FONT}`;
+  return ruler.measureText(text).width;
+}
+
+/**
+ * @param {Spot} spot
+ * @param {Row[]} rows
+ * @param {number} cost
+ * @param {Spike} [spike]
+ */
+const wish = (spot, rows, cost, spike) => ({
+  spot,
+  rows,
+  cost,
+  spike,
+  width: max(rows, widthOf) ?? 0,
+  height: rows.reduce((sum, { size }) => sum + size * LEADING, 0),
+});
+
+/**
+ * @param {Layer} layer
+ * @param {{wish: {spot: Spot, rows: Row[]}, box: Box, near: Spot}} placed
+ * @param {string} colour
+ */
+function write(layer, { wish: { spot, rows }, box, near }, colour) {
+  const length = Math.hypot(near.x - spot.x, near.y - spot.y);
+  if (length > 16) {
+    const [dx, dy] = [(near.x - spot.x) / length, (near.y - spot.y) / length];
+    const d = `M${spot.x + 5 * dx} ${spot.y + 5 * dy}L${near.x - 2 * dx} ${near.y - 2 * dy}`;
+    add(layer, "path", { d, stroke: colour, "stroke-width": 0.75 });
+  }
+  const side = box.x >= spot.x ? 0 : box.x + box.width <= spot.x ? 2 : 1;
+  const halo = { stroke: inks().paper, "stroke-width": 3.5, "stroke-linejoin": "round" };
+  let y = box.y;
+  for (const { text, size, weight, fill } of rows) {
+    add(layer, "text", {
+      x: box.x + (side * box.width) / 2,
+      y: y + size,
+      "text-anchor": ["start", "middle", "end"][side],
+      "font-size": size,
+      "font-weight": weight,
+      "paint-order": "stroke",
+      fill,
+      ...halo,
+    }).text(text);
+    y += size * LEADING;
+  }
+}
+
+/**
+ * @param {Plot} plot
+ * @param {{names: boolean, notes: number}} wanted `notes` is the most spikes to explain.
+ */
+export function annotate({ svg, x, y, lines, window: [first, last], marks }, { names, notes }) {
+  const [[left, right], [base, top]] = [x.range(), y.range()];
+  const labels = new Labels({
+    x: left + 4,
+    y: top - 4,
+    width: right - left - 4,
+    height: base - top,
+  });
+  const narrow = right - left < 520;
+  const { muted } = inks();
+  /** @param {Line} line */
+  const visible = (line) => line.points.slice(first, last + 1).filter((p) => p.status !== "empty");
+  /** @param {{at: number, smoothed: number}} point */
+  const spotOf = ({ at, smoothed }) => ({ x: x(at), y: Math.max(y(smoothed), top) });
+  for (const line of lines) labels.avoid(visible(line).map(spotOf));
+  for (const mark of marks) labels.cover({ x: mark.x - 2, y: mark.y - 2, width: 4, height: 4 }, 2);
+
+  /** @type {(spike: Spike) => Row} */
+  const note = ({ peak, terms }) => {
+    const text = `${when(peak)}: ${terms.slice(0, narrow ? 1 : 2).join(", ")}`;
+    return { text: shortened(text, narrow ? 28 : 44), size: 11.5, weight: 400, fill: muted };
+  };
+  const spikes = marks.flatMap((mark) => (mark.spike ? { ...mark, spike: mark.spike } : []));
+  const explained = new Set();
+  const peak = new Map(lines.map((line) => [line, max(visible(line), (p) => p.smoothed) ?? 0]));
+  const height = (/** @type {Line} */ line) => peak.get(line) ?? 0;
+
+  for (const line of names ? [...lines].sort((a, b) => height(b) - height(a)) : []) {
+    const text = shortened(line.topic.name, narrow ? 22 : 36);
+    const name = { text, size: narrow ? 12 : 13.5, weight: 600, fill: legible(line.pen.colour) };
+    const points = visible(line);
+    const stretch = Math.ceil(points.length / STRETCHES);
+    /** @type {(point: {at: number, smoothed: number}) => number} */
+    const cost = ({ at, smoothed }) => {
+      const buried = lines.filter((other) => other.points[at].smoothed > smoothed).length;
+      return 70 * (1 - smoothed / (height(line) || 1)) + 6 * Math.min(buried, 4) + 12;
+    };
+    const wishes = Array.from({ length: STRETCHES }, (_, part) =>
+      greatest(points.slice(part * stretch, (part + 1) * stretch), (p) => p.smoothed),
+    ).flatMap((point) => (point ? wish(spotOf(point), [name], cost(point)) : []));
+    for (const mark of notes ? spikes.filter((spike) => spike.line === line) : []) {
+      const saved = cost(line.points[mark.spike.peak]) - 12;
+      wishes.push(wish(mark, [name, note(mark.spike)], saved, mark.spike));
+    }
+    const placed = labels.place(wishes.sort((a, b) => a.cost - b.cost));
+    if (!placed) continue;
+    explained.add(placed.wish.spike);
+    const layer = add(svg, "g", { class: "label", "data-topic": line.topic.id });
+    write(layer, placed, line.pen.colour);
+  }
+
+  const waiting = spikes.filter(({ spike }) => !explained.has(spike)).sort((a, b) => a.y - b.y);
+  for (const mark of waiting.slice(0, Math.max(0, notes - spikes.length + waiting.length))) {
+    const placed = labels.place([wish(mark, [note(mark.spike)], 0)], 22);
+    if (placed)
+      write(add(svg, "g", { "data-topic": mark.line.topic.id }), placed, mark.line.pen.colour);
+  }
+}

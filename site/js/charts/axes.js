@@ -1,0 +1,139 @@
+// The frame of a chart over time. On its horizontal scale, period n spans n ± 0.5.
+
+import { bisectRight, format, range, scaleLinear, utcFormat, utcTicks } from "d3";
+import { study } from "../data.js";
+import { dateName, day } from "../format.js";
+import { inks } from "../theme.js";
+
+/** @import {ScaleLinear, Selection} from "d3" */
+/** @typedef {Selection<any, any, any, any>} Layer */
+/** @typedef {ScaleLinear<number, number>} Axis */
+
+/**
+ * @param {Layer} parent
+ * @param {string} tag
+ * @param {Record<string, any>} attributes Values, or functions of each datum.
+ * @param {any[]} [data] One element is added for each.
+ */
+export function add(parent, tag, attributes = {}, data) {
+  const added = data ? parent.selectAll(null).data(data).join(tag) : parent.append(tag);
+  for (const [name, value] of Object.entries(attributes)) added.attr(name, value);
+  return /** @type {Layer} */ (added);
+}
+
+/**
+ * @param {number[]} window
+ * @param {number} left
+ * @param {number} right
+ */
+export const timeScale = ([first, last], left, right) =>
+  scaleLinear([first - 0.5, last + 0.5], [left, right]);
+
+/** @param {string} date */
+const periodOn = (date) => bisectRight(study.periods.start, date) - 1;
+
+/**
+ * Round dates, each at the period that holds it.
+ * @param {number[]} window
+ * @param {number} room How many labels fit.
+ */
+function timeTicks([first, last], room) {
+  const { start, end, period } = study.periods;
+  const unit = study.timeline.period;
+  const everyPeriod = last - first < room;
+  const dates = everyPeriod
+    ? range(first, last + 1).map((at) => day(start[at]))
+    : utcTicks(day(start[first]), day(end[last]), room);
+  const ticks = new Map(
+    dates.reverse().map((date) => [periodOn(utcFormat("%Y-%m-%d")(date)), date]),
+  );
+  const monthly = dates.every((date) => date.getUTCDate() === 1);
+  const yearly = monthly && dates.every((date) => date.getUTCMonth() === 0);
+  let year = NaN;
+  const labelled = [...ticks].reverse().map(([at, date]) => {
+    const newYear = date.getUTCFullYear() !== year;
+    year = date.getUTCFullYear();
+    if (unit === "year" || (yearly && dates.length > 1)) return { at, text: String(year) };
+    const quarter = period[at].slice(-2);
+    const part = unit === "quarter" ? quarter : utcFormat(monthly ? "%b" : "%b %-d")(date);
+    return { at, text: newYear ? `${part}${monthly ? "" : ","} ${year}` : part };
+  });
+  const step = Math.ceil(labelled.length / (room * (yearly ? 1.7 : 1.2)));
+  return labelled.filter((_, place) => place % step === 0);
+}
+
+/**
+ * @param {Layer} svg
+ * @param {Axis} x
+ * @param {number[]} window
+ * @param {number} base
+ * @param {number} spacing
+ */
+export function timeAxis(svg, x, window, base, spacing = 84) {
+  const { muted } = inks();
+  const [left, right] = x.range();
+  const ticks = timeTicks(window, Math.max(2, Math.floor((right - left) / spacing)));
+  const axis = add(svg, "g", { class: "time-axis", fill: muted, "text-anchor": "middle" });
+  const marks = ticks.map(({ at }) => `M${x(at)} ${base}v5`).join("");
+  add(axis, "path", { d: `M${left} ${base}H${right}${marks}`, stroke: muted, fill: "none" });
+  /** @param {{at: number, text: string}} tick */
+  const inside = ({ at, text }) =>
+    Math.max(text.length * 3.6, Math.min(x(at), right + 6 - text.length * 3.6));
+  add(axis, "text", { x: inside, y: base + 19 }, ticks).text((tick) => tick.text);
+}
+
+/**
+ * @param {Layer} svg
+ * @param {Axis} x
+ * @param {Axis} y
+ * @param {number} count
+ * @param {boolean} shares
+ */
+export function valueAxis(svg, x, y, count, shares) {
+  const { muted, rule } = inks();
+  const [left, right] = x.range();
+  const axis = add(svg, "g", { class: "value-axis", fill: muted, "text-anchor": "end" });
+  const lines = y.ticks(count).map((tick) => `M${left} ${Math.round(y(tick)) + 0.5}H${right}`);
+  add(axis, "path", { d: lines.slice(1).join(""), stroke: rule, fill: "none" });
+  const label = format(shares ? ".4~%" : ",~f");
+  add(axis, "text", { x: left - 8, y, dy: "0.35em" }, y.ticks(count)).text(label);
+}
+
+/**
+ * Hatch the partial periods, and mark each change in the queries that found the articles.
+ * @param {Layer} svg
+ * @param {Axis} x
+ * @param {number[]} window
+ * @param {number[]} heights The top and the base.
+ * @param {boolean} labelled
+ */
+export function caveats(svg, x, [first, last], [top, base], labelled) {
+  const { muted, faint } = inks();
+  const partial = range(first, last + 1).filter((at) => study.periods.status[at] === "partial");
+  if (partial.length) {
+    const tile = { id: "hatch", width: 5, height: 5, patternUnits: "userSpaceOnUse" };
+    const pattern = add(add(svg, "defs"), "pattern", { ...tile, patternTransform: "rotate(45)" });
+    add(pattern, "rect", { width: 1.2, height: 5, fill: faint });
+    const d = partial.map((at) => `M${x(at - 0.5)} ${top}H${x(at + 0.5)}V${base}H${x(at - 0.5)}z`);
+    add(svg, "path", { class: "partial-periods", d: d.join(""), fill: "url(#hatch)" });
+  }
+  let reach = -Infinity;
+  for (const { date, at } of queryChanges([first, last])) {
+    const mark = add(svg, "g", { class: "query-change", transform: `translate(${x(at - 0.5)} 0)` });
+    add(mark, "path", { d: `M0 ${top - 14}V${base}`, stroke: muted, "stroke-dasharray": "2 3" });
+    const flipped = x(at) > x.range()[1] - 180;
+    if (labelled && x(at) - (flipped ? 180 : 0) > reach) {
+      const side = { x: flipped ? -5 : 5, "text-anchor": flipped ? "end" : "start" };
+      add(mark, "text", { ...side, y: top - 6, fill: muted, "font-size": 11 }).text(
+        `Queries changed, ${dateName(date)}`,
+      );
+      reach = x(at) + (flipped ? 0 : 180);
+    }
+  }
+}
+
+/** @param {number[]} window */
+export const queryChanges = ([first, last]) =>
+  study.changes
+    .map((change) => ({ ...change, at: periodOn(change.date) }))
+    .filter(({ at, date }) => at >= first && date <= study.periods.end[last]);

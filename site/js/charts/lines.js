@@ -1,0 +1,164 @@
+// Topics as lines, with their best articles as dots and their spikes as arrowheads.
+
+import { area, create, line as linePath, max, pairs, scaleLinear } from "d3";
+import { FONT, inks } from "../theme.js";
+import { add, caveats, timeAxis, timeScale, valueAxis } from "./axes.js";
+
+/** @import {History, Spike, Topic} from "../contract.js" */
+/** @import {Point} from "../numbers.js" */
+/** @import {Pen} from "../pens.js" */
+/** @import {Scale} from "../route.js" */
+/** @import {Axis, Layer} from "./axes.js" */
+
+/** @typedef {{topic: Topic, pen: Pen, points: Point[], history?: History}} Line */
+/** @typedef {{x: number, y: number, at: number, line: Line, row?: number, spike?: Spike}} Mark */
+/**
+ * @typedef {object} Plot
+ * @property {Layer} svg
+ * @property {Axis} x
+ * @property {Axis} y
+ * @property {Line[]} lines
+ * @property {[number, number]} window
+ * @property {Mark[]} marks
+ */
+
+export const MARGIN = { top: 26, right: 8, bottom: 28, left: 44 };
+export const ARROWHEAD = "M0 -4.5L4.5 3.5H-4.5z";
+const PARTIAL_HEADROOM = 1.5;
+
+/**
+ * The top of the axis. A partial period may run off it, rather than flatten all the rest.
+ * @param {Point[]} points
+ * @param {boolean} intervals
+ */
+export function ceiling(points, intervals = false) {
+  /** @param {Point} point */
+  const reach = ({ smoothed, high }) => (intervals ? Math.max(smoothed, high) : smoothed);
+  const settled = max(points, (point) => (point.status === "ok" ? reach(point) : NaN));
+  return Math.min(max(points, reach) ?? 0, (settled || Infinity) * PARTIAL_HEADROOM) || 0.01;
+}
+
+/**
+ * @param {Layer} layer
+ * @param {Plot} plot
+ * @param {Line} line
+ * @param {boolean} intervals
+ */
+function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, intervals) {
+  const shown = points.slice(first, last + 1);
+  const top = y.range()[1];
+  /** @type {(key: "share" | "smoothed" | "low" | "high") => (point: Point) => number} */
+  const height = (key) => (point) => Math.max(y(point[key]), top - 8);
+  const across = (/** @type {Point} */ point) => x(point.at);
+  const filled = (/** @type {Point | undefined} */ point) => !!point && point.status !== "empty";
+  const path = linePath(across, height("smoothed")).digits(1);
+  const alone = shown.filter(
+    (p, at) => filled(p) && !filled(shown[at - 1]) && !filled(shown[at + 1]),
+  );
+  if (intervals) {
+    const band = area(across, height("low"), height("high")).defined(filled).digits(1);
+    add(layer, "path", {
+      class: "band",
+      d: band(shown),
+      fill: pen.colour,
+      stroke: "none",
+      opacity: 0.16,
+    });
+    const whiskers = alone.map((p) => `M${across(p)} ${height("low")(p)}V${height("high")(p)}`);
+    const raw = linePath(across, height("share")).defined(filled).digits(1)(shown);
+    add(layer, "path", { d: raw + whiskers.join(""), "stroke-width": 0.75, opacity: 0.6 });
+  }
+  const unsure = pairs(shown).filter(
+    (pair) => pair.every(filled) && pair.some(({ status }) => status === "partial"),
+  );
+  if (unsure.length) {
+    const d = unsure.map((pair) => path(pair)).join("");
+    add(layer, "path", { class: "partial", d, "stroke-width": 1.75, "stroke-dasharray": "0.1 4" });
+  }
+  add(layer, "path", {
+    class: "line",
+    d: path.defined(({ status }) => status === "ok")(shown),
+    "stroke-width": lines.length > 12 || shown.length > x.range()[1] / 2 ? 1.4 : 2.1,
+    "stroke-dasharray": pen.dash,
+    "stroke-linecap": pen.dash ? "butt" : null,
+  });
+  const lone = shown.filter((point) => point.status === "partial" || alone.includes(point));
+  const centre = { cx: across, cy: height("smoothed") };
+  /** @param {Point} point */
+  const fill = ({ status }) => (status === "partial" ? inks().paper : pen.colour);
+  add(
+    layer,
+    "circle",
+    { ...centre, r: shown.length > 12 ? 1.75 : 4.5, fill, "stroke-width": 1.25 },
+    lone,
+  );
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Line} line
+ * @returns {Mark[]}
+ */
+function marksOf({ x, y, window: [first, last] }, line) {
+  const { history, points } = line;
+  if (!history) return [];
+  const height = (/** @type {number} */ value) => Math.max(y(value), y.range()[1] - 8);
+  const dots = history.dots.map((row, index) => {
+    const place = history.places[index];
+    const at = Math.round(place);
+    const toward = at + Math.sign(place - at);
+    const joined = toward >= first && toward <= last && points[toward].status !== "empty";
+    const rise = joined ? points[toward].smoothed - points[at].smoothed : 0;
+    const value = points[at].smoothed + rise * Math.abs(place - at);
+    return { x: x(joined || first === last ? place : at), y: height(value), at, line, row };
+  });
+  const spikes = history.spikes.map((spike) => {
+    const at = spike.peak;
+    return { x: x(at), y: height(points[at].smoothed) - 11, at, line, spike };
+  });
+  return [...dots.reverse(), ...spikes].filter(({ at }) => at >= first && at <= last);
+}
+
+/**
+ * @param {Line[]} lines
+ * @param {Scale} scale
+ * @param {{width: number, height: number, top: number, small?: boolean}} frame
+ * @returns {Plot}
+ */
+export function drawLines(lines, { window, intervals, denominator }, frame) {
+  const { width, height, top, small = false } = frame;
+  const { paper } = inks();
+  const svg = create("svg").attr("width", width).attr("height", height);
+  svg.attr("font-family", FONT).attr("font-size", small ? 11 : 12);
+  const base = height - MARGIN.bottom;
+  const ticks = small ? 3 : 5;
+  const x = timeScale(window, MARGIN.left, width - MARGIN.right);
+  const y = scaleLinear([0, top * (small ? 1 : 1.1)], [base, small ? 14 : MARGIN.top]);
+  if (small) y.nice(ticks);
+  caveats(svg, x, window, [y.range()[1], base], !small);
+  valueAxis(svg, x, y, ticks, denominator !== "none");
+  timeAxis(svg, x, window, base);
+  add(svg, "g", { class: "underlay" });
+
+  /** @type {Plot} */
+  const plot = { svg, x, y, lines, window, marks: [] };
+  const rounded = { "stroke-linejoin": "round", "stroke-linecap": "round", fill: "none" };
+  for (const line of lines) {
+    const own = { "data-topic": line.topic.id, stroke: line.pen.colour };
+    stroke(add(svg, "g", { ...own, ...rounded }), plot, line, intervals);
+  }
+  for (const line of lines) {
+    const marks = marksOf(plot, line);
+    const own = { "data-topic": line.topic.id, fill: line.pen.colour, stroke: paper };
+    const size = width < 520 || lines.length > 12 ? 0.8 : 1;
+    /** @type {Record<string, (mark: Mark) => string>} */
+    const look = {
+      class: ({ spike }) => (spike ? "spike" : "dot"),
+      d: ({ spike }) => (spike ? ARROWHEAD : line.pen.shape),
+      transform: (mark) => `translate(${mark.x.toFixed(1)} ${mark.y.toFixed(1)}) scale(${size})`,
+    };
+    add(add(svg, "g", own), "path", look, marks);
+    plot.marks.push(...marks);
+  }
+  return plot;
+}

@@ -1,0 +1,135 @@
+// The shapes of the files that newstide.explorer writes. A "row" is an article's place in date
+// order, and a "period" a place in the study's list of periods.
+
+/**
+ * @typedef {"share" | "top3"} Measure
+ * @typedef {"corpus" | "outlet" | "none"} Denominator
+ * @typedef {"ok" | "partial" | "empty"} Status
+ * @typedef {"source" | "section"} SplitBy
+ * @typedef {"day" | "week" | "month" | "quarter" | "year"} Unit
+ */
+
+/**
+ * @typedef {object} Topic
+ * @property {string} id
+ * @property {string} name
+ * @property {"general" | "person" | "category"} kind
+ * @property {number} colour A place in the palette.
+ * @property {string[]} terms
+ * @property {number} size Its mean weight in an article.
+ */
+
+/**
+ * @typedef {object} Periods
+ * @property {string[]} period
+ * @property {string[]} start
+ * @property {string[]} end
+ * @property {number[]} articles
+ * @property {Status[]} status
+ * @property {(number | null)[]} outlet
+ * @property {number[][]} rows The first and last row of each, if it has any.
+ */
+
+/**
+ * @typedef {object} Study
+ * @property {string} title
+ * @property {{period: Unit, smooth: number, measure: Measure, denominator: Denominator}} timeline
+ * @property {number} articles
+ * @property {number} undated
+ * @property {{date: string, change: string}[]} changes
+ * @property {Periods} periods
+ * @property {[number, number]} window The periods left when stray dates are set aside.
+ * @property {Topic[]} topics
+ * @property {string[]} opening
+ * @property {SplitBy[]} splits
+ * @property {[string, string][]} palette For light paper, and for dark.
+ * @property {Record<string, number>} shards How many rows or topics each kind of shard holds.
+ * @property {Record<string, string>} files
+ */
+
+/**
+ * @typedef {object} Tallies One topic's sums in each cell.
+ * @property {number[]} sums
+ * @property {number[]} squares
+ * @property {number[]} articles
+ * @property {number[]} top3
+ */
+
+/**
+ * @typedef {object} Spike
+ * @property {number} start
+ * @property {number} peak
+ * @property {number} end
+ * @property {number} score
+ * @property {number} ratio
+ * @property {string[]} terms
+ * @property {number[]} rows
+ */
+
+/** @typedef {Tallies & {spikes: Spike[], dots: number[], places: number[]}} History */
+
+/**
+ * @typedef {object} Layout A cell for each period in which a group has articles.
+ * @property {string[]} names
+ * @property {number} pooled How many more groups share the last place.
+ * @property {number[]} group
+ * @property {number[]} period
+ * @property {number[]} totals
+ * @property {number} shard
+ */
+
+/**
+ * @typedef {object} Article
+ * @property {number} row
+ * @property {string} id
+ * @property {string | null} date
+ * @property {string | null} title
+ * @property {string | null} snippet
+ * @property {string | null} url
+ * @property {string | null} source
+ * @property {string | null} section
+ * @property {string | null} speaker
+ * @property {number} words
+ * @property {string[] | null} [tags]
+ */
+
+/**
+ * @typedef {object} Details
+ * @property {string[]} terms
+ * @property {number[]} weights
+ * @property {number[]} best
+ * @property {Article[]} cards The best articles, and those of the spikes.
+ * @property {{id: string, share: number}[]} related
+ * @property {{name: string, share: number}[]} sections
+ */
+
+/**
+ * @typedef {object} Mixtures A shard of articles, by column.
+ * @property {number[][]} topics Places in the study's list, heaviest first.
+ * @property {number[][]} weights
+ * @property {number[]} leads How many of `topics` are among the article's top three.
+ * @property {number[]} period
+ * @property {number[]} clarity
+ * @property {number[]} [source]
+ * @property {number[]} [section]
+ */
+
+/** @typedef {{row: number, similar: number[], dissimilar: number[]}} Neighbours */
+
+/** @typedef {{distinct: number, top: [string, number][]}} Commonest */
+
+/**
+ * @typedef {Record<"kinds" | "sources" | "sections" | "tags" | "terms", Commonest> &
+ *   {lengths: {edges: number[], counts: number[], median: number}}} Corpus
+ */
+
+/**
+ * @typedef {object} Sections
+ * @property {string[]} names
+ * @property {number[]} articles
+ * @property {number} unlisted How many smaller sections are left out.
+ * @property {number[][]} shares For each topic, its share of each section.
+ * @property {number} agreement
+ */
+
+export {};

@@ -1,0 +1,145 @@
+// The study's data. All but its outline is loaded in shards, when a view asks.
+
+/** @import {Article, Details, History, Layout, Mixtures, Neighbours} from "./contract.js" */
+/** @import {SplitBy, Study, Tallies, Topic} from "./contract.js" */
+
+/** @param {Element | null} script */
+const dataOf = (script) => /** @type {any} */ (script)?.data;
+
+/** @type {Study} */
+export const study = dataOf(document.getElementById("study"));
+
+/** @type {Map<string, Promise<any>>} */
+const loaded = new Map();
+/** @type {Map<string, number>} */
+const rowsSeen = new Map();
+
+/**
+ * @param {string} name
+ * @returns {Promise<any>}
+ */
+export function load(name) {
+  const loading =
+    loaded.get(name) ??
+    new Promise((resolve, reject) => {
+      const script = document.createElement("script");
+      script.src = `assets/${study.files[name]}`;
+      script.onload = script.onerror = () => {
+        script.remove();
+        if (dataOf(script) !== undefined) return resolve(dataOf(script));
+        loaded.delete(name);
+        reject(new Error("Part of this site did not load. It may just have been updated."));
+      };
+      document.head.append(script);
+    });
+  loaded.set(name, loading);
+  return loading;
+}
+
+/**
+ * @param {string} kind
+ * @param {number} place
+ * @param {number} size
+ */
+const item = async (kind, place, size = study.shards[kind]) =>
+  (await load(`${kind}-${Math.floor(place / size)}`))[place % size];
+
+/** @param {string} kind A kind of shard that has something for every article. */
+export const shardCount = (kind) => Math.ceil(study.articles / study.shards[kind]);
+
+/** @param {string | null} id */
+export const topicOf = (id) => study.topics.find((topic) => topic.id === id);
+
+/** @type {(topic: Topic) => Promise<History>} */
+export const history = (topic) => item("tallies", study.topics.indexOf(topic));
+
+/** @type {(by: SplitBy) => Promise<Layout>} */
+export const layout = load;
+
+/** @type {(topic: Topic, by: SplitBy) => Promise<Tallies>} */
+export const splitTallies = async (topic, by) =>
+  item(by, study.topics.indexOf(topic), (await layout(by)).shard);
+
+/** @param {Article} article */
+function seen(article) {
+  rowsSeen.set(article.id, article.row);
+  return article;
+}
+
+/** @type {(row: number) => Promise<Article>} */
+export const article = async (row) => seen(await item("articles", row));
+
+/**
+ * @param {Topic} topic
+ * @returns {Promise<Details & {card: (row: number) => Article}>}
+ */
+export async function details(topic) {
+  /** @type {Details} */
+  const found = await load(`topic-${topic.id}`);
+  const cards = new Map(found.cards.map((card) => [card.row, seen(card)]));
+  return { ...found, card: (row) => /** @type {Article} */ (cards.get(row)) };
+}
+
+/**
+ * Links name an article by its id, because a refresh can change its row.
+ * @param {string} id
+ */
+export async function rowOf(id) {
+  for (let shard = 0; !rowsSeen.has(id) && shard < shardCount("ids"); shard++) {
+    const at = (await load(`ids-${shard}`)).indexOf(id);
+    if (at >= 0) rowsSeen.set(id, shard * study.shards.ids + at);
+  }
+  return rowsSeen.get(id);
+}
+
+/** @param {number} row */
+export async function mixture(row) {
+  const size = study.shards.mixtures;
+  /** @type {Mixtures} */
+  const { topics, weights } = await load(`mixtures-${Math.floor(row / size)}`);
+  return topics[row % size].map((place, at) => ({
+    topic: study.topics[place],
+    weight: weights[row % size][at],
+  }));
+}
+
+/**
+ * @param {number} row
+ * @returns {Promise<Neighbours | undefined>}
+ */
+export async function neighbours(row) {
+  const name = `neighbours-${Math.floor(row / study.shards.mixtures)}`;
+  /** @type {Neighbours[]} */
+  const known = name in study.files ? await load(name) : [];
+  return known.find((entry) => entry.row === row);
+}
+
+/**
+ * The rows that have a topic among their top three in these periods, strongest first.
+ * @param {Topic} topic
+ * @param {[number, number]} span
+ * @param {{by: SplitBy, group: number}} [only]
+ */
+export async function ranked(topic, [first, last], only) {
+  const ends = study.periods.rows.slice(first, last + 1).flat();
+  if (!ends.length) return [];
+  const [size, place] = [study.shards.mixtures, study.topics.indexOf(topic)];
+  const [from, to] = [Math.min(...ends), Math.max(...ends)].map((row) => Math.floor(row / size));
+  /** @type {Mixtures[]} */
+  const shards = await Promise.all(
+    Array.from({ length: to - from + 1 }, (_, step) => load(`mixtures-${from + step}`)),
+  );
+  return shards
+    .flatMap((shard, step) =>
+      shard.period.flatMap((period, at) => {
+        const rank = shard.topics[at].indexOf(place);
+        const leads = rank >= 0 && rank < shard.leads[at];
+        const inGroup = !only || shard[only.by]?.[at] === only.group;
+        if (!(leads && inGroup && period >= first && period <= last)) return [];
+        const strength = shard.weights[at][rank] * (shard.clarity[at] + 1);
+        return { row: (from + step) * size + at, strength };
+      }),
+    )
+    .sort((a, b) => b.strength - a.strength)
+    .map(({ row }) => row);
+}

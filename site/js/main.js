@@ -1,0 +1,98 @@
+// Show the view that the URL names, and keep it current.
+
+import { study } from "./data.js";
+import { button, fill, h, turns } from "./dom.js";
+import { counted } from "./format.js";
+import { link, route } from "./route.js";
+import { followTheme, isDark } from "./theme.js";
+import { articleView } from "./views/article.js";
+import { articlesView } from "./views/articles.js";
+import { corpusView } from "./views/corpus.js";
+import { sectionsView } from "./views/sections.js";
+import { timelineView } from "./views/timeline.js";
+import { topicView } from "./views/topic.js";
+import { topicsView } from "./views/topics.js";
+import { during } from "./wording.js";
+
+/**
+ * A view lays itself out once, and gives the function that brings it up to date with the URL.
+ * @type {Record<string, {open: (root: HTMLElement) => () => Promise<void>, tab?: string, under?: string}>}
+ */
+const VIEWS = {
+  timeline: { open: timelineView, tab: "Timeline" },
+  topics: { open: topicsView, tab: "All topics" },
+  topic: { open: topicView, under: "topics" },
+  sections: { open: sectionsView, tab: "Sections" },
+  articles: { open: articlesView, tab: "Articles" },
+  article: { open: articleView, under: "articles" },
+  corpus: { open: corpusView, tab: "Corpus and methods" },
+};
+
+function start() {
+  const main = /** @type {HTMLElement} */ (document.getElementById("view"));
+  const dated = study.periods.period.length > 0;
+  if (!("sections" in study.files)) delete VIEWS.sections;
+  const tabs = Object.entries(VIEWS).flatMap(([name, { tab }]) =>
+    tab && (dated || name !== "timeline") ? { name, anchor: h("a", {}, tab) } : [],
+  );
+  const facts = [counted(study.articles, "article"), dated && during(...study.window)];
+  const theme = button("", followTheme(render), { class: "theme" });
+  fill(
+    /** @type {HTMLElement} */ (document.getElementById("bar")),
+    h(
+      "nav",
+      { "aria-label": "Views" },
+      tabs.map(({ anchor }) => anchor),
+    ),
+    h("p", { class: "note" }, facts.filter(Boolean).join(" · ")),
+    theme,
+  );
+  const turn = turns();
+  let [page, update, width] = ["", async () => {}, main.clientWidth];
+
+  async function render() {
+    const isLatest = turn();
+    const { view, params } = route();
+    const name = Object.hasOwn(VIEWS, view) ? view : tabs[0].name;
+    theme.setAttribute("aria-label", `Switch to the ${isDark() ? "light" : "dark"} theme`);
+    for (const tab of tabs) {
+      tab.anchor.href = link(tab.name);
+      tab.anchor.ariaCurrent = tab.name === (VIEWS[name].under ?? name) ? "page" : null;
+    }
+    main.ariaBusy = "true";
+    if (page !== `${name} ${params.get("id")}`) {
+      const root = h("div");
+      fill(main, root);
+      if (page) {
+        main.focus({ preventScroll: true });
+        scrollTo({ top: 0, behavior: "instant" });
+      }
+      page = `${name} ${params.get("id")}`;
+      update = VIEWS[name].open(root);
+    }
+    await update();
+    if (!isLatest()) return;
+    main.ariaBusy = "false";
+    const subject = VIEWS[name].under ? main.querySelector("h2")?.textContent : VIEWS[name].tab;
+    document.title = [name !== tabs[0].name && subject, study.title].filter(Boolean).join(" · ");
+  }
+
+  addEventListener("hashchange", render);
+  new ResizeObserver(() => {
+    if (width === main.clientWidth) return;
+    width = main.clientWidth;
+    render();
+  }).observe(main);
+  render();
+}
+
+/** @param {string} message */
+function apologise(message) {
+  document.querySelector(".failure")?.remove();
+  const reload = button("Reload", () => location.reload());
+  document.body.append(h("p", { class: "failure", role: "alert" }, message, " ", reload));
+}
+
+addEventListener("unhandledrejection", ({ reason }) => apologise(reason.message));
+if (study) start();
+else apologise("This site’s data did not load. It may just have been updated.");

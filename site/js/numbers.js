@@ -1,0 +1,73 @@
+// The arithmetic of newstide.analysis.timeline, so that a reader can change its settings.
+
+import { mean } from "d3";
+
+/** @import {Periods, Status, Tallies} from "./contract.js" */
+/** @import {Scale} from "./route.js" */
+
+/**
+ * @typedef {object} Point A row of `newstide export timeline`. A missing number is NaN.
+ * @property {number} at
+ * @property {number} articles
+ * @property {number} total
+ * @property {number} share
+ * @property {number} smoothed
+ * @property {number} low
+ * @property {number} high
+ * @property {Status} status
+ */
+
+const Z = 1.959964;
+
+/**
+ * Wilson's 95% interval of sum / total, or Poisson's score interval of the sum alone.
+ * @param {number} sum
+ * @param {number | null} total
+ * @param {number} piece The size of the pieces that the sum is made of.
+ */
+function interval(sum, total, piece) {
+  const z2 = Z ** 2 * piece;
+  if (total === null) {
+    const half = Math.sqrt(z2 * (sum + z2 / 4));
+    return { low: Math.min(Math.max(sum + z2 / 2 - half, 0), sum), high: sum + z2 / 2 + half };
+  }
+  const share = sum / total;
+  const centre = (sum + z2 / 2) / (total + z2);
+  const half = Math.sqrt(z2 * (sum * Math.max(1 - share, 0) + z2 / 4)) / (total + z2);
+  return {
+    low: Math.min(Math.max(centre - half, 0), share),
+    high: Math.max(Math.min(centre + half, 1), share),
+  };
+}
+
+/**
+ * @param {Tallies} tallies
+ * @param {Pick<Periods, "articles" | "outlet" | "status">} periods
+ * @param {Pick<Scale, "measure" | "denominator" | "smooth">} scale
+ * @returns {Point[]}
+ */
+export function points(tallies, periods, { measure, denominator, smooth }) {
+  const { top3 } = tallies;
+  const { sums, squares, articles } =
+    measure === "top3" ? { sums: top3, squares: top3, articles: top3 } : tallies;
+  /** @type {number[]} */
+  const shares = [];
+  let [sumSoFar, squaresSoFar] = [0, 0];
+  return periods.articles.map((volume, at) => {
+    const total = { corpus: volume, outlet: periods.outlet[at] ?? NaN, none: 1 }[denominator];
+    const point = { at, articles: articles[at], total, status: periods.status[at] };
+    sumSoFar += sums[at];
+    squaresSoFar += squares[at];
+    if (!volume) {
+      return { ...point, share: NaN, smoothed: NaN, low: NaN, high: NaN, status: "empty" };
+    }
+    shares.push(sums[at] / total);
+    const piece = sumSoFar ? squaresSoFar / sumSoFar : 1;
+    return {
+      ...point,
+      share: sums[at] / total,
+      smoothed: mean(shares.slice(-smooth)) ?? NaN,
+      ...interval(sums[at], denominator === "none" ? null : total, piece),
+    };
+  });
+}

@@ -1,0 +1,92 @@
+// Articles and topics as they appear in lists.
+
+import { article } from "../data.js";
+import { button, h } from "../dom.js";
+import { dateName, headline } from "../format.js";
+import { penOf, swatch } from "../pens.js";
+import { link } from "../route.js";
+
+/** @import {Article, Topic} from "../contract.js" */
+/** @import {Pen} from "../pens.js" */
+
+/**
+ * Only http and https addresses become links.
+ * @param {Article} article
+ */
+export function original({ url }, lead = "") {
+  if (!url || !/^https?:\/\//i.test(url) || !URL.canParse(url)) return null;
+  const host = new URL(url).hostname.replace(/^www\./, "");
+  return h("a", { class: "out", href: url, target: "_blank", rel: "noopener" }, lead + host);
+}
+
+/** @param {Article} card */
+export const byline = ({ title, date, source, speaker }) =>
+  title ? [dateName(date), speaker ?? source] : [speaker && source !== speaker && source];
+
+/**
+ * @param {Article} card
+ * @param {boolean} [current]
+ */
+export function articleCard(card, current = false) {
+  const facts = [...byline(card), original(card)].filter(Boolean);
+  return h(
+    "li",
+    { class: "card", "aria-current": current && "true" },
+    h(
+      "a",
+      { class: "headline", dir: "auto", href: link("article", { id: card.id }) },
+      headline(card),
+    ),
+    card.snippet && h("p", { class: "snippet", dir: "auto" }, card.snippet),
+    h(
+      "p",
+      { class: "facts" },
+      facts.map((fact) => h("span", {}, fact)),
+    ),
+  );
+}
+
+/**
+ * A list that loads its articles a few at a time.
+ * @param {number[]} rows
+ * @param {{first: number, step?: number, current?: number, load?: (row: number) => Article | Promise<Article>}} options
+ */
+export async function articleList(rows, { first, step = 12, current, load = article }) {
+  const list = h("ol", { class: "cards" });
+  const more = button(
+    "Show more",
+    async () => {
+      const [card] = await extend(step);
+      card?.querySelector("a")?.focus({ preventScroll: true });
+    },
+    { class: "more" },
+  );
+  let shown = 0;
+  /** @param {number} count */
+  async function extend(count) {
+    const next = rows.slice(shown, shown + count);
+    shown += next.length;
+    const cards = (await Promise.all(next.map(load))).map((c) => articleCard(c, c.row === current));
+    list.append(...cards);
+    more.hidden = shown === rows.length;
+    return cards;
+  }
+  await extend(first);
+  return h("div", { class: "article-list" }, list, more);
+}
+
+/**
+ * @param {Topic} topic
+ * @param {Pen} pen
+ */
+export const topicLink = (topic, pen = penOf(topic)) =>
+  h("a", { class: "topic-link", href: link("topic", { id: topic.id }) }, swatch(pen), topic.name);
+
+/** @param {string[]} terms */
+export const termList = (terms) =>
+  terms.length > 0 &&
+  h(
+    "ul",
+    { class: "terms" },
+    terms.map((term) => h("li", {}, term)),
+  );

@@ -1,0 +1,74 @@
+// The settings of a chart.
+
+import { study } from "../data.js";
+import { h, menu } from "../dom.js";
+import { counted } from "../format.js";
+import { change, denominators } from "../route.js";
+
+/** @import {Scale} from "../route.js" */
+
+const SMOOTHING = {
+  day: [3, 7, 14, 28],
+  week: [2, 4, 8, 13],
+  month: [2, 3, 4, 6, 12],
+  quarter: [2, 4, 8],
+  year: [2, 3, 5, 10],
+};
+const DENOMINATORS = {
+  corpus: "The corpus",
+  outlet: "The outlet’s output",
+  none: "Nothing (counts)",
+};
+
+export function controls() {
+  const unit = study.timeline.period;
+  /** @type {(label: string, name: string, options: string[][]) => ReturnType<typeof menu>} */
+  const setting = (label, name, options) =>
+    menu(label, options, (value) => change({ [name]: value || null, group: null }));
+  const menus = {
+    measure: setting("Measure", "measure", [
+      ["share", "Topic weight"],
+      ["top3", "In top three"],
+    ]),
+    denominator: setting(
+      "Divide by",
+      "denominator",
+      denominators().map((name) => [name, DENOMINATORS[name]]),
+    ),
+    smooth: setting("Smoothing", "smooth", [
+      ["1", "None"],
+      ...[...new Set([...SMOOTHING[unit], study.timeline.smooth])]
+        .filter((span) => span > 1)
+        .sort((a, b) => a - b)
+        .map((span) => [String(span), counted(span, unit)]),
+    ]),
+    split: setting("Split by", "split", [
+      ["", "Nothing"],
+      ...study.splits.map((by) => [by, { source: "Source", section: "Section" }[by]]),
+    ]),
+  };
+  menus.split.element.hidden = !study.splits.length;
+  const intervals = h("input", {
+    type: "checkbox",
+    onchange: () => change({ intervals: intervals.checked ? 1 : null }),
+  });
+  return {
+    element: h(
+      "div",
+      { class: "controls" },
+      Object.values(menus).map(({ element }) => element),
+      h("label", { class: "control tick" }, intervals, h("span", {}, "95% intervals")),
+    ),
+    /** @param {Scale} scale */
+    show(scale) {
+      const { select } = menus.smooth;
+      if (![...select.options].some(({ value }) => Number(value) === scale.smooth)) {
+        select.append(new Option(counted(scale.smooth, unit), String(scale.smooth)));
+      }
+      for (const name of /** @type {const} */ (["measure", "denominator", "smooth", "split"])) {
+        menus[name].select.value = String(scale[name] ?? "");
+      }
+      intervals.checked = scale.intervals;
+    },
+  };
+}

@@ -1,0 +1,190 @@
+// The timeline chart with all that surrounds it: settings, zoom strip, key, downloads, articles.
+
+import { sum } from "d3";
+import { annotate } from "../charts/annotations.js";
+import { add, queryChanges } from "../charts/axes.js";
+import { interactive } from "../charts/cursor.js";
+import { ceiling, drawLines } from "../charts/lines.js";
+import { zoomStrip } from "../charts/volume.js";
+import { details, study } from "../data.js";
+import { button, fill, h, turns } from "../dom.js";
+import { saveCsv, savePng, saveSvg } from "../download.js";
+import { counted, dateName } from "../format.js";
+import { change, NOTHING_OPEN, scale, zoom } from "../route.js";
+import { inks } from "../theme.js";
+import { axisTitle } from "../wording.js";
+import { controls } from "./controls.js";
+import { panels } from "./panels.js";
+import { openSpan, reading } from "./reading.js";
+
+/** @import {Line, Mark, Plot} from "../charts/lines.js" */
+/** @import {Topic} from "../contract.js" */
+/** @import {Scale} from "../route.js" */
+/** @import {Panel} from "./panels.js" */
+
+const PANEL = { width: 290, height: 170, gap: 20 };
+
+/**
+ * What the chart's marks mean, and what is not on it.
+ * @param {Scale} now
+ * @param {Plot[]} plots
+ */
+function notes({ window, intervals }, plots) {
+  const statuses = study.periods.status.slice(window[0], window[1] + 1);
+  const marks = plots.flatMap((plot) => plot.marks);
+  return [
+    marks.some(({ spike }) => !spike) && "● One of a topic’s 25 best articles.",
+    marks.some(({ spike }) => spike) && "▲ A spike.",
+    intervals && "Bands are 95% intervals around the unsmoothed values.",
+    statuses.includes("partial") && "Hatched periods are partial.",
+    statuses.includes("empty") && "Gaps have no articles.",
+    study.undated > 0 && `Not shown: ${counted(study.undated, "undated article")}.`,
+    ...queryChanges(window).map(
+      ({ date, change }) => `Queries changed on ${dateName(date)}: ${change}.`,
+    ),
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** @param {number[]} window */
+export function zoomButtons(window) {
+  const { articles } = study.periods;
+  const stray = sum(articles) - sum(articles.slice(study.window[0], study.window[1] + 1));
+  if (String(window) !== String(study.window)) return button("Reset zoom", () => zoom(null));
+  const all = () => zoom([0, articles.length - 1]);
+  return stray > 0 && button(`Show ${counted(stray, "outlying article")}`, all);
+}
+
+/** @param {{names: boolean}} options Whether lines need their names beside them. */
+export function figure({ names }) {
+  const [settings, articles] = [controls(), reading()];
+  const subtitle = h("p", { class: "axis-title" });
+  const [plots, strip, zooming] = ["plots", "zoom-strip", "zooming"].map((name) =>
+    h("div", { class: name }),
+  );
+  const note = h("p", { class: "note" });
+  const turn = turns();
+  /** @type {Panel[]} */
+  let drawn = [];
+  /** @type {ReturnType<typeof interactive>[]} */
+  let cursors = [];
+  let revealing = false;
+
+  /** @type {(save: typeof saveSvg) => () => unknown} */
+  const saving = (save) => () =>
+    save(
+      plots,
+      drawn[0]?.lines ?? [],
+      subtitle.textContent,
+      `${note.textContent} Chart: newstide.`,
+    );
+  const downloads = h(
+    "div",
+    { class: "downloads", role: "group", "aria-label": "Download the chart" },
+    h("span", { class: "note" }, "Download"),
+    button("SVG", saving(saveSvg)),
+    button("PNG", saving(savePng)),
+    button("CSV", () => saveCsv(drawn, scale())),
+  );
+
+  /** @type {(group?: string) => (at: number, mark?: Mark, line?: Line) => Promise<void>} */
+  const opener = (group) => async (at, mark, line) => {
+    const { period } = study.periods;
+    const { start = at, end = at } = mark?.spike ?? {};
+    const dot = mark?.row === undefined ? null : (await details(mark.line.topic)).card(mark.row).id;
+    const until = end > start ? period[end] : null;
+    revealing = true;
+    change({ ...NOTHING_OPEN, period: period[start], until, lead: line?.topic.id, dot, group });
+  };
+
+  /** @param {Scale} now */
+  function draw(now) {
+    const [first, last] = now.window;
+    const room = plots.clientWidth;
+    const across = now.split
+      ? Math.min(drawn.length, Math.max(1, Math.floor(room / PANEL.width)))
+      : 1;
+    const width = Math.floor((room - PANEL.gap * (across - 1)) / across);
+    const tall = Math.max(300, Math.min(width * 0.9, innerHeight - 440, 520));
+    const height = now.split ? Math.max(PANEL.height, Math.min(width * 0.55, 300)) : tall;
+    const shown = drawn.flatMap(({ lines }) =>
+      lines.flatMap((l) => l.points.slice(first, last + 1)),
+    );
+    const frame = {
+      width,
+      height: Math.round(height),
+      top: ceiling(shown, now.intervals),
+      small: !!now.split,
+    };
+    const span = openSpan();
+    const made = drawn.map(({ lines }, place) => {
+      const plot = drawLines(lines, now, frame);
+      const spikeNotes = now.split || lines.length > 8 ? 0 : Math.floor(width / 170);
+      annotate(plot, { names: names && place === 0, notes: spikeNotes });
+      if (span && span[0] <= last && span[1] >= first) {
+        const [left, right] = [Math.max(span[0], first) - 0.5, Math.min(span[1], last) + 0.5].map(
+          plot.x,
+        );
+        const [base, top] = plot.y.range();
+        const d = `M${left - 1} ${top}H${right + 1}V${base}H${left - 1}z`;
+        add(plot.svg.select(".underlay"), "path", { d, fill: inks().ink, opacity: 0.12 });
+      }
+      return plot;
+    });
+    const focused = cursors.findIndex(({ frame }) => frame === document.activeElement);
+    const position = cursors[focused]?.position();
+    cursors = drawn.map(({ name, volume, lines }, place) => {
+      const about = lines.map(({ topic }) => topic.name).join("; ");
+      const title = [name, about, axisTitle(now)].filter(Boolean).join(". ");
+      return interactive(made[place], now, { title, volume, open: opener(name) });
+    });
+    plots.style.gridTemplateColumns = `repeat(${across}, minmax(0, 1fr))`;
+    fill(
+      plots,
+      drawn.map(({ name }, at) => h("div", {}, name && h("h3", {}, name), cursors[at].frame)),
+    );
+    cursors[focused]?.frame.focus({ preventScroll: true });
+    cursors[focused]?.resume(position);
+    fill(strip, study.periods.period.length > 2 && zoomStrip(now.window, room));
+    fill(note, notes(now, made));
+  }
+
+  /** @param {Topic[]} topics */
+  async function update(topics) {
+    const [isLatest, now] = [turn(), scale()];
+    settings.show(now);
+    const all = await panels(topics, now);
+    if (!isLatest()) return;
+    drawn = all.filter(
+      ({ name, volume }) => !name || volume.slice(now.window[0], now.window[1] + 1).some(Boolean),
+    );
+    fill(subtitle, axisTitle(now));
+    fill(zooming, zoomButtons(now.window));
+    draw(now);
+    await articles.update(topics);
+    if (revealing) reveal(articles.element);
+    revealing = false;
+  }
+
+  const element = h(
+    "figure",
+    { class: "figure" },
+    settings.element,
+    h("div", { class: "figure-head" }, subtitle, zooming),
+    plots,
+    strip,
+    h("div", { class: "figure-foot" }, note, downloads),
+  );
+  return { element, articles: articles.element, update };
+}
+
+/**
+ * Scroll just far enough to show the first articles, so that the chart stays in sight.
+ * @param {HTMLElement} element
+ */
+function reveal(element) {
+  const hidden =
+    element.getBoundingClientRect().top + Math.min(300, innerHeight / 2.5) - innerHeight;
+  if (hidden > 0) scrollBy(0, hidden);
+}

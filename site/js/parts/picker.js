@@ -1,0 +1,120 @@
+// The list of topics to tick, with a search over their names and terms.
+
+import { sparkline } from "../charts/sparkline.js";
+import { history, study } from "../data.js";
+import { h } from "../dom.js";
+import { counted, folded, matcher } from "../format.js";
+import { points } from "../numbers.js";
+import { colourOf } from "../pens.js";
+import { toggle } from "../route.js";
+
+/** @import {Topic} from "../contract.js" */
+
+export const KINDS = { category: "Categories", general: "Topics", person: "People" };
+
+/** @param {Topic} topic */
+export const searchText = ({ name, terms }) => folded([name, ...terms].join(" "));
+
+/** @param {Topic} topic */
+async function outline(topic) {
+  const [first, last] = study.window;
+  const smooth = Math.max(study.timeline.smooth, Math.round((last - first) / 40));
+  const line = points(await history(topic), study.periods, { ...study.timeline, smooth });
+  return sparkline(line.slice(first, last + 1).map(({ smoothed }) => smoothed));
+}
+
+export function picker() {
+  const rows = [...study.topics]
+    .sort((a, b) => b.size - a.size)
+    .map((topic) => {
+      const box = h("input", { type: "checkbox", value: topic.id, onchange: () => toggle(topic) });
+      const name = h("span", {}, topic.name);
+      const element = h("label", { class: "pick", title: topic.terms.join(", ") }, box, name);
+      return { topic, box, element, text: searchText(topic) };
+    });
+  const groups = Object.entries(KINDS).flatMap(([kind, title]) => {
+    const own = rows.filter(({ topic }) => topic.kind === kind);
+    const element = h(
+      "fieldset",
+      {},
+      h("legend", {}, title),
+      own.map((row) => row.element),
+    );
+    return own.length ? { own, element } : [];
+  });
+  const found = h("p", { class: "note", role: "status" });
+
+  function filter() {
+    const matches = matcher(search.value);
+    for (const { element, text } of rows) element.hidden = !matches(text);
+    for (const { element, own } of groups) element.hidden = own.every((row) => row.element.hidden);
+    const count = rows.filter(({ element }) => !element.hidden).length;
+    found.textContent = search.value ? `${counted(count, "topic")} found` : "";
+  }
+
+  /** @param {KeyboardEvent} event */
+  function move(event) {
+    const visible = groups.flatMap(({ own }) => own).filter(({ element }) => !element.hidden);
+    const stops = [search, ...visible.map(({ box }) => box)];
+    const at = stops.indexOf(/** @type {HTMLInputElement} */ (event.target));
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) {
+      event.preventDefault();
+      stops[at + step]?.focus();
+    } else if (event.key === "Enter" && at === 0 && search.value) {
+      const named = visible.find(({ topic }) => matcher(search.value)(folded(topic.name)));
+      (named ?? visible[0])?.box.click();
+    }
+  }
+
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search names and terms",
+    "aria-label": "Search topics",
+    oninput: filter,
+  });
+  const list = h(
+    "div",
+    { class: "picks" },
+    groups.map(({ element }) => element),
+  );
+  const element = h(
+    "details",
+    { class: "picker", onkeydown: move },
+    h("summary", {}, `Choose from ${counted(rows.length, "topic")}`),
+    search,
+    found,
+    list,
+  );
+  const wide = matchMedia("(min-width: 900px)");
+  element.open = wide.matches;
+  wide.onchange = () => {
+    element.open = wide.matches;
+  };
+
+  // Only the rows in sight get a sparkline, so the first chart waits for none of them.
+  const sight = new IntersectionObserver(
+    (entries) => {
+      for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+        sight.unobserve(target);
+        const row = rows.find(({ element }) => element === target);
+        if (row) outline(row.topic).then((svg) => target.append(svg));
+      }
+    },
+    { root: list, rootMargin: "200px" },
+  );
+
+  return {
+    element,
+    /** @param {Topic[]} chosen */
+    show(chosen) {
+      for (const { topic, box, element } of rows) {
+        box.checked = chosen.includes(topic);
+        if (box.checked) element.style.setProperty("--pen", colourOf(topic));
+      }
+    },
+    drawOutlines() {
+      for (const { element } of rows) if (!element.querySelector("svg")) sight.observe(element);
+    },
+  };
+}

@@ -1,0 +1,119 @@
+// The articles behind a dot, a spike or a period.
+
+import { history, layout, ranked, rowOf, study } from "../data.js";
+import { button, fill, h, turns } from "../dom.js";
+import { counted } from "../format.js";
+import { penOf } from "../pens.js";
+import { change, NOTHING_OPEN, periodIn, route, scale } from "../route.js";
+import { during } from "../wording.js";
+import { articleList, termList, topicLink } from "./cards.js";
+import { groupNames } from "./panels.js";
+
+/** @import {SplitBy, Topic} from "../contract.js" */
+
+const MOST_TOPICS = 8;
+
+/** @returns {[number, number] | undefined} */
+export function openSpan() {
+  const first = periodIn("period");
+  return first === undefined ? first : [first, Math.max(first, periodIn("until") ?? first)];
+}
+
+async function openGroup() {
+  const by = scale().split;
+  if (!by) return undefined;
+  const name = route().params.get("group") ?? "";
+  const group = groupNames(await layout(by), by).indexOf(name);
+  return group < 0 ? undefined : { by, group, name };
+}
+
+/**
+ * A clicked dot comes first, then the articles that explain a spike, then the strongest.
+ * @param {Topic} topic
+ * @param {[number, number]} span
+ * @param {{by: SplitBy, group: number} | undefined} only
+ */
+async function storyOf(topic, span, only) {
+  const { params } = route();
+  const leads = params.get("lead") === topic.id;
+  const [strongest, { spikes }, dot] = await Promise.all([
+    ranked(topic, span, only),
+    history(topic),
+    leads && params.has("dot") ? rowOf(params.get("dot") ?? "") : undefined,
+  ]);
+  const spike = only
+    ? undefined
+    : spikes.find(({ start, end }) => start <= span[1] && end >= span[0]);
+  const inside = new Set(strongest);
+  const explaining = spike?.rows.filter((row) => inside.has(row)) ?? [];
+  const rows = [...new Set([...(dot === undefined ? [] : [dot]), ...explaining, ...strongest])];
+  return { topic, leads, dot, spike, rows, count: strongest.length };
+}
+
+export function reading() {
+  const element = h("section", {
+    class: "reading",
+    "aria-label": "Articles from the chosen time",
+    hidden: true,
+  });
+  const turn = turns();
+
+  /** @param {Topic[]} topics */
+  async function update(topics) {
+    const isLatest = turn();
+    const span = openSpan();
+    if (!span || !topics.length) {
+      element.hidden = true;
+      return fill(element);
+    }
+    const only = await openGroup();
+    const stories = await Promise.all(topics.map((topic) => storyOf(topic, span, only)));
+    stories.sort((a, b) => Number(b.leads) - Number(a.leads) || b.count - a.count);
+    const told = stories.filter(({ rows }) => rows.length).slice(0, MOST_TOPICS);
+    const sections = await Promise.all(
+      told.map(async ({ topic, rows, count, dot, spike }) =>
+        h(
+          "section",
+          { class: "story", "data-topic": topic.id },
+          h(
+            "header",
+            {},
+            h("h3", {}, topicLink(topic, penOf(topic, topics))),
+            h("p", { class: "note" }, `Among the top three topics of ${counted(count, "article")}`),
+            spike && [
+              h("p", { class: "note" }, `▲ Spike: ${spike.ratio.toFixed(1)} times its usual share`),
+              termList(spike.terms),
+            ],
+          ),
+          await articleList(rows, { first: told.length > 1 ? 3 : 6, current: dot }),
+        ),
+      ),
+    );
+    if (!isLatest()) return;
+    const silent = stories.filter(({ rows }) => !rows.length).map(({ topic }) => topic.name);
+    /** @type {(label: string, at: number) => HTMLElement} */
+    const stepTo = (label, at) =>
+      button(label, () => change({ until: null, dot: null, period: study.periods.period[at] }), {
+        "data-key": label,
+        disabled: !(at in study.periods.period),
+      });
+    const focused = element.querySelector("button:focus")?.getAttribute("data-key");
+    fill(
+      element,
+      h(
+        "header",
+        {},
+        h("h2", {}, [during(...span), only?.name].filter(Boolean).join(" · ")),
+        stepTo("← Earlier", span[0] - 1),
+        stepTo("Later →", span[1] + 1),
+        button("Close", () => change(NOTHING_OPEN)),
+      ),
+      sections,
+      silent.length > 0 && h("p", { class: "note" }, `No articles then on: ${silent.join("; ")}.`),
+    );
+    element.hidden = false;
+    /** @type {HTMLElement | null} */ (element.querySelector(`[data-key="${focused}"]`))?.focus();
+  }
+
+  return { element, update };
+}

@@ -1,0 +1,104 @@
+// The view lives in the URL's fragment: `#timeline?topics=3,17&smooth=4`.
+
+import { study, topicOf } from "./data.js";
+
+/** @import {Denominator, Measure, SplitBy, Topic} from "./contract.js" */
+/** @typedef {Record<string, string | number | null | undefined>} Changes */
+
+/**
+ * @typedef {object} Scale How a topic's numbers are worked out, and for which periods.
+ * @property {Measure} measure
+ * @property {Denominator} denominator
+ * @property {number} smooth
+ * @property {boolean} intervals
+ * @property {SplitBy | undefined} split
+ * @property {[number, number]} window
+ */
+
+const CARRIED = ["topics", "measure", "denominator", "smooth", "intervals", "from", "to"];
+
+export const NOTHING_OPEN = { period: null, until: null, lead: null, dot: null, group: null };
+
+export function route() {
+  const [view, query] = location.hash.slice(1).split(/\?(.*)/);
+  return { view, params: new URLSearchParams(query) };
+}
+
+/**
+ * A link to a view. The chart's settings go along; given no view, all else does too.
+ * @param {string | null} view
+ * @param {Changes} changes
+ */
+export function link(view, changes = {}) {
+  const now = route();
+  const params = new URLSearchParams(
+    [...now.params].filter(([name]) => !view || CARRIED.includes(name)),
+  );
+  for (const [name, value] of Object.entries(changes)) {
+    if (value == null) params.delete(name);
+    else params.set(name, String(value));
+  }
+  const query = String(params).replaceAll("%2C", ",");
+  return `#${view ?? now.view}${query && "?"}${query}`;
+}
+
+/**
+ * @param {Changes} changes
+ * @param {{replace?: boolean}} options
+ */
+export function change(changes, { replace = false } = {}) {
+  const target = link(null, changes);
+  if (target === location.hash) return;
+  history[replace ? "replaceState" : "pushState"](null, "", target);
+  dispatchEvent(new Event("hashchange"));
+}
+
+/** @returns {Topic[]} */
+export function chosenTopics() {
+  const ids = route().params.get("topics")?.split(",") ?? study.opening;
+  return [...new Set(ids)].flatMap((id) => topicOf(id) ?? []);
+}
+
+/** @param {Topic} topic */
+export function toggle(topic) {
+  const chosen = chosenTopics();
+  const next = chosen.includes(topic) ? chosen.filter((t) => t !== topic) : [...chosen, topic];
+  change({ topics: next.map(({ id }) => id).join(",") });
+}
+
+/** @param {string} name A parameter that holds a period's label. */
+export function periodIn(name) {
+  const place = study.periods.period.indexOf(route().params.get(name) ?? "");
+  return place < 0 ? undefined : place;
+}
+
+/** @returns {Denominator[]} */
+export function denominators() {
+  const { articles, outlet } = study.periods;
+  const known = articles.length && articles.every((count, at) => (outlet[at] ?? 0) >= count);
+  return known ? ["corpus", "outlet", "none"] : ["corpus", "none"];
+}
+
+/** @returns {Scale} */
+export function scale() {
+  const { params } = route();
+  /** @type {<T>(name: string, options: T[]) => T | undefined} */
+  const oneOf = (name, options) => options.find((option) => option === params.get(name));
+  const smooth = Number(params.get("smooth"));
+  const ends = [periodIn("from") ?? study.window[0], periodIn("to") ?? study.window[1]];
+  return {
+    measure:
+      oneOf("measure", /** @type {Measure[]} */ (["share", "top3"])) ?? study.timeline.measure,
+    denominator: oneOf("denominator", denominators()) ?? study.timeline.denominator,
+    smooth: Number.isInteger(smooth) && smooth > 0 ? smooth : study.timeline.smooth,
+    intervals: params.get("intervals") === "1",
+    split: oneOf("split", study.splits),
+    window: [Math.min(...ends), Math.max(...ends)],
+  };
+}
+
+/** @param {number[] | null} window */
+export function zoom(window) {
+  const [from, to] = (window ?? []).map((place) => study.periods.period[place]);
+  change({ from, to });
+}

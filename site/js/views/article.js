@@ -1,0 +1,84 @@
+// One article: its summary, tags and topics, and the articles most and least like it.
+
+import { sum } from "d3";
+import { bars } from "../charts/bars.js";
+import { article, mixture, neighbours, rowOf } from "../data.js";
+import { block, fill, h } from "../dom.js";
+import { counted, dateName, headline, percent } from "../format.js";
+import { articleList, original, termList, topicLink } from "../parts/cards.js";
+import { colourOf } from "../pens.js";
+import { link, route } from "../route.js";
+
+/** @param {Awaited<ReturnType<typeof mixture>>} parts */
+function topicsOf(parts) {
+  const topics = parts.filter(({ topic, weight }) => topic.kind !== "category" && weight >= 0.005);
+  const category = parts.find(({ topic }) => topic.kind === "category")?.topic;
+  const rest = 1 - sum(topics, ({ weight }) => weight);
+  const rows = [
+    ...topics.map(({ topic, weight }) => ({
+      label: topicLink(topic),
+      value: weight,
+      colour: colourOf(topic),
+    })),
+    ...(rest >= 0.005 ? [{ label: "All other topics", value: rest }] : []),
+  ];
+  return block(
+    "Topic mixture",
+    topics.length
+      ? "Each topic’s weight in the article"
+      : "None of the site’s topics is in this article.",
+    topics.length > 0 && bars(rows, percent),
+    category && h("p", {}, "Category: ", topicLink(category)),
+  );
+}
+
+/** @param {number} row */
+async function relatives(row) {
+  const found = await neighbours(row);
+  if (!found) {
+    const note =
+      "In a corpus this large, similar articles are listed only for those on the timeline’s dots and spikes.";
+    return h("p", { class: "note" }, note);
+  }
+  /** @type {(title: string, rows: number[]) => Promise<HTMLElement | false>} */
+  const listed = async (title, rows) =>
+    rows.length > 0 && block(title, false, await articleList(rows, { first: rows.length }));
+  const lists = [listed("Most similar", found.similar), listed("Least similar", found.dissimilar)];
+  return h("div", { class: "halves" }, await Promise.all(lists));
+}
+
+/** @param {HTMLElement} root */
+export function articleView(root) {
+  const id = route().params.get("id") ?? "";
+  return async () => {
+    const row = await rowOf(id);
+    if (row === undefined) {
+      const search = h("a", { href: link("articles") }, "Search the articles");
+      return fill(
+        root,
+        h("p", { class: "notice" }, "This study has no such article now. ", search),
+      );
+    }
+    const [card, parts, others] = await Promise.all([article(row), mixture(row), relatives(row)]);
+    const length = card.words > 0 && counted(card.words, "word");
+    const facts = new Set([dateName(card.date), card.speaker, card.source, card.section, length]);
+    fill(
+      root,
+      h(
+        "div",
+        { class: "halves" },
+        h(
+          "article",
+          { class: "subject piece" },
+          h("p", { class: "kicker" }, [...facts].filter(Boolean).join(" · ")),
+          h("h2", { dir: "auto" }, headline(card)),
+          card.snippet && h("p", { class: "summary", dir: "auto" }, card.snippet),
+          termList(card.tags ?? []),
+          h("p", {}, original(card, "Read it at ")),
+        ),
+        topicsOf(parts),
+      ),
+      others,
+    );
+  };
+}

@@ -1,0 +1,162 @@
+// What the corpus holds, and how the numbers were made.
+
+import { sum } from "d3";
+import { bars } from "../charts/bars.js";
+import { interactive } from "../charts/cursor.js";
+import { volumeChart } from "../charts/volume.js";
+import { load, study } from "../data.js";
+import { block, button, fill, h } from "../dom.js";
+import { counted, dateName, percent, whole } from "../format.js";
+import { zoomButtons } from "../parts/figure.js";
+import { link, scale } from "../route.js";
+
+/** @import {Commonest, Corpus} from "../contract.js" */
+
+/** @type {Record<string, string>} */
+const TEXT_KINDS = { full: "Full text", abstract: "Abstract only", headline: "Headline only" };
+
+/**
+ * @param {string} title
+ * @param {Commonest} commonest
+ * @param {string} note
+ */
+function ranking(title, { distinct, top }, note = "Articles") {
+  const part = top.length < distinct ? `; the ${top.length} commonest of ${whole(distinct)}` : "";
+  const rows = top.map(([label, value]) => ({ label, value }));
+  return top.length > 0 && block(title, note + part, bars(rows, whole));
+}
+
+/** @param {Corpus["lengths"]} lengths */
+function lengthBars({ edges, counts, median }) {
+  const rows = counts.map((value, at) => {
+    const from = whole(edges[at - 1] ?? 0);
+    return { label: at in edges ? `${from}–${whole(edges[at] - 1)}` : `${from} or more`, value };
+  });
+  const used = rows.slice(counts.findIndex(Boolean), counts.findLastIndex(Boolean) + 1);
+  return (
+    median > 0 &&
+    block("Lengths", `Articles by words; the median is ${whole(median)}`, bars(used, whole))
+  );
+}
+
+/** @param {unknown} value */
+function spelled(value) {
+  if (Array.isArray(value)) return value.join(", ") || "none";
+  if (value === null) return "not set";
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+/**
+ * @param {Record<string, any>} record
+ * @param {(value: any) => string} show
+ */
+const facts = (record, show = spelled) =>
+  h(
+    "dl",
+    { class: "record" },
+    Object.entries(record).map(([name, value]) =>
+      h("div", {}, h("dt", {}, name.replaceAll("_", " ")), h("dd", {}, show(value))),
+    ),
+  );
+
+/** @param {Record<string, any>} record The methods record. */
+function methods(record) {
+  const copy = button("Copy", async () => {
+    await navigator.clipboard.writeText(record.paragraph);
+    copy.textContent = "Copied";
+  });
+  /** @type {{query: string, from: string, to: string | null}[]} */
+  const queries = record.queries;
+  const spans = queries.map(({ query, from, to }) =>
+    h("li", {}, h("b", {}, query), ` ${dateName(from)} – ${to ? dateName(to) : "now"}`),
+  );
+  return [
+    h("h2", { class: "rubric" }, "Methods"),
+    h(
+      "div",
+      { class: "citation" },
+      h("p", {}, record.paragraph),
+      h(
+        "p",
+        { class: "note" },
+        navigator.clipboard && copy,
+        " ",
+        h("a", { href: "methods.json" }, "The whole record, as JSON"),
+      ),
+    ),
+    h(
+      "div",
+      { class: "blocks" },
+      block("Counts", false, facts(record.counts, whole)),
+      Object.keys(record.exclusions).length > 0 &&
+        block("Left out", false, facts(record.exclusions, whole)),
+      spans.length > 0 && block("Queries", false, h("ul", { class: "queries" }, spans)),
+      Object.entries(record.settings).map(([table, values]) =>
+        block(`Settings: ${table}`, false, facts(values)),
+      ),
+      block("Fit", false, facts(record.fit)),
+      block("Versions", false, facts(record.versions)),
+    ),
+  ];
+}
+
+/** @param {number} width */
+function volume(width) {
+  const now = { ...scale(), smooth: 1 };
+  const title = `Articles in the corpus, by ${study.timeline.period} (counts, no denominator)`;
+  const open = (/** @type {number} */ at) => {
+    location.hash = link("timeline", { period: study.periods.period[at] });
+  };
+  const chart = interactive(volumeChart(now.window, width), now, {
+    title,
+    volume: study.periods.articles,
+    open,
+  });
+  const head = h(
+    "div",
+    { class: "figure-head" },
+    h("p", { class: "axis-title" }, title),
+    zoomButtons(now.window),
+  );
+  return h("figure", { class: "figure" }, head, chart.frame);
+}
+
+/** @param {HTMLElement} root */
+export function corpusView(root) {
+  return async () => {
+    /** @type {[Corpus, Record<string, any>]} */
+    const [corpus, record] = await Promise.all([load("corpus"), load("methods")]);
+    const full = sum(corpus.kinds.top, ([kind, count]) => (kind === "full" ? count : 0));
+    const figures = [
+      [whole(study.articles), `articles modelled, of ${whole(record.counts.stored)}`],
+      [percent(full / study.articles), "have full text"],
+      [whole(record.counts.topics_kept), `topics kept, of ${whole(record.counts.topics_fitted)}`],
+      corpus.sources.distinct
+        ? [whole(corpus.sources.distinct), counted(corpus.sources.distinct, "source").split(" ")[1]]
+        : [],
+      study.undated ? [whole(study.undated), "undated"] : [],
+    ].filter((figure) => figure.length);
+    const kinds = corpus.kinds.top.map(([kind, value]) => ({ label: TEXT_KINDS[kind], value }));
+    fill(
+      root,
+      h("h2", { class: "unseen" }, "Corpus"),
+      h(
+        "ul",
+        { class: "figures" },
+        figures.map(([number, what]) => h("li", {}, h("b", {}, number), ` ${what}`)),
+      ),
+      study.periods.period.length > 0 && volume(root.clientWidth),
+      h(
+        "div",
+        { class: "blocks" },
+        ranking("Sources", corpus.sources),
+        ranking("Terms", corpus.terms, "Training articles that use each"),
+        ranking("Tags", corpus.tags),
+        ranking("Sections", corpus.sections),
+        lengthBars(corpus.lengths),
+        block("Text", "Articles by the most that is held of each", bars(kinds, whole)),
+      ),
+      methods(record),
+    );
+  };
+}

@@ -1,0 +1,89 @@
+// A heat map of the topics against the publisher's own sections.
+
+import { interpolateLab, max, maxIndex, range, scaleSqrt } from "d3";
+import { load, study } from "../data.js";
+import { fill, h } from "../dom.js";
+import { counted, percent } from "../format.js";
+import { link } from "../route.js";
+import { inks, isDark } from "../theme.js";
+
+/** @import {Sections} from "../contract.js" */
+
+/** @param {HTMLElement} root */
+export function sectionsView(root) {
+  return async () => {
+    /** @type {Sections} */
+    const { names, articles, unlisted, shares, agreement } = await load("sections");
+    const top = max(shares.flat()) || 1;
+    const depth = scaleSqrt([0, top], [0, 1]);
+    const shade = interpolateLab(inks().paper, isDark() ? "#8cc4ff" : "#0f4c8f");
+    /**
+     * @param {"td" | "span"} tag
+     * @param {number} share
+     * @param {string} [title]
+     */
+    function cell(tag, share, title) {
+      const element = h(
+        tag,
+        { title },
+        share >= top / 12 || !title
+          ? percent(share)
+          : h("span", { class: "unseen" }, percent(share)),
+      );
+      element.style.background = shade(depth(share) ** 1.4);
+      element.style.color =
+        depth(share) ** 1.4 > (isDark() ? 0.56 : 0.7) === isDark() ? "#000" : "#fff";
+      return element;
+    }
+    // Each topic stands under the section that it fills most, which draws a diagonal.
+    const home = shares.map((row) => maxIndex(row));
+    const order = range(shares.length).sort(
+      (a, b) => home[a] - home[b] || shares[b][home[b]] - shares[a][home[a]],
+    );
+    const heads = names.map((name, at) =>
+      h(
+        "th",
+        { scope: "col", title: `${name}: ${counted(articles[at], "article")}` },
+        h("span", {}, name),
+      ),
+    );
+    const rows = order.map((place) => {
+      const { id, name } = study.topics[place];
+      return h(
+        "tr",
+        {},
+        h("th", { scope: "row" }, h("a", { href: link("topic", { id }) }, name)),
+        shares[place].map((share, at) =>
+          cell("td", share, `${name}: ${percent(share)} of ${names[at]}`),
+        ),
+      );
+    });
+    fill(
+      root,
+      h("header", { class: "subject" }, h("h2", {}, "Topics against sections")),
+      h(
+        "p",
+        { class: "axis-title" },
+        "Each topic’s share of all articles in a section. The model never sees the sections. Agreement is ",
+        h("b", {}, agreement.toFixed(2)),
+        ", where 0 is chance and 1 means that an article’s main topic gives its section away, and the reverse.",
+        unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}.`,
+      ),
+      h(
+        "p",
+        { class: "heat-key", "aria-hidden": "true" },
+        [0, 0.1, 0.25, 0.5, 1].map((part) => cell("span", part * top)),
+      ),
+      h(
+        "div",
+        { class: "heat", tabindex: 0, role: "region", "aria-label": "Topics against sections" },
+        h(
+          "table",
+          { class: names.length > 8 ? "many" : null },
+          h("thead", {}, h("tr", {}, h("td"), heads)),
+          h("tbody", {}, rows),
+        ),
+      ),
+    );
+  };
+}

@@ -1,0 +1,110 @@
+// Any topics, side by side over time.
+
+import { greatest } from "d3";
+import { details, history, study } from "../data.js";
+import { button, fill, h, turns } from "../dom.js";
+import { articleList, termList, topicLink } from "../parts/cards.js";
+import { figure } from "../parts/figure.js";
+import { picker } from "../parts/picker.js";
+import { penOf, swatch } from "../pens.js";
+import { change, chosenTopics, link, NOTHING_OPEN, scale, toggle } from "../route.js";
+import { during } from "../wording.js";
+
+/** @import {Topic} from "../contract.js" */
+
+const MOST_SUMMARIES = 12;
+
+/**
+ * A topic's terms, and the articles of its greatest spike in view, or else its best.
+ * @param {Topic} topic
+ * @param {Topic[]} among
+ */
+async function summary(topic, among) {
+  const [{ spikes }, { best, card }] = await Promise.all([history(topic), details(topic)]);
+  const [first, last] = scale().window;
+  const spike = greatest(
+    spikes.filter(({ peak }) => peak >= first && peak <= last),
+    ({ score }) => score,
+  );
+  const rows = (spike?.rows ?? best).slice(0, 3);
+  const about = spike ? `▲ Greatest spike: ${during(spike.start, spike.end)}` : "Best articles";
+  return h(
+    "section",
+    { class: "story" },
+    h(
+      "header",
+      {},
+      h("h3", {}, topicLink(topic, penOf(topic, among))),
+      termList(topic.terms.slice(0, 8)),
+      h("p", { class: "note" }, about),
+    ),
+    await articleList(rows, { first: 3, load: card }),
+  );
+}
+
+/** @param {HTMLElement} root */
+export function timelineView(root) {
+  if (!study.periods.period.length) {
+    const all = h("a", { href: link("topics") }, "See all topics");
+    fill(
+      root,
+      h("p", { class: "notice" }, "These articles have no dates, so there is no timeline. ", all),
+    );
+    return async () => {};
+  }
+  const [list, chart] = [picker(), figure({ names: true })];
+  const chips = h("div", { class: "chips", role: "group", "aria-label": "Topics on the chart" });
+  const summaries = h("section", { class: "summaries", "aria-label": "About these topics" });
+  const heading = h("h2", { class: "unseen" }, "Timeline");
+  const main = h(
+    "div",
+    { class: "stage" },
+    heading,
+    chips,
+    chart.element,
+    chart.articles,
+    summaries,
+  );
+  fill(root, h("div", { class: "timeline" }, main, list.element));
+  const turn = turns();
+
+  return async () => {
+    const [isLatest, topics] = [turn(), chosenTopics()];
+    list.show(topics);
+    const focused = [...chips.children].indexOf(/** @type {Element} */ (document.activeElement));
+    fill(
+      chips,
+      topics.map((topic) =>
+        h(
+          "button",
+          {
+            type: "button",
+            class: "chip",
+            "aria-label": `Remove ${topic.name}`,
+            onclick: () => toggle(topic),
+          },
+          swatch(penOf(topic, topics)),
+          h("span", {}, topic.name),
+        ),
+      ),
+      topics.length > 1 &&
+        button("Clear", () => change({ ...NOTHING_OPEN, topics: "" }), { class: "plain" }),
+      !topics.length && [
+        h("span", { class: "note" }, "No topic is chosen. Pick some from the list, or"),
+        button("start again", () => change({ topics: null }), { class: "plain" }),
+      ],
+    );
+    if (focused >= 0)
+      [...chips.querySelectorAll("button")]
+        .slice(0, focused + 1)
+        .at(-1)
+        ?.focus();
+    await chart.update(topics);
+    // The chart is painted before anything that lies below it is made.
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+    list.drawOutlines();
+    const wanted = chart.articles.hidden ? topics.slice(0, MOST_SUMMARIES) : [];
+    const stories = await Promise.all(wanted.map((topic) => summary(topic, topics)));
+    if (isLatest()) fill(summaries, stories.length > 0 && h("h2", {}, "Behind the lines"), stories);
+  };
+}

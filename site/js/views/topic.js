@@ -1,0 +1,114 @@
+// One topic: its line, terms, spikes, best articles, related topics and sections.
+
+import { format } from "d3";
+import { bars } from "../charts/bars.js";
+import { details, history, study, topicOf } from "../data.js";
+import { block, fill, h } from "../dom.js";
+import { percent } from "../format.js";
+import { articleList, termList, topicLink } from "../parts/cards.js";
+import { figure } from "../parts/figure.js";
+import { colourOf } from "../pens.js";
+import { chosenTopics, link, route } from "../route.js";
+import { during } from "../wording.js";
+
+/** @import {Topic} from "../contract.js" */
+
+const KIND = { general: "Topic", person: "Person", category: "Seed-word category" };
+
+/** @param {Topic} topic */
+async function evidence(topic) {
+  const [{ spikes }, found] = await Promise.all([history(topic), details(topic)]);
+  const colour = colourOf(topic);
+  const stories = await Promise.all(
+    spikes.map(async ({ start, end, ratio, terms, rows }) =>
+      h(
+        "section",
+        { class: "story" },
+        h(
+          "header",
+          {},
+          h("h4", {}, `▲ ${during(start, end)}`),
+          h("p", { class: "note" }, `${ratio.toFixed(1)} times its usual share`),
+          termList(terms),
+        ),
+        await articleList(rows, { first: 2, load: found.card }),
+      ),
+    ),
+  );
+  const related = found.related.flatMap(({ id, share }) => {
+    const other = topicOf(id);
+    return other ? { label: topicLink(other), value: share } : [];
+  });
+  const terms = found.terms
+    .slice(0, 20)
+    .map((label, at) => ({ label, value: found.weights[at], colour }));
+  const sections = found.sections.map(({ name, share }) => ({ label: name, value: share }));
+  return [
+    h(
+      "div",
+      { class: "side" },
+      terms.length > 0 && block("Terms", "Weight in the topic", bars(terms, format(".2f"))),
+      related.length > 0 &&
+        block(
+          "Related topics",
+          "Share of this topic’s articles that are also about each",
+          bars(
+            related.sort((a, b) => b.value - a.value),
+            percent,
+          ),
+        ),
+      sections.length > 0 &&
+        block("Sections", "Share of this topic’s weight in each", bars(sections, percent)),
+    ),
+    h(
+      "div",
+      {},
+      stories.length > 0 &&
+        block(
+          "Spikes",
+          "Rises that chance does not explain, and the articles behind them",
+          stories,
+        ),
+      block(
+        "Best articles",
+        "The clearest examples of the topic",
+        await articleList(found.best, { first: 10, step: 15, load: found.card }),
+      ),
+    ),
+  ];
+}
+
+/** @param {HTMLElement} root */
+export function topicView(root) {
+  const topic = topicOf(route().params.get("id"));
+  if (!topic) {
+    const all = h("a", { href: link("topics") }, "See all topics");
+    fill(root, h("p", { class: "notice" }, "This study has no such topic now. ", all));
+    return async () => {};
+  }
+  const chart = study.periods.period.length ? figure({ names: false }) : null;
+  const compare = h("a", { class: "action" }, "Compare on the timeline");
+  const columns = h("div", { class: "columns" });
+  fill(
+    root,
+    h(
+      "header",
+      { class: "subject" },
+      h("p", { class: "kicker" }, `${KIND[topic.kind]} · ${percent(topic.size)} of the corpus`),
+      h("h2", { dir: "auto" }, topic.name),
+      chart && compare,
+    ),
+    chart?.element,
+    chart?.articles,
+    columns,
+  );
+  let colour = "";
+  return async () => {
+    const topics = new Set([...chosenTopics(), topic].map(({ id }) => id));
+    compare.href = link("timeline", { topics: [...topics].join(",") });
+    await chart?.update([topic]);
+    if (colour === colourOf(topic)) return;
+    colour = colourOf(topic);
+    fill(columns, await evidence(topic));
+  };
+}

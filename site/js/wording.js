@@ -1,0 +1,41 @@
+// How the study's periods and measures are put into words.
+
+import { format } from "d3";
+import { study } from "./data.js";
+import { percent, periodName } from "./format.js";
+
+/** @import {Scale} from "./route.js" */
+
+/** @param {number} at */
+export const when = (at) => periodName(study.periods.period[at], study.timeline.period);
+
+/**
+ * @param {number} first
+ * @param {number} last
+ */
+export const during = (first, last) =>
+  first === last ? when(first) : `${when(first)} – ${when(last)}`;
+
+/**
+ * What the vertical axis shows. It names the denominator.
+ * @param {Pick<Scale, "measure" | "denominator" | "smooth" | "split">} scale
+ */
+export function axisTitle({ measure, denominator, smooth, split }) {
+  const unit = study.timeline.period;
+  const whole = {
+    corpus: split ? `each ${split}’s articles in the corpus` : "all articles in the corpus",
+    outlet: "the outlet’s whole output",
+    none: "",
+  }[denominator];
+  const what = {
+    share: whole
+      ? `Topic’s share of ${whole}`
+      : "Articles weighted by topic (counts, no denominator)",
+    top3: `Articles with the topic in their top three${whole ? `, as a share of ${whole}` : " (counts, no denominator)"}`,
+  }[measure];
+  return `${what}, by ${unit}${smooth > 1 ? `; ${smooth}-${unit} trailing mean` : ""}`;
+}
+
+/** @param {Pick<Scale, "denominator">} scale */
+export const valueFormat = ({ denominator }) =>
+  denominator === "none" ? format(",.1~f") : percent;

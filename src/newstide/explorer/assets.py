@@ -1,0 +1,64 @@
+"""The site's files, each named after its content so that it can be cached for ever."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
+from importlib.resources import files
+from string import Template
+from typing import NamedTuple
+
+import polars as pl
+
+FORMAT = 1
+FOLDER = "assets"
+
+
+class Asset(NamedTuple):
+    name: str
+    file: str
+    content: bytes
+
+
+def asset(name: str, suffix: str, content: bytes) -> Asset:
+    return Asset(name, f"{name}.{hashlib.sha256(content).hexdigest()[:12]}.{suffix}", content)
+
+
+def data_asset(name: str, value: object) -> Asset:
+    return _script(name, json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def row_assets(names: Iterable[str], table: pl.DataFrame) -> Iterator[Asset]:
+    """One file for each row of the table."""
+    return map(_script, names, table.select(pl.struct(pl.all()).struct.json_encode()).to_series())
+
+
+def sharded(name: str, table: pl.DataFrame, size: int) -> Iterator[Asset]:
+    """`name-0`, `name-1`, … each a list of `size` rows."""
+    for number, rows in enumerate(table.iter_slices(size)):
+        yield _script(f"{name}-{number}", rows.write_json())
+
+
+def _script(name: str, encoded: str) -> Asset:
+    # A page opened from disk may not fetch, but it may load a script.
+    return asset(name, "js", f"document.currentScript.data={encoded}\n".encode())
+
+
+def source(path: str) -> bytes:
+    """A file of the page's own, from the package's site/ folder."""
+    return (files("newstide") / "site" / path).read_bytes()
+
+
+def program() -> list[Asset]:
+    """The files that are the same for every study."""
+    return [
+        asset("explorer", "js", source("generated/explorer.js")),
+        asset("style", "css", source("generated/explorer.css")),
+        asset("licences", "txt", source("generated/licences.txt")),
+    ]
+
+
+def entry_page(title: str, description: str, file_of: Mapping[str, str]) -> bytes:
+    links = {name: f"{FOLDER}/{file}" for name, file in file_of.items()}
+    template = Template(source("index.html").decode())
+    return template.substitute(links, title=escape(title), description=escape(description)).encode()

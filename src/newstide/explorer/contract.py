@@ -1,0 +1,130 @@
+"""The data that the page reads. site/js/contract.js gives the same shapes as types."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from newstide.analysis.timeline import by_period
+from newstide.arrays import Floats, Ints
+from newstide.explorer import catalogue, details, tallies
+from newstide.explorer.assets import FORMAT, Asset, data_asset, row_assets, sharded
+from newstide.explorer.opening import opening_topics, usual_window
+from newstide.explorer.palette import COLOURS
+from newstide.explorer.themes import Themes
+
+SPLITS = ("source", "section")
+_OUTLINE_TERMS = 10
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A study, as far as its site depends on how the topics are curated."""
+
+    articles: pl.DataFrame
+    periods: pl.DataFrame
+    period_of: Ints
+    themes: Themes
+    spikes: pl.DataFrame
+    clarity: Floats  # each article's cosine with its nearest topic
+    methods: Mapping[str, Any]
+
+    @cached_property
+    def featured_rows(self) -> Ints:
+        """The articles that are dots, or that explain a spike."""
+        rows = pl.concat([self.themes.table["best"], self.spikes["rows"]]).explode().drop_nulls()
+        return np.unique(rows.to_numpy())
+
+    def assets(self, others: Mapping[str, str]) -> list[Asset]:
+        """The last, `study`, names every file: these and the `others`."""
+        made = [*self._topic_assets(), *self._mixture_assets()]
+        for name, split in self._splits.items():
+            made += split.assets(name, self.themes, self.period_of)
+        made.append(data_asset("methods", self.methods))
+        files = {**others, **{part.name: part.file for part in made}}
+        return [*made, data_asset("study", self._study(files))]
+
+    def _study(self, files: Mapping[str, str]) -> dict[str, Any]:
+        volume = self.periods["articles"].to_numpy()
+        first, last = usual_window(volume)
+        topics = self.themes.table.select(
+            *("id", "name", "kind", "colour"),
+            terms=pl.col("terms").list.head(_OUTLINE_TERMS),
+            size=np.asarray(self.themes.weights.mean(0), float).ravel().round(6),
+        )
+        sums = by_period(self.themes.weights, self.period_of, len(volume))
+        placed = pl.DataFrame({"period": self.period_of}).with_row_index("row")
+        rows = pl.concat_list(pl.min("row"), pl.max("row")).explode()
+        periods = self.periods.with_columns(pl.col("start", "end").cast(pl.String)).hstack(
+            details.listed(placed, "period", len(volume), rows=rows)
+        )
+        return {
+            "format": FORMAT,
+            "title": self.methods["title"],
+            "timeline": self.methods["settings"]["timeline"],
+            "articles": len(self.articles),
+            "undated": self.methods["counts"]["undated"],
+            "changes": self.methods["query_changes"],
+            "periods": periods.to_dict(as_series=False),
+            "window": [first, last],
+            "topics": topics.to_dicts(),
+            "opening": opening_topics(topics, sums[first : last + 1], volume[first : last + 1]),
+            "splits": list(self._splits),
+            "palette": COLOURS,
+            "shards": catalogue.SHARD_ROWS | {"tallies": tallies.themes_in_a_shard(len(volume))},
+            "files": files,
+        }
+
+    def _topic_assets(self) -> Iterator[Asset]:
+        themes, periods = self.themes, self.periods
+        column_of = {id_: column for column, id_ in enumerate(themes.table["id"])}
+        place_of = {label: place for place, label in enumerate(periods["period"])}
+        spikes = self.spikes.select(
+            pl.col("start", "peak", "end").replace_strict(place_of, return_dtype=pl.Int64),
+            pl.col("score", "ratio").round(2),
+            *("terms", "rows"),
+            column=pl.col("topic").cast(pl.String).replace_strict(column_of, return_dtype=pl.Int64),
+        )
+        marks = details.listed(
+            spikes, "column", len(column_of), spikes=pl.struct(pl.exclude("column"))
+        )
+        lines = tallies.tallies(themes, self.period_of, len(periods))
+        lines = lines.hstack(marks).hstack(self._dots())
+        yield from sharded("tallies", lines, tallies.themes_in_a_shard(len(periods)))
+        described = details.details(themes, catalogue.cards(self.articles), spikes)
+        yield from row_assets((f"topic-{id_}" for id_ in column_of), described)
+
+    def _dots(self) -> pl.DataFrame:
+        """Each best article's row, and its place on an axis where period n spans n ± 0.5."""
+        table = self.themes.table
+        dots = table.select(column=pl.int_range(pl.len()), row="best").explode("row").drop_nulls()
+        dots = dots.with_columns(period=self.period_of[dots["row"].to_numpy()])
+        dots = dots.filter(pl.col("period") >= 0)
+        dots = dots.hstack(self.periods.select("start", "end")[dots["period"]])
+        dots = dots.hstack(self.articles.select("date", "precision")[dots["row"]])
+        passed, length = (
+            (pl.col(day) - pl.col("start")).dt.total_days() for day in ("date", "end")
+        )
+        within = pl.when(pl.col("precision").is_null()).then((passed + 0.5) / (length + 1) - 0.5)
+        at = (pl.col("period") + within.fill_null(0)).round(3)
+        return details.listed(dots, "column", len(table), dots=pl.col("row"), places=at)
+
+    @cached_property
+    def _splits(self) -> dict[str, tallies.Split]:
+        names = self.articles.select(pl.col(SPLITS).str.head(catalogue.MOST_CHARACTERS))
+        splits = {name: tallies.Split.by(names[name], self.period_of) for name in SPLITS}
+        return {name: split for name, split in splits.items() if split}
+
+    def _mixture_assets(self) -> Iterator[Asset]:
+        """All that the page needs to rank the articles of any topic, time and group."""
+        table = details.mixtures(self.themes).with_columns(
+            period=self.period_of,
+            clarity=(100 * self.clarity).round().astype(np.int32),
+            **{name: split.group_of for name, split in self._splits.items()},
+        )
+        shard = pl.int_range(pl.len()) // catalogue.SHARD_ROWS["mixtures"]
+        shards = table.group_by(shard=shard, maintain_order=True).agg(pl.all()).drop("shard")
+        return row_assets((f"mixtures-{number}" for number in range(len(shards))), shards)

@@ -1,0 +1,92 @@
+"""What the page loads when it is asked about one topic, or one article."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from newstide.analysis.timeline import by_period
+from newstide.arrays import Sparse
+from newstide.explorer.themes import Themes
+
+_RELATED, _SECTIONS, _IN_A_MIXTURE = 6, 8, 6
+
+
+def cells(matrix: Sparse) -> pl.DataFrame:
+    entries = matrix.tocoo()
+    return pl.DataFrame({"row": entries.row, "column": entries.col, "value": entries.data})
+
+
+def listed(table: pl.DataFrame, key: str, count: int, **values: pl.Expr) -> pl.DataFrame:
+    """A row for each `key` below `count`, listing its values in the table's order."""
+    lists = table.group_by(pl.col(key).cast(pl.Int64)).agg(**values)
+    every = pl.DataFrame({key: np.arange(count)})
+    return every.join(lists, key, "left", maintain_order="left").select(
+        pl.col(*values).fill_null([])
+    )
+
+
+def details(themes: Themes, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataFrame:
+    """A row for each theme. `spikes` has each one's theme as `column`, and its articles' `rows`."""
+    count, table = len(themes.table), themes.table
+    best = table.select(pl.int_range(pl.len()).alias("column"), rows="best")
+    shown = pl.concat([best, spikes.select("column", "rows")]).explode("rows").drop_nulls()
+    shown = shown.unique(maintain_order=True)
+    return pl.concat(
+        [
+            table.select("terms", "best", weights=pl.col("weights").list.eval(_rounded())),
+            listed(
+                cards.drop("tags")[shown["rows"]].with_columns(shown["column"]),
+                "column",
+                count,
+                cards=pl.struct(pl.exclude("column")),
+            ),
+            _related(themes),
+            _sections(themes, cards["section"]),
+        ],
+        how="horizontal",
+    )
+
+
+def _rounded(value: pl.Expr | None = None) -> pl.Expr:
+    return (pl.element() if value is None else value).cast(pl.Float64).round(4)
+
+
+def _related(themes: Themes) -> pl.DataFrame:
+    """Themes that lead the same articles, and the share of this one's articles that they do."""
+    sizes = np.asarray(themes.leading.sum(0)).ravel()
+    pairs = cells(themes.leading.T @ themes.leading).filter(pl.col("row") != pl.col("column"))
+    own, other = sizes[pairs["row"].to_numpy()], sizes[pairs["column"].to_numpy()]
+    pairs = pairs.with_columns(
+        id=themes.table["id"].gather(pairs["column"]),
+        share=_rounded(pl.col("value") / own),
+        cosine=pl.col("value") / np.sqrt(own * other),
+    ).sort(-pl.col("cosine"), "column")
+    related = pl.struct("id", "share").head(_RELATED)
+    return listed(pairs, "row", len(sizes), related=related)
+
+
+def _sections(themes: Themes, sections: pl.Series) -> pl.DataFrame:
+    """The sections that hold most of each theme's weight."""
+    names = sections.drop_nulls().unique().sort()
+    section_of = (sections.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+    sums = by_period(themes.weights, section_of, len(names))
+    parts = cells(sparse.coo_matrix(sums / (sums.sum(0) + 1e-12)))
+    parts = parts.with_columns(name=names.gather(parts["row"]), share=_rounded(pl.col("value")))
+    largest = pl.struct("name", "share").head(_SECTIONS)
+    parts = parts.sort(-pl.col("value"), "row")
+    return listed(parts, "column", len(themes.table), sections=largest)
+
+
+def mixtures(themes: Themes) -> pl.DataFrame:
+    """Each article's heaviest `topics`, as places in the study's list, and their `weights`.
+
+    The first `leads` of them are among its top three.
+    """
+    from newstide.analysis.weights import top_of_rows
+
+    entries = cells(top_of_rows(themes.weights, _IN_A_MIXTURE))
+    entries = entries.sort("row", -pl.col("value"), "column")
+    values = {"topics": pl.col("column"), "weights": pl.col("value").cast(pl.Float64).round(3)}
+    return listed(entries, "row", themes.weights.shape[0], **values).with_columns(
+        leads=themes.leading.getnnz(axis=1)
+    )

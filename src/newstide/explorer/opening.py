@@ -1,0 +1,63 @@
+"""What the timeline shows before anyone has chosen anything."""
+
+import numpy as np
+import polars as pl
+
+from newstide.analysis.timeline import rolling_mean
+from newstide.arrays import Floats, Ints
+
+_LINES = 5
+_OUTLYING = 0.01  # at most this share of the articles, at either end
+_THIN = 0.1  # of the volume around the typical article
+
+
+def usual_window(volume: Ints) -> tuple[int, int]:
+    """The first and last period, less the stray dates that would squeeze the rest."""
+    if not volume.any():
+        return 0, 0
+    running = np.cumsum(volume) / volume.sum()
+    first, last = np.searchsorted(running, [_OUTLYING, 1 - _OUTLYING]).tolist()
+    core = volume[first : last + 1]
+    least, reach = _THIN * np.median(core[core > 0]), max(2, len(core) // 50)
+
+    def extended(edge: int, step: int) -> int:
+        for at in range(edge, len(volume) if step > 0 else -1, step):
+            if abs(at - edge) > reach + 1:
+                break
+            if volume[at] >= least:
+                edge = at
+        return edge
+
+    while volume[first] < least:
+        first += 1
+    while volume[last] < least:
+        last -= 1
+    first, last = extended(first, -1), extended(last, 1)
+    # An unfinished last period is thin, but it is no outlier.
+    return first - (first == 1), last + (last == len(volume) - 2)
+
+
+def opening_topics(themes: pl.DataFrame, sums: Floats, volume: Ints) -> list[str]:
+    """Topics that rise far, at different times, in different colours. `sums` is by period."""
+    filled = volume > 0
+    score = themes["size"].to_numpy().copy()
+    alike = np.zeros((len(themes), len(themes)))
+    if filled.sum() > 2:
+        n, sums = volume[filled, None], sums[filled]
+        # A thin period is drawn towards the topic's mean, so that one article makes no peak.
+        prior = np.median(n) / 2
+        share = (sums + prior * sums.sum(0) / n.sum()) / (n + prior)
+        share = rolling_mean(share, max(1, len(share) // 50))
+        top, usual = share.max(0), np.quantile(share, 0.75, axis=0)
+        score = (top - usual) ** 2 / (top + 1e-9)
+        shape = share - share.mean(0)
+        shape /= np.linalg.norm(shape, axis=0) + 1e-9
+        alike = np.clip(shape.T @ shape, 0, 1)
+    score = (score + 1e-9) * np.where(themes["kind"] == "general", 1, 0.4)
+    colours = themes["colour"].to_numpy()
+    chosen = []
+    for _ in range(min(_LINES, len(themes))):
+        chosen.append(best := int(score.argmax()))
+        score *= (1.001 - alike[best]) * np.where(colours == colours[best], 0.01, 1)
+        score[chosen] = -1
+    return themes["id"].gather(chosen).to_list()
