@@ -2,8 +2,27 @@
 
 from pathlib import Path
 
+from newstide.errors import NewstideError
 from newstide.stores.artifacts import Artifacts
+from newstide.stores.identity import identity
+from newstide.stores.s3_artifacts import S3Artifacts
 
 
 def open_artifacts(url: str | None, data: Path) -> Artifacts:
-    return Artifacts(data / "artifacts")
+    """Both stores use one folder, so a study that changes store keeps all that it has made."""
+    folder = data / "artifacts"
+    if url is None:
+        return Artifacts(folder)
+    study = identity(data)
+    own, *originals = (f"{url}/study-{id_}" for id_ in (study.id, *study.copied_from))
+    return S3Artifacts(folder, own, originals)
+
+
+def shared(artifacts: Artifacts, setting: str) -> S3Artifacts:
+    """The store as other machines can use it, which the [compute] `setting` needs."""
+    if isinstance(artifacts, S3Artifacts):
+        return artifacts
+    raise NewstideError(
+        f"`{setting}` under [compute] sends work to other machines, which need the artifacts in "
+        'S3. Add artifacts = "s3://BUCKET/PREFIX" under [store].'
+    )

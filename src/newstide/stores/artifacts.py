@@ -3,7 +3,8 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -40,16 +41,12 @@ class Artifacts:
         """
         if self.exists(key):
             return key
-        self.folder.mkdir(exist_ok=True)
-        with TemporaryDirectory(prefix="draft-", dir=self.folder) as scratch:
-            draft = Path(scratch, key)
-            draft.mkdir()
+        with self._draft(key) as draft:
             facts = write(draft)
             sizes = {path.name: path.stat().st_size for path in draft.iterdir()}
             manifest = {"format": FORMAT, "files": sizes, "parts": list(parts), "facts": facts}
             (draft / MANIFEST).write_text(json.dumps(manifest, default=to_jsonable_python))
-            shutil.rmtree(self.folder / key, ignore_errors=True)
-            draft.rename(self.folder / key)
+        self._made(key)
         return key
 
     def path(self, key: str) -> Path:
@@ -72,15 +69,42 @@ class Artifacts:
 
     def prune(self, keep: Iterable[str]) -> None:
         """Delete all but these artifacts and their parts."""
-        kept, waiting = set(), list(keep)
-        while waiting:
-            kept.add(key := waiting.pop())
-            if manifest := self._manifest(key):
-                waiting += set(manifest["parts"]) - kept
-        for key in set(self.keys()) - kept:
+        for key in set(self.keys()) - self._with_parts(keep):
             self.delete(key)
 
+    def _with_parts(self, keys: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        waiting = list(keys)
+        while waiting:
+            found.add(key := waiting.pop())
+            if manifest := self._manifest(key):
+                waiting += set(manifest["parts"]) - found
+        return found
+
+    @contextmanager
+    def _draft(self, key: str) -> Iterator[Path]:
+        """An empty folder that becomes the artifact in one step, unless the block fails."""
+        self.folder.mkdir(exist_ok=True)
+        with TemporaryDirectory(prefix="draft-", dir=self.folder) as scratch:
+            draft, target = Path(scratch, key), self.folder / key
+            draft.mkdir()
+            yield draft
+            # One that another writer finished meanwhile stays: someone may be reading it.
+            if target.exists() and not self._manifest_on_disk(key):
+                shutil.rmtree(target, ignore_errors=True)
+            try:
+                draft.rename(target)
+            except OSError:
+                if not self._manifest_on_disk(key):
+                    raise
+
+    def _made(self, key: str) -> None:
+        """For a store that keeps a second copy."""
+
     def _manifest(self, key: str) -> Facts | None:
+        return self._manifest_on_disk(key)
+
+    def _manifest_on_disk(self, key: str) -> Facts | None:
         """None if the artifact is missing, or one of its files is cut short."""
         folder = self.folder / key
         try:

@@ -1,0 +1,109 @@
+"""The objects under one S3 prefix."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from boto3.exceptions import RetriesExceededError, S3UploadFailedError
+from botocore.exceptions import ClientError
+
+from newstide.cloud.clients import CONNECTIONS, client, code_of, explained, status_of
+from newstide.errors import NewstideError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Stored:
+    etag: str
+    metadata: dict[str, str]
+    content: bytes = b""
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Results in order. After a failure or Ctrl-C, work that has not begun is dropped."""
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        yield from pool.map(work, items)
+
+
+class Bucket:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self._name, _, prefix = url.removeprefix("s3://").partition("/")
+        self._prefix = f"{prefix}/" if prefix else ""
+        self._s3 = client("s3")
+
+    def sizes(self, under: str = "") -> dict[str, int]:
+        with self._explained("list"):
+            pages = self._s3.get_paginator("list_objects_v2").paginate(
+                Bucket=self._name, Prefix=self._prefix + under
+            )
+            return {
+                entry["Key"].removeprefix(self._prefix): entry["Size"]
+                for page in pages
+                for entry in page.get("Contents", [])
+            }
+
+    def head(self, name: str) -> Stored | None:
+        return self._look_up(self._s3.head_object, name)
+
+    def get(self, name: str) -> Stored | None:
+        return self._look_up(self._s3.get_object, name)
+
+    def replace(self, name: str, seen: Stored | None, content: bytes, **headers: Any) -> Stored:
+        """Write only if the object is still as it was `seen`, or still absent."""
+        condition = {"IfMatch": seen.etag} if seen else {"IfNoneMatch": "*"}
+        with self._explained("write to"):
+            try:
+                reply = self._s3.put_object(**self._at(name), Body=content, **condition, **headers)
+            except ClientError as error:
+                if status_of(error) not in (409, 412) and code_of(error) != "NoSuchKey":
+                    raise
+                raise NewstideError(
+                    f"{self.url}/{name} changed just now, so it was left alone. If nobody else is "
+                    "writing there, run the command again."
+                ) from None
+        return Stored(reply["ETag"], headers.get("Metadata", {}), content)
+
+    def upload(self, name: str, path: Path) -> None:
+        """In parts if the file is large."""
+        with self._explained("write to"):
+            try:
+                self._s3.upload_file(str(path), **self._at(name))
+            except S3UploadFailedError as error:
+                raise error.__context__ or error from None
+
+    def download(self, name: str, path: Path) -> None:
+        with self._explained("read"):
+            try:
+                self._s3.download_file(**self._at(name), Filename=str(path))
+            except RetriesExceededError as error:
+                raise error.last_exception from None
+
+    def delete(self, names: Iterable[str]) -> None:
+        def delete_one(name: str) -> None:
+            with self._explained("delete from"):
+                self._s3.delete_object(**self._at(name))
+
+        list(in_parallel(delete_one, names))
+
+    def _look_up(self, operation: Callable[..., Any], name: str) -> Stored | None:
+        with self._explained("read"):
+            try:
+                reply = operation(**self._at(name))
+            except ClientError as error:
+                if code_of(error) in ("404", "NoSuchKey"):
+                    return None
+                raise
+            metadata = {key.lower(): value for key, value in reply["Metadata"].items()}
+            return Stored(reply["ETag"], metadata, reply["Body"].read() if "Body" in reply else b"")
+
+    def _at(self, name: str) -> dict[str, str]:
+        return {"Bucket": self._name, "Key": self._prefix + name}
+
+    def _explained(self, verb: str) -> AbstractContextManager[None]:
+        return explained(f"{verb} {self.url}")

@@ -1,0 +1,28 @@
+"""Whether two machines run the same newstide."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from newstide.errors import NewstideError
+
+_SHAPE_RESULTS = ("analysis", "models", "settings", "sources", "stages", "stores", "text")
+
+
+@cache
+def code_version() -> str:
+    """Such as `0.1.0+1f0c9a2e`. Two installs from git can differ under one version number."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for folder in _SHAPE_RESULTS:
+        for path in sorted((package / folder).rglob("*.py"), key=Path.as_posix):
+            digest.update(path.read_text(encoding="utf-8").encode())
+    return f"{version('newstide')}+{digest.hexdigest()[:8]}"
+
+
+def require_version(wanted: str, advice: str) -> None:
+    if wanted != code_version():
+        raise NewstideError(
+            f"The worker has newstide version {code_version()}, but the study is run with "
+            f"{wanted}. {advice}"
+        )

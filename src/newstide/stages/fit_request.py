@@ -1,0 +1,41 @@
+"""A fit that is asked of another machine, stored as an artifact beside its inputs."""
+
+import logging
+
+from pydantic import BaseModel
+
+from newstide.settings.modelling import Model, Text
+from newstide.stages.factors import factors_key, make_factors
+from newstide.stages.vectorize import make_vectors, vectors_key
+from newstide.stores.artifacts import Artifacts, fingerprint
+
+log = logging.getLogger(__name__)
+
+
+class FitRequest(BaseModel):
+    selection: str
+    text: Text
+    model: Model
+    topics: int  # fewer are fitted if the vocabulary turns out smaller
+
+    def store(self, artifacts: Artifacts) -> str:
+        facts = self.model_dump(mode="json")
+        return artifacts.make(fingerprint("request", facts), lambda _: facts, [self.selection])
+
+    def is_fulfilled(self, artifacts: Artifacts) -> bool:
+        vectors = vectors_key(self.selection, self.text, self.model)
+        return artifacts.exists(vectors) and artifacts.exists(
+            factors_key(*self.factor_inputs(artifacts, vectors))
+        )
+
+    def factor_inputs(self, artifacts: Artifacts, vectors: str) -> tuple[str, str, int, int]:
+        topics = min(self.topics, artifacts.facts(vectors)["terms"])
+        return vectors, self.model.kind, topics, self.model.seed
+
+
+def fulfil(artifacts: Artifacts, key: str) -> None:
+    request = FitRequest.model_validate(artifacts.facts(key))
+    vectors = make_vectors(artifacts, request.selection, request.text, request.model)
+    log.info("Counted {terms:,} terms in {articles:,} articles.".format(**artifacts.facts(vectors)))
+    factors = make_factors(artifacts, *request.factor_inputs(artifacts, vectors))
+    log.info("Found {topics} topics in {iterations} iterations.".format(**artifacts.facts(factors)))

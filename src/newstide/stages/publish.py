@@ -1,0 +1,59 @@
+"""The publish stage: the built site, in S3."""
+
+import logging
+from dataclasses import dataclass
+
+from newstide.cloud.publishing import Changes, PublishedSite
+from newstide.cloud.releases import ENTRY
+from newstide.errors import NewstideError
+from newstide.settings.cloud import s3_url
+from newstide.stages.workspace import Workspace
+from newstide.stores.identity import identity
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Publication:
+    address: str
+    changes: Changes
+
+
+def publish(
+    workspace: Workspace,
+    to: str | None = None,
+    dry_run: bool = False,
+    rollback: bool = False,
+    take_over: bool = False,
+) -> Publication:
+    """Publishes site/ as it was last built."""
+    settings, target = workspace.settings.publish, _target(workspace, to)
+    if f"{workspace.settings.store.artifacts}/".startswith(f"{target}/"):
+        raise NewstideError(
+            f"{target} also holds the study's artifacts, and serving it would serve every "
+            "article's text. Publish to another bucket, or move `artifacts` under [store]."
+        )
+    with workspace.lock():
+        if not (rollback or (workspace.site / ENTRY).is_file()):
+            raise NewstideError("The study has no site yet. Run `newstide run`.")
+        site = PublishedSite(target, identity(workspace.data).id, settings.keep_days, take_over)
+        changes = site.roll_back(dry_run) if rollback else site.publish(workspace.site, dry_run)
+    counts = f"{len(changes.uploads):,} to upload, {len(changes.removals):,} to remove"
+    if not dry_run:
+        counts = f"{len(changes.uploads):,} uploaded, {len(changes.removals):,} removed"
+    log.info(f"Files at {target}: {counts}, {changes.unchanged:,} unchanged.")
+    public = settings.url if target == settings.to else None
+    return Publication(public or f"{target}/{ENTRY}", changes)
+
+
+def _target(workspace: Workspace, to: str | None) -> str:
+    if to is not None:
+        try:
+            return s3_url(to)
+        except ValueError as error:
+            raise NewstideError(f"Cannot publish there: {error}.") from None
+    if configured := workspace.settings.publish.to:
+        return configured
+    raise NewstideError(
+        "Say where to publish: `newstide publish s3://BUCKET/PREFIX`, or `to` under [publish]."
+    )

@@ -1,0 +1,51 @@
+"""The task that waits for a fit on AWS Batch."""
+
+import logging
+
+from prefect.client.orchestration import get_client
+from prefect.runtime import flow_run
+
+from newstide.cloud.batch import Batch
+from newstide.errors import NewstideError
+from newstide.stages.remote_fit import fit_remotely, open_batch
+from newstide.stages.workspace import Workspace
+from newstide.stores.artifact_urls import shared
+from newstide.tasks.stage import stage_task
+
+log = logging.getLogger(__name__)
+
+
+def fit_on_batch(study: str, selection: str, refit: bool) -> None:
+    """The job outlives a try that fails, for the next to attach to. It never outlives this call."""
+    workspace = Workspace(study)
+    shared(workspace.artifacts, "fit")
+    batch = open_batch(workspace)
+
+    @stage_task("aws-batch")
+    def wait_for_fit(study: str, selection: str, refit: bool) -> None:
+        fit_remotely(Workspace(study), batch, selection, refit, _stop_if_cancelled)
+
+    try:
+        wait_for_fit(study, selection, refit)
+    except BaseException:  # cancellation and Ctrl-C are not Exceptions
+        _end_jobs(batch, workspace.settings.compute.deadline_minutes)
+        raise
+
+
+def _stop_if_cancelled() -> None:
+    """Prefect sends no signal to a flow that was started from the command line."""
+    with get_client(sync_client=True) as client:
+        state = client.read_flow_run(flow_run.id).state
+    if state and (state.is_cancelling() or state.is_cancelled()):
+        raise NewstideError("The run was cancelled. Run the command again to start a new fit.")
+
+
+def _end_jobs(batch: Batch, deadline_minutes: int) -> None:
+    try:
+        batch.end_all("The run stopped.")
+    except NewstideError:
+        if batch.has_followed_a_job:
+            log.warning(
+                "The AWS Batch job could not be ended from here. The next run attaches to it, and "
+                f"AWS stops it after {deadline_minutes} minutes in any case."
+            )
