@@ -2,12 +2,12 @@
 
 from prefect import flow
 
-from newstide.flows.run import model_and_build
-from newstide.stages.workspace import Workspace
+from newstide.flows.pipeline import carry_out
+from newstide.flows.reporting import run_name
+from newstide.stages.journal import Order
 
 
-@flow(name="fit")
-def fit(study: str) -> str:
+@flow(name="fit", flow_run_name=run_name)
+def fit(study: str) -> str | None:
     """Fit on the articles as they are now, carry the names across, and rebuild the site."""
-    with Workspace(study).lock():
-        return model_and_build(study, refit=True)
+    return carry_out(study, Order(command="fit")).page

@@ -1,15 +1,17 @@
 """Run a flow in this process, on the configured Prefect server or else a temporary one."""
 
+import atexit
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from typing import Any
 
-# Prefect reads these as it is imported, and hands them to a temporary server.
-PRIVATE = {
-    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-    "DO_NOT_TRACK": "1",
-}
+from newstide.errors import NewstideError
+from newstide.flows.server import PRIVATE, Server
+
 # newstide prints a failure's cause itself. The server still gets the whole log.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 
@@ -19,29 +21,60 @@ def launch(name: str, **parameters: Any) -> Any:
     os.environ.update(PRIVATE)
     for variable, value in _QUIET.items():
         os.environ.setdefault(variable, value)
+    # It loads while this process does, before anyone can know whether a profile names another.
+    server = None if os.environ.get("PREFECT_API_URL") else _living_server()
+    with _without_collection():
+        from prefect.settings import get_current_settings, temporary_settings
 
-    from prefect.settings import get_current_settings, temporary_settings
-
-    flow = getattr(import_module(f"newstide.flows.{name}"), name)
-    temporary: dict[Any, Any] = {
-        "server.analytics_enabled": False,
-        "server.ephemeral.enabled": True,
-        "server.ephemeral.startup_timeout_seconds": 180,
-    }
-    with temporary_settings(temporary):
-        _check_server(get_current_settings().api.url)
+        configured = get_current_settings().api.url
+        if server:
+            server.stop() if configured else server.allow()
+        flow = getattr(import_module(f"newstide.flows.{name}"), name)
+    settings: dict[Any, Any] = {}
+    if configured:
+        _check_server()
+    else:
+        settings = {
+            "api.url": (server or _living_server()).url(),
+            "client.server_version_check_enabled": False,
+        }
+    with temporary_settings(settings):
         return flow(**parameters)
 
 
-def _check_server(url: str | None) -> None:
+def _living_server() -> Server:
+    if not _temporary_server().is_alive:
+        _temporary_server.cache_clear()
+    return _temporary_server()
+
+
+@cache
+def _temporary_server() -> Server:
+    """One serves all the flows that this process runs."""
+    server = Server()
+    # Registered before Prefect's own handlers, so it runs after they have sent their last logs.
+    atexit.register(server.stop)
+    return server
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Imports make many objects and little garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _check_server() -> None:
     from prefect.client.orchestration import get_client
 
-    from newstide.errors import NewstideError
-
-    if url:
-        with get_client(sync_client=True) as client:
-            if client.api_healthcheck():
-                raise NewstideError(
-                    "The Prefect server that PREFECT_API_URL or your Prefect profile names does "
-                    "not answer. Start it, or unset that to use a temporary server."
-                )
+    with get_client(sync_client=True) as client:
+        if client.api_healthcheck():
+            raise NewstideError(
+                "The Prefect server that PREFECT_API_URL or your Prefect profile names does "
+                "not answer. Start it, or unset that to use a temporary server."
+            )

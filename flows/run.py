@@ -2,25 +2,26 @@
 
 from prefect import flow
 
+from newstide.flows.pipeline import carry_out, model_stages
+from newstide.flows.reporting import Summary, run_name
 from newstide.settings.importing import ImportOptions
+from newstide.stages.journal import STAGES, Order
 from newstide.stages.workspace import Workspace
-from newstide.tasks import modelling
 
 
-def model_and_build(study: str, refit: bool = False) -> str:
-    """Tasks are called, not submitted, so one that fails fails the flow."""
-    selection = modelling.select_task(study, refit)
-    model = modelling.fit_task(study, modelling.vectorize_task(study, selection, refit))
-    series = modelling.timeseries_task(study, modelling.score_task(study, selection, model))
-    page = modelling.build_task(study, series)
-    Workspace(study).prune()
-    return page
+@flow(name="run", flow_run_name=run_name)
+def run(
+    study: str, files: list[str] | None = None, options: ImportOptions | None = None
+) -> str | None:
+    """Import any files, crawl any sources, and bring every later stage up to date.
+
+    Returns the site's entry page, or None while a paused crawl holds back the first fit.
+    """
+    order = Order(command="run", files=files or [], options=options or ImportOptions())
+    return carry_out(study, order).page
 
 
-@flow(name="run")
-def run(study: str, files: list[str] | None = None, options: ImportOptions | None = None) -> str:
-    """Import any files, bring every stage up to date, and return the site's entry page."""
-    with Workspace(study).lock():
-        if files:
-            modelling.import_task(study, files, options or ImportOptions())
-        return model_and_build(study)
+def model_and_build(study: str, refit: bool = False) -> str | None:
+    """From the stored articles to the site, inside another flow that holds the study's lock."""
+    order = Order(command="fit" if refit else "run")
+    return model_stages(Workspace(study), order, STAGES, Summary())

@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:
-    return not isinstance(state.data, NewstideError)
+    return isinstance(state.data, ConnectionError) or not isinstance(state.data, NewstideError)
 
 
 def stage_task(

@@ -48,6 +48,6 @@ def run(
     say_built(page)
 
 
-def say_built(page: Path | None) -> None:
+def say_built(page: Path | str | None) -> None:
     if page:
         say(f"The site is at {page}")

@@ -1,0 +1,15 @@
+"""Read some days again."""
+
+from datetime import date
+
+from prefect import flow
+
+from newstide.flows.pipeline import carry_out
+from newstide.flows.reporting import run_name
+from newstide.stages.journal import Order
+
+
+@flow(name="backfill", flow_run_name=run_name)
+def backfill(study: str, first: date, last: date) -> str | None:
+    """Collect the days from `first` to `last` again, score what is new, rebuild and publish."""
+    return carry_out(study, Order(command="backfill", span=(first, last))).page

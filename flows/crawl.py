@@ -1,0 +1,13 @@
+"""Only the crawl."""
+
+from prefect import flow
+
+from newstide.flows.pipeline import carry_out
+from newstide.flows.reporting import run_name
+from newstide.stages.journal import Order
+
+
+@flow(name="crawl", flow_run_name=run_name)
+def crawl(study: str) -> int:
+    """Collect articles until the sources or the quota run out. Returns how many are new."""
+    return carry_out(study, Order(command="crawl")).added

@@ -1,0 +1,87 @@
+"""One machine that keeps a study fresh: the deployments of prefect.yaml, with no work pool."""
+
+import asyncio
+import logging
+import os
+import re
+import socket
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from newstide.errors import NewstideError
+from newstide.flows.server import PRIVATE, Server
+
+if TYPE_CHECKING:
+    from prefect.deployments.runner import RunnerDeployment
+
+log = logging.getLogger(__name__)
+
+# Each flow's deployment, and its schedule in UTC. A test holds prefect.yaml to the same.
+DEPLOYMENTS = {
+    "refresh": ("monthly", "0 6 2 * *"),
+    "resume": ("daily", "0 9 * * *"),
+    "backfill": ("on-demand", None),
+}
+
+
+def serve(study: Path, port: int) -> None:
+    """Returns when it is interrupted or terminated."""
+    _check_port(port)
+    address = f"http://127.0.0.1:{port}"
+    # The processes that run the flows inherit these.
+    os.environ.update(PRIVATE, PREFECT_API_URL=f"{address}/api", PREFECT_UI_URL=address)
+    server = Server(port)
+    try:
+        server.allow()
+        deployments = [_deployment(flow, study) for flow in DEPLOYMENTS]
+        server.url()
+        with suppress(KeyboardInterrupt):
+            asyncio.run(_run(deployments, address))
+    finally:
+        server.stop()
+
+
+async def _run(deployments: list["RunnerDeployment"], address: str) -> None:
+    from prefect.runner import Runner
+
+    # Schedules stay on while this is down, so that a refresh which was missed runs late.
+    runner = Runner(name="newstide", limit=1, pause_on_shutdown=False)
+    ids = {}
+    for deployment in deployments:
+        ids[deployment.flow_name] = await runner.aadd_deployment(deployment)
+    await _run_now(ids["resume"])
+    log.info(f"The Prefect UI is at {address}, and the schedules are running. Ctrl-C stops both.")
+    await runner.start()
+
+
+async def _run_now(deployment: Any) -> None:
+    from prefect.client.orchestration import get_client
+
+    async with get_client() as client:
+        await client.create_flow_run_from_deployment(deployment)
+
+
+def _deployment(name: str, study: Path) -> "RunnerDeployment":
+    from prefect.deployments.runner import RunnerDeployment
+    from prefect.types.entrypoint import EntrypointType
+
+    label, cron = DEPLOYMENTS[name]
+    return RunnerDeployment.from_flow(
+        getattr(import_module(f"newstide.flows.{name}"), name),
+        name=re.sub(r"[^\w-]+", "-", f"{study.name}-{label}"),
+        cron=cron,
+        parameters={"study": str(study)},
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+
+
+def _check_port(port: int) -> None:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        raise NewstideError(
+            f"Port {port} cannot be used ({os.strerror(error.errno or 0)}). Choose another with "
+            "--port."
+        ) from None

@@ -1,0 +1,83 @@
+"""How many requests a key may still make. The count is shared by every process of this user."""
+
+import asyncio
+import hashlib
+import math
+import time
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from platformdirs import user_state_path
+from pyrate_limiter import Rate, RateItem, SQLiteBucket
+
+from newstide.settings.sources import Source
+
+FORMAT = 1
+
+_DAY_MS = 86_400_000
+_MINUTE_MS = 61_000  # a second to spare, since requests do not all travel equally fast
+# A daily run begins just as yesterday's requests start to expire, and must not give up then.
+_LONGEST_WAIT = timedelta(minutes=30)
+
+
+class QuotaSpent(Exception):
+    def __init__(self, until: datetime | None) -> None:
+        self.until = until  # None if the API did not say
+
+
+def seconds_between_requests(source: Source) -> float:
+    return _MINUTE_MS / 1000 / source.per_minute
+
+
+class Quota:
+    """Counts over the last 24 hours, which is safe whenever the API's own day begins."""
+
+    def __init__(self, key: str, source: Source) -> None:
+        folder = user_state_path("newstide", ensure_exists=True) / f"quota-{FORMAT}"
+        folder.mkdir(exist_ok=True)
+        path = folder / f"{source.kind}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
+        gap = math.ceil(1000 * seconds_between_requests(source))
+        self._limit = source.per_day
+        self._pace, self._day = (
+            SQLiteBucket.init_from_file([rate], table, str(path), use_file_lock=True)
+            for table, rate in {
+                "pace": Rate(1, gap),
+                "day": Rate(self._limit, _DAY_MS),
+            }.items()
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for bucket in (self._pace, self._day):
+            bucket.leak(_now_ms())
+            bucket.conn.close()
+
+    def used(self) -> int:
+        self._day.leak(_now_ms())
+        return self._day.count()
+
+    def spent_until(self) -> datetime | None:
+        if not (oldest := self._day.peek(self._limit - 1)):
+            return None
+        until = datetime.fromtimestamp((oldest.timestamp + _DAY_MS) / 1000)
+        return until if until > datetime.now() else None
+
+    async def take(self) -> None:
+        """Wait for a turn and count one request, or raise QuotaSpent."""
+        while True:
+            if until := self.spent_until():
+                if until - datetime.now() > _LONGEST_WAIT:
+                    raise QuotaSpent(until)
+                await asyncio.sleep((until - datetime.now()).total_seconds())
+            item = RateItem("request", _now_ms())
+            if not self._pace.put(item):
+                wait_ms: Any = self._pace.waiting(item)
+                await asyncio.sleep(wait_ms / 1000)
+            elif self._day.put(item):
+                return
+
+
+def _now_ms() -> int:
+    return time.time_ns() // 1_000_000
