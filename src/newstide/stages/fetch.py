@@ -1,23 +1,232 @@
-"""The fetch stage: the full text of articles that have only an address."""
+"""The fetch stage: the full text of articles that have only an address.
 
-from collections.abc import Callable, Sequence
+Pages are saved in shards, and a note lists the shards whose texts are not stored yet, so a run
+that is killed loses a few seconds of downloads at most.
+"""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from newstide import progress
+from newstide.settings.fetching import Fetch
+from newstide.sources.hosts import REST_SECONDS, Rest
+from newstide.sources.outcomes import Outcome
+from newstide.stages.extraction import extract_shard, extracted_key, read_extracted, save_pages
 from newstide.stages.workspace import Workspace
+from newstide.stores.articles import complete, digest
+
+if TYPE_CHECKING:
+    from newstide.sources.visits import Visit
+
+log = logging.getLogger(__name__)
 
 ShardExtractor = Callable[[Sequence[str]], object]
+Note = dict[str, Any]
 
-OUTCOMES = "fetch-outcomes"
+OUTCOMES, _RESTS, _SHARDS = "fetch-outcomes", "fetch-rests", "fetch-shards"
+_SHARD_CHARACTERS, _SHARD_VISITS, _SHARD_SECONDS = 32_000_000, 5_000, 5
+_RUNS_BEFORE_A_REST = 3
 
 
-def fetch(workspace: Workspace, extract_shards: ShardExtractor | None = None) -> dict[str, int]:
-    """Returns how many articles ended in each outcome."""
-    return {}
+def fetch(
+    workspace: Workspace, extract_shards: ShardExtractor | None = None, retry: bool = False
+) -> dict[str, int]:
+    """Returns how many of the articles tried in this run ended in each outcome.
+
+    `retry` also asks for those that failed for good, and of hosts that kept refusing.
+    """
+    if not workspace.settings.fetch.enabled:
+        return {}
+    with workspace.lock():
+        if (lacking := without_text(workspace)).is_empty():
+            return {}
+        run = _Run(workspace, extract_shards, retry)
+        run.store_shards()
+        run.download(lacking)
+        run.store_shards()
+    _summarise(run.changed)
+    return dict(Counter(note["outcome"] for note in run.changed.values()))
+
+
+def without_text(workspace: Workspace) -> pl.DataFrame:
+    """`id`, `url` and `date` of the articles that fetching could complete."""
+    lacking = workspace.articles.read().filter(pl.col("digest").is_null()).drop_nulls("url")
+    return lacking.select("id", "url", "date").sort("date", "id", nulls_last=True)
 
 
 def fetch_outcomes(workspace: Workspace) -> pl.DataFrame:
-    """`id`, `outcome` and `reason` of each article that has been tried; "fetched" has no reason."""
+    """`id`, `outcome` and `reason` of each article that has been tried.
+
+    A "fetched" article has no reason, unless that its text came from the Wayback Machine.
+    """
     notes = workspace.articles.notes(OUTCOMES)
     rows = [(id_, note["outcome"], note["reason"]) for id_, note in notes.items()]
     return pl.DataFrame(rows, dict.fromkeys(["id", "outcome", "reason"], pl.String), orient="row")
+
+
+def unfetched(workspace: Workspace) -> pl.DataFrame:
+    """`id`, `url`, `outcome` and `reason` of each article that still has no text."""
+    lacking = without_text(workspace).drop("date")
+    found = lacking.join(fetch_outcomes(workspace), "id", "left", maintain_order="left")
+    return found.with_columns(pl.col("outcome").fill_null("not tried"))
+
+
+class _Run:
+    def __init__(
+        self, workspace: Workspace, extract_shards: ShardExtractor | None, retry: bool
+    ) -> None:
+        self.store, self.artifacts = workspace.articles, workspace.artifacts
+        self.settings = workspace.settings.fetch
+        self.extract_shards, self.retry = extract_shards, retry
+        self.notes = self.store.notes(OUTCOMES)
+        self.changed: dict[str, Note] = {}
+
+    def download(self, lacking: pl.DataFrame) -> None:
+        rests = {host: Rest(**note) for host, note in self.store.notes(_RESTS).items()}
+        standing = {
+            host: rest
+            for host, rest in rests.items()
+            if rest.until > time.time() and (rest.asked_for or not self.retry)
+        }
+        self.store.write_notes(_RESTS, dict.fromkeys(rests.keys() - standing.keys()))
+        if not (due := [row for row in lacking.rows() if self._is_due(row[0], row[1], standing)]):
+            return
+        from newstide.sources.visits import Visitor, Wanted
+
+        _warn_of_proxy(self.settings)
+        visitor = Visitor(self.settings, standing)
+        held: list[Visit] = []
+
+        def save() -> None:
+            self._save(held)
+            self.store.write_notes(
+                _RESTS, {host: asdict(rest) for host, rest in visitor.rests().items()}
+            )
+            held.clear()
+
+        with closing(visitor.visit(Wanted(*row) for row in due)) as arrivals:
+            try:
+                for _ in _fill(held, arrivals, len(due)):
+                    save()
+                    if not self.extract_shards:
+                        self.store_shards()
+            except KeyboardInterrupt:
+                save()
+                raise
+
+    def store_shards(self) -> None:
+        """A shard that has been pruned or damaged is dropped, and its pages are fetched again."""
+        listed = list(self.store.notes(_SHARDS))
+        whole = [key for key in listed if self.artifacts.exists(key)]
+        undone = [key for key in whole if not self.artifacts.exists(extracted_key(key))]
+        if undone and self.extract_shards:
+            self.extract_shards(undone)
+        for key in listed:
+            if key in whole:
+                extracted = extract_shard(self.artifacts, key)
+                self._store_texts(read_extracted(self.artifacts, extracted))
+                self.artifacts.delete(extracted)
+            self.store.write_notes(_SHARDS, {key: None})
+            self.artifacts.delete(key)
+
+    def _is_due(self, id_: str, url: str, rests: dict[str, Rest]) -> bool:
+        if id_ in self.changed:
+            return False
+        if self.retry or not (note := self.notes.get(id_)):
+            return True
+        if note["stamp"] != self._stamp(url):
+            return True
+        if note["outcome"] == Outcome.FAILED:
+            return bool(
+                note["runs"] < _RUNS_BEFORE_A_REST or time.time() - note["at"] > REST_SECONDS
+            )
+        if note["outcome"] == Outcome.POSTPONED:
+            host = note["reason"].partition(" ")[0]
+            return self.settings.wayback or host not in rests
+        # A fetched article that has no text has been written over since.
+        return note["outcome"] in (Outcome.FETCHED, Outcome.PRIVATE)
+
+    def _stamp(self, url: str) -> str:
+        """What an outcome depends on, besides the host."""
+        return digest(f"{url} {self.settings.wayback}")
+
+    def _save(self, visits: Sequence["Visit"]) -> None:
+        if with_pages := [visit for visit in visits if visit.pages]:
+            self.store.write_notes(_SHARDS, {save_pages(self.artifacts, with_pages): True})
+        self._note(
+            [
+                (visit.wanted.id, visit.wanted.url, visit.outcome.value, visit.reason)
+                for visit in visits
+                if not visit.pages
+            ]
+        )
+
+    def _store_texts(self, found: pl.DataFrame) -> None:
+        """Only blanks are filled. Notes go first: a crash in between then costs one more visit."""
+        source = pl.when("archived").then(pl.lit("from the Wayback Machine"))
+        self._note(found.select("id", "asked", "outcome", pl.coalesce("reason", source)).rows())
+        offered = found.select("id", pl.col("text", "title", "date").name.suffix("_found"))
+        stored = self.store.read(found["id"].to_list(), with_text=True)
+        filled = stored.join(offered, "id").with_columns(
+            pl.coalesce(name, f"{name}_found") for name in ("text", "title", "date")
+        )
+        self.store.write(complete(filled))
+
+    def _note(self, ends: Sequence[tuple[Any, ...]]) -> None:
+        notes = {}
+        for id_, url, outcome, reason in ends:
+            before = self.notes.get(id_, {})
+            notes[id_] = {
+                "outcome": outcome,
+                "reason": reason,
+                "stamp": self._stamp(url),
+                "at": int(time.time()),
+                "runs": before["runs"] + 1 if before.get("outcome") == outcome else 1,
+            }
+        self.store.write_notes(OUTCOMES, notes)
+        self.changed |= notes
+
+
+def _fill(held: list["Visit"], arrivals: Iterator[list["Visit"]], total: int) -> Iterator[None]:
+    """Add arrivals to `held`, and pause whenever that is a shard's worth."""
+    done, size, started = 0, 0, time.monotonic()
+    for visits in arrivals:
+        held += visits
+        size += sum(len(page.html) for visit in visits for page in visit.pages)
+        progress.report("fetch", done := done + len(visits), total)
+        is_old = time.monotonic() - started > _SHARD_SECONDS
+        if held and (is_old or size > _SHARD_CHARACTERS or len(held) >= _SHARD_VISITS):
+            yield
+            size, started = 0, time.monotonic()
+    yield
+
+
+def _warn_of_proxy(settings: Fetch) -> None:
+    from urllib.request import getproxies
+
+    if not settings.use_proxy and getproxies().keys() & {"http", "https", "all"}:
+        log.warning(
+            "Pages are fetched directly, not through this system's proxy, which could reach "
+            "private addresses. To use it, set use_proxy = true under [fetch]."
+        )
+
+
+def _summarise(notes: dict[str, Note]) -> None:
+    if not notes:
+        return
+    missed = [note for note in notes.values() if note["outcome"] != Outcome.FETCHED]
+    log.info(f"Fetched the text of {len(notes) - len(missed):,} of {len(notes):,} articles.")
+    for outcome, count in Counter(note["outcome"] for note in missed).most_common():
+        reasons = Counter(note["reason"] for note in missed if note["outcome"] == outcome)
+        example = ("such as: " if len(reasons) > 1 else "") + reasons.most_common(1)[0][0]
+        level = logging.WARNING if outcome == Outcome.PRIVATE else logging.INFO
+        log.log(level, f"{count:,} {outcome} ({example}).")
+    if missed:
+        log.info("`newstide fetch --list` gives each article's reason.")

@@ -1,0 +1,61 @@
+"""Parse HTML from anywhere, within limits."""
+
+import re
+import time
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+from newstide.sources.outcomes import NoTextError, Outcome
+
+MAX_PAGE_BYTES = 10_000_000
+MAX_TAGS = 200_000
+MAX_NESTING = 1_000
+MAX_PARSE_SECONDS = 4
+
+# A parser copies each unclosed formatting element into every later paragraph, so a small page
+# can fill any memory. Under other names these are plain elements, and a template hides nothing.
+_RENAMED = re.compile(
+    rb"<(/?+)(?=[abcefinstuABCEFINSTU])"
+    rb"(?=(?i:[abisu]|big|code|em|font|nobr|small|strike|strong|tt|template)[\s/>])"
+)
+LINK = "x-a"
+_STEP_BYTES = 200_000
+
+
+def too_large(what: str = f"larger than the limit of {MAX_PAGE_BYTES:,} bytes") -> NoTextError:
+    return NoTextError(Outcome.TOO_LARGE, f"the page is {what}")
+
+
+def too_deep() -> NoTextError:
+    return too_large(f"nested deeper than the limit of {MAX_NESTING:,} elements")
+
+
+def decode(html: bytes, content_type: str | None = None) -> str:
+    if len(html) > MAX_PAGE_BYTES:
+        raise too_large()
+    return html_to_unicode(content_type, html)[1]
+
+
+def parse(html: str) -> LexborHTMLParser:
+    """Formatting elements get the prefix `x-`: select links as LINK."""
+    if len(html) > MAX_PAGE_BYTES:
+        raise too_large()
+    if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
+        raise too_large(f"over the limit of {MAX_TAGS:,} tags")
+    parts = _RENAMED.split(html.encode(errors="replace"))
+    parts[1::2] = [b"</x-" if slash else b"<x-" for slash in parts[1::2]]
+    source = b"".join(parts)
+    # Nesting and attributes take quadratic time, and a parse cannot be interrupted. Trying ever
+    # longer beginnings shows trouble while it is still small.
+    started = time.thread_time()
+    for end in range(_STEP_BYTES, len(source), _STEP_BYTES):
+        if _tree(source[:end] + b"\"'>").css_first("*>" * MAX_NESTING + "*"):
+            raise too_deep()
+        if time.thread_time() - started > MAX_PARSE_SECONDS:
+            raise too_large(f"too tangled to read in {MAX_PARSE_SECONDS} seconds")
+    return _tree(source)
+
+
+def _tree(source: bytes) -> LexborHTMLParser:
+    return LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)

@@ -1,0 +1,30 @@
+"""How the attempt to get an article's text can end."""
+
+from enum import StrEnum
+
+from newstide.errors import NewstideError
+
+
+class Outcome(StrEnum):
+    FETCHED = "fetched"
+    BLOCKED = "blocked"  # a refusal or a challenge page
+    DISALLOWED = "disallowed"  # by robots.txt
+    TEASER = "teaser"
+    NOT_ARTICLE = "not an article"
+    GONE = "gone"
+    TOO_LARGE = "too large"
+    BAD_URL = "bad address"
+    PRIVATE = "private address"
+    FAILED = "failed"  # may work another time
+    POSTPONED = "postponed"  # not asked for, because its host is being left alone
+
+
+class NoTextError(NewstideError):
+    """Why one page gives no article. It never stops a run."""
+
+    def __init__(self, outcome: Outcome, reason: str) -> None:
+        super().__init__(outcome, reason)
+        self.outcome, self.reason = outcome, reason
+
+    def __str__(self) -> str:
+        return self.reason

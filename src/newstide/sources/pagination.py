@@ -1,0 +1,57 @@
+"""Find the next page of the same article. `rel=next` alone often means the next article."""
+
+import re
+from urllib.parse import parse_qsl, urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from newstide.sources.markup import LINK
+
+_PAGE_KEYS = ("page", "pagewanted", "pg", "pagenum", "pageno", "seite", "pagina")
+_INCIDENTAL = re.compile(r"utm_|_r$|ref$|hp$|src$|smid$|ex$|en$|ei$|partner$|emc$|fbclid$")
+
+
+def next_page(tree: LexborHTMLParser, first_url: str, number: int) -> str | None:
+    """The address of page `number` of the article at `first_url`, if this page links to it."""
+    first = urlsplit(first_url)
+    query = parse_qsl(first.query, keep_blank_values=True)
+    if any(key.lower() in _PAGE_KEYS and value not in ("0", "1") for key, value in query):
+        return None
+    stem, extension = re.fullmatch(r"(.*?)(\.\w{3,5})?", first.path.rstrip("/"), re.S).groups("")  # type: ignore[union-attr]
+    paths = {
+        f"{stem}{extension}/{number}",
+        f"{stem}{extension}/page/{number}",
+        f"{stem}_{number}{extension}",
+    }
+    for link in tree.css(f'link[rel~=next], {LINK}[href*="{number}"]'):
+        is_pager = "next" in (link.attributes.get("rel") or "") or re.search(
+            rf"(?i)^\W*(?:\w+ )?{number}\W*$|next|continue|^[\s»›>→]+$", link.text()[:60]
+        )
+        if not is_pager:
+            continue
+        try:
+            address = urljoin(first_url, link.attributes.get("href") or "")
+            target = urlsplit(address)
+        except ValueError:
+            continue
+        pairs = parse_qsl(target.query, keep_blank_values=True)
+        if _site(target.netloc) != _site(first.netloc) or _identity(pairs) != _identity(query):
+            continue
+        numbered = any(key.lower() in _PAGE_KEYS and value == str(number) for key, value in pairs)
+        path = target.path.rstrip("/")
+        if path in paths or (numbered and path == stem + extension):
+            return address
+    return None
+
+
+def _site(host: str) -> str:
+    return host.lower().removeprefix("www.")
+
+
+def _identity(query: list[tuple[str, str]]) -> set[tuple[str, str]]:
+    """The part of a query that says which article is meant."""
+    return {
+        (key, value)
+        for key, value in query
+        if key.lower() not in _PAGE_KEYS and not _INCIDENTAL.match(key)
+    }
