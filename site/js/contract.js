@@ -114,7 +114,7 @@
  * @property {number[]} [section]
  */
 
-/** @typedef {{row: number, similar: number[], dissimilar: number[]}} Neighbours */
+/** @typedef {{row: number[], similar: number[][], dissimilar: number[][]}} Neighbours */
 
 /** @typedef {{distinct: number, top: [string, number][]}} Commonest */
 

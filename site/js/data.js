@@ -103,15 +103,14 @@ export async function mixture(row) {
   }));
 }
 
-/**
- * @param {number} row
- * @returns {Promise<Neighbours | undefined>}
- */
+/** @param {number} row */
 export async function neighbours(row) {
   const name = `neighbours-${Math.floor(row / study.shards.mixtures)}`;
-  /** @type {Neighbours[]} */
-  const known = name in study.files ? await load(name) : [];
-  return known.find((entry) => entry.row === row);
+  if (!(name in study.files)) return undefined;
+  /** @type {Neighbours} */
+  const { row: rows, similar, dissimilar } = await load(name);
+  const at = rows.indexOf(row);
+  return at < 0 ? undefined : { similar: similar[at], dissimilar: dissimilar[at] };
 }
 
 /**

@@ -4,13 +4,21 @@ import { create, csvFormatRows } from "d3";
 import { widthOf } from "./charts/annotations.js";
 import { add } from "./charts/axes.js";
 import { study } from "./data.js";
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
 import { folded } from "./format.js";
 import { FONT, inks } from "./theme.js";
 
 /** @import {Layer} from "./charts/axes.js" */
 /** @import {Line} from "./charts/lines.js" */
-/** @typedef {{name?: string, lines: Line[]}} Panel */
+
+/**
+ * @typedef {object} Chart
+ * @property {HTMLElement} plots
+ * @property {Line[]} key
+ * @property {string} subtitle
+ * @property {string} note
+ */
+/** @typedef {(string | number)[][]} Table Its first row is the header. */
 
 const PAD = 24;
 const PNG_SCALE = 2;
@@ -49,19 +57,14 @@ function paragraph(svg, text, { y, width, size, weight = 400, fill }) {
   return y;
 }
 
-/**
- * @param {HTMLElement} plots
- * @param {Line[]} key
- * @param {string} subtitle
- * @param {string} note
- */
-function picture(plots, key, subtitle, note) {
+/** @param {Chart} chart */
+function picture({ plots, key, subtitle, note }) {
   const { paper, ink, muted } = inks();
   const { left, top, width, height } = plots.getBoundingClientRect();
   const svg = create("svg").attr("font-family", FONT);
   add(svg, "rect", { width: "100%", height: "100%", fill: paper });
   let y = paragraph(svg, study.title, { y: PAD - 8, width, size: 20, weight: 700, fill: ink });
-  y = paragraph(svg, subtitle, { y: y + 4, width, size: 13, fill: muted }) + 24;
+  y = paragraph(svg, subtitle, { y: y + 4, width, size: 13, fill: muted }) + (key.length && 24);
   let x = PAD;
   for (const { topic, pen } of key) {
     const wide = 42 + widthOf({ text: topic.name, size: 12, weight: 400 });
@@ -84,7 +87,12 @@ function picture(plots, key, subtitle, note) {
       );
     }
   }
-  y = paragraph(svg, note, { y: y + 14 + height, width, size: 11, fill: muted });
+  y = paragraph(svg, `${note} Chart: newstide.`, {
+    y: y + 14 + height,
+    width,
+    size: 11,
+    fill: muted,
+  });
   const size = [Math.ceil(width + 2 * PAD), Math.ceil(y + PAD)];
   svg
     .attr("width", size[0])
@@ -95,12 +103,9 @@ function picture(plots, key, subtitle, note) {
   return new Blob([markup.replace(/\p{Cc}/gu, " ")], { type: "image/svg+xml" });
 }
 
-/** @param {Parameters<typeof picture>} parts */
-export const saveSvg = (...parts) => save(picture(...parts), "svg");
-
-/** @param {Parameters<typeof picture>} parts */
-export async function savePng(...parts) {
-  const image = h("img", { src: URL.createObjectURL(picture(...parts)) });
+/** @param {Blob} svg */
+async function savePng(svg) {
+  const image = h("img", { src: URL.createObjectURL(svg) });
   await image.decode();
   const canvas = h("canvas", { width: image.width * PNG_SCALE, height: image.height * PNG_SCALE });
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -108,31 +113,31 @@ export async function savePng(...parts) {
   canvas.toBlob((blob) => blob && save(blob, "png"));
 }
 
-/**
- * The rows of `newstide export timeline` that are on the chart.
- * @param {Panel[]} panels
- * @param {{window: number[], split?: string}} scale
- */
-export function saveCsv(panels, { window: [first, last], split }) {
-  const numbers = /** @type {const} */ (["articles", "total", "share", "smoothed", "low", "high"]);
-  // A spreadsheet would run a cell that starts like a formula.
-  const text = (/** @type {string} */ cell) => cell.replace(/^'*[=+\-@\t\r]/, "'$&");
-  const rows = panels.flatMap(({ name = "", lines }) =>
-    lines.flatMap(({ topic, points }) =>
-      points
-        .slice(first, last + 1)
-        .map((point) => [
-          ...(split ? [text(name)] : []),
-          study.periods.period[point.at],
-          topic.id,
-          text(topic.name),
-          ...numbers.map((key) => (Number.isNaN(point[key]) ? "" : `${+point[key].toFixed(7)}`)),
-          point.status,
-        ]),
-    ),
-  );
-  const header = [...(split ? [split] : []), "period", "topic", "name", ...numbers, "status"];
-  const csv = `${csvFormatRows([header, ...rows])}\n`;
+/** @param {Table} table */
+function saveCsv(table) {
+  /** @param {string | number} value */
+  function cell(value) {
+    if (typeof value === "number") return Number.isNaN(value) ? "" : `${+value.toFixed(7)}`;
+    // A spreadsheet would run a cell that starts like a formula.
+    return value.replace(/^'*[=+\-@\t\r]/, "'$&");
+  }
+  const csv = `${csvFormatRows(table.map((row) => row.map(cell)))}\n`;
   // Without the byte-order mark, Excel garbles accents.
   save(new Blob([/\P{ASCII}/u.test(csv) ? "\ufeff" : "", csv], { type: "text/csv" }), "csv");
 }
+
+/**
+ * @param {() => Table} table
+ * @param {() => Chart} [chart]
+ */
+export const downloads = (table, chart) =>
+  h(
+    "div",
+    { class: "downloads", role: "group", "aria-label": "Download the chart" },
+    h("span", { class: "note" }, "Download"),
+    chart && [
+      button("SVG", () => save(picture(chart()), "svg")),
+      button("PNG", () => savePng(picture(chart()))),
+    ],
+    button("CSV", () => saveCsv(table())),
+  );

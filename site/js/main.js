@@ -33,7 +33,16 @@ function start() {
   const dated = study.periods.period.length > 0;
   if (!("sections" in study.files)) delete VIEWS.sections;
   const tabs = Object.entries(VIEWS).flatMap(([name, { tab }]) =>
-    tab && (dated || name !== "timeline") ? { name, anchor: h("a", {}, tab) } : [],
+    tab && (dated || name !== "timeline")
+      ? {
+          name,
+          anchor: h(
+            "a",
+            {},
+            tab.split(/(?= and )/).map((part) => h("span", {}, part)),
+          ),
+        }
+      : [],
   );
   const facts = [counted(study.articles, "article"), dated && during(...study.window)];
   const theme = button("", followTheme(render), { class: "theme" });

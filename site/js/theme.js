@@ -31,10 +31,10 @@ export function followTheme(redraw = () => {}) {
 
 export function inks() {
   const style = getComputedStyle(root);
-  const [paper, ink, muted, rule, faint] = ["paper", "ink", "muted", "rule", "faint"].map((name) =>
-    style.getPropertyValue(`--${name}`).trim(),
+  const names = ["paper", "ink", "muted", "rule", "faint", "neutral"];
+  return Object.fromEntries(
+    names.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]),
   );
-  return { paper, ink, muted, rule, faint };
 }
 
 /**

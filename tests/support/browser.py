@@ -1,1 +1,96 @@
 """Real Chromium, through Playwright."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support.processes import require
+
+PATIENCE_MS = 120_000
+_QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+_AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+
+
+# Playwright keeps an event loop running, which other modules' asyncio.run could not bear.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=require("chromium"), args=_QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address in a new window. A script's error fails the test."""
+    contexts, errors = [], []
+
+    def opened(address, ready="main[aria-busy=false]", **options):
+        options = {"viewport": {"width": 1280, "height": 900}, "reduced_motion": "reduce"} | options
+        contexts.append(context := browser.new_context(**options))
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.goto(address)
+        page.wait_for_selector(ready)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+def site_of(study, fragment=""):
+    return f"{(study.folder / 'site' / 'index.html').as_uri()}#{fragment}"
+
+
+def settle(page):
+    page.wait_for_selector("main[aria-busy=false]")
+
+
+def go(page, fragment):
+    """Change the view, and wait until it is drawn."""
+    page.evaluate(
+        """(fragment) => {
+            history.pushState(null, "", `#${fragment}`);
+            dispatchEvent(new Event("hashchange"));
+        }""",
+        fragment,
+    )
+    settle(page)
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label, exact=True).click()
+    return Path(started.value.path()).read_bytes()
+
+
+def serious_findings(page):
+    """What axe-core holds against the page as it stands."""
+    if not _AXE.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("axe-core needs `npm ci`")
+    if not page.evaluate("'axe' in window"):
+        page.add_script_tag(path=_AXE)
+    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    return [
+        (rule["id"], rule["nodes"][0]["html"], rule["nodes"][0]["failureSummary"])
+        for rule in found
+        if rule["impact"] in ("serious", "critical")
+    ]
+
+
+@contextmanager
+def serving(server):
+    from threading import Thread
+
+    with server:
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

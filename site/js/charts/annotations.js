@@ -1,6 +1,6 @@
 // Direct labels: each line's name, and what its greatest spikes were about.
 
-import { greatest, max } from "d3";
+import { greatest, least, max } from "d3";
 import { shortened } from "../format.js";
 import { FONT, inks, legible } from "../theme.js";
 import { when } from "../wording.js";
@@ -26,6 +26,17 @@ export function widthOf({ text, size, weight }) {
   );
   ruler.font = `${weight} ${size}px ${FONT}`;
   return ruler.measureText(text).width;
+}
+
+/**
+ * A long name as two rows, parted at the space nearest its middle.
+ * @param {string} text
+ * @param {number} most
+ */
+function broken(text, most) {
+  const spaces = [...text.matchAll(/ /g)].map(({ index }) => index);
+  const at = text.length > most && least(spaces, (space) => Math.abs(space - text.length / 2));
+  return at ? [text.slice(0, at), text.slice(at + 1)] : [text];
 }
 
 /**
@@ -105,8 +116,11 @@ export function annotate({ svg, x, y, lines, window: [first, last], marks }, { n
   const height = (/** @type {Line} */ line) => peak.get(line) ?? 0;
 
   for (const line of names ? [...lines].sort((a, b) => height(b) - height(a)) : []) {
-    const text = shortened(line.topic.name, narrow ? 22 : 36);
-    const name = { text, size: narrow ? 12 : 13.5, weight: 600, fill: legible(line.pen.colour) };
+    const style = { size: narrow ? 12 : 13.5, weight: 600, fill: legible(line.pen.colour) };
+    const name = broken(shortened(line.topic.name, 44), narrow ? 16 : 28).map((text) => ({
+      text,
+      ...style,
+    }));
     const points = visible(line);
     const stretch = Math.ceil(points.length / STRETCHES);
     /** @type {(point: {at: number, smoothed: number}) => number} */
@@ -116,10 +130,10 @@ export function annotate({ svg, x, y, lines, window: [first, last], marks }, { n
     };
     const wishes = Array.from({ length: STRETCHES }, (_, part) =>
       greatest(points.slice(part * stretch, (part + 1) * stretch), (p) => p.smoothed),
-    ).flatMap((point) => (point ? wish(spotOf(point), [name], cost(point)) : []));
+    ).flatMap((point) => (point ? wish(spotOf(point), name, cost(point)) : []));
     for (const mark of notes ? spikes.filter((spike) => spike.line === line) : []) {
-      const saved = cost(line.points[mark.spike.peak]) - 12;
-      wishes.push(wish(mark, [name, note(mark.spike)], saved, mark.spike));
+      const saved = cost(line.points[mark.at]) - 12;
+      wishes.push(wish(mark, [...name, note(mark.spike)], saved, mark.spike));
     }
     const placed = labels.place(wishes.sort((a, b) => a.cost - b.cost));
     if (!placed) continue;
@@ -130,7 +144,7 @@ export function annotate({ svg, x, y, lines, window: [first, last], marks }, { n
 
   const waiting = spikes.filter(({ spike }) => !explained.has(spike)).sort((a, b) => a.y - b.y);
   for (const mark of waiting.slice(0, Math.max(0, notes - spikes.length + waiting.length))) {
-    const placed = labels.place([wish(mark, [note(mark.spike)], 0)], 22);
+    const placed = labels.place([wish(mark, [note(mark.spike)], 0)], 7);
     if (placed)
       write(add(svg, "g", { "data-topic": mark.line.topic.id }), placed, mark.line.pen.colour);
   }

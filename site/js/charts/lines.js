@@ -1,6 +1,6 @@
 // Topics as lines, with their best articles as dots and their spikes as arrowheads.
 
-import { area, create, line as linePath, max, pairs, scaleLinear } from "d3";
+import { area, create, greatest, line as linePath, max, pairs, scaleLinear } from "d3";
 import { FONT, inks } from "../theme.js";
 import { add, caveats, timeAxis, timeScale, valueAxis } from "./axes.js";
 
@@ -55,6 +55,12 @@ function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, 
   const alone = shown.filter(
     (p, at) => filled(p) && !filled(shown[at - 1]) && !filled(shown[at + 1]),
   );
+  if (lines.length === 1 && !intervals) {
+    const d = area(across, () => y(0), height("smoothed"))
+      .defined(filled)
+      .digits(1)(shown);
+    add(layer, "path", { d, fill: pen.colour, stroke: "none", opacity: 0.12 });
+  }
   if (intervals) {
     const band = area(across, height("low"), height("high")).defined(filled).digits(1);
     add(layer, "path", {
@@ -78,7 +84,7 @@ function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, 
   add(layer, "path", {
     class: "line",
     d: path.defined(({ status }) => status === "ok")(shown),
-    "stroke-width": lines.length > 12 || shown.length > x.range()[1] / 2 ? 1.4 : 2.1,
+    "stroke-width": lines.length > 12 ? 1.25 : Math.max(1, Math.min(2.25, 0.7 + (x(1) - x(0)) / 4)),
     "stroke-dasharray": pen.dash,
     "stroke-linecap": pen.dash ? "butt" : null,
   });
@@ -113,7 +119,9 @@ function marksOf({ x, y, window: [first, last] }, line) {
     return { x: x(joined || first === last ? place : at), y: height(value), at, line, row };
   });
   const spikes = history.spikes.map((spike) => {
-    const at = spike.peak;
+    // A trailing mean crests after the spike's own peak.
+    const inView = points.slice(Math.max(spike.peak, first), Math.min(spike.end, last) + 1);
+    const at = greatest(inView, ({ smoothed }) => smoothed)?.at ?? spike.peak;
     return { x: x(at), y: height(points[at].smoothed) - 11, at, line, spike };
   });
   return [...dots.reverse(), ...spikes].filter(({ at }) => at >= first && at <= last);
@@ -150,7 +158,7 @@ export function drawLines(lines, { window, intervals, denominator }, frame) {
   for (const line of lines) {
     const marks = marksOf(plot, line);
     const own = { "data-topic": line.topic.id, fill: line.pen.colour, stroke: paper };
-    const size = width < 520 || lines.length > 12 ? 0.8 : 1;
+    const size = width < 520 || lines.length > 12 ? 0.75 : 1;
     /** @type {Record<string, (mark: Mark) => string>} */
     const look = {
       class: ({ spike }) => (spike ? "spike" : "dot"),

@@ -42,7 +42,7 @@ export function volumeChart(window, width, height = 230) {
   const y = scaleLinear([0, most(window)], [height - MARGIN.bottom, MARGIN.top]).nice(4);
   caveats(svg, x, window, [MARGIN.top, y(0)], true);
   valueAxis(svg, x, y, Math.min(4, most(window)), false);
-  add(svg, "path", { class: "volume", d: columns(window, x, y) });
+  add(svg, "path", { fill: inks().neutral, d: columns(window, x, y) });
   timeAxis(svg, x, window, y(0));
   return { svg, x, y, window, lines: [], marks: [] };
 }

@@ -8,13 +8,13 @@ import { ceiling, drawLines } from "../charts/lines.js";
 import { zoomStrip } from "../charts/volume.js";
 import { details, study } from "../data.js";
 import { button, fill, h, turns } from "../dom.js";
-import { saveCsv, savePng, saveSvg } from "../download.js";
+import { downloads } from "../download.js";
 import { counted, dateName } from "../format.js";
 import { change, NOTHING_OPEN, scale, zoom } from "../route.js";
 import { inks } from "../theme.js";
 import { axisTitle } from "../wording.js";
 import { controls } from "./controls.js";
-import { panels } from "./panels.js";
+import { panels, timelineTable } from "./panels.js";
 import { openSpan, reading } from "./reading.js";
 
 /** @import {Line, Mark, Plot} from "../charts/lines.js" */
@@ -22,7 +22,7 @@ import { openSpan, reading } from "./reading.js";
 /** @import {Scale} from "../route.js" */
 /** @import {Panel} from "./panels.js" */
 
-const PANEL = { width: 290, height: 170, gap: 20 };
+const PANEL = { width: 420, height: 210, gap: 20, mostStacked: 4 };
 
 /**
  * What the chart's marks mean, and what is not on it.
@@ -56,6 +56,16 @@ export function zoomButtons(window) {
   return stray > 0 && button(`Show ${counted(stray, "outlying article")}`, all);
 }
 
+/** @param {Plot} plot */
+function shadeOpenSpan({ svg, x, y, window: [first, last] }) {
+  const span = openSpan();
+  if (!span || span[0] > last || span[1] < first) return;
+  const [left, right] = [x(Math.max(span[0], first) - 0.5), x(Math.min(span[1], last) + 0.5)];
+  const [base, top] = y.range();
+  const d = `M${left - 1} ${top}H${right + 1}V${base}H${left - 1}z`;
+  add(svg.select(".underlay"), "path", { d, fill: inks().ink, opacity: 0.12 });
+}
+
 /** @param {{names: boolean}} options Whether lines need their names beside them. */
 export function figure({ names }) {
   const [settings, articles] = [controls(), reading()];
@@ -71,21 +81,14 @@ export function figure({ names }) {
   let cursors = [];
   let revealing = false;
 
-  /** @type {(save: typeof saveSvg) => () => unknown} */
-  const saving = (save) => () =>
-    save(
+  const saving = downloads(
+    () => timelineTable(drawn, scale()),
+    () => ({
       plots,
-      drawn[0]?.lines ?? [],
-      subtitle.textContent,
-      `${note.textContent} Chart: newstide.`,
-    );
-  const downloads = h(
-    "div",
-    { class: "downloads", role: "group", "aria-label": "Download the chart" },
-    h("span", { class: "note" }, "Download"),
-    button("SVG", saving(saveSvg)),
-    button("PNG", saving(savePng)),
-    button("CSV", () => saveCsv(drawn, scale())),
+      key: drawn[0]?.lines ?? [],
+      subtitle: subtitle.textContent,
+      note: note.textContent,
+    }),
   );
 
   /** @type {(group?: string) => (at: number, mark?: Mark, line?: Line) => Promise<void>} */
@@ -102,12 +105,11 @@ export function figure({ names }) {
   function draw(now) {
     const [first, last] = now.window;
     const room = plots.clientWidth;
-    const across = now.split
-      ? Math.min(drawn.length, Math.max(1, Math.floor(room / PANEL.width)))
-      : 1;
+    const across =
+      drawn.length > PANEL.mostStacked ? Math.max(1, Math.floor(room / PANEL.width)) : 1;
     const width = Math.floor((room - PANEL.gap * (across - 1)) / across);
     const tall = Math.max(300, Math.min(width * 0.9, innerHeight - 440, 520));
-    const height = now.split ? Math.max(PANEL.height, Math.min(width * 0.55, 300)) : tall;
+    const height = now.split ? PANEL.height : tall;
     const shown = drawn.flatMap(({ lines }) =>
       lines.flatMap((l) => l.points.slice(first, last + 1)),
     );
@@ -117,19 +119,11 @@ export function figure({ names }) {
       top: ceiling(shown, now.intervals),
       small: !!now.split,
     };
-    const span = openSpan();
     const made = drawn.map(({ lines }, place) => {
       const plot = drawLines(lines, now, frame);
       const spikeNotes = now.split || lines.length > 8 ? 0 : Math.floor(width / 170);
       annotate(plot, { names: names && place === 0, notes: spikeNotes });
-      if (span && span[0] <= last && span[1] >= first) {
-        const [left, right] = [Math.max(span[0], first) - 0.5, Math.min(span[1], last) + 0.5].map(
-          plot.x,
-        );
-        const [base, top] = plot.y.range();
-        const d = `M${left - 1} ${top}H${right + 1}V${base}H${left - 1}z`;
-        add(plot.svg.select(".underlay"), "path", { d, fill: inks().ink, opacity: 0.12 });
-      }
+      shadeOpenSpan(plot);
       return plot;
     });
     const focused = cursors.findIndex(({ frame }) => frame === document.activeElement);
@@ -174,7 +168,7 @@ export function figure({ names }) {
     h("div", { class: "figure-head" }, subtitle, zooming),
     plots,
     strip,
-    h("div", { class: "figure-foot" }, note, downloads),
+    h("div", { class: "figure-foot" }, note, saving),
   );
   return { element, articles: articles.element, update };
 }

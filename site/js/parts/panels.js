@@ -62,3 +62,35 @@ export async function panels(topics, scale) {
     return { name, volume, lines };
   });
 }
+
+/**
+ * The rows of `newstide export timeline` that are on the chart.
+ * @param {Omit<Panel, "volume">[]} drawn
+ * @param {Pick<Scale, "window" | "split">} scale
+ */
+export function timelineTable(drawn, { window: [first, last], split }) {
+  const columns = /** @type {const} */ ([
+    "articles",
+    "total",
+    "share",
+    "smoothed",
+    "low",
+    "high",
+    "status",
+  ]);
+  const rows = drawn.flatMap(({ name = "", lines }) =>
+    lines.flatMap(({ topic, points }) =>
+      points
+        .slice(first, last + 1)
+        .map((point) => [
+          name,
+          study.periods.period[point.at],
+          topic.id,
+          topic.name,
+          ...columns.map((column) => point[column]),
+        ]),
+    ),
+  );
+  const header = [split ?? "", "period", "topic", "name", ...columns];
+  return [header, ...rows].map((row) => row.slice(split ? 0 : 1));
+}

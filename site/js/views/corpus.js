@@ -6,6 +6,7 @@ import { interactive } from "../charts/cursor.js";
 import { volumeChart } from "../charts/volume.js";
 import { load, study } from "../data.js";
 import { block, button, fill, h } from "../dom.js";
+import { downloads } from "../download.js";
 import { counted, dateName, percent, whole } from "../format.js";
 import { zoomButtons } from "../parts/figure.js";
 import { link, scale } from "../route.js";
@@ -81,7 +82,7 @@ function methods(record) {
         { class: "note" },
         navigator.clipboard && copy,
         " ",
-        h("a", { href: "methods.json" }, "The whole record, as JSON"),
+        h("a", { href: `assets/${study.files.record}` }, "The whole record, as JSON"),
       ),
     ),
     h(
@@ -118,7 +119,20 @@ function volume(width) {
     h("p", { class: "axis-title" }, title),
     zoomButtons(now.window),
   );
-  return h("figure", { class: "figure" }, head, chart.frame);
+  const plots = h("div", {}, chart.frame);
+  const { period, articles, status } = study.periods;
+  const rows = period.map((label, at) => [label, articles[at], status[at]]);
+  const saving = downloads(
+    () => [["period", "articles", "status"], ...rows.slice(now.window[0], now.window[1] + 1)],
+    () => ({ plots, key: [], subtitle: title, note: "" }),
+  );
+  return h(
+    "figure",
+    { class: "figure" },
+    head,
+    plots,
+    h("div", { class: "figure-foot" }, h("p"), saving),
+  );
 }
 
 /** @param {HTMLElement} root */

@@ -1,8 +1,9 @@
 // A heat map of the topics against the publisher's own sections.
 
-import { interpolateLab, max, maxIndex, range, scaleSqrt } from "d3";
+import { interpolateBlues, interpolateRgb, lch, max, maxIndex, range } from "d3";
 import { load, study } from "../data.js";
 import { fill, h } from "../dom.js";
+import { downloads } from "../download.js";
 import { counted, percent } from "../format.js";
 import { link } from "../route.js";
 import { inks, isDark } from "../theme.js";
@@ -15,8 +16,8 @@ export function sectionsView(root) {
     /** @type {Sections} */
     const { names, articles, unlisted, shares, agreement } = await load("sections");
     const top = max(shares.flat()) || 1;
-    const depth = scaleSqrt([0, top], [0, 1]);
-    const shade = interpolateLab(inks().paper, isDark() ? "#8cc4ff" : "#0f4c8f");
+    const ramp = isDark() ? interpolateRgb(inks().paper, "#7dbcff") : interpolateBlues;
+    const shade = (/** @type {number} */ share) => ramp((share / top) ** 0.7);
     /**
      * @param {"td" | "span"} tag
      * @param {number} share
@@ -30,9 +31,8 @@ export function sectionsView(root) {
           ? percent(share)
           : h("span", { class: "unseen" }, percent(share)),
       );
-      element.style.background = shade(depth(share) ** 1.4);
-      element.style.color =
-        depth(share) ** 1.4 > (isDark() ? 0.56 : 0.7) === isDark() ? "#000" : "#fff";
+      element.style.background = shade(share);
+      element.style.color = lch(shade(share)).l > 49.5 ? "#000" : "#fff";
       return element;
     }
     // Each topic stands under the section that it fills most, which draws a diagonal.
@@ -58,15 +58,19 @@ export function sectionsView(root) {
         ),
       );
     });
+    const saving = downloads(() => [
+      ["topic", "name", ...names],
+      ...order.map((place) => [study.topics[place].id, study.topics[place].name, ...shares[place]]),
+    ]);
     fill(
       root,
-      h("header", { class: "subject" }, h("h2", {}, "Topics against sections")),
+      h("header", { class: "subject" }, h("h2", {}, "Topics against sections"), saving),
       h(
         "p",
         { class: "axis-title" },
         "Each topic’s share of all articles in a section. The model never sees the sections. Agreement is ",
         h("b", {}, agreement.toFixed(2)),
-        ", where 0 is chance and 1 means that an article’s main topic gives its section away, and the reverse.",
+        ", where 0 means that an article’s main topic says nothing of its section, and 1 that each gives the other away.",
         unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}.`,
       ),
       h(

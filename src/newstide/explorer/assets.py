@@ -39,6 +39,16 @@ def sharded(name: str, table: pl.DataFrame, size: int) -> Iterator[Asset]:
         yield _script(f"{name}-{number}", rows.write_json())
 
 
+def grouped(name: str, table: pl.DataFrame, shard: pl.Expr) -> Iterator[Asset]:
+    """`name-N` holds the rows whose `shard` is N, as a list for each column."""
+    shards = table.group_by(shard=shard, maintain_order=True).agg(pl.all())
+    return row_assets((f"{name}-{number}" for number in shards["shard"]), shards.drop("shard"))
+
+
+def as_json(record: object) -> bytes:
+    return json.dumps(record, indent=2, ensure_ascii=False).encode()
+
+
 def _script(name: str, encoded: str) -> Asset:
     # A page opened from disk may not fetch, but it may load a script.
     return asset(name, "js", f"document.currentScript.data={encoded}\n".encode())

@@ -28,11 +28,13 @@ def written_date() -> pl.Expr:
 def cards(articles: pl.DataFrame) -> pl.DataFrame:
     """All that is published of each article. Its text goes no further than the snippet."""
     url = pl.col("url").str.strip_chars()
+    headline = pl.col("title").str.replace_all(r"\s+", " ")
     return articles.select(
         "id",
         written_date(),
-        *(_short(pl.col(name)) for name in ("title", "snippet", "source", "section", "speaker")),
+        *(_short(pl.col(name)) for name in ("title", "source", "section", "speaker")),
         "words",
+        snippet=pl.when(pl.col("snippet").ne_missing(headline)).then(_short(pl.col("snippet"))),
         row=pl.int_range(pl.len()),
         # A link's user name and password are no part of its address.
         url=pl.when(url.str.contains("(?i)^https?://")).then(url.str.replace("//[^/?#]*@", "//")),

@@ -8,16 +8,27 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from newstide.analysis.sections import SectionTable
 from newstide.analysis.timeline import by_period
 from newstide.arrays import Floats, Ints
 from newstide.explorer import catalogue, details, tallies
-from newstide.explorer.assets import FORMAT, Asset, data_asset, row_assets, sharded
+from newstide.explorer.assets import (
+    FORMAT,
+    Asset,
+    as_json,
+    asset,
+    data_asset,
+    grouped,
+    row_assets,
+    sharded,
+)
 from newstide.explorer.opening import opening_topics, usual_window
 from newstide.explorer.palette import COLOURS
 from newstide.explorer.themes import Themes
 
 SPLITS = ("source", "section")
-_OUTLINE_TERMS = 10
+ALL_RECOMMENDED_UP_TO = 5000
+_OUTLINE_TERMS, _MAPPED_SECTIONS = 10, 24
 
 
 @dataclass(frozen=True)
@@ -29,31 +40,38 @@ class Contents:
     period_of: Ints
     themes: Themes
     spikes: pl.DataFrame
+    sections: SectionTable | None  # its `shares` are the kept topics'
     clarity: Floats  # each article's cosine with its nearest topic
     methods: Mapping[str, Any]
 
     @cached_property
-    def featured_rows(self) -> Ints:
-        """The articles that are dots, or that explain a spike."""
+    def recommended_rows(self) -> Ints:
+        """Whose neighbours are shown: all articles', or of many, the dots' and the spikes'."""
+        if len(self.articles) <= ALL_RECOMMENDED_UP_TO:
+            return np.arange(len(self.articles))
         rows = pl.concat([self.themes.table["best"], self.spikes["rows"]]).explode().drop_nulls()
         return np.unique(rows.to_numpy())
 
-    def assets(self, others: Mapping[str, str]) -> list[Asset]:
+    def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
         """The last, `study`, names every file: these and the `others`."""
-        made = [*self._topic_assets(), *self._mixture_assets()]
+        made = [*self._topic_assets(), *self._mixture_assets(), *self._section_assets()]
+        shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
+        made += grouped("neighbours", shown, pl.col("row") // catalogue.SHARD_ROWS["mixtures"])
         for name, split in self._splits.items():
             made += split.assets(name, self.themes, self.period_of)
         made.append(data_asset("methods", self.methods))
+        made.append(asset("record", "json", as_json(self.methods)))
         files = {**others, **{part.name: part.file for part in made}}
         return [*made, data_asset("study", self._study(files))]
 
     def _study(self, files: Mapping[str, str]) -> dict[str, Any]:
         volume = self.periods["articles"].to_numpy()
         first, last = usual_window(volume)
+        usual, timeline = slice(first, last + 1), self.methods["settings"]["timeline"]
         topics = self.themes.table.select(
             *("id", "name", "kind", "colour"),
             terms=pl.col("terms").list.head(_OUTLINE_TERMS),
-            size=np.asarray(self.themes.weights.mean(0), float).ravel().round(6),
+            size=self.themes.sizes,
         )
         sums = by_period(self.themes.weights, self.period_of, len(volume))
         placed = pl.DataFrame({"period": self.period_of}).with_row_index("row")
@@ -64,14 +82,14 @@ class Contents:
         return {
             "format": FORMAT,
             "title": self.methods["title"],
-            "timeline": self.methods["settings"]["timeline"],
+            "timeline": timeline,
             "articles": len(self.articles),
             "undated": self.methods["counts"]["undated"],
             "changes": self.methods["query_changes"],
             "periods": periods.to_dict(as_series=False),
             "window": [first, last],
             "topics": topics.to_dicts(),
-            "opening": opening_topics(topics, sums[first : last + 1], volume[first : last + 1]),
+            "opening": opening_topics(topics, sums[usual], volume[usual], timeline["smooth"]),
             "splits": list(self._splits),
             "palette": COLOURS,
             "shards": catalogue.SHARD_ROWS | {"tallies": tallies.themes_in_a_shard(len(volume))},
@@ -125,6 +143,18 @@ class Contents:
             clarity=(100 * self.clarity).round().astype(np.int32),
             **{name: split.group_of for name, split in self._splits.items()},
         )
-        shard = pl.int_range(pl.len()) // catalogue.SHARD_ROWS["mixtures"]
-        shards = table.group_by(shard=shard, maintain_order=True).agg(pl.all()).drop("shard")
-        return row_assets((f"mixtures-{number}" for number in range(len(shards))), shards)
+        return grouped(
+            "mixtures", table, pl.int_range(pl.len()) // catalogue.SHARD_ROWS["mixtures"]
+        )
+
+    def _section_assets(self) -> Iterator[Asset]:
+        if table := self.sections:
+            shown = slice(_MAPPED_SECTIONS)
+            heat_map = {
+                "names": [name[: catalogue.MOST_CHARACTERS] for name in table.sections[shown]],
+                "articles": table.sizes[shown].tolist(),
+                "unlisted": len(table.sections[_MAPPED_SECTIONS:]),
+                "shares": table.shares[:, shown].round(4).tolist(),
+                "agreement": table.agreement,
+            }
+            yield data_asset("sections", heat_map)

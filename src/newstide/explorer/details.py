@@ -40,7 +40,7 @@ def details(themes: Themes, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.Dat
                 count,
                 cards=pl.struct(pl.exclude("column")),
             ),
-            _related(themes),
+            related(themes),
             _sections(themes, cards["section"]),
         ],
         how="horizontal",
@@ -51,7 +51,7 @@ def _rounded(value: pl.Expr | None = None) -> pl.Expr:
     return (pl.element() if value is None else value).cast(pl.Float64).round(4)
 
 
-def _related(themes: Themes) -> pl.DataFrame:
+def related(themes: Themes) -> pl.DataFrame:
     """Themes that lead the same articles, and the share of this one's articles that they do."""
     sizes = np.asarray(themes.leading.sum(0)).ravel()
     pairs = cells(themes.leading.T @ themes.leading).filter(pl.col("row") != pl.col("column"))
@@ -61,8 +61,8 @@ def _related(themes: Themes) -> pl.DataFrame:
         share=_rounded(pl.col("value") / own),
         cosine=pl.col("value") / np.sqrt(own * other),
     ).sort(-pl.col("cosine"), "column")
-    related = pl.struct("id", "share").head(_RELATED)
-    return listed(pairs, "row", len(sizes), related=related)
+    nearest = pl.struct("id", "share").head(_RELATED)
+    return listed(pairs, "row", len(sizes), related=nearest)
 
 
 def _sections(themes: Themes, sections: pl.Series) -> pl.DataFrame:

@@ -6,7 +6,8 @@ import polars as pl
 from newstide.analysis.timeline import rolling_mean
 from newstide.arrays import Floats, Ints
 
-_LINES = 5
+_FEWEST_LINES, _MOST_LINES = 3, 5
+_MOST_INK = 45  # how far all lines may rise and fall, in heights of the chart
 _OUTLYING = 0.01  # at most this share of the articles, at either end
 _THIN = 0.1  # of the volume around the typical article
 
@@ -37,11 +38,15 @@ def usual_window(volume: Ints) -> tuple[int, int]:
     return first - (first == 1), last + (last == len(volume) - 2)
 
 
-def opening_topics(themes: pl.DataFrame, sums: Floats, volume: Ints) -> list[str]:
-    """Topics that rise far, at different times, in different colours. `sums` is by period."""
+def opening_topics(themes: pl.DataFrame, sums: Floats, volume: Ints, smooth: int) -> list[str]:
+    """Topics that rise far, at different times, in different colours. `sums` is by period.
+
+    Jagged lines hide each other, so fewer of those are chosen.
+    """
     filled = volume > 0
     score = themes["size"].to_numpy().copy()
     alike = np.zeros((len(themes), len(themes)))
+    drawn = rolling_mean(sums[filled] / volume[filled, None], smooth)
     if filled.sum() > 2:
         n, sums = volume[filled, None], sums[filled]
         # A thin period is drawn towards the topic's mean, so that one article makes no peak.
@@ -49,15 +54,23 @@ def opening_topics(themes: pl.DataFrame, sums: Floats, volume: Ints) -> list[str
         share = (sums + prior * sums.sum(0) / n.sum()) / (n + prior)
         share = rolling_mean(share, max(1, len(share) // 50))
         top, usual = share.max(0), np.quantile(share, 0.75, axis=0)
-        score = (top - usual) ** 2 / (top + 1e-9)
+        score = (top - usual) ** 2 / (top + 1e-9) / np.sqrt(_ink(drawn) / (top + 1e-9) + 1)
         shape = share - share.mean(0)
         shape /= np.linalg.norm(shape, axis=0) + 1e-9
         alike = np.clip(shape.T @ shape, 0, 1)
     score = (score + 1e-9) * np.where(themes["kind"] == "general", 1, 0.4)
     colours = themes["colour"].to_numpy()
-    chosen = []
-    for _ in range(min(_LINES, len(themes))):
-        chosen.append(best := int(score.argmax()))
+    chosen: list[int] = []
+    for _ in range(min(_MOST_LINES, len(themes))):
+        lines = drawn[:, [*chosen, best := int(score.argmax())]]
+        if len(chosen) >= _FEWEST_LINES and _ink(lines).sum() > _MOST_INK * lines.max(initial=0):
+            break
+        chosen.append(best)
         score *= (1.001 - alike[best]) * np.where(colours == colours[best], 0.01, 1)
         score[chosen] = -1
     return themes["id"].gather(chosen).to_list()
+
+
+def _ink(lines: Floats) -> Floats:
+    travel: Floats = np.abs(np.diff(lines, axis=0)).sum(0)
+    return travel

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import polars as pl
 from scipy import sparse
 
@@ -34,6 +35,11 @@ class Themes:
             colour=pl.col("topic") % len(COLOURS),
         )
         return cls(table, weights[:, kept], leading[:, kept], top3[:, kept])
+
+    @property
+    def sizes(self) -> Floats:
+        """Each theme's mean weight in an article."""
+        return np.asarray(self.weights.mean(0), float).ravel().round(6)
 
     def with_categories(self, names: Sequence[str], members: Floats, clarity: Floats) -> "Themes":
         """An article is wholly in its category, so every measure counts it once.

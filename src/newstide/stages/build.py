@@ -4,13 +4,13 @@ Its files are kept in artifacts, in two lots: those that an edit to topics.csv c
 that it cannot. Only the files that site/ lacks are written there.
 """
 
-import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from newstide.arrays import Floats
+from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
 from newstide.explorer.assets import Asset
 from newstide.explorer.catalogue import catalogue_assets
@@ -18,6 +18,7 @@ from newstide.explorer.contract import Contents
 from newstide.explorer.themes import Themes
 from newstide.stages.categories import categories_stamp, category_weights
 from newstide.stages.methods import methods_record
+from newstide.stages.site_neighbours import read_neighbours, store_neighbours
 from newstide.stages.timeseries import Series
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
@@ -30,54 +31,55 @@ def build(workspace: Workspace, series: str) -> Path:
     """Returns the entry page."""
     site, artifacts = claim(workspace.site), workspace.artifacts
     stored = Series(artifacts, series)
-    record, scores = methods_record(workspace, stored), stored.scores
-
-    def of_articles() -> Iterable[Asset]:
-        return catalogue_assets(stored.articles, scores.model.terms, scores.model.facts["articles"])
-
-    def of_topics() -> Iterable[Asset]:
-        clarity = scores.projections.max(1)
-        contents = Contents(
-            stored.articles,
-            stored.periods,
-            stored.period_of,
-            _themes(workspace, stored, clarity),
-            stored.spikes,
-            clarity,
-            record,
-        )
-        return [*program, *contents.assets(_file_names(artifacts, catalogue))]
-
-    program = assets.program()
+    record, program = methods_record(workspace, stored), assets.program()
     version = assets.FORMAT, [part.file for part in program]
-    catalogue = _keep(artifacts, fingerprint("catalogue", version, scores.key), of_articles)
+    catalogue = fingerprint("catalogue", version, stored.scores.key)
     key = fingerprint("build", version, series, record, categories_stamp(workspace))
-    _keep(artifacts, key, of_topics, [catalogue])
+    if not artifacts.exists(key):
+        model = stored.scores.model
+        of_articles = catalogue_assets(stored.articles, model.terms, model.facts["articles"])
+        _keep(artifacts, catalogue, of_articles)
+        contents = _contents(workspace, stored, record)
+        neighbours = store_neighbours(workspace, stored.scores, contents.recommended_rows)
+        of_topics = contents.assets(
+            read_neighbours(artifacts, neighbours), _file_names(artifacts, catalogue)
+        )
+        _keep(artifacts, key, [*program, *of_topics], [catalogue, neighbours])
     settings = workspace.settings
-    page = assets.entry_page(settings.title, settings.description, _file_names(artifacts, key))
-    methods = json.dumps(record, indent=2, ensure_ascii=False).encode()
-    _install(site, artifacts, [catalogue, key], {"methods.json": methods, ENTRY_PAGE: page})
+    pages = {
+        "methods.json": assets.as_json(record),
+        ENTRY_PAGE: assets.entry_page(
+            settings.title, settings.description, _file_names(artifacts, key)
+        ),
+    }
+    _install(site, artifacts, [catalogue, key], pages)
     workspace.finish("build", key)
     return site / ENTRY_PAGE
 
 
-def _themes(workspace: Workspace, series: Series, clarity: Floats) -> Themes:
+def _contents(workspace: Workspace, series: Series, record: Facts) -> Contents:
+    articles, clarity = series.articles, series.scores.projections.max(1)
     themes = Themes.of_topics(series.topics, series.weights, series.leading, series.top3)
-    categories = category_weights(workspace, series.articles["id"].to_list())
-    return themes.with_categories(*categories, clarity) if categories else themes
+    if categories := category_weights(workspace, articles["id"].to_list()):
+        themes = themes.with_categories(*categories, clarity)
+    if sections := topics_by_section(series.weights, articles["section"]):
+        sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
+    return Contents(
+        articles, series.periods, series.period_of, themes, series.spikes, sections, clarity, record
+    )
 
 
 def _keep(
-    artifacts: Artifacts, key: str, make: Callable[[], Iterable[Asset]], parts: Sequence[str] = ()
-) -> str:
+    artifacts: Artifacts, key: str, files: Iterable[Asset], parts: Sequence[str] = ()
+) -> None:
     def write(folder: Path) -> Facts:
-        table = pl.DataFrame(list(make()), Asset._fields, orient="row")
+        table = pl.DataFrame(list(files), Asset._fields, orient="row")
         table.with_columns(size=pl.col("content").bin.size()).write_parquet(
             folder / "files.parquet", compression="lz4", statistics=False, row_group_size=64
         )
         return {"files": len(table)}
 
-    return artifacts.make(key, write, parts)
+    artifacts.make(key, write, parts)
 
 
 def _files(artifacts: Artifacts, key: str) -> pl.LazyFrame:
@@ -102,5 +104,5 @@ def _install(site: Path, artifacts: Artifacts, keys: list[str], pages: dict[str,
     for name, content in pages.items():
         if not (site / name).is_file() or (site / name).read_bytes() != content:
             write_atomically(site / name, content)
-    for path in [*(folder / file for file in present.keys() - sizes), *site.glob(".*.draft")]:
-        path.unlink()
+    for file in present.keys() - sizes:
+        (folder / file).unlink()

@@ -1,0 +1,97 @@
+// One topic's terms, line and headlines.
+
+import { format, max } from "d3";
+import { bars } from "../charts/bars.js";
+import { sparkline } from "../charts/sparkline.js";
+import { block, h } from "../dom.js";
+import { dateName, headline, percent } from "../format.js";
+
+/** @import {Article} from "../contract.js" */
+/** @import {Entry} from "./sheet.js" */
+
+/**
+ * @typedef {object} Fitted A topic as it was fitted.
+ * @property {number} topic
+ * @property {number} size
+ * @property {number} articles
+ * @property {string[]} terms
+ * @property {number[]} weights
+ * @property {(number | null)[]} line
+ * @property {Article[]} headlines
+ * @property {{id: string, share: number}[]} related
+ */
+/** @typedef {{title: string, periods: string[], smooth: number, topics: Fitted[]}} Evidence */
+
+/**
+ * @param {Fitted} fitted
+ * @param {Evidence} evidence
+ * @param {Map<number, Entry>} entries
+ */
+export function evidenceOf(
+  { terms, weights, line, headlines, related },
+  { periods, smooth },
+  entries,
+) {
+  const values = line.map((share) => share ?? NaN);
+  const about = `Share of all articles in the corpus${smooth > 1 ? ", smoothed" : ""}; peak ${percent(max(values) ?? 0)}`;
+  const near = related.map(({ id, share }) => ({
+    label: entries.get(Number(id))?.name,
+    value: share,
+  }));
+  return h(
+    "div",
+    { class: "evidence" },
+    h(
+      "div",
+      {},
+      periods.length > 1 &&
+        block(
+          "Over time",
+          about,
+          sparkline(values),
+          h("p", { class: "ends note" }, h("span", {}, periods[0]), h("span", {}, periods.at(-1))),
+        ),
+      block(
+        "Terms",
+        false,
+        bars(
+          terms.map((label, at) => ({ label, value: weights[at] })),
+          format(".2f"),
+        ),
+      ),
+    ),
+    h(
+      "div",
+      {},
+      block(
+        "Best articles",
+        false,
+        h(
+          "ol",
+          { class: "headlines" },
+          headlines.map((card) =>
+            h(
+              "li",
+              {},
+              h("span", { class: "serif" }, headline(card)),
+              h(
+                "span",
+                { class: "note" },
+                " ",
+                card.title
+                  ? [dateName(card.date), card.source].filter(Boolean).join(" · ")
+                  : card.snippet,
+              ),
+            ),
+          ),
+        ),
+      ),
+      near.length > 0 &&
+        block(
+          "Shares articles with",
+          false,
+          bars(near.sort((a, b) => b.value - a.value).slice(0, 4), percent),
+        ),
+    ),
+  );
+}
