@@ -4,17 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from newstide.estimators.lda import LDA
     from newstide.estimators.nmf import NMF
+    from newstide.estimators.seed_classifier import SeedClassifier
     from newstide.estimators.vectorizer import Vectorizer
+    from newstide.sources.extract import extract
     from newstide.study import Study
 
-__all__ = ["NMF", "Study", "Vectorizer"]
+__all__ = ["LDA", "NMF", "SeedClassifier", "Study", "Vectorizer", "extract"]
 
 # Imported on first use, so that `newstide --help` loads no numerical library.
 _HOMES = {
+    "LDA": "estimators.lda",
     "NMF": "estimators.nmf",
+    "SeedClassifier": "estimators.seed_classifier",
     "Study": "study",
     "Vectorizer": "estimators.vectorizer",
+    "extract": "sources.extract",
 }
 
 

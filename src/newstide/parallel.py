@@ -23,6 +23,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be regrouped, which lets them use vectors."""
+    return cast(Function, numba.njit(cache=True, nogil=True, fastmath={"reassoc"})(function))
+
+
 def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`work` for each item, in order, on every core (or on NUMBA_NUM_THREADS of them)."""
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]

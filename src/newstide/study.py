@@ -1,5 +1,6 @@
 """A study, from Python."""
 
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -39,12 +40,39 @@ class Study:
 
         return import_files(self._workspace, list(map(Path, files)), ImportOptions(**options))
 
-    def run(self, *files: str | Path, **options: Any) -> Path:
-        """The whole flow, after importing `files`. Returns the site's entry page."""
+    def run(self, *files: str | Path, **options: Any) -> Path | None:
+        """The whole flow, after importing `files`.
+
+        Returns the site's entry page, or None while a paused crawl holds back the first fit.
+        """
         if files:
             ensure_study(self.folder)
         paths = [str(Path(file).resolve()) for file in files]
-        return Path(self._launch("run", files=paths, options=ImportOptions(**options)))
+        return self._page("run", files=paths, options=ImportOptions(**options))
+
+    def refresh(self) -> Path | None:
+        return self._page("refresh")
+
+    def backfill(self, first: date, last: date) -> Path | None:
+        return self._page("backfill", first=first, last=last)
+
+    def rerun(self, stage: str | None = None) -> Path | None:
+        return self._page("rerun", stage=stage)
+
+    def crawl(self) -> int:
+        """Returns how many articles are new."""
+        return int(self._launch("crawl"))
+
+    def fetch(self, retry: bool = False) -> dict[str, int]:
+        """Returns how many pages had each outcome."""
+        from newstide.stages.fetch import fetch
+
+        return fetch(self._workspace, retry=retry)
+
+    def status(self) -> str:
+        from newstide.stages.status import status
+
+        return status(self._workspace)
 
     def fit(self, restore: bool = False) -> Path:
         """Fit again, or go back to the previous model, and rebuild the site."""
@@ -77,6 +105,10 @@ class Study:
     def _workspace(self) -> Workspace:
         """Opened anew each time, so that an edit to study.toml counts."""
         return Workspace(self.folder)
+
+    def _page(self, flow: str, **parameters: Any) -> Path | None:
+        page = self._launch(flow, **parameters)
+        return Path(page) if page else None
 
     def _launch(self, flow: str, **parameters: Any) -> Any:
         return launch(flow, study=str(self._workspace.folder), **parameters)

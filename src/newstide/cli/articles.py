@@ -34,7 +34,10 @@ def import_(
 @commands.command()
 def export(
     table: Annotated[
-        str, typer.Argument(help="articles, excluded, topics, weights, timeline, spikes or best.")
+        str,
+        typer.Argument(
+            help="articles, excluded, topics, weights, timeline, spikes, best or changes."
+        ),
     ],
     study: StudyOption = Path(),
     format: FormatOption = Format.CSV,

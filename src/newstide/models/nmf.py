@@ -7,16 +7,16 @@ import numpy as np
 from scipy import sparse
 
 from newstide.arrays import Floats, Sparse
+from newstide.models import hals
 from newstide.models.nndsvd import nndsvd
-from newstide.models.nnls import descend_rows
 from newstide.models.products import gram, sparse_dot
-from newstide.models.simd import padded
-from newstide.parallel import blocks, kernel, serial_blas, thread_map
+from newstide.models.simd import padded, padded_zeros
+from newstide.parallel import blocks, serial_blas, thread_map
 
-MAX_ITER, TOLERANCE = 200, 1e-4
-_SWEEPS = 1
+MAX_ITER, TOLERANCE = 200, 2e-4
+_MOMENTUM = 0.45  # from about 0.5, the two factors push each other into oscillation
 _PATIENCE = 3
-PARAMS = dict(b=0.5, g=1.05, gb=1.01, eta=1.5, sw=1, sh=1)
+_ROUNDING_IS_SMALL = 0.2  # beside an error this large
 
 
 @dataclass(frozen=True)
@@ -39,34 +39,34 @@ def squared_norm(X: Sparse) -> float:
 
 
 class _Factor:
-    """W or H', with the extrapolated point that the other factor is fitted against."""
+    """W or H', with the extrapolated point that the other factor is fitted against.
 
-    def __init__(self, X: Sparse, start: Floats) -> None:
-        self.X, self.ahead, self.solved = X, start, padded(start)
-        self.target = padded(start)
-        self.gram = gram(start)
+    The sparse products wait on memory, so they read a bfloat16 copy of that point. The point is
+    rounded too, which keeps each step an exact least-squares step.
+    """
 
-    def update(self, other: "_Factor", momentum: float, sweeps: int) -> float:
-        B, G = sparse_dot(self.X, other.ahead, self.target), padded(other.gram)
+    def __init__(self, X: Sparse, start: Floats, k: int) -> None:
+        self.X, self.k = X, k
+        self.ahead, self.solved, self.target = start, padded(start), padded_zeros(*start.shape)
+        self.halves = padded_zeros(*start.shape, np.uint16)
+        self.operand, self.gram = start, gram(start)
+
+    def update(self, other: "_Factor", momentum: float, rounded: bool) -> float:
+        """Returns |X|^2 less the squared error."""
+        B, G = sparse_dot(self.X, other.operand, self.target), padded(other.gram)
 
         def update_block(rows: slice) -> tuple[float, Floats]:
             block = self.ahead[rows]
-            gain = descend_rows(block, G, B[rows], sweeps, 0.1)
-            _extrapolate(block, self.solved[rows], np.float32(momentum))
+            gain = hals.step(block, self.solved[rows], B[rows], G, self.k, np.float32(momentum))
+            if rounded:
+                hals.round_to_halves(block.view(np.uint32), self.halves[rows])
             return gain, block.T @ block
 
         gains, grams = zip(*thread_map(update_block, blocks(len(B), 1024)), strict=True)
+        gain = sum(gains) - np.vdot(self.gram, other.gram)
         self.gram = np.sum(grams, axis=0, dtype=np.float64)
-        return float(sum(gains))
-
-
-@kernel
-def _extrapolate(ahead: Floats, solved: Floats, momentum: np.float32) -> None:
-    for i in range(ahead.shape[0]):
-        for j in range(ahead.shape[1]):
-            new = ahead[i, j]
-            ahead[i, j] = max(new + momentum * (new - solved[i, j]), np.float32(0))
-            solved[i, j] = new
+        self.operand = self.halves if rounded else self.ahead
+        return float(gain)
 
 
 def factorise(
@@ -77,27 +77,28 @@ def factorise(
     tolerance: float = TOLERANCE,
     on_iteration: Callable[[int, float], None] = lambda iteration, error: None,
 ) -> Factorisation:
-    """X is float32 CSR. Stops when an iteration explains under `tolerance` more of X."""
+    """X is float32 CSR. Stops when an iteration adds under `tolerance` of what is explained."""
+    largest = X.data.max(initial=0)
+    if largest and not 1e-3 < largest < 1e3:  # its fourth power must fit in a float32
+        X = as_float32_csr(X / largest)
     XT = X.T.tocsr()
     total = squared_norm(X) or 1.0
-    p = PARAMS
     with serial_blas():
-        W, HT = (_Factor(*side) for side in zip((X, XT), nndsvd(X, XT, k, rng), strict=True))
-        momentum, ceiling = p["b"], 1.0
-        gains = [0.0]
+        W, HT = (_Factor(*side, k) for side in zip((X, XT), nndsvd(X, XT, k, rng), strict=True))
+        momentum = _MOMENTUM
+        gains, error = [0.0], 1.0
         for iteration in range(1, max_iter + 1):
-            W.update(HT, momentum * (iteration > 1), p["sw"])
-            gains.append(HT.update(W, momentum * (iteration > 1), p["sh"]))
+            # The start is not a solution, so the first step shows no direction to go on in.
+            pace = momentum if iteration > 1 else 0, error > _ROUNDING_IS_SMALL
+            W.update(HT, *pace)
+            gains.append(HT.update(W, *pace))
             error = float(np.sqrt(max(1 - gains[-1] / total, 0)))
             on_iteration(iteration, error)
-            if gains[-1] < gains[-2]:
-                momentum, ceiling = momentum / p["eta"], momentum
-            else:
-                momentum, ceiling = min(ceiling, momentum * p["g"]), min(1, ceiling * p["gb"])
-            if (
-                iteration > _PATIENCE
-                and abs(gains[-1] - gains[-1 - _PATIENCE]) <= _PATIENCE * tolerance * gains[-1]
-            ):
+            momentum = min(_MOMENTUM, momentum * (1.02 if gains[-1] >= gains[-2] else 0.8))
+            recent = gains[-1 - _PATIENCE :]
+            # Near an exact fit, what is left to explain is the scale that matters.
+            scale = max(min(gains[-1], total - gains[-1]), 1e-3 * total)
+            if max(recent) - min(recent) <= _PATIENCE * tolerance * scale:
                 break
     H = np.ascontiguousarray(HT.solved[:, :k].T)
     lengths = np.sqrt(np.einsum("ij,ij->i", H, H, dtype=np.float64)).astype(np.float32)

@@ -33,13 +33,20 @@ def coefficients(X: Sparse, basis: Floats) -> tuple[Floats, Floats, float]:
 
 
 @kernel
+def inverse_diagonal(G: Floats) -> Floats:
+    """Zero for a topic that is empty, so that it takes no step."""
+    inverse = np.zeros(G.shape[1], np.float32)
+    for j in range(len(G)):
+        if G[j, j] > 0:
+            inverse[j] = 1 / G[j, j]
+    return inverse
+
+
+@kernel
 def descend_rows(W: Floats, G: Floats, B: Floats, sweeps: int, tolerance: float) -> float:
     """A row is done when its largest step falls to `tolerance` of its first sweep's."""
     k = W.shape[1]
-    inverse = np.zeros(k, np.float32)
-    for j in range(k):
-        if G[j, j] > 0:
-            inverse[j] = 1 / G[j, j]
+    inverse = inverse_diagonal(G)
     slope = np.empty((1, k), np.float32)
     picks, scales = np.empty(k, np.int32), np.empty(k, np.float32)
     gain = 0.0

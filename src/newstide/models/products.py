@@ -5,13 +5,11 @@ from functools import partial
 import numpy as np
 
 from newstide.arrays import Floats, Ints, Sparse
-from newstide.models.simd import LANES, add_rows, padded_zeros
+from newstide.models.simd import WIDEST, add_rows, padded_zeros
 from newstide.parallel import blocks, kernel, thread_map
 
-PANEL = 4 * LANES
 
-
-def sparse_dot(X: Sparse, dense: Floats, out: Floats | None = None) -> Floats:
+def sparse_dot(X: Sparse, dense: Floats | Ints, out: Floats | None = None) -> Floats:
     """X @ dense, a panel of columns at a time, so that the rows in use stay in cache."""
     product = padded_zeros(X.shape[0], dense.shape[1]) if out is None else out
 
@@ -19,8 +17,8 @@ def sparse_dot(X: Sparse, dense: Floats, out: Floats | None = None) -> Floats:
         starts = X.indptr[rows.start : rows.stop + 1]
         _multiply(starts, X.indices, X.data, dense, product[rows], columns.start, columns.stop)
 
-    for columns in blocks(dense.shape[1], PANEL):
-        thread_map(partial(multiply, columns), blocks(X.shape[0]))
+    for columns in blocks(product.shape[1], WIDEST):
+        thread_map(partial(multiply, columns), blocks(X.shape[0], 1024))
     return product
 
 
@@ -29,23 +27,26 @@ def add_combination(
     out: Floats, row: int, dense: Floats, picks: Ints, scales: Floats, start: int, stop: int
 ) -> None:
     """out[row, start:stop] += scales @ dense[picks, start:stop]"""
-    while start + PANEL <= stop:
-        add_rows(PANEL, out, row, start, dense, picks, scales)
-        start += PANEL
-    while start < stop:
-        add_rows(LANES, out, row, start, dense, picks, scales)
-        start += LANES
+    for column in range(start, stop, WIDEST):
+        add_rows(
+            out, row, (column, min(column + WIDEST, stop)), dense, picks, scales, (0, len(picks))
+        )
 
 
 @kernel
 def _multiply(
-    starts: Ints, picks: Ints, scales: Floats, dense: Floats, out: Floats, start: int, stop: int
+    starts: Ints,
+    picks: Ints,
+    scales: Floats,
+    dense: Floats | Ints,
+    out: Floats,
+    start: int,
+    stop: int,
 ) -> None:
     for row in range(len(out)):
         for column in range(start, stop):
             out[row, column] = 0
-        first, last = starts[row], starts[row + 1]
-        add_combination(out, row, dense, picks[first:last], scales[first:last], start, stop)
+        add_rows(out, row, (start, stop), dense, picks, scales, (starts[row], starts[row + 1]))
 
 
 def gram(A: Floats) -> Floats:

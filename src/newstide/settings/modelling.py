@@ -30,7 +30,7 @@ class Text(Section):
 
 
 class Model(Section):
-    kind: Literal["nmf"] = "nmf"
+    kind: Literal["nmf", "lda"] = "nmf"
     topics: Annotated[Count, Field(le=2000)] | None = None
     seed: Annotated[StrictInt, Field(ge=0)] = 0
     train_from: date | None = None

@@ -13,6 +13,7 @@ import polars.selectors as cs
 from newstide.errors import NewstideError
 from newstide.settings.importing import ImportOptions
 from newstide.sources.dates import read_dates
+from newstide.sources.folders import read_folder
 from newstide.sources.tables import Table, plain_name, read_table
 from newstide.sources.urls import canonical_url
 from newstide.stores.articles import complete, digest
@@ -70,6 +71,8 @@ def name_columns(
 
 
 def read_articles(path: Path, options: ImportOptions) -> Incoming:
+    if path.is_dir():
+        return articles_of(read_folder(path, options.encoding), path.resolve().name, options)
     expected = [*options.columns.values(), *(name for names in HEADERS.values() for name in names)]
     table = read_table(path, expected, options.encoding)
     try:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import runpy
 from collections.abc import Iterable
 from functools import cache
@@ -89,4 +90,22 @@ def load_lexicon(
         stop_words.unique().sort().to_list(),
         sorted((usual & _LINKS) - more),
         _lemmas(language) if lemmas else _lemmas(language).clear(),
+    )
+
+
+@cache
+def given_names() -> frozenset[str]:
+    """The words that spaCy's English Brown clusters put beside "John" and "Mary"."""
+    path = _package_folder("spacy_lookups_data") / "data" / "en_lexeme_cluster.json.gz"
+    # The table runs from the commonest word down. Its head has the names, and is quick to scan.
+    with gzip.open(path) as file:
+        entries = re.findall(
+            r'"([A-Za-z][a-z]+)":(\d+)', file.read(1 << 22).decode(errors="ignore")
+        )
+    clusters = {cluster for word, cluster in entries if word in ("John", "Mary")}
+    commonest = {word.lower(): (word, cluster) for word, cluster in reversed(entries)}
+    return frozenset(
+        name
+        for name, (word, cluster) in commonest.items()
+        if cluster in clusters and word != name and name not in ("al", "el", "los", "st")
     )

@@ -78,12 +78,14 @@ def read_bytes(path: Path, limit: int = MAX_UNPACKED_BYTES) -> bytes:
         raise NewstideError(f"{path} is not a whole gzip file: {error}. Copy it again.") from None
 
 
-def read_text(path: Path, encoding: str | None = None, options: bool = True) -> str:
+def read_text(
+    path: Path, encoding: str | None = None, options: bool = True, limit: int = MAX_UNPACKED_BYTES
+) -> str:
     advice = 'Save it in the UTF-8 encoding ("CSV UTF-8" in Excel).'
     if options:
         advice += " Or name its encoding, as in --encoding cp1252 or --encoding utf-16."
     try:
-        text = read_bytes(path).decode(encoding or "utf-8").removeprefix("\ufeff")
+        text = read_bytes(path, limit).decode(encoding or "utf-8").removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise NewstideError(f"{path}, line {line}, is not {error.encoding}. {advice}") from None
@@ -161,7 +163,7 @@ def _workbook(path: Path, names: set[str]) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
             _refuse_unpacking(path, sum(entry.file_size for entry in archive.infolist()))
-        book = CalamineWorkbook.from_path(path)
+        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
         sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
     except (zipfile.BadZipFile, CalamineError) as error:
         raise NewstideError(f"{path} is not a workbook: {error}. Save it again.") from None
@@ -188,7 +190,9 @@ def _from_grid(grid: Iterator[tuple[str, list[str]]]) -> Table:
         if not any(map(str.strip, cells)) or cells[: len(header)] == header:
             continue
         if len(cells) < len(header) or any(map(str.strip, cells[len(header) :])):
-            rejected.append((place, f"{len(cells)} fields, where the header has {len(header)}"))
+            rejected.append(
+                (place, f"wrong number of fields: {len(cells)}, where the header has {len(header)}")
+            )
         else:
             rows.append(cells[: len(header)])
             places.append(place)
@@ -209,7 +213,15 @@ def _json(text: str, path: Path) -> Table:
             raise NewstideError(f"{path} is not valid JSON: {error}. Mend that place.") from None
         lines = enumerate(text.split("\n"), 1)
         return from_records((f"line {n}", _json_line(line)) for n, line in lines if line.strip())
-    return from_records((f"record {n}", record) for n, record in enumerate(_records_in(whole), 1))
+    records = _records_in(whole)
+    places = [f"record {number}" for number in range(1, len(records) + 1)]
+    if records and all(
+        isinstance(r, dict) and isinstance(r.get("headline"), dict) for r in records
+    ):
+        from newstide.sources.nyt_records import articles_of_records
+
+        return Table(articles_of_records(records), places)
+    return from_records(zip(places, records, strict=True))
 
 
 def _json_line(line: str) -> Any:

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from newstide.errors import NewstideError
@@ -25,12 +24,6 @@ def curated(workspace: Workspace, model: Model) -> list[Entry]:
 
 def anyone_has_edited(workspace: Workspace, model: Model) -> bool:
     return any(entry.edited for entry in curated(workspace, model))
-
-
-def check_sheets(workspace: Workspace) -> None:
-    """Fail now, rather than after a fit, on a file that cannot be read."""
-    for name in (TOPICS_FILE, UNMATCHED_FILE):
-        read_entries(workspace.folder / name)
 
 
 def update_sheets(workspace: Workspace, model: Model) -> list[Entry]:
@@ -68,13 +61,14 @@ def _reconciled(workspace: Workspace, model: Model) -> tuple[list[Entry], list[E
     return entries, unmatched
 
 
-def forget_ids(workspace: Workspace) -> None:
-    """With no model to compare with, the files' ids mean nothing, and terms must match names."""
-    topics, spare = workspace.folder / TOPICS_FILE, workspace.folder / UNMATCHED_FILE
-    entries = [entry for entry in read_entries(topics) + read_entries(spare) if entry.edited]
-    if any(entry.topic is not None for entry in entries):
-        _write(spare, [replace(entry, topic=None) for entry in entries])
-    topics.unlink(missing_ok=True)
+def numbered_rows(workspace: Workspace) -> list[Entry]:
+    """The rows of both files that have a topic's id, whichever model that came from."""
+    return [
+        entry
+        for name in (TOPICS_FILE, UNMATCHED_FILE)
+        for entry in read_entries(workspace.folder / name)
+        if entry.topic is not None
+    ]
 
 
 def _is_current(written: Sequence[Entry], entries: Sequence[Entry]) -> bool:

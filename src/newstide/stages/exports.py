@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.stages.curation import curated
+from newstide.stages.curation import curated, numbered_rows
 from newstide.stages.importing import EXCLUSIONS
 from newstide.stages.model import current_model
 from newstide.stages.select import Selection
@@ -12,7 +12,7 @@ from newstide.stages.workspace import Workspace
 from newstide.stores.articles import text_kind
 from newstide.topics.sheet import as_table
 
-TABLES = ("articles", "excluded", "topics", "weights", "timeline", "spikes", "best")
+TABLES = ("articles", "excluded", "topics", "weights", "timeline", "spikes", "best", "changes")
 
 
 def export(
@@ -26,6 +26,8 @@ def export(
         return _articles(workspace, with_text)
     if table == "excluded":
         return _excluded(workspace)
+    if table == "changes":
+        return _changes(workspace)
     if table == "topics":
         entries = curated(workspace, current_model(workspace))
         return as_table(entries).drop("auto_name", "auto_kind").sort("topic")
@@ -47,6 +49,17 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
     if key := workspace.state.latest.get("select"):
         table = pl.concat([table, Selection(workspace.artifacts, key).excluded.drop("cause")])
     return table.unique(maintain_order=True)
+
+
+def _changes(workspace: Workspace) -> pl.DataFrame:
+    """What the last fit did to each topic."""
+    model = current_model(workspace)
+    names = {entry.topic: entry.name for entry in numbered_rows(workspace)}
+    rows = [change | {"name": names.get(change["topic"])} for change in model.facts["changes"]]
+    numbers = {"similarity": pl.Float64, "origin": pl.Int64}
+    return pl.DataFrame(
+        rows, {"topic": pl.Int64, "name": pl.String, "change": pl.String, **numbers}
+    )
 
 
 def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFrame:

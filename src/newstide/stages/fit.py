@@ -10,11 +10,12 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.stages.curation import forget_ids, update_sheets
+from newstide.stages.curation import numbered_rows, update_sheets
 from newstide.stages.factors import make_factors
 from newstide.stages.model import VOCABULARY_FILES, Model, current_model, settings_fingerprint
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
+from newstide.topics.terms import SHOWN, split_terms
 
 log = logging.getLogger(__name__)
 
@@ -55,15 +56,13 @@ def adopt(workspace: Workspace, vectors: str, factors: str) -> str:
         log.info("The same articles and settings give the same model, so it is unchanged.")
         new, previous = old, state.previous_model
     else:
-        if old is None:
-            forget_ids(workspace)
         key = fingerprint("model", factors, state.model, state.next_topic)
         artifacts.make(key, lambda folder: _write_model(folder, workspace, vectors, factors, old))
         new, previous = Model(artifacts, key), old.key if old else state.previous_model
         changes = Counter(change["change"] for change in new.facts["changes"])
         carried = ", ".join(f"{changes[name]} {name}" for name in ("kept", "split", "new", "gone"))
         found = f"Fitted {new.facts['topics']} topics to {new.facts['articles']:,} articles"
-        log.info(f"{found}: {carried}." if old else f"{found}.")
+        log.info(f"{found}: {carried} (`newstide export changes`)." if old else f"{found}.")
     _make_current(workspace, new, previous, new.facts["articles"])
     return new.key
 
@@ -86,7 +85,9 @@ def _make_current(workspace: Workspace, model: Model, previous: str | None, arti
         previous_model=previous,
         fitted_settings=settings_fingerprint(workspace),
         fitted_articles=articles,
-        next_topic=max(workspace.state.next_topic, *(id_ + 1 for id_ in model.topics["topic"])),
+        next_topic=max(
+            workspace.state.next_topic, *(c["topic"] + 1 for c in model.facts["changes"])
+        ),
     )
     update_sheets(workspace, model)
 
@@ -96,23 +97,29 @@ def _write_model(
 ) -> Facts:
     from scipy import sparse
 
+    from newstide.sources.languages import given_names
     from newstide.topics.description import describe_topics
-    from newstide.topics.matching import carry_ids, similarity
+    from newstide.topics.matching import carry_ids, similarity, term_similarity
 
     artifacts = workspace.artifacts
-    for name in VOCABULARY_FILES:
+    for name in (*VOCABULARY_FILES, "known-ids.parquet"):
         shutil.copyfile(artifacts.path(vectors) / name, folder / name)
     shutil.copyfile(artifacts.path(factors) / "basis.npy", folder / "basis.npy")
     basis, terms = np.load(folder / "basis.npy"), Model(artifacts, vectors).terms
-    if old:
-        cosines = similarity(old.basis, old.terms["words"], basis, terms["words"])
-        changes = carry_ids(cosines, old.topics["topic"].to_list(), workspace.state.next_topic)
-    else:
-        changes = carry_ids(np.zeros((0, basis.shape[1])), [], workspace.state.next_topic)
     weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
     rows = pl.read_parquet(artifacts.path(vectors) / "rows.parquet", glob=False)
-    ids = pl.Series("topic", [change.topic for change in changes[: basis.shape[1]]])
-    topics = describe_topics(basis, terms, weights, rows)
+    topics = describe_topics(basis, terms, weights, rows, given_names())
+    if old:
+        old_ids = old.topics["topic"].to_list()
+        cosines = similarity(old.basis, old.terms["words"], basis, terms["words"])
+    else:  # topics.csv may have outlived its model, or come from another study
+        sheet = {entry.topic or 0: split_terms(entry.terms) for entry in numbered_rows(workspace)}
+        old_ids = list(sheet)
+        cosines = term_similarity(list(sheet.values()), topics["terms"].list.head(SHOWN).to_list())
+    changes = carry_ids(
+        cosines, old_ids, max(workspace.state.next_topic, max(old_ids, default=-1) + 1)
+    )
+    ids = pl.Series("topic", [change.topic for change in changes[: len(topics)]])
     topics.insert_column(0, ids).write_parquet(folder / "topics.parquet")
     window = workspace.settings.model.model_dump(include={"train_from", "train_to"})
     made = {"factors": factors, "changes": [asdict(change) for change in changes]}

@@ -15,6 +15,7 @@ from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.text.lexicon import Lexicon
 from newstide.topics.curation import Entry
+from newstide.topics.terms import SEPARATOR, SHOWN
 
 if TYPE_CHECKING:
     from newstide.text.vocabulary import Vocabulary
@@ -58,6 +59,11 @@ class Model:
         return self._table("repeated-lines")
 
     @cached_property
+    def known_ids(self) -> pl.Series:
+        """The articles that the study had at the fit, in the training window or not."""
+        return self._table("known-ids")["id"]
+
+    @cached_property
     def basis(self) -> Floats:
         """(terms, topics), each column of unit length; read from disk as it is used."""
         basis: Floats = np.load(self._folder / "basis.npy", mmap_mode="r")
@@ -76,7 +82,7 @@ class Model:
             "name",
             "kind",
             "suggestion",
-            terms=pl.col("terms").list.head(12).list.join(", "),
+            terms=pl.col("terms").list.head(SHOWN).list.join(SEPARATOR),
             auto_name="name",
             auto_kind="kind",
         )

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from newstide.arrays import Floats, Sparse
@@ -42,7 +43,7 @@ class Scorer:
 
         return padded(self.model.basis)
 
-    def __call__(self, texts: Sequence[str]) -> tuple[Sparse, Sparse, Floats]:
+    def __call__(self, texts: Sequence[str] | pl.Series) -> tuple[Sparse, Sparse, Floats]:
         """TF-IDF, weights and projections."""
         from newstide.models.kinds import topic_weights
         from newstide.text.tfidf import tfidf
@@ -51,6 +52,10 @@ class Scorer:
         counts = model.vocabulary.count(texts)
         X = tfidf(counts, model.terms["idf"].to_numpy())
         return X, *topic_weights(model.facts["kind"], counts, X, self._basis, model.facts["topics"])
+
+
+def scores_key(shard: str, model: str) -> str:
+    return fingerprint("scores", shard, model)
 
 
 def score_shard(scorer: Scorer, shard: str) -> str:
@@ -68,7 +73,7 @@ def score_shard(scorer: Scorer, shard: str) -> str:
         np.save(folder / "projections.npy", projections)
         return {"articles": len(texts)}
 
-    return model.artifacts.make(fingerprint("scores", shard, model.key), write)
+    return model.artifacts.make(scores_key(shard, model.key), write)
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,11 @@ class Scores:
         """TF-IDF times each topic's term vector."""
         projections: Floats = self._stacked("projections.npy", np.load, np.vstack)
         return projections
+
+    @property
+    def explained(self) -> Floats:
+        """How well each article lies along its topics: its weighted mean cosine with them."""
+        return np.asarray(self.weights.multiply(self.projections).sum(1)).ravel()
 
     @cached_property
     def tfidf(self) -> Sparse:

@@ -14,6 +14,7 @@ from newstide.errors import NewstideError
 from newstide.progress import tracked
 from newstide.settings.modelling import Text, TextKind
 from newstide.stages import shards
+from newstide.stages.crawl_scope import still_sought
 from newstide.stages.model import standing_model
 from newstide.stages.workspace import Workspace
 from newstide.stores.articles import digest, text_kind
@@ -62,9 +63,12 @@ def select(workspace: Workspace, refit: bool = False) -> str:
     if catalogue.is_empty():
         raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
     text, artifacts = workspace.settings.text, workspace.artifacts
-    kind = _kind(workspace, catalogue, refit)
+    sought = still_sought(workspace.settings.sources)
+    kind = _kind(workspace, catalogue.filter(sought), refit)
     reason = (
-        pl.when(~has(kind))
+        pl.when(~sought)
+        .then(pl.lit("no query of the study covers it"))
+        .when(~has(kind))
         .then(pl.lit(f"no {_KIND_NAMES[kind]}"))
         .when(pl.col("words") < (text.min_words if kind == "full" else 0))
         .then(pl.lit(f"fewer than {text.min_words} words (min_words)"))
@@ -103,12 +107,13 @@ def select(workspace: Workspace, refit: bool = False) -> str:
     if usable.is_empty():
         raise NewstideError(
             f"None of the {len(catalogue):,} articles can be modelled: {marked['reason'][0]}. "
-            "Change `min_words` or `kind` under [text], or import articles that have text."
+            "Change `min_words` or `kind` under [text], or import articles that have text. "
+            "`newstide fetch --list` says why a page gave none."
         )
     parts = shards.split(usable)
     keys = [shards.shard_key(part, kind) for part in parts]
-    rules = text.model_dump(include={"min_words", "drop_duplicates", "drop_repeated_lines"})
-    key = fingerprint("select", digest(catalogue.write_ndjson()), kind, rules)
+    rules = text.model_dump(include={"drop_duplicates", "drop_repeated_lines"})
+    key = fingerprint("select", digest(marked.write_ndjson()), kind, rules)
     return workspace.finish("select", artifacts.make(key, write, keys))
 
 
@@ -144,9 +149,7 @@ def _mark_duplicates(
             .otherwise(pl.concat_str("title", "body", separator="\n", ignore_nulls=True))
         )
         signed = [
-            signatures(
-                cleaning.without_lines(texts, repeated).select(compared).to_series().to_list()
-            )
+            signatures(cleaning.without_lines(texts, repeated).select(compared).to_series())
             for texts in shards.read_shards(artifacts, keys)
         ]
         days = articles["date"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()

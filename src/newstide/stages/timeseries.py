@@ -136,8 +136,8 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
     settings = workspace.settings.timeline.model_copy(update={"period": period})
     periods, period_of = calendar(articles, period, date.today(), known.missing)
     periods = periods.with_columns(outlet=outlet_totals(periods, known.totals_table))
-    if settings.denominator == "outlet":
-        _check_totals(periods)
+    if settings.denominator == "outlet" and not _totals_suffice(workspace, periods):
+        settings = settings.model_copy(update={"denominator": "corpus"})
     if not any(entries[target].keep for target in merge_targets(entries)):
         raise NewstideError("topics.csv drops every topic. Set `keep` to true for at least one.")
 
@@ -168,13 +168,23 @@ def _period(workspace: Workspace, articles: pl.DataFrame) -> Period:
     return period
 
 
-def _check_totals(periods: pl.DataFrame) -> None:
-    short = periods.filter(pl.col("outlet").fill_null(0) < pl.col("articles"))
-    if len(short):
-        first = short.row(0, named=True)
-        total = "no total" if first["outlet"] is None else f"a total of {first['outlet']:,.0f}"
+def _totals_suffice(workspace: Workspace, periods: pl.DataFrame) -> bool:
+    """A paused crawl has yet to count its partial periods, which then have no share."""
+    crawled = bool(workspace.settings.sources) and not workspace.settings.timeline.totals
+    awaited = pl.col("outlet").is_null() & (pl.col("status") == "partial") & crawled
+    counted = periods.filter(~awaited) if periods["outlet"].count() else periods
+    short = counted.filter(pl.col("outlet").fill_null(0) < pl.col("articles"))
+    if short.is_empty():
+        return True
+    first = short.row(0, named=True)
+    total = "no total" if first["outlet"] is None else f"a total of {first['outlet']:,.0f}"
+    fault = (
+        f"The denominator is the outlet's output, but {first['period']} has {total} for its "
+        f"{first['articles']:,} articles ({len(short):,} such periods)."
+    )
+    if not crawled:
         raise NewstideError(
-            f"The denominator is the outlet's output, but {first['period']} has {total} for its "
-            f"{first['articles']:,} articles ({len(short):,} such periods). Run `newstide crawl`, "
-            'name a complete `totals` file under [timeline], or set denominator = "corpus".'
+            f'{fault} Name a complete `totals` file under [timeline], or set denominator = "corpus".'
         )
+    log.warning(f"{fault} Until a crawl or a `totals` file has them, charts divide by the corpus.")
+    return False

@@ -10,7 +10,7 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.progress import tracked
 from newstide.settings.modelling import Model, Text
-from newstide.stages.curation import anyone_has_edited, check_sheets
+from newstide.stages.curation import anyone_has_edited, numbered_rows
 from newstide.stages.model import standing_model, write_vocabulary
 from newstide.stages.select import Selection
 from newstide.stages.shards import read_shard
@@ -41,7 +41,7 @@ def training_articles(selection: Selection, model: Model) -> pl.DataFrame:
 
 
 def fit_is_due(workspace: Workspace, selection: str, refit: bool) -> bool:
-    check_sheets(workspace)
+    numbered_rows(workspace)  # a sheet that cannot be read fails now, not after the fit
     model = standing_model(workspace)
     if refit or model is None:
         return True
@@ -92,13 +92,14 @@ def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Mo
         write_vocabulary(folder, vocabulary, selection.repeated_lines)
         sparse.save_npz(folder / "counts.npz", counts, compressed=False)
         training.select("id", "source", "title", "snippet").write_parquet(folder / "rows.parquet")
+        selection.articles.select("id").write_parquet(folder / "known-ids.parquet")
         shape = {"articles": counts.shape[0], "terms": counts.shape[1], "non_zeros": counts.nnz}
         return shape | {"text_kind": selection.facts["text_kind"], "text": text}
 
     return artifacts.make(vectors_key(selection_key, text, model), write)
 
 
-def _texts(selection: Selection, training: pl.DataFrame) -> Iterator[list[str]]:
+def _texts(selection: Selection, training: pl.DataFrame) -> Iterator[pl.Series]:
     for key in tracked("vectorize", selection.shards):
         texts = read_shard(selection.artifacts, key)
         texts = texts.join(training.select("id"), "id", "semi", maintain_order="left")

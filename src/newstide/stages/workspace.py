@@ -1,5 +1,6 @@
 """A study's folder: its settings, its stores, and what has been done so far."""
 
+import json
 import os
 import sys
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from newstide.errors import NewstideError, refuse_newer
 from newstide.settings import schema
@@ -18,7 +19,7 @@ from newstide.settings.reading import read_toml
 from newstide.stores.article_urls import open_articles
 from newstide.stores.artifact_urls import open_artifacts
 from newstide.stores.artifacts import Artifacts
-from newstide.stores.files import claim, refuse_foreign, write_atomically
+from newstide.stores.files import claim, refuse_foreign, remove_drafts, write_atomically
 
 if TYPE_CHECKING:
     from newstide.stores.articles import ArticleStore
@@ -64,14 +65,14 @@ class Workspace:
     def state(self) -> State:
         path = self.data / "state.json"
         try:
-            state = State.model_validate_json(path.read_bytes()) if path.exists() else State()
-        except ValidationError:
+            stored = json.loads(path.read_bytes()) if path.exists() else {}
+            refuse_newer(path, stored.get("format", STATE_FORMAT), STATE_FORMAT)
+            return State.model_validate(stored)
+        except ValueError:
             raise NewstideError(
                 f"{path} is damaged. Restore it, or delete it and run `newstide run`, which fits "
                 "again and matches your topic names by their terms."
             ) from None
-        refuse_newer(path, state.format, STATE_FORMAT)
-        return state
 
     def record(self, **changes: Any) -> None:
         """Change the state. Hold `lock` to call this."""
@@ -92,6 +93,8 @@ class Workspace:
         state = self.state
         models = filter(None, [state.model, state.previous_model])
         self.artifacts.prune([*state.latest.values(), *models])
+        for folder in (self.folder, self.data, self.site):
+            remove_drafts(folder)
 
     @contextmanager
     def lock(self) -> Iterator[None]:

@@ -23,6 +23,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def remove_drafts(folder: Path) -> None:
+    """Delete what a crash in `write_atomically` left behind."""
+    for draft in folder.glob(".*.????????.draft"):
+        draft.unlink(missing_ok=True)
+
+
 def refuse_foreign(folder: Path) -> None:
     if not folder.exists() or (folder / MARKER).exists():
         return

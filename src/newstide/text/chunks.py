@@ -4,7 +4,6 @@ A corpus repeats each chunk about fifty times, so everything slow (Unicode rules
 expressions, lemmas) runs on the distinct chunks and never on running text.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +12,7 @@ import polars as pl
 from newstide.arrays import Ints
 from newstide.parallel import kernel
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix
+from newstide.text.transcripts import without_cues
 
 LINE_END = 0  # the number of the first distinct chunk, which stands for any line break
 _SPACE, _LINE_FEED, _RETURN = 32, 10, 13
@@ -27,14 +27,15 @@ class Chunks:
     distinct: pl.Series
 
 
-def encode(texts: Sequence[str]) -> tuple[Ints, Ints]:
+def encode(texts: pl.Series) -> tuple[Ints, Ints]:
     """The texts as one run of UTF-8, each ended by a line feed, and where each one starts."""
-    encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *(len(text) + 1 for text in encoded)])
-    return np.frombuffer(b"\n".join([*encoded, b""]), np.uint8), offsets
+    offsets = np.append(0, np.cumsum(texts.str.len_bytes().to_numpy().astype(np.int64) + 1))
+    joined = pl.concat([texts, pl.Series([""])]).str.join("\n").cast(pl.Binary)
+    return np.frombuffer(joined.item(), np.uint8), offsets
 
 
-def split_chunks(texts: Sequence[str]) -> Chunks:
+def split_chunks(texts: pl.Series) -> Chunks:
+    texts = pl.select(without_cues(pl.lit(texts))).to_series()
     ids, offsets, spelled = _number_chunks(*encode(texts))
     distinct = pl.Series("chunk", [spelled.tobytes().decode()]).str.split(" ")[0]
     return Chunks(ids, offsets, distinct.alias("chunk"))

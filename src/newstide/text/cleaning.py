@@ -71,8 +71,8 @@ def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def modelled_text(texts: pl.DataFrame, repeated: pl.DataFrame) -> list[str]:
+def modelled_text(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.Series:
     """Title and body together; a body that only repeats the title counts once."""
     body = pl.when(pl.col("body").ne_missing(pl.col("title"))).then("body")
     joined = pl.concat_str("title", body, separator="\n", ignore_nulls=True)
-    return without_lines(texts, repeated).select(joined).to_series().to_list()
+    return without_lines(texts, repeated).select(joined).to_series()

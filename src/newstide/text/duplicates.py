@@ -1,14 +1,12 @@
 """Exact and near duplicates, by one-permutation MinHash over shingles of four words."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from newstide.arrays import Bools, Ints
 from newstide.parallel import kernel, thread_map
 from newstide.text.chunks import encode
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix, table_size
-from newstide.text.tokens import batched
+from newstide.text.tokens import Texts, batched
 
 SHORT_WORDS, SHORT_DAYS = 100, 3
 SHARED = 0.65  # the least Jaccard overlap of two duplicates' shingles
@@ -17,13 +15,11 @@ _SHINGLE, _BINS, _BAND, _CANDIDATES = 4, 128, 4, 4
 _UNFILLED = 0xFFFFFFFF
 
 
-def signatures(texts: Sequence[str]) -> Ints:
+def signatures(texts: Texts) -> Ints:
     """(texts, bins): the least shingle hash in each bin. Case and punctuation play no part."""
     folded = np.arange(256, dtype=np.uint8)
     folded[:128] = [ord(c.lower()) if c.isalnum() else 0 for c in map(chr, range(128))]
-    return np.concatenate(
-        thread_map(lambda batch: _sign(*encode(batch), folded), [[], *batched(texts)])
-    )
+    return np.concatenate(thread_map(lambda batch: _sign(*encode(batch), folded), batched(texts)))
 
 
 def originals(signed: Ints, days: Ints, words: Ints) -> Ints:

@@ -19,6 +19,8 @@ from newstide.text.words import (
     tokens_of,
 )
 
+Texts = Sequence[str] | pl.Series
+
 PHRASE_END = 0  # the first form
 _BATCH_CHARACTERS = 1 << 24
 
@@ -40,20 +42,21 @@ class Tokens:
         return sum(len(batch.offsets) - 1 for batch in self.batches)
 
 
-def batched(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+def batched(texts: Texts) -> Iterator[pl.Series]:
     """Runs of texts, small enough that each one's hash table stays in the processor's cache."""
-    ends = np.cumsum([len(text) + 1 for text in texts])
+    lengths = texts.str.len_bytes() if isinstance(texts, pl.Series) else list(map(len, texts))
+    ends = np.cumsum(np.asarray(lengths, np.int64) + 1)
     if len(texts):
         count = 2 * (1 + ends[-1] // (2 * _BATCH_CHARACTERS))
         cuts = np.unique([0, *np.searchsorted(ends, np.arange(1, count) * ends[-1] / count)])
         for start, stop in zip(cuts, [*cuts[1:], len(texts)], strict=True):
-            yield texts[start:stop]
+            yield pl.Series(texts[start:stop], dtype=pl.String)
 
 
-def tokenise(shards: Iterable[Sequence[str]], lexicon: Lexicon) -> Tokens:
+def tokenise(shards: Iterable[Texts], lexicon: Lexicon) -> Tokens:
     """Only one shard's texts are held at a time."""
     split = [chunks for texts in shards for chunks in thread_map(split_chunks, batched(texts))]
-    split = split or [split_chunks([])]
+    split = split or [split_chunks(pl.Series(dtype=pl.String))]
     chunks, chunk_numbers = _number(pl.concat([batch.distinct for batch in split]))
     found = chunks.to_frame("chunk").lazy().select(tokens_of(pl.col("chunk"))).collect().to_series()
     starts = np.concatenate([[0], found.list.len().cum_sum().to_numpy()]).astype(np.int64)

@@ -1,6 +1,6 @@
 """Choose the terms of a corpus, and count them in any text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil, floor
 
@@ -13,7 +13,7 @@ from newstide.errors import EmptyVocabularyError
 from newstide.parallel import thread_map
 from newstide.text import ngrams
 from newstide.text.lexicon import Lexicon
-from newstide.text.tokens import Batch, Tokens, positions_in, tokenise
+from newstide.text.tokens import Batch, Texts, Tokens, positions_in, tokenise
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class Vocabulary:
     lexicon: Lexicon
     terms: pl.DataFrame
 
-    def count(self, texts: Sequence[str]) -> Sparse:
+    def count(self, texts: Texts) -> Sparse:
         counts, _ = _count(tokenise([texts], self.lexicon), self.terms["words"], spell=False)
         return counts
 
 
 def learn_vocabulary(
-    shards: Iterable[Sequence[str]],
+    shards: Iterable[Texts],
     lexicon: Lexicon,
     ngram_range: tuple[int, int] = (1, 1),
     max_terms: int | None = None,

@@ -75,7 +75,7 @@ def describe(tokens: pl.Series, lexicon: Lexicon) -> pl.DataFrame:
     joined = (
         pl.when(dotted)
         .then(word.str.replace_all(".", "", literal=True))
-        .otherwise(word.str.replace_all(r"(\p{L})-(\p{L})|(\d),(\d{3})", "$1$2$3$4"))
+        .otherwise(word.str.replace_all(r"-(\p{L})|,(\d{3})", "$1$2"))
     )
     return (
         tokens.to_frame("token")

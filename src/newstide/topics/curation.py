@@ -59,8 +59,7 @@ def reconcile(
 ) -> tuple[list[Entry], list[Entry]]:
     """The model's `topics` with a person's edits on them, and the edits that fit no topic.
 
-    An entry finds its topic by id. One from a template or from another study, whose id means
-    nothing here, finds it by its terms.
+    An entry finds its topic by id. One without an id, as in a template, finds it by its terms.
     """
     automatic = {topic.topic: topic for topic in topics}
     result = dict(automatic)

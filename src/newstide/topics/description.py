@@ -1,31 +1,46 @@
 """All that is said of a topic automatically."""
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 
 from newstide.analysis.examples import column_of
 from newstide.arrays import Floats, Sparse
+from newstide.topics.people import is_person
+from newstide.topics.suggestions import suggestion
 from newstide.topics.terms import automatic_name, top_positions
 
 _TOP_TERMS, _SAMPLED_ARTICLES = 30, 40
 
 
 def describe_topics(
-    basis: Floats, terms: pl.DataFrame, weights: Sparse, articles: pl.DataFrame
+    basis: Floats,
+    terms: pl.DataFrame,
+    weights: Sparse,
+    articles: pl.DataFrame,
+    given_names: Collection[str],
 ) -> pl.DataFrame:
     """`weights` is CSC, with a row for each of `articles` (source, title, snippet)."""
-    rows = []
     snippets = articles.select(pl.coalesce("snippet", "title", pl.lit(""))).to_series()
+    outlets = articles["source"].fill_null("")
+    outlet_shares = dict(outlets.value_counts(normalize=True).rows())
+    term_shares = np.exp(1 - terms["idf"].to_numpy())
+    rows = []
     for column, vector in enumerate(np.ascontiguousarray(basis.T)):
         top = top_positions(vector, _TOP_TERMS)
         words, strengths = terms["term"].gather(top).to_list(), vector[top].tolist()
         members, values = column_of(weights, column)
-        sample = "\n".join(snippets.gather(members[top_positions(values, _SAMPLED_ARTICLES)]))
+        strongest = members[top_positions(values, _SAMPLED_ARTICLES)]
+        sample = "\n".join(snippets.gather(strongest))
+        publishers = outlets.gather(strongest).to_list()
         rows.append(
             {
                 "name": automatic_name(words, strengths, sample),
-                "kind": "general",
-                "suggestion": "",
+                "kind": "person" if is_person(words, given_names, sample) else "general",
+                "suggestion": suggestion(
+                    words, vector[top], term_shares[top], values, publishers, outlet_shares
+                ),
                 "terms": words,
                 "weights": strengths,
             }

@@ -9,6 +9,7 @@ import numpy as np
 from newstide.arrays import Floats, Ints
 
 SEPARATOR = ", "
+SHOWN = 12  # terms in topics.csv
 
 
 def top_positions(values: Floats, count: int) -> Ints:
@@ -34,12 +35,15 @@ def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int)
             if f" {term} " in f" {other} " and other_weight >= 0.5 * weight
         ]
         phrase = max(longer, key=len)
-        taken = {word[:5] for earlier in chosen for word in re.split("[ -]", earlier)}
-        if taken.isdisjoint(word[:5] for word in re.split("[ -]", phrase)):
+        if all(_stems(phrase).isdisjoint(_stems(earlier)) for earlier in chosen):
             chosen.append(phrase)
         if len(chosen) == count:
             break
     return chosen
+
+
+def _stems(phrase: str) -> set[str]:
+    return {word.rstrip("s")[:5] for word in re.split("[ -]", phrase) if word not in ("of", "and")}
 
 
 def automatic_name(terms: Sequence[str], weights: Sequence[float], sample: str) -> str:
@@ -53,8 +57,9 @@ def automatic_name(terms: Sequence[str], weights: Sequence[float], sample: str) 
 
 def as_written(phrase: str, sample: str) -> str:
     def commonest(word: str) -> str:
-        # Not after a sentence's end, where any word has a capital.
-        found = re.findall(rf"(?<=[\w,] ){re.escape(word)}(?!\w)", sample, re.IGNORECASE)
-        return str(Counter(found).most_common(1)[0][0]) if found else word
+        found = re.findall(rf"([\w,] )?\b({re.escape(word)})(?!\w)", sample, re.IGNORECASE)
+        # Any word has a capital at the start of a sentence, so those count last.
+        spellings = [spelling for before, spelling in found if before] or [s for _, s in found]
+        return str(Counter(spellings).most_common(1)[0][0]) if spellings else word
 
     return " ".join(map(commonest, phrase.split()))

@@ -1,0 +1,88 @@
+"""Reasons to drop a topic. They are advice: only a person drops one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from newstide.arrays import Floats
+
+_PAGE_FURNITURE = frozenset(
+    [
+        "advertisement",
+        "advertisements",
+        "afp",
+        "caption",
+        "click",
+        "comments",
+        "content",
+        "continued",
+        "contributed",
+        "copyright",
+        "courtesy",
+        "credit",
+        "download",
+        "editing",
+        "e-mail",
+        "email",
+        "embed",
+        "getty",
+        "hide",
+        "iframe",
+        "images",
+        "inbox",
+        "javascript",
+        "loading",
+        "newsletter",
+        "newsletters",
+        "photo",
+        "photos",
+        "podcast",
+        "read",
+        "replay",
+        "reporting",
+        "reserved",
+        "reuters",
+        "sign",
+        "subscribe",
+        "subscriber",
+        "subscription",
+        "toggle",
+        "transcript",
+        "video",
+        "videos",
+        "watch",
+        "watched",
+    ]
+)
+_FEW_ARTICLES = 4
+_COMMON_SHARE = 0.2
+
+
+def suggestion(
+    terms: Sequence[str],
+    term_weights: Floats,
+    term_shares: Floats,
+    article_weights: Floats,
+    outlets: Sequence[str],
+    outlet_shares: dict[str, float],
+) -> str:
+    """`term_shares` is the share of all articles that use each top term.
+
+    `outlets` published the topic's strongest articles, and `outlet_shares` covers the corpus.
+    """
+    mass = term_weights[:12] ** 2 / np.sum(term_weights[:12] ** 2)
+    furniture = mass @ [not _PAGE_FURNITURE.isdisjoint(term.split()) for term in terms[:12]]
+    outlet, articles = Counter(outlets).most_common(1)[0]
+    house_style = articles >= 0.95 * len(outlets) and outlet_shares[outlet] < 0.25
+    if furniture > (0.15 if house_style else 0.5):
+        return f"drop: boilerplate{f' of {outlet}' if house_style and outlet else ''}"
+    resting = np.sum(article_weights**2) ** 2 / np.sum(article_weights**4)
+    if resting < _FEW_ARTICLES:
+        return f"drop: rests on about {max(round(resting), 1)} articles".replace(
+            "1 articles", "1 article"
+        )
+    usual = mass @ term_shares[:12]
+    if usual > _COMMON_SHARE and np.sum(term_weights[:12] ** 2) < 0.3:
+        return f"drop: too generic, its top terms are in {usual:.0%} of all articles"
+    return ""
