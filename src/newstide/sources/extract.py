@@ -1,7 +1,6 @@
 """An article's text, title and date from its web page, on any site."""
 
 import datetime
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +15,6 @@ from newstide.sources.page_checks import is_challenge, judge
 from newstide.sources.page_facts import Facts, page_facts
 
 _SURE_FROM = 600  # characters; a shorter text calls for a closer look
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -36,24 +34,26 @@ def extract(html: bytes | str, url: str | None = None) -> Extraction:
 
 def extract_pages(pages: Sequence[tuple[str, str | None]]) -> Extraction:
     """One article from the HTML and address of each of its pages."""
-    texts: list[str] = []
-    for number, (html, url) in enumerate(pages):
+    read = []
+    for html, url in pages:
         tree = parse(html)
         facts = page_facts(tree, url)
         page, body = _read(tree, facts, url)
         if is_challenge(tree, page):
             return Extraction("", outcome=Outcome.BLOCKED, reason="a challenge page")
-        if not number:
-            first = facts
-        outcome, reason = judge(page, body, facts, url)
+        read.append((page, body, facts, url))
+    whole = sum(paragraph.size for _, body, _, _ in read for paragraph in body)
+    texts: list[str] = []
+    for page, body, facts, url in read:
+        outcome, reason = judge(page, body, facts, url, whole)
         if outcome not in (Outcome.FETCHED, Outcome.TEASER):
             return Extraction("", outcome=outcome, reason=reason)
         earlier = set(texts)
         texts += [paragraph.text for paragraph in body if paragraph.text not in earlier]
         if reason:
             break
-    text = _INVISIBLE.sub("", "\n\n".join(texts))
-    return Extraction(text, first.title, first.date, first.url, outcome, reason)
+    _, _, first, _ = read[0]
+    return Extraction("\n\n".join(texts), first.title, first.date, first.url, outcome, reason)
 
 
 def _read(tree: LexborHTMLParser, facts: Facts, url: str | None) -> tuple[Outline, list[Paragraph]]:

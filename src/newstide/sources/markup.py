@@ -19,6 +19,7 @@ _RENAMED = re.compile(
     rb"<(/?+)(?=[abcefinstuABCEFINSTU])"
     rb"(?=(?i:[abisu]|big|code|em|font|nobr|small|strike|strong|tt|template)[\s/>])"
 )
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ud800-\udfff]")
 LINK = "x-a"
 _STEP_BYTES = 200_000
 
@@ -55,6 +56,12 @@ def parse(html: str) -> LexborHTMLParser:
         if time.thread_time() - started > MAX_PARSE_SECONDS:
             raise too_large(f"too tangled to read in {MAX_PARSE_SECONDS} seconds")
     return _tree(source)
+
+
+def one_line(text: str) -> str:
+    """With single spaces, and without characters that cannot be seen or stored."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
 
 
 def _tree(source: bytes) -> LexborHTMLParser:

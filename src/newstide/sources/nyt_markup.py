@@ -28,7 +28,7 @@ def mark_nyt_text(tree: LexborHTMLParser, url: str | None) -> bool:
     if not (_SITE.search(url or "") or tree.css_first(_OWN_MARKUP)):
         return False
     era = next((era for era in _ERAS if tree.css_first(era)), None)
-    for node in reversed(tree.css(_FURNITURE if era else _BLOG_FURNITURE)):
+    for node in reversed(tree.css(f"body :is({_FURNITURE if era else _BLOG_FURNITURE})")):
         node.decompose(recursive=False)
     if not era:
         return False  # a blog or an interactive, which is read like any site's page

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from newstide.sources.markup import LINK, MAX_NESTING, too_deep
+from newstide.sources.markup import LINK, MAX_NESTING, one_line, too_deep
 from newstide.sources.roles import Role, role_of
 
 _TEXTLESS = frozenset(
@@ -63,7 +63,7 @@ def outline(tree: LexborHTMLParser, skim: bool = False) -> Outline:
 
     def end_paragraph() -> None:
         nonlocal linked
-        if text := " ".join("".join(pieces).split()):
+        if text := one_line("".join(pieces)):
             size = len(text) if text.isascii() else _size(text)
             paragraphs.append(Paragraph(text, size, min(linked / len(text), 1), box))
         pieces.clear()

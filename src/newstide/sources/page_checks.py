@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from newstide.sources.article_body import HEADINGS
 from newstide.sources.outcomes import Outcome
 from newstide.sources.outline import Outline, Paragraph, outline
 from newstide.sources.page_facts import Facts
@@ -14,6 +15,7 @@ Verdict = tuple[Outcome, str | None]
 
 # Sizes are in characters. A text longer than these may mention any of the phrases.
 _NOTICE_SIZE, _TEASER_SIZE, _LOCKED_SIZE = 700, 2500, 1000
+_LEAST_SIZE = 80
 _CHALLENGE = re.compile(
     r"(?:enable|turn on) (?:js|javascript|cookies)|(?:javascript|cookies) (?:is|are|must be) "
     r"(?:disabled|required|enabled)|checking (?:your browser|if the site connection)|"
@@ -59,6 +61,7 @@ _MISSING = re.compile(
 _FRONT_PATH = re.compile(
     r"/*(?:(?:en|es|fr|de|pt|it|zh|us|uk)(?:-\w\w)?/?)?(?:(?:index|home|default)(?:\.\w+)?/?)?"
 )
+_NAMES_NO_PAGE = re.compile("utm_|from|ref|src|source|hp$|_r$|lang|err|redir|404")
 _GATE_PATH = re.compile(
     r"/(?:login|log-in|signin|sign-in|glogin|subscribe|paywall|consent)(?:\.\w+)?/?$"
 )
@@ -66,9 +69,8 @@ _GATE_PATH = re.compile(
 
 def is_front_address(url: str) -> bool:
     _, path, query = _parts(url)
-    return bool(_FRONT_PATH.fullmatch(path)) and not re.search(
-        r"(?:^|&)(?:p|\w*id|article|story)=", query
-    )
+    keys = [pair.partition("=")[0] for pair in query.split("&") if pair]
+    return bool(_FRONT_PATH.fullmatch(path)) and all(map(_NAMES_NO_PAGE.match, keys))
 
 
 def is_gate_address(url: str) -> bool:
@@ -99,15 +101,18 @@ def is_challenge(tree: LexborHTMLParser, page: Outline | None = None) -> bool:
     return demands > size / 4 and size < 2 * _NOTICE_SIZE
 
 
-def judge(page: Outline, body: Sequence[Paragraph], facts: Facts, url: str | None) -> Verdict:
+def judge(
+    page: Outline, body: Sequence[Paragraph], facts: Facts, url: str | None, whole: int
+) -> Verdict:
+    """`whole` is the size of the text on all the article's pages."""
     size = sum(paragraph.size for paragraph in body)
     if size < _TEASER_SIZE and _MISSING.search(facts.title or ""):
         return Outcome.GONE, "the page says that it was not found"
     if _is_front_page(page, body, facts, url):
         return Outcome.NOT_ARTICLE, "a front page or a list of articles"
-    if body and _is_teaser(page, body, facts, size):
+    if body and (_meets_wall(page, body, size) or _falls_short(body[-1], facts, whole)):
         return Outcome.TEASER, "the page shows only the start of the article"
-    if size < 80:
+    if not body or whole < _LEAST_SIZE:
         return Outcome.NOT_ARTICLE, "the page has no text"
     return Outcome.FETCHED, None
 
@@ -121,31 +126,41 @@ def _is_front_page(page: Outline, body: Sequence[Paragraph], facts: Facts, url: 
         return True
     if facts.is_article and not at_front:
         return False
-    chosen = set(body)
-    blurbs = others = after_link = headlines = count = 0
+    chosen, title = set(body), facts.title or ""
+    link: Paragraph | None = None
+    headlines = cards = blurbs = others = 0
+    is_one_card = False
     for paragraph in page.paragraphs:
-        if paragraph.linked > 0.8 and paragraph.size > 20:
-            after_link = 1
-            headlines += 1
-        elif paragraph in chosen and paragraph.size > 40:
-            blurbs += paragraph.size * after_link
-            count += after_link
-            others += paragraph.size * (1 - after_link)
-            after_link = 0
-    return (count >= 4 and blurbs > 3 * others) or (headlines >= 15 and blurbs + others < 300)
+        if paragraph.linked > 0.8 and paragraph.size > 20 and paragraph.text not in title:
+            link, headlines = paragraph, headlines + 1
+        elif paragraph.box.tag in HEADINGS and paragraph.text in title:
+            link = None
+        elif paragraph.size > 60 and paragraph.linked < 0.5:
+            cards += link is not None
+            if paragraph in chosen:
+                is_one_card |= not blurbs + others and bool(link and link.box.tag in HEADINGS)
+                blurbs += paragraph.size if link else 0
+                others += 0 if link else paragraph.size
+            link = None
+    is_list = cards >= 4 and (is_one_card or blurbs > 3 * others)
+    return is_list or (headlines >= 15 and blurbs + others < 150)
 
 
-def _is_teaser(page: Outline, body: Sequence[Paragraph], facts: Facts, size: int) -> bool:
+def _meets_wall(page: Outline, body: Sequence[Paragraph], size: int) -> bool:
     start, last = page.paragraphs.index(body[0]), page.paragraphs.index(body[-1])
     around = " ".join(
         p.text[:600] for p in page.paragraphs[max(start, last - 6) : last + 8]
     ).lower()
     if any(phrase in around for phrase in _CUT_OFF):
         return True
+    return size <= _TEASER_SIZE and bool(_WALL.search(around))
+
+
+def _falls_short(last: Paragraph, facts: Facts, size: int) -> bool:
     if size > _TEASER_SIZE:
         return False
     # Characters rather than words, which Chinese and Japanese do not set apart.
     is_short_of_claim = facts.words is not None and size < facts.words * 2
-    trails_off = size < _LOCKED_SIZE and body[-1].text.endswith(("...", "…", "…]", "...]"))
+    trails_off = size < _LOCKED_SIZE and last.text.endswith(("...", "…", "…]", "...]"))
     is_locked = facts.is_locked and size < _LOCKED_SIZE and facts.words is None
-    return bool(is_short_of_claim or trails_off or is_locked or _WALL.search(around))
+    return is_short_of_claim or trails_off or is_locked

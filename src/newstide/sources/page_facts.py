@@ -12,6 +12,8 @@ from typing import Any
 from dateutil import parser
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from newstide.sources.markup import one_line
+
 Nodes = dict[str | None, list[LexborNode]]
 
 _TELLING = 'meta, title, h1, link[rel=canonical], script[type="application/ld+json"]'
@@ -25,10 +27,12 @@ _PUBLISHED = [
 _DATE_ELEMENTS = (
     "[itemprop~=datePublished], time[pubdate], time.published, .entry-date, abbr.published",
     "article time[datetime], main time[datetime], .dateline, .post-date, .article-date",
+    ".publish-date, .published, :is(article, main) :is(.date, .timestamp)",
+    ".byline",
 )
 _ARTICLE_TYPE = re.compile("Article|Posting|Report|Review")
 _ISO_DAY = re.compile(r"\s*(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)(?:\D|\d{4,6}$|$)")
-_DAY_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?)[/-](\d\d?)(?:[/-]|$)")
+_DAY_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?|[a-zA-Z]{3})[/-](\d\d?)(?:[/-]|$)")
 _WRITTEN_DAY = re.compile(
     r"[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}|"
     r"\d\d?(?:st|nd|rd|th)? [A-Z][a-z]{2,8}\.?,? \d{4}",
@@ -56,14 +60,15 @@ def page_facts(tree: LexborHTMLParser, url: str | None) -> Facts:
     meta = _meta(nodes["meta"])
     linked = next(_linked_articles(nodes["script"]), {})
     canonical = next((link.attrs.get("href") for link in nodes["link"]), meta.get("og:url")) or ""
-    own_url = canonical if canonical.startswith(("http://", "https://")) else None
+    own_url = one_line(canonical) if canonical.startswith(("http://", "https://")) else None
     words = str(linked.get("wordCount") or meta.get("article:word_count"))
+    day = _date(tree, meta, linked, url or own_url)
     return Facts(
         url=own_url,
         title=_title(nodes, meta, linked),
-        date=_date(tree, meta, linked, url or own_url),
+        date=day,
         description=_plain(meta.get("og:description") or meta.get("description")),
-        is_article=bool(linked) or "article" in meta.get("og:type", "").lower(),
+        is_article=bool(linked) or ("article" in meta.get("og:type", "").lower() and bool(day)),
         is_locked=str(linked.get("isAccessibleForFree")).lower() == "false"
         or meta.get("article:content_tier") == "locked",
         words=int(words) if re.fullmatch(r"\d{1,7}", words) else None,
@@ -97,8 +102,7 @@ def _linked_articles(scripts: list[LexborNode]) -> Iterator[dict[str, Any]]:
 def _plain(value: object) -> str | None:
     if not isinstance(value, str):
         return None
-    text = re.sub(r"</?x-\w+[^<>]*>|[\x00-\x08\ud800-\udfff]", "", unescape(value[:_LONGEST]))
-    return " ".join(text.split()) or None
+    return one_line(re.sub(r"</?x-\w+[^<>]*>", "", unescape(value[:_LONGEST]))) or None
 
 
 def _title(nodes: Nodes, meta: dict[str, str], linked: dict[str, Any]) -> str | None:
@@ -128,18 +132,22 @@ def _date(
     tree: LexborHTMLParser, meta: dict[str, str], linked: dict[str, Any], url: str | None
 ) -> date | None:
     """The publisher's own calendar day. A day of change or of download is never taken."""
-    in_path = _DAY_IN_PATH.search(url or "")
-    filed = _day("-".join(part.zfill(2) for part in in_path.groups())) if in_path else None
+    filed = _day_in_path(url or "")
     declared = (meta.get("pdate"), linked.get("datePublished"), *map(meta.get, _PUBLISHED))
     for written in declared:
         if day := _day(written):
             # The address has the edition's day; a time stamp may be in UTC, or of the night before.
             return filed if filed and abs((day - filed).days) == 1 else day
-    for selector in _DATE_ELEMENTS:
-        for node in tree.css(selector)[:1]:
-            if day := _day(node.attributes.get("datetime")) or _day(node.text()):
-                return day if selector is _DATE_ELEMENTS[0] else filed or day
-    return filed
+    shown = (node for selector in _DATE_ELEMENTS if (node := tree.css_first(selector)))
+    days = (_day(node.attrs.get("datetime")) or _day(node.text(separator=" ")) for node in shown)
+    return filed or next(filter(None, days), None)
+
+
+def _day_in_path(url: str) -> date | None:
+    if not (found := _DAY_IN_PATH.search(url)):
+        return None
+    year, month, day = found.groups()
+    return _day(f"{day} {month} {year}" if month.isalpha() else f"{year}-{month:0>2}-{day:0>2}")
 
 
 def _day(written: object) -> date | None:

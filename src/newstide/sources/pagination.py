@@ -1,6 +1,7 @@
 """Find the next page of the same article. `rel=next` alone often means the next article."""
 
 import re
+from posixpath import splitext
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
@@ -8,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from newstide.sources.markup import LINK
 
 _PAGE_KEYS = ("page", "pagewanted", "pg", "pagenum", "pageno", "seite", "pagina")
-_INCIDENTAL = re.compile(r"utm_|_r$|ref$|hp$|src$|smid$|ex$|en$|ei$|partner$|emc$|fbclid$")
+_NAMES_ARTICLE = re.compile(r"(?!smid|\w*clid)(?:p|\w*id|article|story|title|slug)", re.IGNORECASE)
 
 
 def next_page(tree: LexborHTMLParser, first_url: str, number: int) -> str | None:
@@ -17,7 +18,7 @@ def next_page(tree: LexborHTMLParser, first_url: str, number: int) -> str | None
     query = parse_qsl(first.query, keep_blank_values=True)
     if any(key.lower() in _PAGE_KEYS and value not in ("0", "1") for key, value in query):
         return None
-    stem, extension = re.fullmatch(r"(.*?)(\.\w{3,5})?", first.path.rstrip("/"), re.S).groups("")  # type: ignore[union-attr]
+    stem, extension = splitext(first.path.rstrip("/"))
     paths = {
         f"{stem}{extension}/{number}",
         f"{stem}{extension}/page/{number}",
@@ -50,8 +51,4 @@ def _site(host: str) -> str:
 
 def _identity(query: list[tuple[str, str]]) -> set[tuple[str, str]]:
     """The part of a query that says which article is meant."""
-    return {
-        (key, value)
-        for key, value in query
-        if key.lower() not in _PAGE_KEYS and not _INCIDENTAL.match(key)
-    }
+    return {(key, value) for key, value in query if _NAMES_ARTICLE.fullmatch(key)}

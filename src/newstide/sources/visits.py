@@ -21,7 +21,7 @@ from newstide.sources.pagination import next_page
 from newstide.sources.polite import PoliteClient
 
 MAX_PAGES = 50
-_MAX_ARTICLE_CHARACTERS = 30_000_000  # of HTML, over all its pages
+_MAX_ARTICLE_CHARACTERS = 20_000_000  # of HTML, over all its pages
 _IDLE_SECONDS = 1
 _REPLAYED = re.compile(r"/web/\d+id_/(.+)")
 # Never a private address, which the archive would learn of.
