@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -27,9 +28,12 @@ def launch(name: str, **parameters: Any) -> Any:
         from prefect.settings import get_current_settings, temporary_settings
 
         configured = get_current_settings().api.url
-        if server:
-            server.stop() if configured else server.allow()
+        if server and configured:
+            server.stop()
+        elif server:
+            server.allow()
         flow = getattr(import_module(f"newstide.flows.{name}"), name)
+    let_ctrl_c_interrupt()
     settings: dict[Any, Any] = {}
     if configured:
         _check_server()
@@ -40,6 +44,12 @@ def launch(name: str, **parameters: Any) -> Any:
         }
     with temporary_settings(settings):
         return flow(**parameters)
+
+
+def let_ctrl_c_interrupt() -> None:
+    """Call this after importing Polars, whose signal handler has blocked calls start over."""
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
 
 
 def _living_server() -> Server:

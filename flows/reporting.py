@@ -16,7 +16,7 @@ from prefect.artifacts import (
     create_progress_artifact,
     update_progress_artifact,
 )
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 
 from newstide import progress
 from newstide.stages.journal import STAGES
@@ -95,7 +95,8 @@ def reporting() -> Iterator[None]:
             updated = time.monotonic()
 
     log, handler = logging.getLogger("newstide"), _ToRun()
-    level = log.level
+    level, propagate = log.level, log.propagate
+    log.propagate &= not deployment.id  # a worker already prints the run's log
     log.setLevel(min(log.getEffectiveLevel(), logging.INFO))
     log.addHandler(handler)
     try:
@@ -105,3 +106,4 @@ def reporting() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+        log.propagate = propagate

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newstide.errors import NewstideError
+from newstide.flows.launch import let_ctrl_c_interrupt
 from newstide.flows.server import PRIVATE, Server
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def serve(study: Path, port: int) -> None:
     try:
         server.allow()
         deployments = [_deployment(flow, study) for flow in DEPLOYMENTS]
+        let_ctrl_c_interrupt()
         server.url()
         with suppress(KeyboardInterrupt):
             asyncio.run(_run(deployments, address))

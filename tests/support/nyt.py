@@ -36,7 +36,7 @@ class Nyt:
         self.key, self.url = f"key{uuid4().hex}", None
         self.records, self.requests, self.served_faults = [], [], Counter()
         self.per_minute = self.per_day = float("inf")
-        self.used_today = 0
+        self.used_today, self.minute = 0, 60
         self.faults, self.script, self.old_shape = {}, [], False
         self._bodies, self._found, self.times = {}, {}, []
         self._random, self._lock = random.Random(0), threading.Lock()
@@ -99,7 +99,7 @@ class Nyt:
             now = time.monotonic()
             self.times.append(now)
             self.used_today += 1
-            this_minute = len(self.times) - bisect_left(self.times, now - 60)
+            this_minute = len(self.times) - bisect_left(self.times, now - self.minute)
             if this_minute > self.per_minute or self.used_today > self.per_day:
                 fault = "over the limit"
             elif self.script:

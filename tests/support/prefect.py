@@ -1,8 +1,13 @@
 """One real Prefect server for all tests."""
 
 import os
+import sqlite3
 import sys
+from contextlib import closing
+from pathlib import Path
 
+import httpx
+import psutil
 import pytest
 
 from support.processes import free_port, running
@@ -19,3 +24,35 @@ def prefect_server(tmp_path_factory):
     address = ["--host", "127.0.0.1", "--port", PORT]
     with running([*command, *address], tmp_path_factory.mktemp("prefect") / "log", PORT):
         yield URL
+
+
+def without_server(home):
+    """An environment that names no server. Its database is a copy, so it needs no migrating."""
+    home.mkdir()
+    shared = Path(os.environ["PREFECT_HOME"], "prefect.db")
+    with (
+        closing(sqlite3.connect(shared)) as old,
+        closing(sqlite3.connect(home / shared.name)) as new,
+    ):
+        old.backup(new)
+    kept = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    return kept | {"PREFECT_HOME": str(home)}
+
+
+def flow_runs(server, study):
+    """The newest first."""
+    runs = httpx.post(f"{server}/flow_runs/filter", json={"sort": "START_TIME_DESC"}, timeout=120)
+    return [run for run in runs.json() if run["parameters"].get("study") == str(study)]
+
+
+def related(server, kind, run):
+    """A flow run's logs, artifacts or task_runs."""
+    wanted = {kind: {"flow_run_id": {"any_": [run["id"]]}}}
+    return httpx.post(f"{server}/{kind}/filter", json=wanted, timeout=120).json()
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

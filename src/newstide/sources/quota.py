@@ -5,7 +5,7 @@ import hashlib
 import math
 import time
 from datetime import datetime, timedelta
-from typing import Any, Self
+from typing import Self, cast
 
 from platformdirs import user_state_path
 from pyrate_limiter import Rate, RateItem, SQLiteBucket
@@ -17,7 +17,7 @@ FORMAT = 1
 _DAY_MS = 86_400_000
 _MINUTE_MS = 61_000  # a second to spare, since requests do not all travel equally fast
 # A daily run begins just as yesterday's requests start to expire, and must not give up then.
-_LONGEST_WAIT = timedelta(minutes=30)
+_LONGEST_WAIT_MS = 30 * 60_000
 
 
 class QuotaSpent(Exception):
@@ -51,33 +51,33 @@ class Quota:
 
     def __exit__(self, *_: object) -> None:
         for bucket in (self._pace, self._day):
-            bucket.leak(_now_ms())
+            bucket.leak(now_ms())
             bucket.conn.close()
 
     def used(self) -> int:
-        self._day.leak(_now_ms())
+        self._day.leak(now_ms())
         return self._day.count()
 
     def spent_until(self) -> datetime | None:
-        if not (oldest := self._day.peek(self._limit - 1)):
-            return None
-        until = datetime.fromtimestamp((oldest.timestamp + _DAY_MS) / 1000)
-        return until if until > datetime.now() else None
+        wait = self._ms_until_a_request_is_free()
+        return datetime.now() + timedelta(milliseconds=wait) if wait else None
 
     async def take(self) -> None:
         """Wait for a turn and count one request, or raise QuotaSpent."""
         while True:
-            if until := self.spent_until():
-                if until - datetime.now() > _LONGEST_WAIT:
-                    raise QuotaSpent(until)
-                await asyncio.sleep((until - datetime.now()).total_seconds())
-            item = RateItem("request", _now_ms())
+            if (wait := self._ms_until_a_request_is_free()) > _LONGEST_WAIT_MS:
+                raise QuotaSpent(self.spent_until())
+            await asyncio.sleep(wait / 1000)
+            item = RateItem("request", now_ms())
             if not self._pace.put(item):
-                wait_ms: Any = self._pace.waiting(item)
-                await asyncio.sleep(wait_ms / 1000)
+                await asyncio.sleep(cast(int, self._pace.waiting(item)) / 1000)
             elif self._day.put(item):
                 return
 
+    def _ms_until_a_request_is_free(self) -> int:
+        oldest = self._day.peek(self._limit - 1)
+        return max(oldest.timestamp + _DAY_MS - now_ms(), 0) if oldest else 0
 
-def _now_ms() -> int:
+
+def now_ms() -> int:
     return time.time_ns() // 1_000_000

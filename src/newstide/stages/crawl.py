@@ -1,11 +1,12 @@
 """The crawl stage: the study's queries, a page at a time, with a checkpoint after each."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
@@ -22,6 +23,7 @@ from newstide.stages.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
 # Besides finishing an open job: nothing; the queries that run on to today; the end of every query.
 Reach = Literal["open", "new", "late"]
 
@@ -57,7 +59,7 @@ class _Session:
             if self.is_large and not counted:
                 counted = True
                 self.count()
-            progress.report("crawl", *crawl_outlook.days_read(self.scope))
+            progress.report("crawl", crawl_outlook.share_read(self.scope, self.scope.strands), 1)
 
     def count(self) -> None:
         """Ask how many hits lie on the days for which that is not known."""
@@ -66,7 +68,7 @@ class _Session:
                 if strand.source.kind not in self.spent:
                     with self._pausing(strand):
                         reader = self._reader(strand)
-                        for count in self.portal.call(reader.count, strand.queries[0].any, *span):
+                        for count in self._call(reader.count, strand.queries[0].any, *span):
                             strand.ledger.count(*count)
                         self.scope.save(strand)
 
@@ -102,14 +104,20 @@ class _Session:
         reader = self._reader(strand)
         if not strand.period:
             cursor, _ = strand.ledger.cursors.get(first, (None, 0))
-            return self.portal.call(reader.read, strand.queries[0].any, first, last, cursor)
+            return self._call(reader.read, strand.queries[0].any, first, last, cursor)
         try:
-            return self.portal.call(reader.output, first, last, strand.period)
+            return self._call(reader.output, first, last, strand.period)
         except Refused as refusal:
             if refusal.status != 400:
                 raise
             # The articles matter more than their denominator.
             return Page(through=last, gaps=[(first, last, "the API would not count these days")])
+
+    def _call(self, request: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
+        answer = self.portal.start_task_soon(request, *arguments)
+        while not answer.done():  # once Polars is loaded, Ctrl-C cannot end a wait with no timeout
+            wait([answer], timeout=0.2)
+        return answer.result()
 
     def _reader(self, strand: Strand) -> Reader:
         from newstide.sources.api_client import connect
@@ -221,7 +229,7 @@ def _conclude(session: _Session) -> Crawled:
         )
     if not session.spent:
         return Crawled(added)
-    read, wanted = crawl_outlook.days_read(scope)
+    share = crawl_outlook.share_read(scope, scope.strands)
     stored = scope.workspace.articles.read()["queries"].is_not_null().sum()
     left = [outlook for outlook in crawl_outlook.outlooks(scope) if outlook.requests]
     soonest = min(filter(None, session.spent.values()), default=None)
@@ -230,7 +238,7 @@ def _conclude(session: _Session) -> Crawled:
         command = f"backfill --from {span[0]} --to {span[1]}"
     pause = (
         f"Paused: the daily quota is spent, with {stored:,} articles stored and "
-        f"{100 * read // max(wanted, 1)}% of the queries' days read. {' '.join(map(str, left))} "
+        f"{int(100 * share)}% of the queries' days read. {' '.join(map(str, left))} "
         f"To go on, run `newstide {command}` again "
         f"{f'after {soonest:%Y-%m-%d %H:%M}' if soonest else 'tomorrow'}, or leave "
         "`newstide serve` running."

@@ -77,3 +77,11 @@ class Ledger(BaseModel):
             read for day, (_, read) in self.cursors.items() if days & Days.between(day, day)
         )
         return max(hits - behind, 0)
+
+    def days_behind_cursors(self) -> float:
+        """The hits that unfinished windows have given, as a share of those windows' days."""
+        return sum(
+            len(Days.between(first, last)) * min(self.cursors[first][1] / hits, 1)
+            for first, last, hits in self.counts
+            if hits and first in self.cursors
+        )

@@ -1,6 +1,7 @@
 """How far a crawl is, and how much longer it should take."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -62,11 +63,12 @@ def requests_left(scope: Scope, strand: Strand) -> int:
     return strand.api.requests([_work(scope, strand)])
 
 
-def days_read(scope: Scope) -> tuple[int, int]:
-    """Summed over the queries, and out of how many."""
-    queries = [strand for strand in scope.strands if not strand.period]
-    wanted = sum(len(strand.wanted(scope.until)) for strand in queries)
-    return wanted - sum(len(scope.left(strand)) for strand in queries), wanted
+def share_read(scope: Scope, strands: Sequence[Strand]) -> float:
+    """Of these strands' days. Below 1 while any is left."""
+    wanted = sum(len(strand.wanted(scope.until)) for strand in strands)
+    left = sum(len(scope.left(strand)) for strand in strands)
+    begun = sum(strand.ledger.days_behind_cursors() for strand in strands)
+    return 1 - max(left - begun, 0.5) / wanted if left else 1
 
 
 def plan_table(scope: Scope) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from datetime import datetime
 import polars as pl
 
 from newstide.sources.days import Days
-from newstide.stages.crawl_outlook import outlooks, shortfalls
+from newstide.stages.crawl_outlook import outlooks, share_read, shortfalls
 from newstide.stages.crawl_scope import Scope, Strand
 from newstide.stages.journal import Run, read_journal
 from newstide.stages.workspace import Workspace
@@ -56,7 +56,7 @@ def _coverage(scope: Scope, strand: Strand) -> str:
         return f"{strand.label}: its dates have not come yet"
     if not left:
         return f"{strand.label}: complete, {_spans(wanted)}"
-    share = 100 * len(wanted - left) // len(wanted)
+    share = int(100 * share_read(scope, [strand]))
     return f"{strand.label}: {share}% of its days read; left: {_spans(left)}"
 
 
