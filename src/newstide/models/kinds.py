@@ -8,7 +8,12 @@ from scipy import sparse
 from newstide.arrays import Floats, Sparse
 from newstide.models import nmf
 from newstide.models.nnls import coefficients
+from newstide.models.products import sparse_dot
+from newstide.models.simd import padded
 from newstide.text.tfidf import tfidf
+
+_LEAST_TOKENS = 0.05
+_ALWAYS_KEPT = 3  # the dominant, secondary and tertiary topics
 
 
 def fit_topics(
@@ -19,8 +24,31 @@ def fit_topics(
     seed: int,
     on_iteration: Callable[[int, float], None] = lambda iteration, error: None,
 ) -> nmf.Factorisation:
+    """LDA's `error` is its perplexity on these texts."""
     rng = np.random.default_rng(seed)
-    return nmf.factorise(tfidf(counts, idf), topics, rng, on_iteration=on_iteration)
+    if kind != "lda":
+        return nmf.factorise(tfidf(counts, idf), topics, rng, on_iteration=on_iteration)
+    from newstide.models.lda import allocate
+
+    fitted = allocate(counts, topics, rng, on_iteration=on_iteration)
+    return nmf.Factorisation(unit_rows(fitted.topics), fitted.perplexity, fitted.iterations)
+
+
+def unit_rows(H: Floats) -> Floats:
+    lengths = np.linalg.norm(H, axis=1, keepdims=True)
+    unit: Floats = (H / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
+    return unit
+
+
+def relative_error(X: Sparse, H: Floats) -> float:
+    """|X - W H| / |X| for the best non-negative W."""
+    *_, gain = coefficients(X, padded(H.T))
+    return float(np.sqrt(max(1 - gain / (nmf.squared_norm(X) or 1), 0)))
+
+
+def mixture_prior(k: int) -> float:
+    """One token's worth in all, so that even a headline's mixture follows its own words."""
+    return 1 / k
 
 
 def topic_weights(
@@ -30,7 +58,21 @@ def topic_weights(
 
     X is the TF-IDF of `counts`, and `basis` the padded H' of k topics.
     """
-    W, projections, _ = coefficients(X, basis)
+    if kind == "lda":
+        W, projections = _lda_counts(counts, basis, k), sparse_dot(X, basis)
+    else:
+        W, projections, _ = coefficients(X, basis)
     sums = W.sum(1, keepdims=True)
     W /= np.where(sums > 0, sums, 1)
     return sparse.csr_matrix(W[:, :k]), projections[:, :k]
+
+
+def _lda_counts(counts: Sparse, basis: Floats, k: int) -> Floats:
+    """Counts plus prior. A topic with nothing but the prior is left out, so weights stay sparse."""
+    from newstide.models.likelihood import topic_counts
+
+    found = topic_counts(counts, basis, k, mixture_prior(k))
+    place = -min(k, _ALWAYS_KEPT)
+    least = np.minimum(np.partition(found, place)[:, [place]], _LEAST_TOKENS)
+    kept = (found >= least) & found.any(1, keepdims=True)
+    return (found + np.float32(mixture_prior(k))) * kept

@@ -1,0 +1,131 @@
+"""The articles most and least like a given one. NumPy alone, so that a query starts fast.
+
+A cheap estimate over every article draws up a shortlist, and the exact measure ranks it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from newstide.arrays import Bools, Floats, Ints
+
+KEYWORDS = 128
+# Sums of products of whole numbers this small are exact in float32, in any order, so an article
+# has the same neighbours whether it is asked for alone or among thousands.
+_ROOT_SCALE = 4000
+_TOPIC_WEIGHT = 0.2
+_SHORTLIST, _TOPICS_ALONE_SHORTLIST = 40, 1000
+_BLOCK_CELLS = 1 << 23
+
+
+class Query(NamedTuple):
+    mixture: Floats
+    terms: Ints
+    values: Floats  # of unit length
+    own_row: int = -1  # never recommended
+
+
+class Ranked(NamedTuple):
+    rows: Ints
+    distances: Floats  # Jensen-Shannon
+    scores: Floats  # what they are ranked by; higher is more alike
+
+
+@dataclass(frozen=True)
+class Index:
+    """Every array may be a file that is read as it is used."""
+
+    weights: Floats  # (articles, topics)
+    roots: Ints  # (topics, articles): `scaled_roots` of the weights
+    original: Ints  # the earliest article that each one repeats, or itself
+    eligible: Bools  # an original that has topics
+    starts: Ints  # each article's keywords, as CSR
+    terms: Ints
+    values: Floats
+    posting_starts: Ints  # the same, as CSC
+    posting_rows: Ints
+    posting_values: Floats
+
+    def query(self, row: int) -> Query:
+        span = slice(self.starts[row], self.starts[row + 1])
+        return Query(self.weights[row], self.terms[span], self.values[span], self.original[row])
+
+    def cosines(self, query: Query) -> Floats:
+        firsts = self.posting_starts[query.terms]
+        lengths = self.posting_starts[query.terms + 1] - firsts
+        places = np.repeat(firsts - np.cumsum(lengths) + lengths, lengths)
+        places += np.arange(len(places))
+        products = self.posting_values.take(places) * np.repeat(query.values, lengths)
+        cosines = np.zeros(len(self.weights), np.float32)
+        np.add.at(cosines, self.posting_rows.take(places), products)
+        return cosines
+
+
+def scaled_roots(weights: Floats) -> Ints:
+    roots: Ints = np.rint(np.sqrt(weights) * _ROOT_SCALE).astype(np.uint16)
+    return roots
+
+
+def jensen_shannon(mixture: Floats, others: Floats) -> Floats:
+    """The distance to each row of `others`, in bits: 0 if the same, 1 if no topic is shared."""
+    held = np.flatnonzero(mixture)
+    p, q = mixture[held] / mixture.sum(dtype=float), others[:, held]
+    q = q / others.sum(1, dtype=float, keepdims=True)
+    shared = p * np.log1p(q / p) + q * np.log1p(p / np.maximum(q, 1e-300))
+    # Rounding takes near twins just below zero.
+    distances: Floats = np.sqrt(np.clip(1 - shared.sum(1) / np.log(4), 0, 1))
+    return distances
+
+
+def rank(
+    index: Index, queries: Sequence[Query], count: int, topics_alone: bool = False
+) -> Iterator[tuple[Ranked, Ranked]]:
+    """For each query, which must have topics, the most similar and the most dissimilar."""
+    roots = scaled_roots(np.array([query.mixture for query in queries]))
+    used = np.flatnonzero(roots.any(0))
+    theirs = index.roots[used].astype(np.float32)
+    barred = np.flatnonzero(~index.eligible)
+    size = max(_BLOCK_CELLS // len(index.weights), 1)
+    for start in range(0, len(queries), size):
+        overlaps = roots[start : start + size, used].astype(np.float32) @ theirs
+        for query, overlap in zip(queries[start : start + size], overlaps, strict=True):
+            yield _rank_one(index, query, overlap, barred, count, topics_alone)
+
+
+def _rank_one(
+    index: Index, query: Query, overlap: Floats, barred: Ints, count: int, topics_alone: bool
+) -> tuple[Ranked, Ranked]:
+    weight = 1 if topics_alone else _TOPIC_WEIGHT
+    cosines = np.zeros_like(overlap) if topics_alone else index.cosines(query)
+    # The Hellinger distance is never more than a sixth below the Jensen-Shannon distance.
+    hellinger = np.sqrt(np.abs(_ROOT_SCALE**2 - overlap))
+    estimate = cosines - np.float32(weight / _ROOT_SCALE) * hellinger
+    length = 2 * count + (_TOPICS_ALONE_SHORTLIST if topics_alone else _SHORTLIST)
+    ends = []
+    for values in (estimate, -estimate):
+        values[barred] = -np.inf
+        if query.own_row >= 0:
+            values[query.own_row] = -np.inf
+        ends.append(_highest(values, length))
+    rows = np.union1d(*ends)
+    distances = jensen_shannon(query.mixture, index.weights[rows])
+    scores = (cosines[rows] + weight * (1 - distances)) / (1 if topics_alone else 1 + weight)
+    order = np.argsort(-scores, kind="stable")
+    near, far = (
+        Ranked(rows[picks], distances[picks], scores[picks])
+        for picks in (order[:count], order[count:][::-1][:count])
+    )
+    return near, far
+
+
+def _highest(values: Floats, count: int) -> Ints:
+    """Where the highest finite values are; ties go to the earlier."""
+    floor, groups = np.finfo(np.float32).min, 16 * count
+    if depth := len(values) // groups:
+        # Each group's highest is a different value, so at least `count` reach this floor.
+        peaks = values[: depth * groups].reshape(depth, groups).max(0)
+        floor = max(floor, np.partition(peaks, -count)[-count])
+    above = np.flatnonzero(values >= floor)
+    return above[np.argsort(-values[above], kind="stable")[:count]]

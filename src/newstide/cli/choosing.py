@@ -1,0 +1,86 @@
+"""Choose a model."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from newstide.cli.terminal import Format, FormatOption, StudyOption, print_table, progress_bars, say
+from newstide.errors import NewstideError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def tune(
+    topics: Annotated[
+        str | None,
+        typer.Option(metavar="N,N,...", help="Counts to try; by default, five around the study's."),
+    ] = None,
+    kind: Annotated[str | None, typer.Option(help="nmf or lda; by default, the study's.")] = None,
+    seeds: Annotated[int, typer.Option(help="Fits of each count.")] = 3,
+    plot: Annotated[
+        Path | None, typer.Option(help="A .png, .svg or .pdf file; by default, data/tune.png.")
+    ] = None,
+    study: StudyOption = Path(),
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Try several numbers of topics, and recommend one."""
+    counts = None if topics is None else re.split(r"[\s,;]+", topics.strip(" ,"))
+    if counts and not all(map(str.isdecimal, counts)):
+        raise NewstideError(f"--topics is {topics!r}. Write whole numbers, as in 10,15,20.")
+    from newstide.stages.tune import tune
+    from newstide.stages.workspace import Workspace
+
+    with progress_bars():
+        found = tune(Workspace(study), list(map(int, counts or ())), kind, seeds, plot)
+    print_table(found.table, format)
+    say(found.reason)
+    use = f"`topics = {found.recommended}`" + (f' and `kind = "{kind}"`' if kind else "")
+    say(f"To use it, set {use} under [model], and run `newstide run`. The plot is {found.plot}")
+
+
+@commands.command()
+def compare(
+    fits: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FIT [FIT]]",
+            help="current, previous, or a method to fit now: nmf, als, lda, sklearn, sklearn-nmf "
+            "or sklearn-lda, with optional :TOPICS:SEED. One fit is compared with current, and "
+            "none means sklearn.",
+        ),
+    ] = None,
+    topics: Annotated[int | None, typer.Option(help="For the methods that are fitted now.")] = None,
+    study: StudyOption = Path(),
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Put two fits side by side, with their topics in matching order."""
+    if len(fits or ()) > 2:
+        raise NewstideError("Name two fits at most, as in `newstide compare als sklearn`.")
+    import polars as pl
+
+    from newstide.stages.compare import compare
+    from newstide.stages.workspace import Workspace
+
+    left, right = ["current", *(fits or ["sklearn"])][-2:]
+    with progress_bars():
+        found = compare(Workspace(study), left, right, topics)
+    if format is Format.JSON:
+        print(json.dumps({"fits": found.fits.to_dicts(), "topics": found.topics.to_dicts()}))
+    elif format is Format.TABLE:
+        # Errors differ in their fourth digit, and a mean squared error is millionths.
+        figures = (
+            pl.Series(name, [None if value is None else f"{value:.5g}" for value in column])
+            for name, column in found.fits.select("^.*(error|perplexity)$").to_dict().items()
+        )
+        fitted = found.fits.with_columns(figures)
+        print_table(fitted.select(column for column in fitted if column.count()))
+        print()
+        print_table(found.topics)
+    else:
+        print_table(found.topics, format)
+        for fit in found.fits.iter_rows(named=True):
+            say(", ".join(f"{name} {value}" for name, value in fit.items() if value is not None))

@@ -1,0 +1,48 @@
+"""The training window's counts, for fits that are tried out and never become the study's model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from scipy import sparse
+
+from newstide.arrays import Floats, Sparse
+from newstide.errors import NewstideError
+from newstide.stages.model import Model
+from newstide.stages.select import select
+from newstide.stages.vectorize import make_vectors
+from newstide.stages.workspace import Workspace
+
+MOST_TOPICS = 2000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    counts: Sparse
+    terms: pl.DataFrame
+
+    @property
+    def idf(self) -> Floats:
+        return self.terms["idf"].to_numpy()
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        return dict(zip(("articles", "terms"), self.counts.shape, strict=True))
+
+
+def training_corpus(workspace: Workspace) -> Corpus:
+    """As study.toml stands now. It is read whole, so the study is free while the trials run."""
+    artifacts, settings = workspace.artifacts, workspace.settings
+    with workspace.lock():
+        key = make_vectors(artifacts, select(workspace), settings.text, settings.model)
+        counts = sparse.load_npz(artifacts.path(key) / "counts.npz")
+        return Corpus(counts, Model(artifacts, key).terms)
+
+
+def check_topics(topics: int, counts: Sparse) -> None:
+    most = min(*counts.shape, MOST_TOPICS)
+    if not 1 <= topics <= most:
+        raise NewstideError(
+            f"{topics} topics cannot be found in {counts.shape[0]:,} articles with "
+            f"{counts.shape[1]:,} terms. Ask for 1 to {most}."
+        )
