@@ -74,9 +74,10 @@ def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("pages", type=Path)
     folder = arguments.parse_args().pages
-    for name in ("newstide", "trafilatura", "trafilatura fast"):
-        runs = [isolated(measure, name, folder) for _ in range(3)]
-        best = max(runs, key=lambda figures: figures["pages/s"])
+    names = ("newstide", "trafilatura", "trafilatura fast")
+    rounds = [{name: isolated(measure, name, folder) for name in names} for _ in range(5)]
+    for name in names:
+        best = max((runs[name] for runs in rounds), key=lambda figures: figures["pages/s"])
         print(f"{name:17}", "  ".join(f"{key} {value:.3f}" for key, value in best.items()))
 
 

@@ -46,6 +46,8 @@ LAYOUTS = {
     "misnamed wrapper": f"<form><div class='content-sidebar-wrap'>{START}{END}</div></form>{LINKS}",
     "links in the middle": f"<div>{START}{LINKS}<p>Read more: the last sitting</p>{END}</div>",
     "captions": f"<div>{START}<figure><img><div>The wall at low tide.</div></figure>{END}</div>",
+    "scripts that are none": f"<div><!-- <script> -->{START}<img alt='<script>'>{END}</div>"
+    "<script>write('<script>a</scr' + 'ipt>')</script>",
     "hidden text": f"<div>{START}<p style='display: none'>Not shown.</p><script>no()</script>"
     f"<template><p>Not shown.</p></template>{END}</div>",
 }
@@ -160,6 +162,13 @@ NOT_WHOLE = {
     "front page": (FRONT_PAGE, "not an article"),
     "front page by address": (
         article_page(head="<link rel=canonical href=https://courier.example/>"),
+        "not an article",
+    ),
+    "a front that claims to be an article": (
+        FRONT_PAGE.replace(
+            "<title>",
+            "<meta property=og:type content=article><meta name=date content=2003-04-05><title>",
+        ),
         "not an article",
     ),
     "cards": (FRONT_PAGE.replace("div>", "article>"), "not an article"),

@@ -7,6 +7,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Coroutine
+from concurrent.futures import wait
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,6 +22,9 @@ def wait_for(work: Coroutine[Any, Any, Result]) -> Result:
         loop = _loop(os.getpid())
     future = asyncio.run_coroutine_threadsafe(work, loop)
     try:
+        # Once Polars is imported, a wait with no timeout sleeps through Ctrl-C.
+        while not wait([future], timeout=0.2).done:
+            pass
         return future.result()
     finally:
         future.cancel()

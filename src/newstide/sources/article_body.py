@@ -10,9 +10,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from newstide.sources.outline import Box, Outline, Paragraph
-from newstide.sources.roles import Role
+from newstide.sources.roles import HEADINGS, Role
 
-HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _PROSE_TAGS = HEADINGS | {"p", "li", "ul", "ol", "dl", "dd", "dt", "blockquote", "pre"}
 _TABLE_TAGS = frozenset(["td", "th", "tr", "tbody", "thead", "table"])
 _TRUST = {**dict.fromkeys(Role, 0.35), Role.PLAIN: 1, Role.BODY: 1, Role.COMMENTS: 0.08}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser
 
 from newstide.sources.article_body import article_body, tidied
-from newstide.sources.markup import decode, parse
+from newstide.sources.markup import parse
 from newstide.sources.nyt_markup import mark_nyt_text, nyt_body
 from newstide.sources.outcomes import Outcome
 from newstide.sources.outline import Outline, Paragraph, outline
@@ -29,10 +29,10 @@ class Extraction:
 
 def extract(html: bytes | str, url: str | None = None) -> Extraction:
     """Raises NewstideError for a page past the limits on size and nesting."""
-    return extract_pages([(html if isinstance(html, str) else decode(html), url)])
+    return extract_pages([(html, url)])
 
 
-def extract_pages(pages: Sequence[tuple[str, str | None]]) -> Extraction:
+def extract_pages(pages: Sequence[tuple[bytes | str, str | None]]) -> Extraction:
     """One article from the HTML and address of each of its pages."""
     read = []
     for html, url in pages:

@@ -2,9 +2,10 @@
 
 import re
 import time
+from codecs import BOM_UTF8
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode
 
 from newstide.sources.outcomes import NoTextError, Outcome
 
@@ -18,6 +19,11 @@ MAX_PARSE_SECONDS = 4
 _RENAMED = re.compile(
     rb"<(/?+)(?=[abcefinstuABCEFINSTU])"
     rb"(?=(?i:[abisu]|big|code|em|font|nobr|small|strike|strong|tt|template)[\s/>])"
+)
+# Scripts are half of a usual page. A match cannot run past the next script or comment, so a
+# "<script>" in an attribute or a comment takes no text with it.
+_INLINE_CODE = re.compile(
+    rb"<script(?![^<>]*(?:ld\+json|src=))[^<]*+(?:<(?!(?i:\\?/?script)|!--)[^<]*+)*+(?=</script>)"
 )
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ud800-\udfff]")
 LINK = "x-a"
@@ -38,13 +44,14 @@ def decode(html: bytes, content_type: str | None = None) -> str:
     return html_to_unicode(content_type, html)[1]
 
 
-def parse(html: str) -> LexborHTMLParser:
+def parse(html: str | bytes) -> LexborHTMLParser:
     """Formatting elements get the prefix `x-`: select links as LINK."""
     if len(html) > MAX_PAGE_BYTES:
         raise too_large()
-    if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
+    source = _INLINE_CODE.sub(b"<script>", _utf8(html))
+    if len(source) > MAX_TAGS and source.count(b"<") > MAX_TAGS:
         raise too_large(f"over the limit of {MAX_TAGS:,} tags")
-    parts = _RENAMED.split(html.encode(errors="replace"))
+    parts = _RENAMED.split(source)
     parts[1::2] = [b"</x-" if slash else b"<x-" for slash in parts[1::2]]
     source = b"".join(parts)
     # Nesting and attributes take quadratic time, and a parse cannot be interrupted. Trying ever
@@ -60,8 +67,17 @@ def parse(html: str) -> LexborHTMLParser:
 
 def one_line(text: str) -> str:
     """With single spaces, and without characters that cannot be seen or stored."""
-    line = " ".join(text.split())
+    line = text.strip()
+    if line.isprintable() and "  " not in line:
+        return line
+    line = " ".join(line.split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
+
+
+def _utf8(html: str | bytes) -> bytes:
+    if isinstance(html, bytes) and html_encoding(None, html) == "utf-8":
+        return html.removeprefix(BOM_UTF8)
+    return (html if isinstance(html, str) else decode(html)).encode(errors="replace")
 
 
 def _tree(source: bytes) -> LexborHTMLParser:

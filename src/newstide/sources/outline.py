@@ -65,12 +65,13 @@ def outline(tree: LexborHTMLParser, skim: bool = False) -> Outline:
         nonlocal linked
         if text := one_line("".join(pieces)):
             size = len(text) if text.isascii() else _size(text)
-            paragraphs.append(Paragraph(text, size, min(linked / len(text), 1), box))
+            paragraphs.append(Paragraph(text, size, linked and min(linked / len(text), 1), box))
         pieces.clear()
         linked = 0
 
     # The open elements, each with whether it is a box and whether it is a link.
     path: list[tuple[LexborNode, bool, bool]] = []
+    plain = Role.PLAIN
     node = tree.body.first_child if tree.body else None
     while node is not None or path:
         if node is None:
@@ -92,7 +93,7 @@ def outline(tree: LexborHTMLParser, skim: bool = False) -> Outline:
                 end_paragraph()
             if (child := node.first_child) is not None:
                 attributes = node.attributes
-                role = role_of(tag, attributes) if tag != LINK else Role.PLAIN
+                role = role_of(tag, attributes) if tag != LINK else plain
                 if tag == "figure" and not node.css_first("table, blockquote, pre"):
                     role = Role.FURNITURE
                 if role and _is_passed_over(node, role, bool(pieces), entered):

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from newstide.sources.article_body import HEADINGS
 from newstide.sources.outcomes import Outcome
 from newstide.sources.outline import Outline, Paragraph, outline
 from newstide.sources.page_facts import Facts
+from newstide.sources.roles import HEADINGS
 
 Verdict = tuple[Outcome, str | None]
 
@@ -25,8 +25,7 @@ _CHALLENGE = re.compile(
     r"unusual (?:traffic|activity) from your|you(?: have|'ve|’ve) been blocked|"
     r"you don['’]t have permission to access|incapsula incident|cloudflare ray id|"
     r"requested url was rejected|disable (?:your|any) ad ?blocker|"
-    r"(?:site|content) is (?:currently |not |un)+available in (?:your|most european)",
-    re.IGNORECASE,
+    r"(?:site|content) is (?:currently |not |un)+available in (?:your|most european)"
 )
 _CHALLENGE_TITLE = re.compile(
     r"(?:just a moment|one moment, please|attention required|"
@@ -97,8 +96,8 @@ def is_challenge(tree: LexborHTMLParser, page: Outline | None = None) -> bool:
         return True
     if size < _NOTICE_SIZE and tree.css_first(_CHALLENGE_PARTS):
         return True
-    demands = sum(p.size for p in prose if _CHALLENGE.search(p.text))
-    return demands > size / 4 and size < 2 * _NOTICE_SIZE
+    demands = (paragraph.size for paragraph in prose if _CHALLENGE.search(paragraph.text.lower()))
+    return size < 2 * _NOTICE_SIZE and sum(demands) > size / 4
 
 
 def judge(
@@ -122,7 +121,7 @@ def _is_front_page(page: Outline, body: Sequence[Paragraph], facts: Facts, url: 
     if not body:
         return False
     at_front = any(is_front_address(address) for address in [url or facts.url] if address)
-    if at_front and not facts.is_article:
+    if at_front and not (facts.is_article or facts.may_be_article):
         return True
     if facts.is_article and not at_front:
         return False
@@ -142,6 +141,8 @@ def _is_front_page(page: Outline, body: Sequence[Paragraph], facts: Facts, url: 
                 blurbs += paragraph.size if link else 0
                 others += 0 if link else paragraph.size
             link = None
+    if facts.may_be_article and not at_front:
+        return cards >= 10 and 3 * others < blurbs < 250 * cards
     is_list = cards >= 4 and (is_one_card or blurbs > 3 * others)
     return is_list or (headlines >= 15 and blurbs + others < 150)
 

@@ -48,7 +48,8 @@ class Facts:
     title: str | None
     date: date | None
     description: str | None
-    is_article: bool
+    is_article: bool  # by its JSON-LD
+    may_be_article: bool  # by Open Graph, which section fronts say too
     is_locked: bool  # for subscribers only
     words: int | None  # the length that it claims
 
@@ -68,7 +69,8 @@ def page_facts(tree: LexborHTMLParser, url: str | None) -> Facts:
         title=_title(nodes, meta, linked),
         date=day,
         description=_plain(meta.get("og:description") or meta.get("description")),
-        is_article=bool(linked) or ("article" in meta.get("og:type", "").lower() and bool(day)),
+        is_article=bool(linked),
+        may_be_article="article" in meta.get("og:type", "").lower() and bool(day),
         is_locked=str(linked.get("isAccessibleForFree")).lower() == "false"
         or meta.get("article:content_tier") == "locked",
         words=int(words) if re.fullmatch(r"\d{1,7}", words) else None,

@@ -17,10 +17,12 @@ class Role(IntEnum):
     COMMENTS = 5
 
 
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "header", "menu", "address", "form"})
-_ARIA_FURNITURE = re.compile(
-    "navigation|complementary|contentinfo|banner|dialog|menu|search|toolbar"
+_ARIA_FURNITURE = frozenset(
+    {"navigation", "complementary", "contentinfo", "banner", "dialog", "menu"}
 )
+_OTHER_SIGNS = frozenset({"id", "style", "hidden", "itemprop", "role"})
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _WORD_ROLE = re.compile(
     r"(?P<COMMENTS>comments?|commentlist|disqus|respond|replies|comentarios?|kommentare?)|"
@@ -32,13 +34,16 @@ _WORD_ROLE = re.compile(
     r"related|recommend|recirc|trending|promo|sponsor|advert|banner|newsletter|outbrain|taboola|"
     r"caption|gallery|slideshow|carousel|pagina|navig|navbar|toolbar|masthead|timestamp|copyright|"
     r"disclaimer|pullquote|nocontent|noprint|readmore|widget|donat|metadata|postmeta|tooltip|"
-    r"rollover)\w*)"
+    r"rollover)\w*)|"
+    r"(?P<BODY>\w*(?:body|content|text|copy)|entry)"
 )
 _BODY = re.compile(
     r"(?:article|entry|post|story|news|blog)(?:body|content|text|copy)|"
     r"(?:body|content)(?:text|copy|body)$|^(?:entry|richtext)$"
 )
-_HIDING = re.compile(r"hidden|hide|sr-only|visually-?hidden|screen-reader-text|element-invisible")
+_HIDING = frozenset(
+    {"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
+)
 # Names that say what a wrapper has or is filed under, and wrappers of quoted posts.
 _NEUTRAL = re.compile(
     r"^(?:tag|category|has|with|no|is|format|type|status|topic)[-_]|[:\[]|[eE]mbed|[tT]weet"
@@ -47,38 +52,34 @@ _UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECAS
 
 
 def role_of(tag: str, attributes: Mapping[str, str | None]) -> Role:
-    role = Role.PLAIN
-    for key, value in attributes.items():
-        if not value:
-            if key == "hidden":
-                return Role.HIDDEN
-        elif key == "class":
-            role = max(role, _role_of_names(value[:400]))
-        elif key == "id":
-            if tag[0] != "h" and len(value) < 40:  # a heading's id is its own words
-                role = max(role, _role_of_name(value))
-        elif key == "hidden" or (key == "style" and _UNSEEN.search(value)):
-            return Role.HIDDEN
-        elif value == "articleBody":
-            return Role.BODY
-        elif key == "role" and _ARIA_FURNITURE.search(value):
-            role = max(role, Role.FURNITURE)
-    return max(role, Role.FURNITURE) if tag in _FURNITURE_TAGS else role
+    role = _role_of_names((attributes.get("class") or "")[:400], tag in _FURNITURE_TAGS)
+    if _OTHER_SIGNS.isdisjoint(attributes):
+        return role
+    get = attributes.get
+    if "hidden" in attributes or _UNSEEN.search(get("style") or ""):
+        return Role.HIDDEN
+    if get("itemprop") == "articleBody":
+        return Role.BODY
+    if (id_ := get("id")) and tag not in HEADINGS:  # a heading's id is its own words
+        role = max(role, _role_of_name(id_[:60]))
+    return max(role, Role.FURNITURE) if get("role") in _ARIA_FURNITURE else role
 
 
 @lru_cache(maxsize=8192)
-def _role_of_names(names: str) -> Role:
-    return max(map(_role_of_name, names.split()), default=Role.PLAIN)
+def _role_of_names(names: str, is_furniture: bool) -> Role:
+    least = Role.FURNITURE if is_furniture else Role.PLAIN
+    return max([least, *map(_role_of_name, names.split())])
 
 
 @lru_cache(maxsize=16384)
 def _role_of_name(name: str) -> Role:
-    words = _WORD.findall(name)
-    if role := max(map(_role_of_word, words), default=Role.PLAIN):
-        return Role.PLAIN if _NEUTRAL.search(name) else role
-    if _HIDING.fullmatch(name):
+    if name in _HIDING:
         return Role.HIDDEN
-    return Role.BODY if _BODY.search("".join(words).lower()) else Role.PLAIN
+    words = _WORD.findall(name)
+    role = max(map(_role_of_word, words)) if words else Role.PLAIN
+    if role is Role.BODY:
+        return role if _BODY.search("".join(words).lower()) else Role.PLAIN
+    return Role.PLAIN if role and _NEUTRAL.search(name) else role
 
 
 @lru_cache(maxsize=16384)
