@@ -1,5 +1,98 @@
 """Sort documents into seed-word categories."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from newstide.cli.terminal import (
+    Format,
+    FormatOption,
+    OutputOption,
+    StudyOption,
+    print_table,
+    progress_bars,
+)
+from newstide.errors import NewstideError
+
 commands = typer.Typer()
+
+
+@commands.command()
+def label(
+    urls: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[URLS]", help="A list of addresses; without one, the study's articles."
+        ),
+    ] = None,
+    categories: Annotated[
+        Path | None,
+        typer.Option(help='Lines such as art = ["painting"]. Default: categories.toml.'),
+    ] = None,
+    classifier: Annotated[
+        Path | None, typer.Option(help="Apply this saved classifier, and train none.")
+    ] = None,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(help="A file of your own labels: `label`, and `url` or `id`."),
+    ] = None,
+    review: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Add N rows to check to review.csv.")
+    ] = 0,
+    timeline: Annotated[
+        bool, typer.Option("--timeline", help="Print the categories over time, not the rows.")
+    ] = False,
+    embed: Annotated[
+        bool | None, typer.Option("--embed/--no-embed", help="Add sentence embeddings.")
+    ] = None,
+    url_column: Annotated[str | None, typer.Option(help="The column of addresses.")] = None,
+    text_column: Annotated[str | None, typer.Option(help="A column of texts to label.")] = None,
+    label_column: Annotated[str | None, typer.Option(help="The column of your labels.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="The files' encoding, if not UTF-8.")] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="Fetch from this host although it is private.")
+    ] = None,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Also ask again for pages that were refused or gone.")
+    ] = False,
+    study: StudyOption = Path(),
+    format: FormatOption = Format.CSV,
+    output: OutputOption = None,
+) -> None:
+    """Sort a list of URLs, or the study's articles, into categories from a few seed words."""
+    import polars as pl
+
+    from newstide.flows.launch import launch
+    from newstide.settings.labelling import LabelOptions
+    from newstide.stages.categories import category_timeline
+    from newstide.stages.label_job import Job
+
+    columns = {"url": url_column, "text": text_column, "label": label_column}
+    options = LabelOptions(
+        urls=urls,
+        categories=categories,
+        classifier=classifier,
+        labels=labels or [],
+        review=review,
+        columns={name: column for name, column in columns.items() if column},
+        encoding=encoding,
+        embed=embed,
+        allow_hosts=allow_host or [],
+        retry=retry,
+    )
+    job = Job(study.expanduser().resolve(), options)
+    job.check()
+    inputs = [
+        options.urls,
+        options.categories,
+        options.classifier,
+        job.review_file,
+        *options.labels,
+    ]
+    if output and output.resolve() in inputs:
+        raise NewstideError(f"{output} is one of the inputs. Name another file with --output.")
+    with progress_bars():
+        rows = launch("label", study=str(job.study), options=options)
+    table = category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)
+    print_table(table, format, output)

@@ -1,0 +1,31 @@
+"""Label a list of addresses, or a study's own articles."""
+
+import logging
+from pathlib import Path
+
+from prefect import flow
+
+from newstide.flows.reporting import reporting, run_name
+from newstide.settings.labelling import LabelOptions
+from newstide.stages.label_job import Job
+from newstide.tasks.collecting import fetch_task
+from newstide.tasks.labelling import import_list_task, label_task, redraw_task
+
+log = logging.getLogger("newstide.flows.label")
+
+
+@flow(name="label", flow_run_name=run_name)
+def label(study: str, options: LabelOptions) -> str:
+    """Returns the Parquet file that holds the labelled rows.
+
+    Pages that an earlier run fetched are not asked for again.
+    """
+    workspace = Job(Path(study), options).workspace
+    with workspace.lock(), reporting():
+        if options.urls:
+            import_list_task(study, options)
+            fetch_task(str(workspace.folder), options.retry)
+        table = label_task(study, options)
+        if workspace.state.model:
+            log.info(f"The categories are drawn in {redraw_task(study)}.")
+    return table

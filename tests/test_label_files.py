@@ -1,0 +1,111 @@
+import pytest
+
+from newstide.errors import NewstideError
+from newstide.sources.categories import read_categories
+from newstide.sources.url_lists import read_url_list
+from newstide.sources.user_labels import labels_in_file, labels_in_list
+
+A, B = "https://a.example/one", "https://b.example/0,7340,L-1.html"
+CLASSES = ["art", "trading", "other"]
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="file.csv"):
+        (tmp_path / name).write_bytes(content.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{A}\n{B}\n",
+        f"\ufeff{A}\r\n\r\n  {B}  ",
+        f"URL\n{A}\n{B}\n",
+        f'"url"\n"{A}"\n"{B}"\n',
+        f'note,Link\nx,{A}\ny,"{B}"\n',
+        f"Our reading list\n\nnote;url\nx;{A}\n;\ny;{B}\n",
+        f"note\twhere it is\nx\t{A}\ny\t{B}\n",
+        f'{A},x\n"{B}",y\n',
+        f"1;{A}\n2;{B}\n",
+    ],
+)
+def test_lists_as_people_save_them(file, content):
+    assert read_url_list(file(content), {}, None).field("url").to_list() == [A, B]
+
+
+def test_a_bare_list_keeps_repeats_and_slips(file):
+    urls = [A, "not an address", A, "www.c.example"]
+    assert read_url_list(file("\n".join(urls), "urls.txt"), {}, None).field("url").to_list() == urls
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no rows"),
+        ("url\n", "no rows"),
+        ("name,age\nx,3\n", "--url-column"),
+        (f"old,new\n{A},{A}\n", "--url-column"),
+        (f"url,note\n{A},x\n{B},y\n", "line 3"),
+    ],
+)
+def test_unclear_lists_are_refused(file, content, message):
+    with pytest.raises(NewstideError, match=message):
+        read_url_list(file(content), {}, None)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'art = []\ntrading = ["exchange", "margin call"]\n',
+        '\ufeffart = ""\r\ntrading = "exchange, margin call"\r\n',
+        '[categories]\nart = []\ntrading = [" exchange", "margin call", ""]\n',
+    ],
+)
+def test_categories_as_people_type_them(file, content):
+    assert read_categories(file(content)) == {"art": [], "trading": ["exchange", "margin call"]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no categories"),
+        ('art = []\ndigital art = ["nft"]', "line 2"),
+        ("art = [painting]", "line 1"),
+        ("art = true", "seeds of art"),
+        ('other = ["misc"]', "fits no category"),
+    ],
+)
+def test_faulty_categories_name_their_cause(file, content, message):
+    with pytest.raises(NewstideError, match=message):
+        read_categories(file(content))
+
+
+def test_a_review_file_back_from_a_spreadsheet(file):
+    content = (
+        f"Label;Category;Confidence;URL;Sample\r\n ART ;trading;0,5;{A};Random\r\n;art;1;{B};\r\n"
+    )
+    found = labels_in_file(file(content), CLASSES).select("url", "label", "random")
+    assert found.rows() == [(A, "art", True), (B, None, False)]
+
+
+def test_a_misspelt_label_is_named(file):
+    with pytest.raises(NewstideError, match=r"line 2: 'tradng' .* Did you mean 'trading'"):
+        labels_in_file(file(f"url,label\n{A},tradng\n"), CLASSES)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("label,note", "Art,x", "art"),
+        ("category,note", "art,x", "art"),
+        ("category,note", "opinion,x", None),
+        ("category,confidence", "art,0.9", None),
+    ],
+)
+def test_which_column_of_a_list_holds_labels(file, header, cells, expected):
+    path = file(f"url,{header}\n{A},{cells}\n")
+    table = read_url_list(path, {}, None).table
+    assert labels_in_list(table, path, CLASSES, None).to_list() == [expected]
