@@ -16,6 +16,7 @@ import pytest
 
 from newstide import Study
 from newstide.errors import NewstideError
+from newstide.stages.workspace import Workspace
 from support.corpus import THEMES, news
 from support.processes import newstide, running, wait_until
 from support.studies import SETTINGS, add, new_study, run_stages
@@ -134,11 +135,11 @@ def test_a_second_run_names_the_holder_and_a_dead_holder_blocks_nobody(built, tm
 
 
 def test_a_moved_study_opens_and_makes_nothing_again(built, tmp_path):
-    before, kept = outputs(built), sorted(os.listdir(built.folder / "data" / "artifacts"))
+    before, kept = outputs(built), Workspace(built.folder).artifacts.keys()
     moved = Study(shutil.move(built.folder, tmp_path / "é [moved] *"))
     run_stages(moved)
     assert outputs(moved) == before
-    assert sorted(os.listdir(moved.folder / "data" / "artifacts")) == kept
+    assert Workspace(moved.folder).artifacts.keys() == kept
 
 
 def test_a_newer_format_is_refused_by_name(built):

@@ -1,5 +1,6 @@
 """A study, from Python."""
 
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +12,11 @@ from newstide.stages.workspace import Workspace
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from newstide.stages.compare import Comparison
+    from newstide.stages.inspection import BySection
+    from newstide.stages.recommend import Recommendation
+    from newstide.stages.tune import Tuning
 
 
 class Study:
@@ -95,6 +101,35 @@ class Study:
         from newstide.stages.classify import classify
 
         return classify(self._workspace, text)
+
+    def headlines(self, count: int = 10) -> "pl.DataFrame":
+        from newstide.stages.inspection import best_headlines
+
+        return best_headlines(self._workspace, count)
+
+    def sections(self) -> "BySection":
+        from newstide.stages.inspection import by_section
+
+        return by_section(self._workspace)
+
+    def recommend(self, article: str | None = None, **options: Any) -> "Recommendation":
+        """The options are `text`, `topic`, `random`, `seed`, `count` and `method`."""
+        from newstide.stages.recommend import recommend
+
+        return recommend(self._workspace, article, **options)
+
+    def tune(self, topics: Sequence[int] | None = None, **options: Any) -> "Tuning":
+        """The options are `kind`, `seeds` and `plot`."""
+        from newstide.stages.tune import tune
+
+        return tune(self._workspace, topics, **options)
+
+    def compare(
+        self, left: str = "current", right: str = "sklearn", topics: int | None = None
+    ) -> "Comparison":
+        from newstide.stages.compare import compare
+
+        return compare(self._workspace, left, right, topics)
 
     def export(self, table: str, with_text: bool = False, by: str | None = None) -> "pl.DataFrame":
         from newstide.stages.exports import export

@@ -9,7 +9,7 @@ from newstide.analysis.examples import column_of
 from newstide.arrays import Floats, Sparse
 from newstide.topics.people import is_person
 from newstide.topics.suggestions import suggestion
-from newstide.topics.terms import automatic_name, top_positions
+from newstide.topics.terms import as_written, automatic_name, top_positions
 
 _TOP_TERMS, _SAMPLED_ARTICLES = 30, 40
 
@@ -34,12 +34,13 @@ def describe_topics(
         strongest = members[top_positions(values, _SAMPLED_ARTICLES)]
         sample = "\n".join(snippets.gather(strongest))
         publishers = outlets.gather(strongest).to_list()
+        proper = as_written(words[0], sample)[:1].isupper()
         rows.append(
             {
                 "name": automatic_name(words, strengths, sample),
                 "kind": "person" if is_person(words, given_names, sample) else "general",
                 "suggestion": suggestion(
-                    words, vector[top], term_shares[top], values, publishers, outlet_shares
+                    words, vector[top], term_shares[top], values, publishers, outlet_shares, proper
                 ),
                 "terms": words,
                 "weights": strengths,

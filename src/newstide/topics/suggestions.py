@@ -66,23 +66,28 @@ def suggestion(
     article_weights: Floats,
     outlets: Sequence[str],
     outlet_shares: dict[str, float],
+    about_a_name: bool = False,
 ) -> str:
     """`term_shares` is the share of all articles that use each top term.
 
     `outlets` published the topic's strongest articles, and `outlet_shares` covers the corpus.
     """
     mass = term_weights[:12] ** 2 / np.sum(term_weights[:12] ** 2)
-    furniture = mass @ [not _PAGE_FURNITURE.isdisjoint(term.split()) for term in terms[:12]]
+    is_furniture = [not _PAGE_FURNITURE.isdisjoint(term.split()) for term in terms[:12]]
+    furniture = mass @ is_furniture if sum(is_furniture) >= 3 else 0
     outlet, articles = Counter(outlets).most_common(1)[0]
     house_style = articles >= 0.95 * len(outlets) and outlet_shares[outlet] < 0.25
     if furniture > (0.15 if house_style else 0.5):
         return f"drop: boilerplate{f' of {outlet}' if house_style and outlet else ''}"
+    if house_style and outlet and outlet_shares[outlet] < 0.1 and len(outlets) >= 20:
+        return f"drop: only in {outlet}, so perhaps its boilerplate"
     resting = np.sum(article_weights**2) ** 2 / np.sum(article_weights**4)
     if resting < _FEW_ARTICLES:
         return f"drop: rests on about {max(round(resting), 1)} articles".replace(
             "1 articles", "1 article"
         )
     usual = mass @ term_shares[:12]
-    if usual > _COMMON_SHARE and np.sum(term_weights[:12] ** 2) < 0.3:
+    diffuse = np.sum(term_weights[:12] ** 2) < 0.2
+    if usual > _COMMON_SHARE / (2 if diffuse else 1) and not about_a_name:
         return f"drop: too generic, its top terms are in {usual:.0%} of all articles"
     return ""

@@ -60,6 +60,10 @@ def as_written(phrase: str, sample: str) -> str:
         found = re.findall(rf"([\w,] )?\b({re.escape(word)})(?!\w)", sample, re.IGNORECASE)
         # Any word has a capital at the start of a sentence, so those count last.
         spellings = [spelling for before, spelling in found if before] or [s for _, s in found]
+        # Datelines and old headlines shout.
+        spellings = (
+            [s for s in spellings if not s.isupper()] if word.title() in spellings else spellings
+        )
         return str(Counter(spellings).most_common(1)[0][0]) if spellings else word
 
     return " ".join(map(commonest, phrase.split()))
