@@ -1,7 +1,9 @@
 """The task that waits for a fit on AWS Batch."""
 
 import logging
+from contextlib import suppress
 
+import httpx
 from prefect.client.orchestration import get_client
 from prefect.runtime import flow_run
 
@@ -34,7 +36,8 @@ def fit_on_batch(study: str, selection: str, refit: bool) -> None:
 
 def _stop_if_cancelled() -> None:
     """Prefect sends no signal to a flow that was started from the command line."""
-    with get_client(sync_client=True) as client:
+    state = None
+    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
         state = client.read_flow_run(flow_run.id).state
     if state and (state.is_cancelling() or state.is_cancelled()):
         raise NewstideError("The run was cancelled. Run the command again to start a new fit.")

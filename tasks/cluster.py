@@ -3,17 +3,19 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
 import httpx
-from distributed import Client, Future, KilledWorker, wait
+from distributed import KilledWorker
+from distributed.comm.core import CommClosedError
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import SettingsContext
 from prefect.settings import Profile, get_current_settings
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from newstide.cloud.clients import OutageError
 from newstide.cloud.version import code_version
@@ -43,13 +45,21 @@ def run_shards(
             # A task run reports to the Prefect server, and a temporary one cannot be reached.
             url = get_current_settings().api.url
             if url and all(cluster.run(_reaches, url).values()):
-                step = task(_do_shard, name=f"{stage} shard", cache_policy=NO_CACHE)
+                step = task(name=f"{stage} shard", cache_policy=NO_CACHE)(_do_shard)
             with _without_server_secrets():
                 futures = [cluster.submit(step, work, shard, pure=False) for shard in shards]
             _gather(cluster, address, stage, futures)
+        except (OSError, CancelledError, RuntimeError) as error:
+            if cluster.status == "running" and not isinstance(error, CommClosedError):
+                raise
+            raise OutageError(
+                f"The Dask scheduler at {address} went away. Start it and run the command again: "
+                "finished shards are kept."
+            ) from None
         finally:
-            with suppress(OSError):
-                cluster.run(work.clean_up, on_error="ignore")
+            if cluster.status == "running":
+                with suppress(OSError):
+                    cluster.run(work.clean_up, on_error="ignore")
     log.info(f"The Dask cluster did {len(shards):,} shards of `{stage}`.")
 
 
@@ -65,6 +75,8 @@ def _reaches(api: str) -> bool:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
+    # Dask would print a traceback for each failure that is explained here.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with DaskTaskRunner(address=address) as runner:
         try:
             cluster = runner.client
@@ -90,28 +102,24 @@ def _without_server_secrets() -> Iterator[None]:
         yield
 
 
-def _gather(cluster: Client, address: str, stage: str, futures: list["Future[str]"]) -> None:
+def _gather(cluster: Any, address: str, stage: str, futures: list[Any]) -> None:
     """Dask itself gives a dead worker's shards to the others."""
     waiting = set(futures)
     while waiting:
-        try:
-            done, waiting = wait(waiting, timeout=5, return_when="FIRST_COMPLETED")
-        except TimeoutError:
+        done = {future for future in waiting if future.done()}
+        if not done:
             _require_worker(cluster, address)
+            time.sleep(0.1)
             continue
-        for future in done:
-            if future.status == "cancelled":
-                raise OutageError(
-                    f"The Dask scheduler at {address} went away. Start it and run the command "
-                    "again: finished shards are kept."
-                )
-            try:
+        try:
+            for future in done:
                 future.result()
-            except KilledWorker:
-                raise NewstideError(
-                    f"One shard of `{stage}` killed several Dask workers in turn. Give each "
-                    "worker more memory; their logs have the details."
-                ) from None
+        except KilledWorker:
+            raise NewstideError(
+                f"One shard of `{stage}` killed several Dask workers in turn. Give each "
+                "worker more memory; their logs have the details."
+            ) from None
+        waiting -= done
         report(stage, len(futures) - len(waiting), len(futures))
 
 

@@ -31,8 +31,11 @@ def publish(
     from newstide.stages import publish as stage
     from newstide.stages.workspace import Workspace
 
+    workspace = Workspace(study)
+    if not rollback and stage.is_older_than_topics(workspace):
+        say("Note: topics.csv is newer than the site. `newstide build` takes in any edits.")
     with progress_bars():
-        published = stage.publish(Workspace(study), to, dry_run, rollback, take_over)
+        published = stage.publish(workspace, to, dry_run, rollback, take_over)
     if not dry_run:
         say(f"The site is at {published.address}")
         return

@@ -108,8 +108,9 @@ class Batch:
     def _follow(self, id_: str, on_poll: Callable[[], None]) -> tuple[Job, str | None]:
         """The finished job, and the worker's own account of its failure."""
         tail, pause, began = _LogTail(), 0.25, time.monotonic()
+        unlisted: Job = {"jobId": id_, "status": "SUBMITTED"}
         while True:
-            job = next(iter(self._describe([id_])), {"jobId": id_, "status": "SUBMITTED"})
+            job = next(iter(self._describe([id_])), unlisted)
             tail.read(job)
             if job["status"] in _FINISHED:
                 break

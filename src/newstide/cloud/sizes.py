@@ -25,8 +25,8 @@ SIZES = (Size(4, 8), Size(4, 16), Size(4, 30), Size(8, 60), Size(16, 120), Size(
 
 def memory_gib(articles: int, words: int, ngrams: int, terms: int, topics: int) -> float:
     """The worker's peak with room to spare: the larger of counting n-grams and factorising."""
-    counting = words * (24 + 16 * ngrams)
-    factorising = 40 * words + 32 * (articles + terms) * (topics + 16)
+    counting = words * (16 + 8 * ngrams)
+    factorising = 24 * words + 24 * (articles + terms) * (topics + 16)
     return 1 + max(counting, factorising) / 2**30
 
 

@@ -46,6 +46,12 @@ def publish(
     return Publication(public or f"{target}/{ENTRY}", changes)
 
 
+def is_older_than_topics(workspace: Workspace) -> bool:
+    """Whether topics.csv has been saved since the site was built."""
+    page, topics = workspace.site / ENTRY, workspace.folder / "topics.csv"
+    return page.exists() and topics.exists() and page.stat().st_mtime < topics.stat().st_mtime
+
+
 def _target(workspace: Workspace, to: str | None) -> str:
     if to is not None:
         try:

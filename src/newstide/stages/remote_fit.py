@@ -21,6 +21,14 @@ def open_batch(workspace: Workspace) -> Batch:
     return Batch(workspace.settings.compute, identity(workspace.data).id)
 
 
+def needed_gib(selection: Selection, request: FitRequest) -> float:
+    training, text = training_articles(selection, request.model), request.text
+    bodies = int(training["words"].sum()) if selection.facts["text_kind"] == "full" else 0
+    words = bodies + _TITLE_WORDS * len(training)
+    terms = min(text.max_terms, words * text.ngrams)
+    return memory_gib(len(training), words, text.ngrams, terms, request.topics)
+
+
 def fit_remotely(
     workspace: Workspace,
     batch: Batch,
@@ -32,19 +40,15 @@ def fit_remotely(
     artifacts, settings = shared(workspace.artifacts, "fit"), workspace.settings
     if not fit_is_due(workspace, selection, refit):
         return
-    training = training_articles(Selection(artifacts, selection), settings.model)
-    if training.is_empty():
+    selected, text = Selection(artifacts, selection), settings.text
+    if not (articles := len(training_articles(selected, settings.model))):
         return  # the vectorize stage says so, at no cost
-    articles, text = len(training), settings.text
     topics = topic_count(workspace, {"articles": articles, "terms": text.max_terms})
     request = FitRequest(selection=selection, text=text, model=settings.model, topics=topics)
     if request.is_fulfilled(artifacts):
         return
 
-    words = int(training["words"].sum()) + _TITLE_WORDS * articles
-    terms = min(text.max_terms, words * text.ngrams)
-    needed = memory_gib(articles, words, text.ngrams, terms, topics)
-    sizes = sizes_for(settings.compute.memory_gib or needed)
+    sizes = sizes_for(settings.compute.memory_gib or needed_gib(selected, request))
     key = request.store(artifacts)
     artifacts.share([key])
     command = ["python", "-m", "newstide.stages.worker", code_version(), artifacts.url, key]

@@ -34,6 +34,9 @@ class S3Artifacts(Artifacts):
     def delete(self, key: str) -> None:
         self._bucket.delete(self._bucket.sizes(f"{key}/"))
         super().delete(key)
+        if any(original.head(f"{key}/{MANIFEST}") for original in self._originals):
+            self.folder.mkdir(exist_ok=True)
+            self._tombstone(key).touch()
 
     def prune(self, keep: Iterable[str]) -> None:
         """Also uploads what is kept and was made before the study used S3, or during an outage."""
@@ -48,8 +51,13 @@ class S3Artifacts(Artifacts):
     def _manifest(self, key: str) -> Facts | None:
         if manifest := self._manifest_on_disk(key):
             return manifest
-        found = any(self._download(bucket, key) for bucket in (self._bucket, *self._originals))
+        originals = [] if self._tombstone(key).exists() else self._originals
+        found = any(self._download(bucket, key) for bucket in (self._bucket, *originals))
         return self._manifest_on_disk(key) if found else None
+
+    def _tombstone(self, key: str) -> Path:
+        """Keeps a deleted artifact from coming back from an original."""
+        return self.folder / f"{key}.deleted"
 
     def _upload(self, keys: Iterable[str], stored: dict[str, int]) -> None:
         from newstide.cloud.bucket import in_parallel

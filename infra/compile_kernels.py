@@ -1,0 +1,31 @@
+"""Fit a made-up corpus with each kind of model, which leaves the kernels in Numba's cache."""
+
+import random
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+from newstide import Study
+from newstide.settings.modelling import Model
+from newstide.stages.fit_request import FitRequest, fulfil
+from newstide.stages.select import select
+from newstide.stages.workspace import Workspace
+
+
+def main() -> None:
+    draw = random.Random(0)
+    words = ["".join(draw.choices("bdgklmnaeiou", k=7)) for _ in range(400)]
+    rows = (f"2001-01-01,{' '.join(draw.choices(words, k=60))}\n" for _ in range(300))
+    with TemporaryDirectory() as folder:
+        (corpus := Path(folder, "corpus.csv")).write_text("date,text\n" + "".join(rows))
+        study = Study.init(Path(folder, "study"))
+        study.import_files(corpus)
+        workspace = Workspace(study.folder)
+        selection, text = select(workspace), workspace.settings.text
+        for kind in get_args(Model.model_fields["kind"].annotation):
+            request = FitRequest(selection=selection, text=text, model=Model(kind=kind), topics=20)
+            fulfil(workspace.artifacts, request.store(workspace.artifacts))
+
+
+if __name__ == "__main__":
+    main()
