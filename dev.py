@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LOCK = ROOT / "requirements.lock"
-EVERYTHING = "demo,dev"
+EVERYTHING = "demo,dask,embed,dev"
 
 
 def install(extras: str) -> None:

@@ -6,10 +6,12 @@ import numpy as np
 from scipy import special
 
 from newstide.analysis.timeline import by_period
+from newstide.analysis.weights import top_of_rows
 from newstide.arrays import Floats, Ints, Sparse
 
 FALSE_DISCOVERIES = 0.1
 LEAST_RATIO = 2.0
+_LEAST_VISIBLE = 1.2  # the rise that the topic's line must show
 _REACH = 12  # periods on each side that make a baseline
 _LEAST_BASELINE = 3
 _LEAST_ARTICLES = 3
@@ -31,15 +33,21 @@ def find_spikes(weights: Sparse, members: Sparse, period_of: Ints, periods: int)
     filled = np.flatnonzero(volume)
     if len(filled) <= _LEAST_BASELINE:
         return []
-    sums, squares, cubes, articles = (
-        by_period(matrix, period_of, periods)[filled]
-        for matrix in (weights, weights.power(2), weights.power(3), members)
-    )
     n = volume[filled, None]
-    p, expected = _test(sums, squares, cubes, n)
-    ratio = sums / expected
-    found = (p <= _threshold(p)) & (ratio >= LEAST_RATIO) & (articles >= _LEAST_ARTICLES)
-    raised = found | ((p <= 0.01) & (ratio >= LEAST_RATIO))
+
+    def summed(matrix: Sparse) -> Floats:
+        return by_period(matrix, period_of, periods)[filled]
+
+    sums, led = summed(weights), summed(top_of_rows(weights, 1).sign())
+    by_weight = _test(sums, summed(weights.power(2)), summed(weights.power(3)), n)
+    # Small weights from unrelated articles dilute a burst, so leading articles are tested too.
+    by_count = _test(led, led, led, n)
+    ratio = sums / by_weight[1]
+    visible = (ratio >= _LEAST_VISIBLE) & (summed(members) >= _LEAST_ARTICLES)
+    tests = np.stack([by_weight[0], by_count[0]])
+    large = np.stack([ratio, led / by_count[1]]) >= LEAST_RATIO
+    p = np.where(large & visible, tests, 1).min(0)
+    found, raised = p <= _threshold(tests), p <= 0.01
     spikes = []
     for column in np.flatnonzero(found.any(0)).tolist():
         rows = np.flatnonzero(raised[:, column])
@@ -90,4 +98,4 @@ def _threshold(p: Floats) -> float:
     ordered = np.sort(p, axis=None)
     passing = ordered <= FALSE_DISCOVERIES * np.arange(1, p.size + 1) / p.size
     # Many true spikes must not let in a p-value that one topic's periods yield by chance.
-    return float(min(ordered[passing].max(initial=-1), 0.002))
+    return float(min(ordered[passing].max(initial=-1), 0.003))

@@ -112,7 +112,8 @@ def _paragraph(record: dict[str, Any]) -> str:
         + (f", divided by {divided}." if divided else "."),
         timeline["smooth"] > 1 and f"Lines are trailing means of {timeline['smooth']} periods.",
         "Intervals are 95% score intervals; they cover the sampling of articles, not the model.",
-        "A spike is a share of the corpus at least twice the topic's baseline in nearby periods, "
+        "A spike is a period in which a topic's weight, or its count of leading articles, is at "
+        "least twice what nearby periods and the corpus's volume predict, and is "
         "significant at a false discovery rate of 10%.",
     ]
     return " ".join(filter(None, sentences))

@@ -38,7 +38,7 @@ def describe_topics(
         rows.append(
             {
                 "name": automatic_name(words, strengths, sample),
-                "kind": "person" if is_person(words, given_names, sample) else "general",
+                "kind": "person" if proper and is_person(words, given_names, sample) else "general",
                 "suggestion": suggestion(
                     words, vector[top], term_shares[top], values, publishers, outlet_shares, proper
                 ),

@@ -48,7 +48,7 @@ def is_person(terms: Sequence[str], given_names: Collection[str], sample: str = 
     surname = terms[0].split()[-1]
     before = {first for first, second in pairs if second == surname}
     written = re.findall(
-        rf"\b([A-Z][a-z]+)\.? (?:[A-Z]\. )?{re.escape(surname.title())}\b(?! [A-Z])", sample
+        rf"\b([A-Z][a-z]+)\.? (?:[A-Z]\. )?{re.escape(surname.title())}\b(?![ -][A-Z])", sample
     )
     before |= {word.lower() for word, uses in Counter(written).most_common(2) if uses >= 3}
     if before & _TITLES and surname not in _TITLES:
