@@ -71,20 +71,26 @@ def test_the_keyboard_names_drops_merges_and_undoes(page, built):
     assert (built.folder / "topics.csv").read_bytes() == untouched
 
 
-def test_escape_leaves_a_name_as_it_was(page, built):
+def test_escape_cancels_a_name_and_a_click_elsewhere_saves_it(page, built):
     before = _sheet(built)
     _press(page, "n", "second thoughts", "Escape", "j")
     assert _sheet(built).equals(before)
 
+    topic = _press(page, "n", "My name")
+    page.locator("#list button").last.click()
+    expect(page.locator(".kicker")).to_contain_text("6 of 6")
+    _press(page)
+    assert _sheet(built).filter(name="My name")["topic"].to_list() == [topic]
+
 
 def test_an_edit_made_elsewhere_is_shown_and_kept(page, built):
-    topic = _press(page, "p")
+    topic = _press(page, "p", "n")
     elsewhere = _sheet(built).with_columns(name=pl.lit("Sheet ") + pl.col("topic"), remark="topic")
     elsewhere.reverse().write_csv(built.folder / "topics.csv")
 
     expect(page.get_by_label("Name", exact=True)).to_have_value(f"Sheet {topic}")
     expect(page.locator("#status")).to_contain_text("changed elsewhere")
-    _press(page, "u", "d")
+    _press(page, "Enter", "u", "d")
     dropped = pl.when(topic=topic).then(pl.lit("false")).otherwise("keep")
     assert _sheet(built).equals(elsewhere.reverse().with_columns(keep=dropped))
 

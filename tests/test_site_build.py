@@ -12,7 +12,7 @@ from newstide.errors import NewstideError
 from newstide.explorer import contract
 from newstide.explorer.opening import opening_topics, usual_window
 from newstide.explorer.tallies import Split
-from newstide.stages import build, recommend
+from newstide.stages import build, site_neighbours
 from support.corpus import THEMES, articles
 from support.processes import newstide
 from support.studies import build_study, topic_of
@@ -54,7 +54,7 @@ def test_an_unchanged_study_rewrites_nothing_and_a_damaged_site_is_mended(built)
 
 
 def test_a_new_name_replaces_one_asset_and_recommends_nothing_again(built, monkeypatch):
-    monkeypatch.delattr(recommend, "neighbours")
+    monkeypatch.delattr(site_neighbours, "neighbours")
     before = _files(built)
     _edit(built, 0, name="Renamed")
     built.build()
@@ -73,7 +73,8 @@ def test_a_crash_at_any_write_leaves_the_last_site_whole(built, monkeypatch):
     def write_one(path, content):
         if written:
             raise OSError("No space left on device")
-        written.append(write(path, content))
+        written.append(path)
+        write(path, content)
 
     monkeypatch.setattr(build, "write_atomically", write_one)
     while True:

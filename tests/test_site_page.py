@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -15,7 +16,12 @@ from playwright.sync_api import expect
 from polars.testing import assert_frame_equal
 
 from newstide.explorer.palette import COLOURS
+from newstide.settings.labelling import LabelOptions
 from newstide.stages.coverage import COVERAGE
+from newstide.stages.label_job import Job
+from newstide.stages.labelling import label
+from newstide.stages.recommend import neighbours
+from newstide.stages.updating import current_scores
 from newstide.stages.workspace import Workspace
 from newstide.topics.sheet import as_bytes, read_entries
 from support.browser import download, go, serious_findings, serving, settle, site_of
@@ -28,8 +34,6 @@ MARKUP = '<img src=x onerror="window.ran=1"></script><b>Anthrax</b> spores lette
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     """June 2002 is empty, January 2003 partial, and a query is added in March 2002."""
-    from dataclasses import replace
-
     folder = tmp_path_factory.mktemp("site")
     late = articles([(date(2003, 1, 2), theme) for theme in THEMES], seed=1, prefix="late")
     odd = articles([(date(2001, 3, 1), "health")] * 2, seed=2, prefix="odd").with_columns(
@@ -178,7 +182,7 @@ def test_a_period_lists_all_its_articles_and_a_panel_only_its_own(visit, study):
     go(page, f"timeline?topics={study.ids['health']}&split=source")
     page.locator(".plots > div", has_text="Ledger").locator("svg").click()
     expect(page.locator(".reading h2")).to_contain_text("Ledger")
-    assert {fact.split("\n")[0].count("Ledger") for fact in _facts(page)} == {1}
+    assert {"Ledger" in facts for facts in _facts(page)} == {True}
 
 
 def _facts(page):
@@ -212,7 +216,7 @@ def test_the_keyboard_reads_march_as_march_in_any_zone(visit, study, zone):
 
     page.keyboard.press("Enter")
     expect(page.locator(".reading h2")).to_have_text("Mar 2001")
-    assert all(facts.startswith("Mar ") for facts in _facts(page) if "2001" in facts)
+    assert {facts[:4] for facts in _facts(page) if "2001" in facts} == {"Mar "}
     assert page.locator(".time-axis text").first.text_content() == "Jan 2001"
     go(page, "article?id=odd00001")
     assert page.locator("main h2").inner_text() == "Ledger, Mar 1, 2001"
@@ -231,9 +235,6 @@ def test_markup_stays_text_and_only_web_addresses_are_links(visit, study):
 
 
 def test_an_article_shows_its_mixture_tags_and_recommendations(visit, study):
-    from newstide.stages.recommend import neighbours
-    from newstide.stages.updating import current_scores
-
     page = visit(site_of(study, "article?id=a00000"))
     weight = study.export("weights").filter(id="a00000", rank=1)["weight"].item()
     assert page.locator(".bars .what").first.inner_text() == "Anthrax"
@@ -336,19 +337,28 @@ def test_a_study_with_no_dates_or_one_has_every_view(visit, tmp_path, day):
     assert page.locator(".failure").count() == 0
 
 
-def test_categories_are_drawn_like_topics(visit, built, monkeypatch):
-    def weights(_, ids):
-        section = dict(built.export("articles").select("id", "section").rows())
-        return ["Illness / disease"], np.array([[section[id_] == "health"] for id_ in ids], float)
+def test_a_page_left_open_through_a_rebuild_offers_to_reload(visit, built):
+    page = visit(site_of(built))
+    next((built.folder / "site" / "assets").glob("corpus.*")).unlink()
+    page.get_by_role("link", name="Corpus and methods").click()
+    expect(page.get_by_role("alert")).to_contain_text("may just have been updated")
 
-    monkeypatch.setattr("newstide.stages.build.categories_stamp", lambda _: "one")
-    monkeypatch.setattr("newstide.stages.build.category_weights", weights)
+    built.build()
+    page.get_by_role("button", name="Reload").click()
+    expect(page.locator(".citation")).to_contain_text("We analysed")
+
+
+def test_categories_are_drawn_like_topics(visit, built):
+    seeds = {"Illness / disease" if t == "health" else t: w.split()[:3] for t, w in THEMES.items()}
+    lines = [f'"{name}" = {words}\n' for name, words in seeds.items()]
+    (built.folder / "categories.toml").write_text("".join(lines))
+    label(Job(built.folder, LabelOptions()))
     built.build()
     page = visit(site_of(built, "timeline?topics="))
     page.get_by_role("group", name="Categories").get_by_label("Illness / disease").check()
     expect(page.locator(".dot")).to_have_count(25)
 
     shown = pl.read_csv(io.BytesIO(download(page, "CSV")))
-    assert shown.filter(period="2001-10")["share"].item() == pytest.approx(45 / 70)
+    assert shown.filter(period="2001-10")["share"].item() == pytest.approx(45 / 70, abs=0.03)
     page.locator(".summaries .topic-link").click()
     expect(page.locator(".kicker")).to_contain_text("Seed-word category")

@@ -9,6 +9,8 @@ const dataOf = (script) => /** @type {any} */ (script)?.data;
 /** @type {Study} */
 export const study = dataOf(document.getElementById("study"));
 
+export class LoadError extends Error {}
+
 /** @type {Map<string, Promise<any>>} */
 const loaded = new Map();
 /** @type {Map<string, number>} */
@@ -28,7 +30,7 @@ export function load(name) {
         script.remove();
         if (dataOf(script) !== undefined) return resolve(dataOf(script));
         loaded.delete(name);
-        reject(new Error("Part of this site did not load. It may just have been updated."));
+        reject(new LoadError("Part of this site did not load. It may just have been updated."));
       };
       document.head.append(script);
     });

@@ -19,9 +19,13 @@ const CARRIED = ["topics", "measure", "denominator", "smooth", "intervals", "fro
 
 export const NOTHING_OPEN = { period: null, until: null, lead: null, dot: null, group: null };
 
+/** @param {Iterable<Topic>} topics */
+export const ids = (topics) => [...topics].map(({ id }) => id).join(",");
+
 export function route() {
   const [view, query] = location.hash.slice(1).split(/\?(.*)/);
-  return { view, params: new URLSearchParams(query) };
+  const opening = study.periods.period.length ? "timeline" : "topics";
+  return { view: view || opening, params: new URLSearchParams(query) };
 }
 
 /**
@@ -47,7 +51,9 @@ export function link(view, changes = {}) {
  * @param {{replace?: boolean}} options
  */
 export function change(changes, { replace = false } = {}) {
-  const target = link(null, changes);
+  // A refresh may change the opening topics, so a link to anything more names its own.
+  const topics = route().view === "timeline" ? { topics: ids(chosenTopics()) } : {};
+  const target = link(null, { ...topics, ...changes });
   if (target === location.hash) return;
   history[replace ? "replaceState" : "pushState"](null, "", target);
   dispatchEvent(new Event("hashchange"));
@@ -55,15 +61,15 @@ export function change(changes, { replace = false } = {}) {
 
 /** @returns {Topic[]} */
 export function chosenTopics() {
-  const ids = route().params.get("topics")?.split(",") ?? study.opening;
-  return [...new Set(ids)].flatMap((id) => topicOf(id) ?? []);
+  const named = route().params.get("topics")?.split(",") ?? study.opening;
+  return [...new Set(named)].flatMap((id) => topicOf(id) ?? []);
 }
 
 /** @param {Topic} topic */
 export function toggle(topic) {
   const chosen = chosenTopics();
   const next = chosen.includes(topic) ? chosen.filter((t) => t !== topic) : [...chosen, topic];
-  change({ topics: next.map(({ id }) => id).join(",") });
+  change({ topics: ids(next) });
 }
 
 /** @param {string} name A parameter that holds a period's label. */

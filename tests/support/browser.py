@@ -3,6 +3,7 @@
 import os
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -86,8 +87,6 @@ def serious_findings(page):
 
 @contextmanager
 def serving(server):
-    from threading import Thread
-
     with server:
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

@@ -7,7 +7,7 @@ import { when } from "../wording.js";
 import { add } from "./axes.js";
 import { Labels } from "./labels.js";
 
-/** @import {Spike} from "../contract.js" */
+/** @import {Spike, Topic} from "../contract.js" */
 /** @import {Layer} from "./axes.js" */
 /** @import {Box, Spot} from "./labels.js" */
 /** @import {Line, Plot} from "./lines.js" */
@@ -29,12 +29,14 @@ export function widthOf({ text, size, weight }) {
 }
 
 /**
- * A long name as two rows, parted at the space nearest its middle.
+ * A long name as two rows, parted near its middle, and after a comma if it has one.
  * @param {string} text
  * @param {number} most
  */
 function broken(text, most) {
-  const spaces = [...text.matchAll(/ /g)].map(({ index }) => index);
+  const spaces = [...text.matchAll(text.includes(", ") ? /(?<=,) /g : / /g)].map(
+    ({ index }) => index,
+  );
   const at = text.length > most && least(spaces, (space) => Math.abs(space - text.length / 2));
   return at ? [text.slice(0, at), text.slice(at + 1)] : [text];
 }
@@ -86,9 +88,20 @@ function write(layer, { wish: { spot, rows }, box, near }, colour) {
 
 /**
  * @param {Plot} plot
- * @param {{names: boolean, notes: number}} wanted `notes` is the most spikes to explain.
+ * @param {object} wanted
+ * @param {Set<Topic>} wanted.unnamed A topic leaves this set once its line is labelled.
+ * @param {boolean} wanted.choosy Name a line only at a clear peak, since other panels follow.
+ * @param {number} wanted.notes The most spikes to explain.
  */
-export function annotate({ svg, x, y, lines, window: [first, last], marks }, { names, notes }) {
+export function annotate(plot, { unnamed, choosy, notes }) {
+  const {
+    svg,
+    x,
+    y,
+    lines,
+    window: [first, last],
+    marks,
+  } = plot;
   const [[left, right], [base, top]] = [x.range(), y.range()];
   const labels = new Labels({
     x: left + 4,
@@ -115,7 +128,8 @@ export function annotate({ svg, x, y, lines, window: [first, last], marks }, { n
   const peak = new Map(lines.map((line) => [line, max(visible(line), (p) => p.smoothed) ?? 0]));
   const height = (/** @type {Line} */ line) => peak.get(line) ?? 0;
 
-  for (const line of names ? [...lines].sort((a, b) => height(b) - height(a)) : []) {
+  for (const line of [...lines].sort((a, b) => height(b) - height(a))) {
+    if (!unnamed.has(line.topic) || (choosy && y(height(line)) > base - 20)) continue;
     const style = { size: narrow ? 12 : 13.5, weight: 600, fill: legible(line.pen.colour) };
     const name = broken(shortened(line.topic.name, 44), narrow ? 16 : 28).map((text) => ({
       text,
@@ -126,17 +140,21 @@ export function annotate({ svg, x, y, lines, window: [first, last], marks }, { n
     /** @type {(point: {at: number, smoothed: number}) => number} */
     const cost = ({ at, smoothed }) => {
       const buried = lines.filter((other) => other.points[at].smoothed > smoothed).length;
-      return 70 * (1 - smoothed / (height(line) || 1)) + 6 * Math.min(buried, 4) + 12;
+      return 70 * (1 - smoothed / (height(line) || 1)) + 6 * Math.min(buried, 4) + (notes ? 22 : 0);
     };
     const wishes = Array.from({ length: STRETCHES }, (_, part) =>
       greatest(points.slice(part * stretch, (part + 1) * stretch), (p) => p.smoothed),
     ).flatMap((point) => (point ? wish(spotOf(point), name, cost(point)) : []));
     for (const mark of notes ? spikes.filter((spike) => spike.line === line) : []) {
-      const saved = cost(line.points[mark.at]) - 12;
+      const saved = cost(line.points[mark.at]) - 22;
       wishes.push(wish(mark, [...name, note(mark.spike)], saved, mark.spike));
     }
-    const placed = labels.place(wishes.sort((a, b) => a.cost - b.cost));
+    const placed = labels.place(
+      wishes.sort((a, b) => a.cost - b.cost),
+      choosy ? 36 : undefined,
+    );
     if (!placed) continue;
+    unnamed.delete(line.topic);
     explained.add(placed.wish.spike);
     const layer = add(svg, "g", { class: "label", "data-topic": line.topic.id });
     write(layer, placed, line.pen.colour);

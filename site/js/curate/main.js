@@ -37,6 +37,8 @@ function start(evidence, saved) {
   fill(byId("title"), evidence.title);
   let current = topics.find(({ topic }) => `#${topic}` === location.hash) ?? topics[0];
 
+  let typed = false;
+
   const entry = (topic = current.topic) => /** @type {Entry} */ (sheet.entries.get(topic));
   const edit = (/** @type {Omit<Change, "topic">} */ change) =>
     sheet.edit({ topic: current.topic, ...change });
@@ -98,7 +100,10 @@ function start(evidence, saved) {
           tabindex: here ? 0 : -1,
           class: `${fate(other)} ${other.name === other.auto_name ? "" : "named"}`,
           "aria-current": here && "true",
-          onclick: () => go(topic),
+          onclick: () => {
+            byId("topic").focus();
+            go(topic);
+          },
         };
         return h(
           "li",
@@ -117,7 +122,7 @@ function start(evidence, saved) {
       above,
       `${topics.indexOf(current) + 1} of ${topics.length} · topic ${own.topic} · ${size}`,
     );
-    if (document.activeElement !== name) name.value = own.name;
+    if (!typed && name.value !== own.name) name.value = own.name;
     name.placeholder = own.auto_name;
     const parts = all.filter(({ merge_into }) => merge_into === own.topic).map((part) => part.name);
     const target = entries.get(own.merge_into ?? NaN)?.name ?? `topic ${own.merge_into}`;
@@ -182,7 +187,16 @@ function start(evidence, saved) {
     event.preventDefault();
     act();
   });
-  name.addEventListener("blur", () => edit({ name: name.value.trim() || entry().auto_name }));
+  name.addEventListener("input", () => {
+    typed = true;
+  });
+  name.addEventListener("blur", () => {
+    if (!typed) return;
+    typed = false;
+    edit({ name: name.value.trim() || entry().auto_name });
+  });
+  // A blur redraws the list, which would take a row from under the pointer before its click.
+  byId("list").addEventListener("mousedown", (event) => event.preventDefault());
   search.addEventListener("input", draw);
   addEventListener("beforeunload", (event) => sheet.busy && event.preventDefault());
 

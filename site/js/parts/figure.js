@@ -68,7 +68,7 @@ function shadeOpenSpan({ svg, x, y, window: [first, last] }) {
 
 /** @param {{names: boolean}} options Whether lines need their names beside them. */
 export function figure({ names }) {
-  const [settings, articles] = [controls(), reading()];
+  const [settings, articles] = [controls(), reading(focus)];
   const subtitle = h("p", { class: "axis-title" });
   const [plots, strip, zooming] = ["plots", "zoom-strip", "zooming"].map((name) =>
     h("div", { class: name }),
@@ -90,6 +90,10 @@ export function figure({ names }) {
       note: note.textContent,
     }),
   );
+
+  function focus() {
+    cursors[0]?.frame.focus();
+  }
 
   /** @type {(group?: string) => (at: number, mark?: Mark, line?: Line) => Promise<void>} */
   const opener = (group) => async (at, mark, line) => {
@@ -119,10 +123,11 @@ export function figure({ names }) {
       top: ceiling(shown, now.intervals),
       small: !!now.split,
     };
-    const made = drawn.map(({ lines }, place) => {
+    const unnamed = new Set(names ? drawn[0]?.lines.map(({ topic }) => topic) : []);
+    const made = drawn.map(({ lines }) => {
       const plot = drawLines(lines, now, frame);
       const spikeNotes = now.split || lines.length > 8 ? 0 : Math.floor(width / 170);
-      annotate(plot, { names: names && place === 0, notes: spikeNotes });
+      annotate(plot, { unnamed, choosy: !!now.split, notes: spikeNotes });
       shadeOpenSpan(plot);
       return plot;
     });
@@ -170,7 +175,7 @@ export function figure({ names }) {
     strip,
     h("div", { class: "figure-foot" }, note, saving),
   );
-  return { element, articles: articles.element, update };
+  return { element, articles: articles.element, update, focus };
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { sparkline } from "../charts/sparkline.js";
 import { history, study } from "../data.js";
-import { h } from "../dom.js";
+import { button, h } from "../dom.js";
 import { counted, folded, matcher } from "../format.js";
 import { points } from "../numbers.js";
 import { colourOf } from "../pens.js";
@@ -40,7 +40,7 @@ export function picker() {
       h("legend", {}, title),
       own.map((row) => row.element),
     );
-    return own.length ? { own, element } : [];
+    return own.length ? { title, own, element } : [];
   });
   const found = h("p", { class: "note", role: "status" });
 
@@ -78,11 +78,22 @@ export function picker() {
     { class: "picks" },
     groups.map(({ element }) => element),
   );
+  const jumps = groups.map(({ title, own, element }) =>
+    button(
+      `${title} (${own.length})`,
+      () => {
+        list.scrollTop = element.offsetTop;
+        own[0].box.focus({ preventScroll: true });
+      },
+      { class: "plain" },
+    ),
+  );
   const element = h(
     "details",
     { class: "picker", onkeydown: move },
     h("summary", {}, `Choose from ${counted(rows.length, "topic")}`),
     search,
+    groups.length > 1 && h("div", { class: "jumps" }, jumps),
     found,
     list,
   );

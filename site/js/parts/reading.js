@@ -50,7 +50,8 @@ async function storyOf(topic, span, only) {
   return { topic, leads, dot, spike, rows, count: strongest.length };
 }
 
-export function reading() {
+/** @param {() => void} onClose */
+export function reading(onClose) {
   const element = h("section", {
     class: "reading",
     "aria-label": "Articles from the chosen time",
@@ -106,7 +107,10 @@ export function reading() {
         h("h2", {}, [during(...span), only?.name].filter(Boolean).join(" · ")),
         stepTo("← Earlier", span[0] - 1),
         stepTo("Later →", span[1] + 1),
-        button("Close", () => change(NOTHING_OPEN)),
+        button("Close", () => {
+          onClose();
+          change(NOTHING_OPEN);
+        }),
       ),
       sections,
       silent.length > 0 && h("p", { class: "note" }, `No articles then on: ${silent.join("; ")}.`),

@@ -5,10 +5,12 @@ import { load, study } from "../data.js";
 import { fill, h } from "../dom.js";
 import { downloads } from "../download.js";
 import { counted, percent } from "../format.js";
-import { link } from "../route.js";
+import { link, route } from "../route.js";
 import { inks, isDark } from "../theme.js";
 
 /** @import {Sections} from "../contract.js" */
+
+const [MOST_ROWS, LEADERS] = [60, 2];
 
 /** @param {HTMLElement} root */
 export function sectionsView(root) {
@@ -47,17 +49,26 @@ export function sectionsView(root) {
         h("span", {}, name),
       ),
     );
-    const rows = order.map((place) => {
-      const { id, name } = study.topics[place];
-      return h(
-        "tr",
-        {},
-        h("th", { scope: "row" }, h("a", { href: link("topic", { id }) }, name)),
-        shares[place].map((share, at) =>
-          cell("td", share, `${name}: ${percent(share)} of ${names[at]}`),
-        ),
-      );
-    });
+    const leaders = new Set(
+      names.flatMap((_, at) =>
+        [...order].sort((a, b) => shares[b][at] - shares[a][at]).slice(0, LEADERS),
+      ),
+    );
+    const brief = order.length > MOST_ROWS && !route().params.has("all");
+    const rest = h("a", { href: link(null, { all: 1 }) }, `Show all ${order.length} topics`);
+    const rows = order
+      .filter((place) => !brief || leaders.has(place))
+      .map((place) => {
+        const { id, name } = study.topics[place];
+        return h(
+          "tr",
+          {},
+          h("th", { scope: "row" }, h("a", { href: link("topic", { id }) }, name)),
+          shares[place].map((share, at) =>
+            cell("td", share, `${name}: ${percent(share)} of ${names[at]}`),
+          ),
+        );
+      });
     const saving = downloads(() => [
       ["topic", "name", ...names],
       ...order.map((place) => [study.topics[place].id, study.topics[place].name, ...shares[place]]),
@@ -72,6 +83,7 @@ export function sectionsView(root) {
         h("b", {}, agreement.toFixed(2)),
         ", where 0 means that an article’s main topic says nothing of its section, and 1 that each gives the other away.",
         unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}.`,
+        brief && [` Each section’s ${LEADERS} largest topics are listed. `, rest],
       ),
       h(
         "p",

@@ -65,7 +65,8 @@ export function timelineView(root) {
     chart.articles,
     summaries,
   );
-  fill(root, h("div", { class: "timeline" }, main, list.element));
+  const skip = button("Skip to the chart", chart.focus, { class: "skip" });
+  fill(root, h("div", { class: "timeline" }, skip, list.element, main));
   const turn = turns();
 
   return async () => {

@@ -8,7 +8,7 @@ import { percent } from "../format.js";
 import { articleList, termList, topicLink } from "../parts/cards.js";
 import { figure } from "../parts/figure.js";
 import { colourOf } from "../pens.js";
-import { chosenTopics, link, route } from "../route.js";
+import { chosenTopics, ids, link, route } from "../route.js";
 import { during } from "../wording.js";
 
 /** @import {Topic} from "../contract.js" */
@@ -104,8 +104,7 @@ export function topicView(root) {
   );
   let colour = "";
   return async () => {
-    const topics = new Set([...chosenTopics(), topic].map(({ id }) => id));
-    compare.href = link("timeline", { topics: [...topics].join(",") });
+    compare.href = link("timeline", { topics: ids(new Set([...chosenTopics(), topic])) });
     await chart?.update([topic]);
     if (colour === colourOf(topic)) return;
     colour = colourOf(topic);

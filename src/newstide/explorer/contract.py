@@ -1,6 +1,7 @@
 """The data that the page reads. site/js/contract.js gives the same shapes as types."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -54,7 +55,10 @@ class Contents:
 
     def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
         """The last, `study`, names every file: these and the `others`."""
-        made = [*self._topic_assets(), *self._mixture_assets(), *self._section_assets()]
+        lots = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
+        lots += [s.assets(name, self.themes, self.period_of) for name, s in self._splits.items()]
+        with ThreadPoolExecutor(2) as pool:
+            made = [part for lot in pool.map(list, lots) for part in lot]
         shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
         made += grouped("neighbours", shown, pl.col("row") // catalogue.SHARD_ROWS["mixtures"])
         for name, split in self._splits.items():
@@ -143,7 +147,7 @@ class Contents:
             clarity=(100 * self.clarity).round().astype(np.int32),
             **{name: split.group_of for name, split in self._splits.items()},
         )
-        return grouped(
+        yield from grouped(
             "mixtures", table, pl.int_range(pl.len()) // catalogue.SHARD_ROWS["mixtures"]
         )
 

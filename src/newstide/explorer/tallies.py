@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newstide.analysis.timeline import by_period
 from newstide.arrays import Floats, Ints, Sparse
 from newstide.explorer.assets import Asset, data_asset, sharded
 from newstide.explorer.themes import Themes
 
-_CELLS_IN_A_SHARD = 16_000
+# The first chart waits for a shard of each of its lines, so those are small.
+_CELLS_IN_A_SHARD, _CELLS_IN_A_SPLIT_SHARD = 2000, 16_000
 _FEWEST_GROUPS, _MOST_GROUPS, _MOST_SPLIT_CELLS = 6, 48, 1200
 
 
@@ -31,14 +33,14 @@ def tallies(themes: Themes, cell_of: Ints, cells: int) -> pl.DataFrame:
     return pl.DataFrame({name: _lists(grid) for name, grid in grids.items()})
 
 
-def _lists(grid: Floats) -> pl.Series:
+def _lists(grid: NDArray[Any]) -> pl.Series:
     if not grid.size:
         return pl.Series([[]] * len(grid), dtype=pl.List(pl.Int32))
     return pl.Series(np.ascontiguousarray(grid)).arr.to_list()
 
 
-def themes_in_a_shard(cells: int) -> int:
-    return max(1, _CELLS_IN_A_SHARD // max(cells, 1))
+def themes_in_a_shard(cells: int, room: int = _CELLS_IN_A_SHARD) -> int:
+    return max(1, room // max(cells, 1))
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Split:
             "group": (codes // periods).tolist(),
             "period": (codes % periods).tolist(),
             "totals": totals.tolist(),
-            "shard": (size := themes_in_a_shard(len(codes))),
+            "shard": (size := themes_in_a_shard(len(codes), _CELLS_IN_A_SPLIT_SHARD)),
         }
         yield data_asset(name, layout)
         yield from sharded(name, tallies(themes, cell_of, len(codes)), size)

@@ -24,6 +24,11 @@ class Themes:
     leading: Sparse
     top3: Sparse
 
+    def __post_init__(self) -> None:
+        # SciPy would otherwise sort them in place, while another thread reads them.
+        for matrix in (self.weights, self.leading, self.top3):
+            matrix.sum_duplicates()
+
     @classmethod
     def of_topics(
         cls, topics: pl.DataFrame, weights: Sparse, leading: Sparse, top3: Sparse

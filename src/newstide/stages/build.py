@@ -1,14 +1,13 @@
 """The build stage: the site.
 
-Its files are kept in artifacts, in two lots: those that an edit to topics.csv changes, and those
-that it cannot. Only the files that site/ lacks are written there.
+Its assets come in two lots: those that an edit to topics.csv changes, and those that it cannot.
+A lot's artifact lists its files, and the lot is made again only if site/ lacks one of them.
 """
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-
-import polars as pl
 
 from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
@@ -18,6 +17,7 @@ from newstide.explorer.contract import Contents
 from newstide.explorer.themes import Themes
 from newstide.stages.categories import categories_stamp, category_weights
 from newstide.stages.methods import methods_record
+from newstide.stages.recommend import index_scores
 from newstide.stages.site_neighbours import read_neighbours, store_neighbours
 from newstide.stages.timeseries import Series
 from newstide.stages.workspace import Workspace
@@ -25,34 +25,37 @@ from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.stores.files import claim, write_atomically
 
 ENTRY_PAGE = "index.html"
+_WRITERS = 8  # each spends most of its time waiting for the disk
 
 
 def build(workspace: Workspace, series: str) -> Path:
-    """Returns the entry page."""
+    """Returns the entry page. Until that is replaced, the previous site is whole."""
     site, artifacts = claim(workspace.site), workspace.artifacts
-    stored = Series(artifacts, series)
-    record, program = methods_record(workspace, stored), assets.program()
+    lots, stored = _Lots(artifacts, site / assets.FOLDER), Series(artifacts, series)
+    record, program, scores = methods_record(workspace, stored), assets.program(), stored.scores
+    index_scores(workspace, scores)
+
     version = assets.FORMAT, [part.file for part in program]
-    catalogue = fingerprint("catalogue", version, stored.scores.key)
-    key = fingerprint("build", version, series, record, categories_stamp(workspace))
-    if not artifacts.exists(key):
-        model = stored.scores.model
-        of_articles = catalogue_assets(stored.articles, model.terms, model.facts["articles"])
-        _keep(artifacts, catalogue, of_articles)
+    catalogue = fingerprint("catalogue", version, scores.key)
+    if not lots.is_whole(catalogue):
+        terms, fitted = scores.model.terms, scores.model.facts["articles"]
+        lots.add(catalogue, catalogue_assets(stored.articles, terms, fitted))
+
+    key = fingerprint(
+        "build", version, series, record, categories_stamp(workspace), lots.files(catalogue)
+    )
+    if not lots.is_whole(key):
         contents = _contents(workspace, stored, record)
-        neighbours = store_neighbours(workspace, stored.scores, contents.recommended_rows)
-        of_topics = contents.assets(
-            read_neighbours(artifacts, neighbours), _file_names(artifacts, catalogue)
-        )
-        _keep(artifacts, key, [*program, *of_topics], [catalogue, neighbours])
+        neighbours = store_neighbours(workspace, scores, contents.recommended_rows)
+        of_topics = contents.assets(read_neighbours(artifacts, neighbours), lots.files(catalogue))
+        lots.add(key, [*program, *of_topics], [catalogue, neighbours])
+
     settings = workspace.settings
-    pages = {
-        "methods.json": assets.as_json(record),
-        ENTRY_PAGE: assets.entry_page(
-            settings.title, settings.description, _file_names(artifacts, key)
-        ),
-    }
-    _install(site, artifacts, [catalogue, key], pages)
+    page = assets.entry_page(settings.title, settings.description, lots.files(key))
+    for name, content in {"methods.json": assets.as_json(record), ENTRY_PAGE: page}.items():
+        if not (site / name).is_file() or (site / name).read_bytes() != content:
+            write_atomically(site / name, content)
+    lots.keep_only(catalogue, key)
     workspace.finish("build", key)
     return site / ENTRY_PAGE
 
@@ -69,40 +72,33 @@ def _contents(workspace: Workspace, series: Series, record: Facts) -> Contents:
     )
 
 
-def _keep(
-    artifacts: Artifacts, key: str, files: Iterable[Asset], parts: Sequence[str] = ()
-) -> None:
-    def write(folder: Path) -> Facts:
-        table = pl.DataFrame(list(files), Asset._fields, orient="row")
-        table.with_columns(size=pl.col("content").bin.size()).write_parquet(
-            folder / "files.parquet", compression="lz4", statistics=False, row_group_size=64
-        )
-        return {"files": len(table)}
+class _Lots:
+    def __init__(self, artifacts: Artifacts, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        self.artifacts, self.folder = artifacts, folder
+        self.found = {path.name: path.stat().st_size for path in folder.iterdir() if path.is_file()}
 
-    artifacts.make(key, write, parts)
+    def files(self, key: str) -> dict[str, str]:
+        return dict(self.artifacts.facts(key)["files"])
 
+    def is_whole(self, key: str) -> bool:
+        exists = self.artifacts.exists(key)
+        return exists and self.artifacts.facts(key)["sizes"].items() <= self.found.items()
 
-def _files(artifacts: Artifacts, key: str) -> pl.LazyFrame:
-    return pl.scan_parquet(artifacts.path(key) / "files.parquet", glob=False)
+    def add(self, key: str, lot: Iterable[Asset], parts: Sequence[str] = ()) -> None:
+        facts: Facts = {"files": {}, "sizes": {}}
+        with ThreadPoolExecutor(_WRITERS) as writers:
+            writes = []
+            for name, file, content in lot:
+                facts["files"][name], facts["sizes"][file] = file, len(content)
+                if self.found.get(file) != len(content):
+                    writes.append(writers.submit(write_atomically, self.folder / file, content))
+        for write in writes:
+            write.result()
+        if self.artifacts.exists(key) and self.artifacts.facts(key) != facts:
+            self.artifacts.delete(key)
+        self.artifacts.make(key, lambda _: facts, parts)
 
-
-def _file_names(artifacts: Artifacts, key: str) -> dict[str, str]:
-    return dict(_files(artifacts, key).select("name", "file").collect().rows())
-
-
-def _install(site: Path, artifacts: Artifacts, keys: list[str], pages: dict[str, bytes]) -> None:
-    """Until the last of `pages` is replaced, the previous site is whole."""
-    folder = site / assets.FOLDER
-    folder.mkdir(exist_ok=True)
-    present = {path.name: path.stat().st_size for path in folder.iterdir() if path.is_file()}
-    files = pl.concat(_files(artifacts, key) for key in keys)
-    sizes = dict(files.select("file", "size").collect().rows())
-    if lacking := [file for file, size in sizes.items() if present.get(file) != size]:
-        wanted = files.filter(pl.col("file").is_in(lacking)).select("file", "content")
-        for file, content in wanted.collect().iter_rows():
-            write_atomically(folder / file, content)
-    for name, content in pages.items():
-        if not (site / name).is_file() or (site / name).read_bytes() != content:
-            write_atomically(site / name, content)
-    for file in present.keys() - sizes:
-        (folder / file).unlink()
+    def keep_only(self, *keys: str) -> None:
+        for file in self.found.keys() - {file for key in keys for file in self.files(key).values()}:
+            (self.folder / file).unlink()

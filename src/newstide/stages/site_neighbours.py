@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from newstide.arrays import Ints
+from newstide.stages.recommend import neighbours
 from newstide.stages.score import Scores
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
@@ -26,9 +27,6 @@ def store_neighbours(workspace: Workspace, scores: Scores, rows: Ints) -> str:
         return earlier
 
     def write(folder: Path) -> Facts:
-        from newstide.stages.recommend import index_scores, neighbours
-
-        index_scores(workspace, scores)
         lists = [[row[row >= 0].tolist() for row in side] for side in neighbours(scores, lacking)]
         found = pl.DataFrame([lacking.tolist(), *lists], _SCHEMA, orient="col")
         pl.concat([known, found]).sort("row").write_parquet(folder / _FILE)
