@@ -12,16 +12,17 @@ from scipy.special import digamma
 
 from newstide.arrays import Floats, Sparse
 from newstide.models import cvb
-from newstide.models.simd import padded, padded_zeros
+from newstide.models.simd import LANES, padded, padded_zeros
 from newstide.parallel import thread_map
 
-MAX_ITER, TOLERANCE = 200, 3e-3
-_MOMENTUM = 0.7
+MAX_ITER, TOLERANCE = 200, 6e-3
+_MOMENTUM = 0.6
 # Topics that start almost alike part along the corpus's main divisions, not along the noise.
 _START_NOISE = 0.1
 _FIRST_PRIORS, _PRIOR_LIMITS = (0.1, 0.03), (1e-3, 1.0)
 _SETTLING, _PRIORS_EVERY, _PRIOR_CELLS = 15, 5, 100_000
 _BLOCKS = 64
+_MOST_STARTS, _STARTS_BUDGET = 4, 20_000_000  # in non-zeros times topics
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class _Side:
         self.tokens = np.asarray(X.sum(1, dtype=np.float64)).ravel()
         self.counts = padded(shares * (self.tokens[:, None] / self.k).astype(np.float32))
         self.prior, self.ahead = prior, padded(self.counts[:, : self.k] + np.float32(prior))
-        self.sizes = self.counts.sum(0, dtype=np.float64)[: self.k]
+        # Of the point ahead: sizes that lag behind it make the topics swing.
+        self.sizes = self.ahead.sum(0, dtype=np.float64)[: self.k]
 
     def update(self, other: "_Side", inverse_sizes: Floats, momentum: float) -> float:
         """Returns how many tokens changed topic."""
@@ -72,7 +74,7 @@ class _Side:
             ahead = self.ahead[rows]
             new, scratch = padded_zeros(*ahead.shape), padded_zeros(cvb.SCRATCH_ROWS, self.k)
             cvb.recount(*csr_parts(self.X, rows), ahead, other.ahead, topics, new, scratch)
-            return cvb.look_ahead(new, self.counts[rows], ahead, topics, momentum), new.sum(0)
+            return cvb.look_ahead(new, self.counts[rows], ahead, topics, momentum), ahead.sum(0)
 
         moved, sizes = zip(*thread_map(update_block, self.blocks), strict=True)
         self.sizes = np.sum(sizes, axis=0, dtype=np.float64)[: self.k]
@@ -106,7 +108,8 @@ def _learn_topic_prior(texts: _Side) -> None:
 def _learn_term_prior(terms: _Side) -> None:
     sample = terms.counts[terms.sample(), : terms.k]
     evidence = _evidence(sample, terms.prior).sum() / len(sample)
-    factor = evidence / _spread_of(terms.sizes, terms.prior[0] * len(terms.counts))
+    prior_sum = terms.prior[0] * len(terms.counts)
+    factor = evidence / _spread_of(np.maximum(terms.sizes - prior_sum, 0), prior_sum)
     terms.prior = np.clip(terms.prior * factor, *_PRIOR_LIMITS)
 
 
@@ -122,15 +125,34 @@ def allocate(
 ) -> Allocation:
     """X is float32 CSR counts. A prior that is None is learnt.
 
-    Stops when an iteration moves under `tolerance` of the tokens to another topic.
+    Stops when an iteration moves under `tolerance` of the tokens to another topic. A start can
+    end with two subjects in one topic, so a small corpus gets the best of several.
     """
+    starts = np.clip(_STARTS_BUDGET // (1 + X.nnz * max(k, LANES)), 1, _MOST_STARTS)
+    fits = (
+        _from_one_start(X, k, rng, topic_prior, term_prior, max_iter, tolerance, on_iteration)
+        for _ in range(starts)
+    )
+    return min(fits, key=lambda fit: fit.perplexity)
+
+
+def _from_one_start(
+    X: Sparse,
+    k: int,
+    rng: np.random.Generator,
+    topic_prior: float | None,
+    term_prior: float | None,
+    max_iter: int,
+    tolerance: float,
+    on_iteration: Callable[[int, float], None],
+) -> Allocation:
     n, vocabulary = X.shape
     noise = 1 + _START_NOISE * (rng.random((vocabulary, k), np.float32) - 0.5)
     texts = _Side(X, np.ones((n, k), np.float32), np.full(k, topic_prior or _FIRST_PRIORS[0]))
     terms = _Side(X.T.tocsr(), noise, np.full(k, term_prior or _FIRST_PRIORS[1]))
     tokens, fastest, parted = texts.tokens.sum() or 1, 0.0, 0
     for iteration in range(1, max_iter + 1):
-        inverse_sizes = 1 / (terms.sizes + terms.prior * vocabulary)
+        inverse_sizes = 1 / terms.sizes
         momentum = _MOMENTUM * min(1, iteration / 5)
         moved = texts.update(terms, inverse_sizes, momentum) / tokens
         terms.update(texts, inverse_sizes, momentum)

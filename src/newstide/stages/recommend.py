@@ -41,9 +41,13 @@ def index_scores(workspace: Workspace, scores: "Scores") -> str:
     return workspace.finish("recommend", _made_index(scores))
 
 
+def open_index(scores: "Scores") -> Index:
+    return _Stored(scores.artifacts.path(_made_index(scores))).index
+
+
 def neighbours(scores: "Scores", rows: Ints, count: int = 5) -> tuple[Ints, Ints]:
     """The similar and the dissimilar rows for each of `rows`, padded with -1."""
-    index = _Stored(scores.artifacts.path(_made_index(scores))).index
+    index = open_index(scores)
     similar, dissimilar = np.full((2, len(rows), count), -1)
     asked = np.flatnonzero(index.weights[rows].any(1))
     if len(asked):
