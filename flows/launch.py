@@ -15,6 +15,8 @@ from newstide.flows.server import PRIVATE, Server
 
 # newstide prints a failure's cause itself. The server still gets the whole log.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+# The stages will need these, and a temporary server takes seconds longer to load than its client.
+_LOADED_WHILE_WAITING = ("numba", "scipy.linalg", "scipy.optimize")
 
 
 def launch(name: str, **parameters: Any) -> Any:
@@ -33,6 +35,8 @@ def launch(name: str, **parameters: Any) -> Any:
         elif server:
             server.allow()
         flow = getattr(import_module(f"newstide.flows.{name}"), name)
+        for library in () if configured else _LOADED_WHILE_WAITING:
+            import_module(library)
     let_ctrl_c_interrupt()
     settings: dict[Any, Any] = {}
     if configured:
@@ -69,12 +73,14 @@ def _temporary_server() -> Server:
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """Imports make many objects and little garbage."""
-    was_on = gc.isenabled()
+    """Imports make many lasting objects, which no collection need look at, now or at exit."""
+    was_on, first = gc.isenabled(), not gc.get_freeze_count()
     gc.disable()
     try:
         yield
     finally:
+        if first:
+            gc.freeze()
         if was_on:
             gc.enable()
 

@@ -25,12 +25,11 @@ from newstide.tasks import cloud, collecting, modelling
 log = logging.getLogger(__name__)
 
 _PATIENCE_OF_A_DEPLOYMENT = timedelta(hours=6)
+_REACH: dict[str, Reach] = {"refresh": "late", "resume": "open"}
 _HALF_CRAWLED = "The topics are fitted once the training window has been crawled in full."
 
 
-def carry_out(
-    study: str, order: Order, start: str | None = None, reach: Reach | None = None
-) -> Summary:
+def carry_out(study: str, order: Order, start: str | None = None) -> Summary:
     """Do what the order asks. Articles are not collected again by the stages before `start`."""
     with turn(study) as workspace, reporting():
         run, last = Run(id=str(flow_run.id), order=order), read_journal(workspace).last
@@ -41,7 +40,7 @@ def carry_out(
             if order.force in ahead:
                 forget_results(workspace, order.force)
             if order.command != "fit":
-                _collect(workspace, order, ahead, reach, summary)
+                _collect(workspace, order, ahead, summary)
             if order.command != "crawl":
                 summary.page = model_stages(workspace, order, ahead, summary)
             if summary.page and order.command != "fit":
@@ -68,20 +67,13 @@ def turn(study: str) -> Iterator[Workspace]:
         yield workspace
 
 
-def _collect(
-    workspace: Workspace,
-    order: Order,
-    ahead: tuple[str, ...],
-    reach: Reach | None,
-    summary: Summary,
-) -> None:
+def _collect(workspace: Workspace, order: Order, ahead: tuple[str, ...], summary: Summary) -> None:
     study = str(workspace.folder)
     if order.files and "import" in ahead:
         summary.added += modelling.import_task(study, order.files, order.options)
     asked = order.command in ("crawl", "backfill")
     if "crawl" in ahead and (asked or (workspace.settings.sources and not order.force)):
-        reach = reach or ("late" if order.command == "refresh" else "new")
-        crawled = collecting.crawl_task(study, reach, order.span)
+        crawled = collecting.crawl_task(study, _REACH.get(order.command, "new"), order.span)
         summary.added, summary.pause = summary.added + crawled.added, crawled.pause
     if "fetch" in ahead and order.command != "crawl":
         summary.fetched = collecting.fetch_task(study, retry=order.force == "fetch")
@@ -112,7 +104,7 @@ def model_stages(
     model = modelling.fit_task(study, vectors)
     cloud.offload_scores(study, selection, model)
     scored = modelling.score_task(study, selection, model)
-    if order.command == "refresh" and (novelty := report_novelty(workspace, scored)):
+    if order.command in ("refresh", "resume") and (novelty := report_novelty(workspace, scored)):
         summary.notes.append(novelty)
     page = modelling.build_task(study, modelling.timeseries_task(study, scored))
     workspace.prune()

@@ -18,4 +18,4 @@ def resume(study: str) -> str | None:
             get_run_logger().info("Nothing is waiting: the crawl is whole and the site is built.")
             return None
         # Whatever a person had asked for, an unattended run never replaces a standing model.
-        return carry_out(study, Order(command="refresh"), reach="open").page
+        return carry_out(study, Order(command="resume")).page

@@ -22,7 +22,7 @@ from newstide.stages.status import status
 from newstide.stages.workspace import Workspace
 from support.nyt import days
 from support.processes import newstide, running, wait_until
-from support.studies import add, new_study
+from support.studies import add, new_study, run_stages
 
 AUTUMN = "2001-09-01", "2001-11-30"
 QAEDA = ["Qaeda"], *AUTUMN
@@ -321,3 +321,24 @@ def test_a_missing_key_names_the_variable(nyt, tmp_path, monkeypatch):
     with pytest.raises(NewstideError, match="NYT_API_KEY is not set"):
         crawl(workspace)
     assert "NYT_API_KEY is not set" in status(workspace)
+
+
+def test_an_api_that_will_not_count_still_gives_the_articles_and_a_site(nyt, tmp_path, caplog):
+    everything = _fill(nyt, 1)
+    study = new_study(tmp_path, nyt.source(QAEDA) + BY_OUTLET)
+    workspace, nyt.script = Workspace(tmp_path), [None] * 10 + ["400"]
+    crawl(workspace)
+    assert (_ids(workspace), coverage(workspace).totals) == (everything, [])
+    assert "would not count" in caplog.text
+    assert run_stages(study).exists()
+
+    crawl(workspace, only=(date(2001, 9, 1), date(2001, 11, 30)))
+    assert [total for *_, total in coverage(workspace).totals] == [30, 31, 30]
+
+
+def test_a_crawl_into_mongodb_resumes_too(nyt, tmp_path, mongo_url):
+    everything, store = _fill(nyt, 1), f'{BY_OUTLET}[store]\narticles = "{mongo_url}"\n'
+    assert crawl(_study(tmp_path, nyt.source(QAEDA, per_day=4) + store)).pause
+    workspace = _study(tmp_path, nyt.source(QAEDA) + store)
+    crawl(workspace)
+    assert (_ids(workspace), len(nyt.requests)) == (everything, 10 + 3)

@@ -73,9 +73,13 @@ def serve(
 ) -> None:
     """Run Prefect's server, its UI and the study's schedules on this machine."""
     from newstide.flows.serving import serve
+    from newstide.sources.protocol import find_api
     from newstide.stages.workspace import Workspace
 
-    serve(Workspace(study).folder, port)
+    workspace = Workspace(study)
+    for source in workspace.settings.sources:
+        find_api(source.kind).required_key()  # now, and not unattended next month
+    serve(workspace.folder, port)
 
 
 def _launch(flow: str, study: Path, **parameters: Any) -> None:

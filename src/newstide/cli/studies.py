@@ -1,5 +1,6 @@
 """Start a study, and run it."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,8 +32,15 @@ def init(
     template: Annotated[str, typer.Option(help="blank, demo or september11.")] = "blank",
 ) -> None:
     """Start a new study."""
-    newstide.Study.init(folder, template)
-    say(f"Wrote {folder / 'study.toml'}. Next: newstide run --study {folder} [FILE...]")
+    from newstide.settings.reading import read_toml
+    from newstide.settings.schema import Settings
+    from newstide.sources.protocol import find_api
+
+    file = newstide.Study.init(folder, template).folder / "study.toml"
+    keys = {find_api(source.kind).key_variable for source in read_toml(file, Settings).sources}
+    command = f"newstide run --study {shlex.quote(str(folder))}"
+    step = f"set {' and '.join(sorted(keys))}, then {command}" if keys else f"{command} FILE..."
+    say(f"Wrote {folder / file.name}. Next: {step}")
 
 
 @commands.command()
@@ -42,7 +50,7 @@ def run(
     study: StudyOption = Path(),
     **options: Any,
 ) -> None:
-    """Import any files, then bring every stage up to date."""
+    """Import any files, crawl any sources, then bring every stage up to date."""
     with progress_bars():
         page = newstide.Study(study).run(*files or [], **options)
     say_built(page)

@@ -14,6 +14,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, sto
 
 from newstide.errors import NewstideError
 from newstide.settings.sources import Source
+from newstide.sources.hosts import retry_after
 from newstide.sources.protocol import Api, Refused
 from newstide.sources.quota import Quota, QuotaSpent, seconds_between_requests
 
@@ -85,8 +86,7 @@ class ApiClient:
     def _failure(self, response: httpx.Response) -> Exception:
         status = response.status_code
         if status in (408, 429) or response.is_server_error:
-            asked = response.headers.get("Retry-After", "")
-            seconds = float(asked[:8]) if asked.isdecimal() else 0
+            seconds = min(retry_after(response.headers.get("Retry-After")) or 0, 86_400)
             if status == 429 and seconds > _LONGEST_RETRY_AFTER:
                 return QuotaSpent(datetime.now() + timedelta(seconds=seconds))
             return _Passing(f"HTTP {status}", status, min(seconds, _LONGEST_RETRY_AFTER))
@@ -120,11 +120,7 @@ class ApiClient:
 
 @asynccontextmanager
 async def connect(api: Api, source: Source) -> AsyncIterator[ApiClient]:
-    if not (key := api.key()):
-        raise NewstideError(
-            f"{api.key_variable} is not set. Get a key for the {api.name} at {api.key_page}, "
-            "put it in that environment variable, and run the command again."
-        )
+    key = api.required_key()
     # httpx logs each address in full, and httpcore each reply's headers.
     logs = [logging.getLogger(name) for name in ("httpx", "httpcore.http11")]
     agent = {"User-Agent": f"newstide/{version('newstide')}"}

@@ -77,6 +77,14 @@ class Api:
     def key(self) -> str:
         return os.environ.get(self.key_variable, "").strip().strip("\"'")
 
+    def required_key(self) -> str:
+        if key := self.key():
+            return key
+        raise NewstideError(
+            f"{self.key_variable} is not set. Get a key for the {self.name} at {self.key_page}, "
+            "put it in that environment variable, and run the command again."
+        )
+
 
 def find_api(kind: str) -> Api:
     modules = {

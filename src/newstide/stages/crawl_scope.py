@@ -142,7 +142,7 @@ class Scope:
                 elif strand.follows_hits:
                     again = strand.ledger.read
             if strand.period:
-                again = Days.union(span for span in _counted_spans(strand) if span & again)
+                again |= Days.union(span for span in _counted_spans(strand) if span & again)
             strand.ledger.due |= again & strand.ledger.read
         self.save(*self.strands)
 
@@ -156,7 +156,7 @@ class Scope:
         for strand in self.strands:
             again = days
             if strand.period:
-                again = Days.union(span for span in _counted_spans(strand) if not span - days)
+                again -= Days.union(span for span in _counted_spans(strand) if span - days)
             strand.ledger.due |= again & strand.ledger.read
         self.save(*self.strands)
 

@@ -25,7 +25,7 @@ STAGES = (
 class Order(BaseModel):
     """What a run was asked to do."""
 
-    command: Literal["run", "refresh", "backfill", "crawl", "fit", "rerun"]
+    command: Literal["run", "refresh", "resume", "backfill", "crawl", "fit", "rerun"]
     files: list[str] = Field(default_factory=list)
     options: ImportOptions = ImportOptions()
     span: Span | None = None
