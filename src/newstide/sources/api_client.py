@@ -86,7 +86,7 @@ class ApiClient:
     def _failure(self, response: httpx.Response) -> Exception:
         status = response.status_code
         if status in (408, 429) or response.is_server_error:
-            seconds = min(retry_after(response.headers.get("Retry-After")) or 0, 86_400)
+            seconds = min(retry_after(response.headers.get("Retry-After", "")) or 0, 86_400)
             if status == 429 and seconds > _LONGEST_RETRY_AFTER:
                 return QuotaSpent(datetime.now() + timedelta(seconds=seconds))
             return _Passing(f"HTTP {status}", status, min(seconds, _LONGEST_RETRY_AFTER))
