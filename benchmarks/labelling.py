@@ -8,6 +8,7 @@ A category is named after its first seed, so that it has three in all. `other` c
 import argparse
 import tomllib
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 from sklearn.semi_supervised import SelfTrainingClassifier
 
-from newstide.estimators.seed_classifier import SeedClassifier
+from newstide import SeedClassifier
+from newstide.estimators import seed_classifier
 
 SEEDS = tomllib.loads(Path(__file__).with_name("labelling_seeds.toml").read_text())
 Categories = dict[str, list[str]]
@@ -53,13 +55,13 @@ def read(data: Path, run: str) -> tuple[list[str], np.ndarray]:
 
 
 def keyword_scores(texts: list[str], categories: Categories) -> np.ndarray:
-    columns = []
-    for name, seeds in categories.items():
-        words = list(dict.fromkeys([name, *seeds]))
-        longest = max(len(word.split()) for word in words)
-        counter = TfidfVectorizer(vocabulary=words, ngram_range=(1, longest), norm=None)
-        columns.append(np.asarray(counter.fit_transform(texts).sum(1)).ravel())
-    return np.column_stack(columns)
+    words = sorted({word for name, seeds in categories.items() for word in (name, *seeds)})
+    longest = max(len(word.split()) for word in words)
+    counter = TfidfVectorizer(
+        vocabulary=words, ngram_range=(1, longest), token_pattern=r"\w[\w-]*", norm=None
+    )
+    owners = [[word in (name, *seeds) for name, seeds in categories.items()] for word in words]
+    return counter.fit_transform(texts) @ np.array(owners, float)
 
 
 def keywords(texts: list[str], categories: Categories) -> np.ndarray:
@@ -117,6 +119,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["newstide", *PEERS])
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "No text has these seeds")
+    seed_classifier.Embedder = cache(seed_classifier.Embedder)  # only the first seed set embeds
     for run in arguments.runs:
         for method in arguments.methods:
             if method == "newstide" or not run.endswith(("embed", "left-out")):

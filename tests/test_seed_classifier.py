@@ -171,7 +171,7 @@ def test_ridge_matches_scikit_learn():
     rows = labels >= 0
     slow = Ridge(alpha=0.2)
     slow.fit(features[rows], np.eye(3)[labels[rows]], sample_weight=counts[rows])
-    fast = fit_ridge(features, labels, counts, 3)
+    fast = fit_ridge(features, labels, counts, 3, 0.2)
     assert fast.scores(features) == pytest.approx(slow.predict(features), abs=1e-5)
 
 

@@ -8,10 +8,10 @@ import polars as pl
 from scipy import sparse
 from scipy.special import softmax
 
+from newstide.analysis.row_tops import top_of_rows
 from newstide.analysis.seeds import Seeds
 from newstide.analysis.self_training import Linear
 from newstide.analysis.survey import unit_rows
-from newstide.analysis.weights import top_of_rows
 from newstide.arrays import Floats, Ints, Sparse
 from newstide.models.mixtures import dot
 from newstide.settings.labelling import OTHER

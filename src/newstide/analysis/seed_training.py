@@ -19,7 +19,7 @@ from newstide.text.vocabulary import learn_vocabulary
 _MAX_TERMS, _MAX_DIMENSIONS = 30_000, 200
 _SPARE = 15
 _FEW_TEXTS = 100  # below this, a word that only one text uses still counts
-_LEAST_LIKENESS, _LEAST_LIKENESS_IF_SHORT = 0.25, 0.08  # of that of a category's usual text
+_LEAST_LIKENESS, _LEAST_LIKENESS_IF_SHORT = 0.2, 0.08  # of that of a category's usual text
 
 
 def train(
@@ -40,11 +40,11 @@ def train(
     found = seeds.count(texts)
     counts = sparse.hstack([terms, found], format="csr")
     idf = inverse_frequency(counts)
-    corpus = Corpus(tfidf(counts, idf))
+    embedded = embed(texts) if embed else None
+    corpus = Corpus(tfidf(counts, idf), embedded)
     space = Space(vocabulary, seeds, idf, _basis(corpus, len(names), rng))
 
     scores = seeds.scores(found, np.asarray(terms.sum(1)).ravel(), len(names))
-    embedded = embed(texts) if embed else None
     if embed and embedded is not None:
         meant = embed(seeds.table["seed"].to_list())
         meant = one_hot(seeds.table["category"].to_numpy(), len(names)).T @ meant
@@ -60,7 +60,7 @@ def train(
     features = space.features(corpus.X, embedded)
     linear = self_train(corpus, features, scores, given, other, rng)
     best = np.where(given >= 0, given, linear.scores(features).argmax(1))
-    profiles, meanings, least_likeness = _profiles(corpus, embedded, best, scores > 0)
+    profiles, meanings, least_likeness = _profiles(corpus, best, scores > 0)
     if not other:
         least_likeness[:] = -np.inf
     return Classifier(names, space, linear, profiles, meanings, least_likeness, found.getnnz(0))
@@ -90,20 +90,18 @@ def _usual(scores: Floats) -> np.float32:
 
 
 def _nearness(embedded: Floats, meant: Floats) -> Floats:
-    """How far, past one standard deviation, each text leans to each category's meaning."""
+    """How far, past half a standard deviation, each text leans to each category's meaning."""
     cosines = embedded @ meant.T
     if meant.shape[0] > 1:
         cosines -= cosines.mean(1, keepdims=True)
     leaning: Floats = (cosines - cosines.mean(0)) / np.maximum(cosines.std(0), 1e-6)
-    return np.maximum(leaning - 1, 0)
+    return np.maximum(leaning - 0.5, 0)
 
 
-def _profiles(
-    corpus: Corpus, embedded: Floats | None, best: Ints, seeded: Bools
-) -> tuple[Floats, Floats, Floats]:
+def _profiles(corpus: Corpus, best: Ints, seeded: Bools) -> tuple[Floats, Floats, Floats]:
     """Start from the texts that hold a seed, so that strays cannot vouch for one another."""
     texts, categories = seeded.shape
-    embedded = np.zeros((texts, 0), np.float32) if embedded is None else embedded
+    embedded = np.zeros((texts, 0), np.float32) if corpus.embedded is None else corpus.embedded
     share = _LEAST_LIKENESS_IF_SHORT if corpus.is_short else _LEAST_LIKENESS
     assigned = one_hot(best, categories + 1)
     members = assigned * np.pad(seeded, ((0, 0), (0, 1)), constant_values=True)

@@ -9,12 +9,14 @@ from newstide.analysis.survey import margins, one_hot, stands_apart, survey
 from newstide.arrays import Bools, Floats, Ints
 from newstide.models.mixtures import Corpus
 
-_DECISIVE = 0.6  # of the survey's votes
+_DECISIVE = 0.75  # of the survey's votes
 _TRUST_IN_LIKENESS, _TRUST_IN_SEEDS = 1.5, 2
-_WEAK_SHARE = 0.7
+_WEAK_SHARE, _CAUTIOUS_SHARE = 0.7, 0.5
 _SHARES = (0.8, 0.9, 1.0, 1.0)  # of each category's texts that each round trains on
 _MIXTURE_ROUNDS = 10
-_PENALTY, _LEAST_PENALTY = 0.0007, 0.2  # for each text, and in all
+_PENALTY, _PENALTY_IF_SHORT, _CAUTIOUS = 0.002, 0.0007, 0.03  # for each text
+_LEAST_PENALTY = 0.2
+_RARE_SEEDS = 0.45  # of the texts
 _GIVEN_WEIGHT = 5
 
 
@@ -40,15 +42,15 @@ def confident(scores: Floats, share: float) -> Ints:
     return labels
 
 
-def fit_ridge(features: Floats, labels: Ints, counts: Floats, classes: int) -> Linear:
+def fit_ridge(
+    features: Floats, labels: Ints, counts: Floats, classes: int, penalty: float
+) -> Linear:
     """Least squares on the labelled rows, each taken `counts` times."""
     rows = labels >= 0
     inputs, targets, counts = features[rows], one_hot(labels[rows], classes), counts[rows]
     centre, shares = (np.average(part, 0, counts) for part in (inputs, targets))
     weighted = ((inputs - centre) * counts[:, None]).T
-    gram = weighted @ (inputs - centre) + max(_PENALTY * counts.sum(), _LEAST_PENALTY) * np.eye(
-        len(centre)
-    )
+    gram = weighted @ (inputs - centre) + penalty * np.eye(len(centre))
     weights = np.linalg.solve(gram, weighted @ targets).astype(np.float32)
     # A class with no example is never the answer.
     return Linear(weights, np.where(shares > 0, shares - centre @ weights, -9).astype(np.float32))
@@ -65,6 +67,7 @@ def self_train(
     """`given` holds the user's labels: a category, one past the last for `other`, or -1."""
     texts, categories = seed_scores.shape
     counts = np.where(given >= 0, _GIVEN_WEIGHT, 1).astype(np.float32)
+    penalty = max(texts * (_PENALTY_IF_SHORT if corpus.is_short else _PENALTY), _LEAST_PENALTY)
     alive = seed_scores.any(0)
     votes = survey(corpus, features, seed_scores, given, rng)
 
@@ -73,11 +76,15 @@ def self_train(
         if corpus.is_few:
             labels = confident(_spread_by_likeness(corpus, seed_scores, given, outside), _SHARES[1])
         else:
-            labels = _agreed(_spread_by_words(corpus, seed_scores, given, outside), votes, corpus)
+            weak = one_hot(_weak_labels(corpus, features, seed_scores, outside), categories)
+            beliefs = _spread_by_words(corpus, weak, given, outside)
+            # Where seeds are rare, a group's rate of them is mostly chance.
+            is_rare = corpus.is_short or seed_scores[~outside].any(1).mean() < _RARE_SEEDS
+            labels = _agreed(beliefs, None if is_rare else votes)
             labels[outside] = categories
         for share in _SHARES[-1:] if corpus.is_few else _SHARES:
             labels = np.where(given >= 0, given, labels)
-            model = fit_ridge(features, labels, counts, categories + 1)
+            model = fit_ridge(features, labels, counts, categories + 1, penalty)
             labels = confident(model.scores(features), share)
         return model
 
@@ -93,14 +100,26 @@ def self_train(
     return train(np.zeros(texts, np.bool_))
 
 
-def _spread_by_words(corpus: Corpus, seed_scores: Floats, given: Ints, outside: Bools) -> Floats:
+def _weak_labels(corpus: Corpus, features: Floats, seed_scores: Floats, outside: Bools) -> Ints:
+    """In whole articles, one cautious fit weeds out the seeds that are used in passing."""
+    categories = seed_scores.shape[1]
+    labels = confident(seed_scores * ~outside[:, None], _WEAK_SHARE)
+    if corpus.is_short or (labels < 0).all():
+        return labels
+    evenly = 1 / np.bincount(labels + 1)[labels + 1]
+    scores = fit_ridge(features, labels, evenly, categories, _CAUTIOUS * categories).scores(
+        features
+    )
+    return confident(scores * ~outside[:, None], _CAUTIOUS_SHARE)
+
+
+def _spread_by_words(corpus: Corpus, weak: Floats, given: Ints, outside: Bools) -> Floats:
     """Spread the weak labels through the words that their texts share with the rest."""
-    categories, inside = seed_scores.shape[1], ~outside[:, None]
-    known = one_hot(given, categories + 1)[:, :-1]
-    beliefs: Floats = one_hot(confident(seed_scores * inside, _WEAK_SHARE), categories)
+    known = one_hot(given, weak.shape[1] + 1)[:, :-1]
+    beliefs, possible = weak, weak.any(0) | known.any(0) | ~weak.any()
     for _ in range(_MIXTURE_ROUNDS):
         evidence = corpus.evidence(np.where((given >= 0)[:, None], known, beliefs))
-        beliefs = softmax(np.where(seed_scores.any(0), evidence, -np.inf), axis=1) * inside
+        beliefs = softmax(np.where(possible, evidence, -np.inf), axis=1) * ~outside[:, None]
     return beliefs
 
 
@@ -109,8 +128,7 @@ def _spread_by_likeness(corpus: Corpus, seed_scores: Floats, given: Ints, outsid
 
     `other` takes part, so that a text can leave it.
     """
-    likeness = (corpus.X @ corpus.XT).toarray()
-    np.fill_diagonal(likeness, 0)
+    likeness = corpus.likeness()
     seeded = np.pad(seed_scores / seed_scores[seed_scores > 0].mean(), ((0, 0), (0, 1)))
     classes = seeded.shape[1]
     possible = np.append(seed_scores.any(0), (outside & (given < 0)).any())
@@ -126,9 +144,9 @@ def _spread_by_likeness(corpus: Corpus, seed_scores: Floats, given: Ints, outsid
     return beliefs
 
 
-def _agreed(beliefs: Floats, votes: Floats | None, corpus: Corpus) -> Ints:
+def _agreed(beliefs: Floats, votes: Floats | None) -> Ints:
     """Spreading favours categories of equal size, so the survey's votes must bear it out."""
-    if votes is None or corpus.is_short:
+    if votes is None:
         return confident(beliefs, _SHARES[0])
     votes = votes[:, :-1]
     labels = confident((beliefs + votes) * beliefs.any(1, keepdims=True), _SHARES[0])

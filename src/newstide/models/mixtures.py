@@ -33,6 +33,7 @@ class Corpus:
     """X is (texts, terms). `members` is always (texts, groups), with weights from 0 to 1."""
 
     X: Sparse
+    embedded: Floats | None = None  # (texts, dimensions)
 
     @cached_property
     def XT(self) -> Sparse:
@@ -52,6 +53,15 @@ class Corpus:
         sums = np.asarray(self.X.sum(0)).ravel()
         shares: Floats = sums / sums.sum()
         return shares
+
+    def likeness(self) -> Floats:
+        """(texts, texts): cosines, with none between a text and itself."""
+        cosines: Floats = (self.X @ self.XT).toarray()
+        if self.embedded is not None:
+            centred = self.embedded - self.embedded.mean(0)
+            cosines += centred @ centred.T
+        np.fill_diagonal(cosines, 0)
+        return cosines
 
     def sums(self, members: Floats) -> Floats:
         """(terms, groups)"""

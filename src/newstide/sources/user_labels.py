@@ -98,9 +98,10 @@ def _as_classes(
     spelled = {name.lower(): name for name in classes}
     labels = cells.str.to_lowercase().replace_strict(spelled, default=None, return_dtype=pl.String)
     for row in (cells.is_not_null() & labels.is_null()).arg_true():
-        nearest = spelled[get_close_matches(cells[row].lower(), spelled, 1, cutoff=0)[0]]
+        near = get_close_matches(cells[row][:60].lower(), spelled, 1)
+        hint = f" Did you mean {spelled[near[0]]!r}?" if near else ""
         raise NewstideError(
-            f"{path}, {places[row]}: {cells[row][:60]!r} is not a category. Did you mean "
-            f"{nearest!r}? Write one of {', '.join(classes)[:300]}, or leave the cell empty."
+            f"{path}, {places[row]}: {cells[row][:60]!r} is not a category.{hint} "
+            f"Write one of {', '.join(classes)[:300]}, or leave the cell empty."
         )
     return labels
