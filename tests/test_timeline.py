@@ -12,8 +12,9 @@ from scipy.optimize import nnls
 from scipy.stats import binomtest
 
 from newstide.analysis.periods import calendar, default_period
+from newstide.analysis.row_tops import top_of_rows
 from newstide.analysis.timeline import interval, rolling_mean, timeline
-from newstide.analysis.weights import top_of_rows, top_three
+from newstide.analysis.weights import heaviest, top_three
 from newstide.errors import NewstideError
 from newstide.stages.updating import current_series
 from newstide.stages.workspace import Workspace
@@ -203,4 +204,5 @@ def test_shares_sum_to_one_and_totals_to_the_dated_articles(days, period):
 def test_top_of_rows_against_sorting(seed, count):
     dense = np.random.default_rng(seed).integers(0, 4, (20, 7)).astype(np.float32)
     ranks = np.argsort(np.argsort(-dense, kind="stable"))
-    assert (top_of_rows(sparse.csr_matrix(dense), count).toarray() == dense * (ranks < count)).all()
+    for top in (top_of_rows, heaviest):
+        assert (top(sparse.csr_matrix(dense), count).toarray() == dense * (ranks < count)).all()

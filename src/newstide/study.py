@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from newstide.flows.launch import launch
 from newstide.settings.importing import ImportOptions
+from newstide.settings.labelling import LabelOptions
 from newstide.stages.templates import create_study, ensure_study
 from newstide.stages.workspace import Workspace
 
@@ -93,6 +94,26 @@ class Study:
         from newstide.stages.updating import update_site
 
         return update_site(self._workspace)
+
+    def publish(
+        self,
+        to: str | None = None,
+        *,
+        dry_run: bool = False,
+        rollback: bool = False,
+        take_over: bool = False,
+    ) -> str:
+        """Returns the site's address."""
+        from newstide.stages.publish import publish
+
+        return publish(self._workspace, to, dry_run, rollback, take_over).address
+
+    def label(self, urls: str | Path | None = None, **options: Any) -> "pl.DataFrame":
+        """The options are the command's: `categories`, `classifier`, `labels`, `review`…"""
+        import polars as pl
+
+        chosen = LabelOptions.model_validate({"urls": urls, **options})
+        return pl.read_parquet(launch("label", study=str(self.folder), options=chosen), glob=False)
 
     def topics(self) -> "pl.DataFrame":
         return self.export("topics")

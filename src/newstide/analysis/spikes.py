@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from newstide.analysis.timeline import by_period
-from newstide.analysis.weights import top_of_rows
+from newstide.analysis.weights import heaviest
 from newstide.arrays import Floats, Ints, Sparse
 
 FALSE_DISCOVERIES = 0.1
@@ -38,7 +38,7 @@ def find_spikes(weights: Sparse, members: Sparse, period_of: Ints, periods: int)
     def summed(matrix: Sparse) -> Floats:
         return by_period(matrix, period_of, periods)[filled]
 
-    sums, led = summed(weights), summed(top_of_rows(weights, 1).sign())
+    sums, led = summed(weights), summed(heaviest(weights, 1).sign())
     by_weight = _test(sums, summed(weights.power(2)), summed(weights.power(3)), n)
     # Small weights from unrelated articles dilute a burst, so leading articles are tested too.
     by_count = _test(led, led, led, n)

@@ -21,19 +21,23 @@ def explain(
     terms: Sequence[str],
     usual: Sparse,
 ) -> tuple[list[str], list[int]]:
-    """`weights` is CSC, `keywords` each article's top TF-IDF, `usual` each topic's mean of them."""
+    """`keywords` is each article's top TF-IDF, `usual` each topic's mean of them, by column."""
     rows, values = column_of(weights, spike.column)
     inside = (period_of[rows] >= spike.start) & (period_of[rows] <= spike.end)
     chosen = np.flatnonzero(inside)[top_positions(values[inside], 200)]
     rows, values = rows[chosen], values[chosen]
-    used = keywords[rows].tocoo()
-    columns, position = np.unique(used.col, return_inverse=True)
-    here = np.bincount(position, used.data * values[used.row]) / values.sum()
-    elsewhere = usual[spike.column, columns].toarray().ravel()
+    # SciPy's own indexing costs more than all the rest of this function.
+    lengths = keywords.indptr[rows + 1] - keywords.indptr[rows]
+    user = np.repeat(np.arange(len(rows)), lengths)
+    at = np.arange(len(user)) + (keywords.indptr[rows + 1] - np.cumsum(lengths))[user]
+    columns, position = np.unique(keywords.indices[at], return_inverse=True)
+    here = np.bincount(position, keywords.data[at] * values[user]) / values.sum()
+    usual_terms, usual_values = column_of(usual, spike.column)
+    elsewhere = usual_values[np.searchsorted(usual_terms, columns)]
     # Each term's part in the divergence of the spike from the topic as a whole.
     surprise: Floats = here * np.log1p(here / (elsewhere + 1e-3))
     shared = surprise * np.where(np.bincount(position) > 1, 1, 0.1)
     top = top_positions(shared, 5 * _TERMS)
     phrases = distinct_phrases([terms[c] for c in columns[top]], shared[top].tolist(), _TERMS)
-    typical = np.bincount(used.row, used.data * shared[position], len(rows)).astype(float)
+    typical = np.bincount(user, keywords.data[at] * shared[position], len(rows)).astype(float)
     return phrases, best_distinct(rows, typical * np.sqrt(values), titles, _ARTICLES)

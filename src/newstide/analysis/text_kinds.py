@@ -5,6 +5,7 @@ import polars as pl
 from newstide.analysis.periods import default_period, period_start
 from newstide.settings.modelling import TextKind
 
+KIND_NAMES = {"full": "full text", "abstract": "abstract", "headline": "headline"}
 _NEARLY_ALL = 0.9
 
 

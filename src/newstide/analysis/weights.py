@@ -1,4 +1,7 @@
-"""Matrices of (articles, topics): merging columns, and ranking within rows."""
+"""Matrices of (articles, topics): merging columns, and ranking within rows.
+
+Loading Numba would take longer than any of this does, and `newstide build` waits for it.
+"""
 
 from collections.abc import Sequence
 
@@ -6,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from newstide.arrays import Floats, Ints, Sparse
-from newstide.parallel import blocks, kernel, thread_map
+
+_CELLS_AT_ONCE = 1 << 18
 
 
 def merger(targets: Sequence[int]) -> tuple[Sparse, Ints]:
@@ -16,47 +20,36 @@ def merger(targets: Sequence[int]) -> tuple[Sparse, Ints]:
     return sparse.csr_matrix((ones, (np.arange(len(targets)), column))), remaining
 
 
-def top_of_rows(matrix: Sparse, count: int) -> Sparse:
-    """Only each row's `count` largest positive values; ties go to the earlier column."""
-    matrix = matrix.tocsr()
-    matrix.sort_indices()
-    chosen = np.zeros(matrix.nnz, np.bool_)
-    thread_map(
-        lambda rows: _choose(matrix.indptr[rows.start : rows.stop + 1], matrix.data, count, chosen),
-        blocks(matrix.shape[0]),
-    )
-    places = np.flatnonzero(chosen)
-    parts = matrix.data[places], matrix.indices[places], np.searchsorted(places, matrix.indptr)
-    return sparse.csr_matrix(parts, shape=matrix.shape)
+def heaviest(matrix: Sparse | Floats, count: int, merge: Sparse | None = None) -> Sparse:
+    """Only each row's `count` largest positive values; ties go to the earlier column.
+
+    With `merge`, the columns are first summed as it says.
+    """
+    summed = None if merge is None else merge.toarray()
+    articles, topics = matrix.shape[0], (matrix if summed is None else summed).shape[1]
+    columns = np.zeros((articles, count), np.int32)
+    values = np.zeros((articles, count), matrix.dtype)
+    for start in range(0, articles, step := max(1, _CELLS_AT_ONCE // topics)):
+        rows = slice(start, start + step)
+        block = matrix[rows].toarray() if sparse.issparse(matrix) else matrix[rows].copy()
+        block = block if summed is None else block @ summed
+        each = np.arange(len(block))
+        for rank in range(count):
+            columns[rows, rank] = top = block.argmax(1)
+            values[rows, rank] = np.maximum(block[each, top], 0)
+            block[each, top] = 0
+    parts = values.ravel(), columns.ravel(), np.arange(articles + 1) * count
+    result = sparse.csr_matrix(parts, (articles, topics))
+    result.eliminate_zeros()
+    result.sort_indices()
+    return result
 
 
 def top_three(matrix: Sparse) -> Sparse:
     """One where a topic is among an article's three highest."""
-    return top_of_rows(matrix, 3).sign()
+    return heaviest(matrix.tocsr(), 3).sign()
 
 
 def top_three_projections(projections: Floats, merge: Sparse) -> Sparse:
     """The original study's measure, over the topics that `merge` keeps."""
-    summed = merge.toarray()
-    parts = [
-        top_three(sparse.csr_matrix(projections[rows] @ summed))
-        for rows in blocks(len(projections), 1 << 15)
-    ]
-    return sparse.vstack(parts, format="csr")
-
-
-@kernel
-def _choose(starts: Ints, values: Floats, count: int, chosen: Floats) -> None:
-    best = np.empty(count + 1, np.int64)
-    for row in range(len(starts) - 1):
-        held = 0
-        for at in range(starts[row], starts[row + 1]):
-            if values[at] > (0 if held < count else values[best[count - 1]]):
-                place = held
-                while place and values[best[place - 1]] < values[at]:
-                    best[place] = best[place - 1]
-                    place -= 1
-                best[place] = at
-                held = min(held + 1, count)
-        for place in range(held):
-            chosen[best[place]] = True
+    return heaviest(projections, 3, merge).sign()

@@ -1,5 +1,6 @@
 """The `newstide` command. Commands import what they need as they run, so that it starts fast."""
 
+import gc
 import logging
 import os
 import sys
@@ -67,6 +68,8 @@ def _top(
 
 
 def main() -> None:
+    # Imports make many lasting objects; collecting them, then and at exit, costs a third of a second.
+    gc.set_threshold(200_000)
     log = logging.getLogger("newstide")
     log.setLevel(logging.INFO)
     log.addHandler(Messages())
@@ -78,12 +81,14 @@ def main() -> None:
             raise
         log.error(_cause(error))
         sys.exit(1)
+    finally:
+        gc.freeze()
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, NewstideError):
         return str(error)
-    if isinstance(error, OSError):
+    if isinstance(error, OSError) or "(os error" in str(error):  # as Polars wraps one
         return f"{error}. Check the path, its permissions and the free disk space, then try again."
     if isinstance(error, MemoryError):
         return "Out of memory. Lower `max_terms` or `topics`, or narrow the training window."

@@ -63,7 +63,7 @@ def score_shard(scorer: Scorer, shard: str) -> str:
     model = scorer.model
 
     def write(folder: Path) -> Facts:
-        from newstide.analysis.weights import top_of_rows
+        from newstide.analysis.row_tops import top_of_rows
 
         texts = modelled_text(read_shard(model.artifacts, shard), model.repeated_lines)
         X, weights, projections = scorer(texts)

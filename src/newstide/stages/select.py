@@ -1,6 +1,7 @@
 """The select stage: which articles count, and why each of the others does not."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from newstide.analysis.text_kinds import has, richest_kind
+from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
 from newstide.arrays import Ints
 from newstide.errors import NewstideError
 from newstide.progress import tracked
@@ -23,7 +24,6 @@ from newstide.text import cleaning
 
 log = logging.getLogger(__name__)
 
-_KIND_NAMES = {"full": "full text", "abstract": "abstract", "headline": "headline"}
 _BODY_ALONE_FROM = 150  # characters; wire copy runs under many headlines
 
 
@@ -69,7 +69,7 @@ def select(workspace: Workspace, refit: bool = False) -> str:
         pl.when(~sought)
         .then(pl.lit("no query of the study covers it"))
         .when(~has(kind))
-        .then(pl.lit(f"no {_KIND_NAMES[kind]}"))
+        .then(pl.lit(f"no {KIND_NAMES[kind]}"))
         .when(pl.col("words") < (text.min_words if kind == "full" else 0))
         .then(pl.lit(f"fewer than {text.min_words} words (min_words)"))
     )
@@ -80,9 +80,7 @@ def select(workspace: Workspace, refit: bool = False) -> str:
         repeated = cleaning.no_lines()
         if text.drop_repeated_lines and kind == "full":
             repeated = cleaning.repeated_lines(lambda: shards.read_shards(artifacts, keys))
-        snippets = pl.concat(shards.read_shard(artifacts, key, ["snippet"]) for key in keys)
-        articles = usable.with_row_index("row").with_columns(text_kind(), *snippets)
-        articles = _mark_duplicates(articles, artifacts, keys, repeated, text, kind)
+        articles = _examine(usable, shards.read_shards(artifacts, keys), repeated, text, kind)
         excluded = pl.concat([marked.with_columns(cause="reason"), articles], how="diagonal")
         excluded = excluded.drop_nulls("reason").select(
             pl.col("id").alias("where"), "reason", "cause"
@@ -93,7 +91,7 @@ def select(workspace: Workspace, refit: bool = False) -> str:
             table.write_parquet(folder / f"{name}.parquet", compression="lz4")
         causes = dict(excluded["cause"].value_counts().sort("cause").rows())
         details = "".join(f"; {count:,} left out: {cause}" for cause, count in causes.items())
-        log.info(f"Modelling the {_KIND_NAMES[kind]} of {len(articles):,} articles{details}.")
+        log.info(f"Modelling the {KIND_NAMES[kind]} of {len(articles):,} articles{details}.")
         return {
             "stored": len(catalogue),
             "selected": len(articles),
@@ -125,38 +123,45 @@ def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKin
     frozen: TextKind = model.facts["text_kind"]
     if frozen != best:
         log.warning(
-            f"The model was fitted on each article's {_KIND_NAMES[frozen]}, but the "
-            f"{_KIND_NAMES[best]} now suits the corpus better. Switch with `newstide fit`."
+            f"The model was fitted on each article's {KIND_NAMES[frozen]}, but the "
+            f"{KIND_NAMES[best]} now suits the corpus better. Switch with `newstide fit`."
         )
     return frozen
 
 
-def _mark_duplicates(
+def _examine(
     articles: pl.DataFrame,
-    artifacts: Artifacts,
-    keys: list[str],
+    texts: Iterable[pl.DataFrame],
     repeated: pl.DataFrame,
-    text: Text,
+    settings: Text,
     kind: TextKind,
 ) -> pl.DataFrame:
-    original: Ints = np.arange(len(articles))
-    if text.drop_duplicates:
-        from newstide.text.duplicates import originals, signatures
+    """Add what only the cleaned texts tell: each article's snippet, and whether it is a copy."""
+    from newstide.text.duplicates import originals, signatures
 
-        compared = (
-            pl.when(pl.col("body").str.len_bytes() >= _BODY_ALONE_FROM)
-            .then("body")
-            .otherwise(pl.concat_str("title", "body", separator="\n", ignore_nulls=True))
-        )
-        signed = [
-            signatures(cleaning.without_lines(texts, repeated).select(compared).to_series())
-            for texts in shards.read_shards(artifacts, keys)
-        ]
+    compared = (
+        pl.when(pl.col("body").str.len_bytes() >= _BODY_ALONE_FROM)
+        .then("body")
+        .otherwise(pl.concat_str("title", "body", separator="\n", ignore_nulls=True))
+    )
+    openings, signed = [], []
+    for shard in texts:
+        cleaned = cleaning.without_lines(shard, repeated)
+        # A copy, because a view would keep every text in memory.
+        openings += cleaned.select(cleaning.snippet(pl.col("body"))).to_series().to_list()
+        if settings.drop_duplicates:
+            signed.append(signatures(cleaned.select(compared).to_series()))
+    original: Ints = np.arange(len(articles))
+    if signed:
         days = articles["date"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
         words = articles["words"].to_numpy() * (kind == "full")
         original = originals(np.concatenate(signed), days, words)
     is_copy = pl.lit(pl.Series(original)) != pl.col("row")
-    return articles.with_columns(
+    return articles.with_row_index("row").with_columns(
+        text_kind(),
+        snippet=pl.coalesce(
+            cleaning.snippet(pl.col("summary")), pl.Series(openings, dtype=pl.String)
+        ),
         reason=pl.when(is_copy).then("duplicate of " + pl.col("id").gather(original)),
         cause=pl.when(is_copy).then(pl.lit("duplicate")),
     )

@@ -14,7 +14,6 @@ from newstide.stages.workspace import Workspace
 from newstide.stores.articles import digest
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 
-SNIPPET_CHARACTERS = 240
 _USUAL_WORDS = 4_000_000
 _ARTICLE_OVERHEAD = 100  # in words, so that shards of headlines are bounded too
 
@@ -41,18 +40,8 @@ def make_shard(workspace: Workspace, articles: pl.DataFrame, kind: TextKind) -> 
     def write(folder: Path) -> Facts:
         stored = workspace.articles.read(articles["id"].to_list(), with_text=kind == "full")
         ordered = articles.select("id").join(stored, "id", maintain_order="left")
-        opening = pl.coalesce("summary", body(kind)).str.head(2 * SNIPPET_CHARACTERS)
-        opening = opening.str.replace_all(r"\s+", " ")
-        cut = opening.str.head(SNIPPET_CHARACTERS - 1).str.replace(r" \S*$", "") + "…"
-        ordered.select(
-            "id",
-            pl.col("source").fill_null(""),
-            "title",
-            body=body(kind),
-            snippet=pl.when(opening.str.len_chars() > SNIPPET_CHARACTERS)
-            .then(cut)
-            .otherwise(opening),
-        ).write_parquet(folder / "texts.parquet", compression="lz4", statistics=False)
+        texts = ordered.select("id", pl.col("source").fill_null(""), "title", body=body(kind))
+        texts.write_parquet(folder / "texts.parquet", compression="lz4", statistics=False)
         return {"articles": len(ordered)}
 
     return workspace.artifacts.make(shard_key(articles, kind), write)

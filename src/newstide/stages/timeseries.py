@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -154,7 +154,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
     said = [
         (entry.topic, entry.name, entry.keep, entry.kind, entry.merge_into) for entry in entries
     ]
-    key = fingerprint("timeseries", scores.key, said, settings, periods.rows(), asdict(known))
+    key = fingerprint("timeseries", scores.key, said, settings, periods.rows(), known.changes)
     return Series(workspace.artifacts, workspace.artifacts.make(key, write, [scores.key]))
 
 

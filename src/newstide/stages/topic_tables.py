@@ -1,6 +1,7 @@
 """The parts of a timeseries artifact that depend on how the topics are curated."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -31,25 +32,33 @@ def write_topic_tables(
     targets = merge_targets(entries)
     merge, remaining = merger(targets)
     topics = _topics(scores, entries, targets, remaining)
-    weights = scores.weights @ merge
+    weights = (scores.weights @ merge).sorted_indices()
     leading = top_three(weights)
     kept = merge @ sparse.diags(topics["keep"].cast(pl.Float32).to_numpy())
-    top3 = top_three_projections(scores.projections, kept)
+    titles = scores.selection.articles["title"].to_list()
+
+    def from_projections() -> tuple[Sparse, pl.Series]:
+        strength = strengths(scores.weights, scores.projections, merge)
+        return top_three_projections(scores.projections, kept), _best(strength, titles, period_of)
+
+    with ThreadPoolExecutor(1) as pool:
+        meanwhile = pool.submit(from_projections)
+        spikes = _spikes(scores, topics, weights, leading, periods["period"].to_list(), period_of)
+    top3, best = meanwhile.result()
     for name, matrix in {"weights": weights, "leading": leading, "top3": top3}.items():
         sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
-    titles = scores.selection.articles["title"].to_list()
-    strength = strengths(scores.weights, scores.projections, merge)
+    topics.with_columns(best=best).write_parquet(folder / "topics.parquet")
+    spikes.write_parquet(folder / "spikes.parquet")
+
+
+def _best(strength: Sparse, titles: Sequence[str | None], period_of: Ints) -> pl.Series:
     best = []
-    for column in range(len(topics)):
+    for column in range(strength.shape[1]):
         rows, values = column_of(strength, column)
         # A dot needs a date, so an undated article comes after every dated one.
         values = np.where(period_of[rows] >= 0, values, values * 1e-9)
         best.append(best_distinct(rows, values, titles, BEST_ARTICLES))
-    topics.with_columns(best=pl.Series(best, dtype=pl.List(pl.Int64))).write_parquet(
-        folder / "topics.parquet"
-    )
-    spikes = _spikes(scores, topics, weights, leading, periods["period"].to_list(), period_of)
-    spikes.write_parquet(folder / "spikes.parquet")
+    return pl.Series(best, dtype=pl.List(pl.Int64))
 
 
 def _topics(
@@ -85,8 +94,8 @@ def _spikes(
         scores.model.terms["term"].to_list(),
     )
     main = weights.multiply(leading).tocsc()
-    usual = sparse.diags(1 / (np.asarray(main.sum(0)).ravel() + 1e-9)) @ (main.T @ scores.keywords)
-    usual.sort_indices()
+    means = sparse.diags(1 / (np.asarray(main.sum(0)).ravel() + 1e-9)) @ (main.T @ scores.keywords)
+    usual = means.T.tocsc().sorted_indices()
     named = topics.select("topic", "name", "keep").rows()
     rows = [
         (

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
+SNIPPET_CHARACTERS = 240
 _LEAST_ARTICLES, _LEAST_SHARE = 5, 0.003
 
 
@@ -69,6 +70,13 @@ def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
         .drop("row", "own")
         .collect()
     )
+
+
+def snippet(text: pl.Expr) -> pl.Expr:
+    """The opening words: all of an article's text that is ever published."""
+    opening = text.str.head(2 * SNIPPET_CHARACTERS).str.replace_all(r"\s+", " ")
+    cut = opening.str.head(SNIPPET_CHARACTERS - 1).str.replace(r"[.,;:]* \S*$", "") + "…"
+    return pl.when(opening.str.len_chars() > SNIPPET_CHARACTERS).then(cut).otherwise(opening)
 
 
 def modelled_text(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.Series:

@@ -28,15 +28,16 @@ def split_terms(cell: str) -> list[str]:
 def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int) -> list[str]:
     """Top terms that share no word, each grown to the phrase that it mostly stands in."""
     chosen: list[str] = []
+    taken: set[str] = set()
     for term, weight in zip(terms, weights, strict=True):
         longer = [
             other
             for other, other_weight in zip(terms, weights, strict=True)
-            if f" {term} " in f" {other} " and other_weight >= 0.5 * weight
+            if term in other and f" {term} " in f" {other} " and other_weight >= 0.5 * weight
         ]
-        phrase = max(longer, key=len)
-        if all(_stems(phrase).isdisjoint(_stems(earlier)) for earlier in chosen):
+        if taken.isdisjoint(stems := _stems(phrase := max(longer, key=len))):
             chosen.append(phrase)
+            taken |= stems
         if len(chosen) == count:
             break
     return chosen
