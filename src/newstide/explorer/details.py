@@ -5,6 +5,7 @@ import polars as pl
 from scipy import sparse
 
 from newstide.analysis.timeline import by_period
+from newstide.analysis.weights import heaviest
 from newstide.arrays import Sparse
 from newstide.explorer.themes import Themes
 
@@ -82,9 +83,7 @@ def mixtures(themes: Themes) -> pl.DataFrame:
 
     The first `leads` of them are among its top three.
     """
-    from newstide.analysis.weights import top_of_rows
-
-    entries = cells(top_of_rows(themes.weights, _IN_A_MIXTURE))
+    entries = cells(heaviest(themes.weights, _IN_A_MIXTURE))
     entries = entries.sort("row", -pl.col("value"), "column")
     values = {"topics": pl.col("column"), "weights": pl.col("value").cast(pl.Float64).round(3)}
     return listed(entries, "row", themes.weights.shape[0], **values).with_columns(

@@ -49,7 +49,7 @@ def _index_shard(scores: Scores, shard: str, heads: pl.DataFrame) -> str:
     scored = scores_key(shard, model.key)
 
     def write(folder: Path) -> Facts:
-        from newstide.analysis.weights import top_of_rows
+        from newstide.analysis.row_tops import top_of_rows
         from newstide.text.duplicates import signatures
         from newstide.text.tfidf import tfidf
 
