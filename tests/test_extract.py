@@ -1,14 +1,18 @@
 """Text, title and date from pages written for these tests."""
 
 import json
+import re
 import subprocess
 import sys
+import tomllib
 from datetime import date
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from newstide.settings.fetching import Fetch
 from newstide.sources.extract import extract, extract_pages
 from newstide.sources.markup import parse
 from newstide.sources.pagination import next_page
@@ -315,3 +319,10 @@ def test_control_characters_reach_neither_title_nor_text():
 def test_a_root_named_like_furniture_is_not_removed():
     html = f"<html class=articleInline><body id=pageLinks><nyt_text>{START}{END}"
     assert extract(html.encode()).text == TEXT
+
+
+def test_the_manuals_examples_hold():
+    manual = (Path(__file__).parents[1] / "docs" / "fetching.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    settings = tomllib.loads(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    assert settings["fetch"] == Fetch().model_dump()

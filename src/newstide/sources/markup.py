@@ -27,7 +27,7 @@ _INLINE_CODE = re.compile(
 )
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ud800-\udfff]")
 LINK = "x-a"
-_STEP_BYTES = 200_000
+_STEP_BYTES, _SECONDS_A_STEP = 200_000, 0.4  # a usual step takes a millisecond or two
 
 
 def too_large(what: str = f"larger than the limit of {MAX_PAGE_BYTES:,} bytes") -> NoTextError:
@@ -60,8 +60,10 @@ def parse(html: str | bytes) -> LexborHTMLParser:
     for end in range(_STEP_BYTES, len(source), _STEP_BYTES):
         if _tree(source[:end] + b"\"'>").css_first("*>" * MAX_NESTING + "*"):
             raise too_deep()
-        if time.thread_time() - started > MAX_PARSE_SECONDS:
-            raise too_large(f"too tangled to read in {MAX_PARSE_SECONDS} seconds")
+        if time.thread_time() - started > min(
+            _SECONDS_A_STEP * end / _STEP_BYTES, MAX_PARSE_SECONDS
+        ):
+            raise too_large("too tangled to read within the limit on time")
     return _tree(source)
 
 

@@ -11,7 +11,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -60,7 +60,7 @@ class MongoArticles:
         for batch in articles.iter_slices(_BATCH):
             pairs = batch.select("digest", "text").drop_nulls().unique("digest").iter_rows()
             texts = [{"_id": digest, "text": _packed(text)} for digest, text in pairs]
-            self._run(_put, self._part("texts"), texts)
+            self._run(partial(_put, replace=False), self._part("texts"), texts)
             fields = batch.select(CATALOGUE.names()).cast({"date": pl.String}).rename({"id": "_id"})
             documents = [
                 {name: value for name, value in row.items() if value is not None}
@@ -206,17 +206,23 @@ async def _find(
     return frames
 
 
-async def _put(collection: Collection, documents: list[Document]) -> None:
+async def _put(collection: Collection, documents: list[Document], replace: bool = True) -> None:
     """Inserting is several times faster than upserting, so only those that exist are replaced."""
+    held = set()
+    for query in _among([document["_id"] for document in documents]):
+        held.update(await collection.distinct("_id", query))
     try:
-        if documents:
-            await collection.insert_many(documents, ordered=False)
-    except errors.BulkWriteError as error:
+        if new := [document for document in documents if document["_id"] not in held]:
+            await collection.insert_many(new, ordered=False)
+    except errors.BulkWriteError as error:  # another writer may have come first
         faults = error.details["writeErrors"]
         if not faults or any(fault["code"] != _DUPLICATE_KEY for fault in faults):
             raise
-        held = [documents[fault["index"]] for fault in faults]
-        await collection.bulk_write([ReplaceOne({"_id": new["_id"]}, new, True) for new in held])
+        held.update(new[fault["index"]]["_id"] for fault in faults)
+    if held and replace:
+        await collection.bulk_write(
+            [ReplaceOne({"_id": one["_id"]}, one, True) for one in documents if one["_id"] in held]
+        )
 
 
 async def _delete(collection: Collection, ids: Sequence[str]) -> None:
