@@ -68,6 +68,42 @@ def never(folder):
     raise AssertionError("the artifact was made again")
 
 
+# A new SeaweedFS takes no large object for 15 s, so the shared one waits that out meanwhile.
+@pytest.mark.usefixtures("s3_server")
+def test_s3_going_away_in_mid_write_loses_nothing(built, tmp_path, monkeypatch):
+    """The server is killed while `build` uploads a study that has just been switched to it."""
+    port, workspace = free_port(), Workspace(built.folder)
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", endpoint := f"http://127.0.0.1:{port}")
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    s3, ballast = Prefix(endpoint, "study"), os.urandom(1_000_000) * 20
+    workspace.finish("ballast", workspace.artifacts.make("ballast-1", writing(ballast)))
+    _use_s3(built, s3.url)
+
+    def kept():
+        files = [built.folder / "topics.csv", *(built.folder / "site").rglob("*.*")]
+        return Workspace(built.folder).state, {path: path.read_bytes() for path in files}
+
+    before = kept()
+    with seaweedfs(tmp_path / "server", port) as server:
+        command = [sys.executable, "-m", "newstide", "build", "--study", built.folder]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as build:
+            wait_until(lambda: s3.listing() or build.poll() is not None, "the first upload")
+            server.send_signal(signal.SIGKILL)
+            message = build.communicate(timeout=300)[1]
+    assert build.returncode == 1
+    assert f"Could not write to {s3.url}" in message
+    assert "Run the command again" in message
+    assert "Traceback" not in message
+    assert kept() == before
+
+    with seaweedfs(tmp_path / "server", port):
+        Study(built.folder).build()
+        store = InS3(built.folder / "data", s3).open()
+        assert all(map(store.exists, [before[0].model, *before[0].latest.values()]))
+        assert (Artifacts(store.folder).path("ballast-1") / "file").read_bytes() == ballast
+    assert kept() == before
+
+
 def test_an_artifact_comes_back_as_it_was_made(place):
     large = os.urandom(9_000_000)  # uploaded in parts
     place.open().make("part-1", writing())
@@ -229,37 +265,3 @@ def test_a_bad_location_is_refused_without_repeating_it(built, url):
     with pytest.raises(NewstideError, match="s3://bucket/prefix") as raised:
         Workspace(built.folder)
     assert "hunter2" not in str(raised.value)
-
-
-def test_s3_going_away_in_mid_write_loses_nothing(built, tmp_path, monkeypatch):
-    """The server is killed while `build` uploads a study that has just been switched to it."""
-    port, workspace = free_port(), Workspace(built.folder)
-    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", endpoint := f"http://127.0.0.1:{port}")
-    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
-    s3, ballast = Prefix(endpoint, "study"), os.urandom(1_000_000) * 64
-    workspace.finish("ballast", workspace.artifacts.make("ballast-1", writing(ballast)))
-    _use_s3(built, s3.url)
-
-    def kept():
-        files = [built.folder / "topics.csv", *(built.folder / "site").rglob("*.*")]
-        return Workspace(built.folder).state, {path: path.read_bytes() for path in files}
-
-    before = kept()
-    with seaweedfs(tmp_path / "server", port) as server:
-        command = [sys.executable, "-m", "newstide", "build", "--study", built.folder]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as build:
-            wait_until(lambda: s3.listing() or build.poll() is not None, "the first upload")
-            server.send_signal(signal.SIGKILL)
-            message = build.communicate(timeout=300)[1]
-    assert build.returncode == 1
-    assert f"Could not write to {s3.url}" in message
-    assert "Run the command again" in message
-    assert "Traceback" not in message
-    assert kept() == before
-
-    with seaweedfs(tmp_path / "server", port):
-        Study(built.folder).build()
-        store = InS3(built.folder / "data", s3).open()
-        assert all(map(store.exists, [before[0].model, *before[0].latest.values()]))
-        assert (Artifacts(store.folder).path("ballast-1") / "file").read_bytes() == ballast
-    assert kept() == before

@@ -20,6 +20,7 @@ from newstide.stages.vectorize import vectors_key
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifact_urls import open_artifacts
 from support.processes import require
+from support.studies import new_study
 
 INFRA = Path(__file__).parents[2] / "infra"
 
@@ -127,3 +128,11 @@ def test_the_image_has_every_kernel_that_a_job_needs(built, s3, tmp_path):
     job = [sys.executable, "-m", "newstide.stages.worker", code_version(), artifacts.url, key]
     subprocess.run(job, env=image, check=True)
     assert set((tmp_path / "cache").rglob("*.nbc")) == compiled != set()
+
+
+@pytest.mark.parametrize("page", ["aws.md", "scaling.md"])
+def test_the_docs_settings_are_valid(page, tmp_path):
+    examples = re.findall(r"```toml\n(.*?)```", (INFRA.parent / "docs" / page).read_text(), re.S)
+    assert examples
+    for example in examples:
+        assert Workspace(new_study(tmp_path, example).folder).settings.store.artifacts
