@@ -50,6 +50,11 @@ class Source(Section):
     per_day: Annotated[StrictInt, Field(ge=1)] = 500
     overlap_days: Annotated[StrictInt, Field(ge=0, le=3650)] = 14
 
+    @property
+    def seconds_between_requests(self) -> float:
+        """With a second a minute to spare, since requests do not all travel equally fast."""
+        return 61 / self.per_minute
+
     @field_validator("api_url")
     @classmethod
     def _plain_address(cls, url: str) -> str:

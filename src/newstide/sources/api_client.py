@@ -16,7 +16,7 @@ from newstide.errors import NewstideError
 from newstide.settings.sources import Source
 from newstide.sources.hosts import retry_after
 from newstide.sources.protocol import Api, Refused
-from newstide.sources.quota import Quota, QuotaSpent, seconds_between_requests
+from newstide.sources.quota import Quota, QuotaSpent
 
 Reply = TypeVar("Reply")
 
@@ -106,7 +106,7 @@ class ApiClient:
     def _backoff(self, state: RetryCallState) -> float:
         """At the usual pace, the waits outlast a limit that is counted by the minute."""
         failure = state.outcome and state.outcome.exception()
-        first = max(seconds_between_requests(self.source), 0.25)
+        first = max(self.source.seconds_between_requests, 0.25)
         doubled = min(first * 2.0 ** (state.attempt_number - 1), _LONGEST_BACKOFF)
         return max(doubled, failure.retry_after if isinstance(failure, _Passing) else 0)
 

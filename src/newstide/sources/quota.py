@@ -15,7 +15,6 @@ from newstide.settings.sources import Source
 FORMAT = 1
 
 _DAY_MS = 86_400_000
-_MINUTE_MS = 61_000  # a second to spare, since requests do not all travel equally fast
 # A daily run begins just as yesterday's requests start to expire, and must not give up then.
 _LONGEST_WAIT_MS = 30 * 60_000
 
@@ -25,10 +24,6 @@ class QuotaSpent(Exception):
         self.until = until  # None if the API did not say
 
 
-def seconds_between_requests(source: Source) -> float:
-    return _MINUTE_MS / 1000 / source.per_minute
-
-
 class Quota:
     """Counts over the last 24 hours, which is safe whenever the API's own day begins."""
 
@@ -36,7 +31,7 @@ class Quota:
         folder = user_state_path("newstide", ensure_exists=True) / f"quota-{FORMAT}"
         folder.mkdir(exist_ok=True)
         path = folder / f"{source.kind}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
-        gap = math.ceil(1000 * seconds_between_requests(source))
+        gap = math.ceil(1000 * source.seconds_between_requests)
         self._limit = source.per_day
         self._pace, self._day = (
             SQLiteBucket.init_from_file([rate], table, str(path), use_file_lock=True)

@@ -10,7 +10,6 @@ import polars as pl
 from newstide.settings.sources import Source
 from newstide.sources.days import DAY, Days
 from newstide.sources.protocol import Work, find_api
-from newstide.sources.quota import Quota, seconds_between_requests
 from newstide.stages.crawl_scope import Scope, Strand
 
 
@@ -27,7 +26,7 @@ class Outlook:
     def __str__(self) -> str:
         about = "at least" if self.at_least else "about"
         beyond_today = self.requests - max(self.source.per_day - (self.used or 0), 0)
-        pace = seconds_between_requests(self.source)
+        pace = self.source.seconds_between_requests
         a_day = min(self.source.per_day, 86_400 / pace)
         if beyond_today <= 0 and self.requests <= a_day:
             time = f"{about} {_many(math.ceil(self.requests * pace / 60), 'minute')}"
@@ -47,6 +46,8 @@ def outlooks(scope: Scope) -> list[Outlook]:
         strands = [strand for strand in scope.strands if strand.source.kind == kind]
         api, source, used, until = find_api(kind), strands[0].source, None, None
         if key := api.key():
+            from newstide.sources.quota import Quota
+
             with Quota(key, source) as quota:
                 used, until = quota.used(), quota.spent_until()
         requests = api.requests([_work(scope, strand) for strand in strands])
