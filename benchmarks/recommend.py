@@ -6,6 +6,7 @@ Each study has been run. Tag overlap is reported for one whose articles have tag
 import argparse
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -13,8 +14,9 @@ import numpy as np
 from harness import clock
 from scipy.spatial.distance import cdist
 
+from newstide import Study
 from newstide.analysis.similarity import rank
-from newstide.stages.recommend import neighbours, open_index, recommend
+from newstide.stages.recommend import neighbours, open_index
 from newstide.stages.score import Scores
 from newstide.stages.updating import current_scores
 from newstide.stages.workspace import Workspace
@@ -62,18 +64,18 @@ def beside_scipy(scores: Scores, rows: np.ndarray) -> None:
 def speed(folder: Path, scores: Scores, rows: np.ndarray) -> None:
     articles = scores.selection.articles[rows].drop_nulls("title")
     slipped = [title[:3] + title[4:] for title in articles["title"]]
-    for name, asked, method in [
-        ("id", articles["id"], "blend"),
-        ("id, js", articles["id"], "js"),
-        ("title", articles["title"], "blend"),
-        ("title with a slip", slipped, "blend"),
+    keywords = scores.model.topics["terms"].list.head(3).list.join(", ").head(10)
+    study = Study(folder)
+    for name, ask, asked in [
+        ("id", study.recommend, articles["id"]),
+        ("id, js", partial(study.recommend, method="js"), articles["id"]),
+        ("title", study.recommend, articles["title"]),
+        ("title with a slip", study.recommend, slipped),
+        ("text", lambda text: study.recommend(text=text), keywords),
     ]:
-        times = [seconds(lambda: recommend(Workspace(folder), a, method=method)) for a in asked]  # noqa: B023
-        print(f"  Python, by {name}: {1000 * median(times):.1f} ms")
-    times = [seconds(lambda: recommend(Workspace(folder), text=t)) for t in slipped[:5]]  # noqa: B023
-    print(f"  Python, by text: {1000 * median(times):.1f} ms")
+        print(f"  Python, by {name}: {1000 * median(seconds(ask, one) for one in asked):.1f} ms")
     command = [sys.executable, "-m", "newstide", "recommend", "--study", str(folder)]
-    for name, asked in {"title with a slip": slipped[:1], "text": ["--text", slipped[0]]}.items():
+    for name, asked in {"title with a slip": slipped[:1], "text": ["--text", keywords[0]]}.items():
         times = [
             seconds(subprocess.run, command + asked, check=True, capture_output=True)
             for _ in range(3)

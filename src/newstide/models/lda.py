@@ -15,7 +15,7 @@ from newstide.models import cvb
 from newstide.models.simd import LANES, padded, padded_zeros
 from newstide.parallel import thread_map
 
-MAX_ITER, TOLERANCE = 200, 6e-3
+MAX_ITER, TOLERANCE = 200, 3e-3
 _MOMENTUM = 0.6
 # Topics that start almost alike part along the corpus's main divisions, not along the noise.
 _START_NOISE = 0.1
@@ -76,8 +76,10 @@ class _Side:
             cvb.recount(*csr_parts(self.X, rows), ahead, other.ahead, topics, new, scratch)
             return cvb.look_ahead(new, self.counts[rows], ahead, topics, momentum), ahead.sum(0)
 
-        moved, sizes = zip(*thread_map(update_block, self.blocks), strict=True)
-        self.sizes = np.sum(sizes, axis=0, dtype=np.float64)[: self.k]
+        blocks = self.blocks
+        done = thread_map(update_block, blocks) if blocks[1:] else [update_block(blocks[0])]
+        moved, sizes = zip(*done, strict=True)
+        self.sizes = np.array(sizes, np.float64).sum(0)[: self.k]
         return float(sum(moved))
 
     def sample(self) -> slice:

@@ -67,9 +67,9 @@ def compare(
         stored = {name: _stored_fit(workspace, name, model) for name, model in models.items()}
         if topics is None:
             topics = like.get("topics") or topic_count(workspace, corpus.shape)
-    fits = []
+    fits: list[_Fit] = []
     for said, method, numbers in asked:
-        k, seed = (*numbers, *(topics, settings.seed)[len(numbers) :])
+        k, seed = numbers + [topics, settings.seed][len(numbers) :]
         if method == "sklearn":
             method = f"sklearn-{like.get('kind', settings.kind)}"
         report("compare", len(fits), 2)

@@ -21,7 +21,7 @@ from newstide.topics.curation import Entry, merge_targets
 from newstide.topics.terms import top_positions
 
 if TYPE_CHECKING:
-    from newstide.stages.score import Scores
+    from newstide.stages.score import Scorer, Scores
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def recommend(
     stored = _opened(workspace.artifacts.path(_current_index(workspace)))
     topics = stored.topics(workspace)
     if text is not None:
-        document, query = {"id": None, "text": text}, _text_query(workspace, text)
+        document, query = {"id": None, "text": text}, _text_query(stored.scorer(workspace), text)
     else:
         if article is not None:
             row, document = _find(workspace, stored, str(article))
@@ -106,7 +106,7 @@ class _Topics:
         return np.array([entry.keep for entry in self.entries], int)
 
     def merged(self, mixture: Floats) -> Floats:
-        return np.bincount(self.targets, mixture, len(self.targets)) * self._kept
+        return np.bincount(self.targets, mixture, len(self.targets)).astype(float) * self._kept
 
     def table(self, mixture: Floats) -> pl.DataFrame:
         weights = self.merged(mixture)
@@ -136,6 +136,7 @@ class _Stored:
         self.folder = folder
         self.index = Index(*(self.array(field.name) for field in fields(Index)))
         self._curated: tuple[list[bytes], _Topics] | None = None
+        self._scorer: Scorer | None = None
 
     def array(self, name: str) -> Any:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
@@ -162,6 +163,12 @@ class _Stored:
             entries = curated(workspace, current_model(workspace))
             self._curated = sheets, _Topics(entries, merge_targets(entries))
         return self._curated[1]
+
+    def scorer(self, workspace: Workspace) -> "Scorer":
+        from newstide.stages.score import Scorer
+
+        self._scorer = self._scorer or Scorer(current_model(workspace))
+        return self._scorer
 
     def _table(self, name: str) -> pl.DataFrame:
         with (self.folder / f"{name}.arrow").open("rb") as file:
@@ -236,10 +243,8 @@ def _pick(
     return int(rng.choice(rows)) if rng and len(rows) else 0
 
 
-def _text_query(workspace: Workspace, text: str) -> Query:
-    from newstide.stages.score import Scorer
-
-    X, weights, _ = Scorer(current_model(workspace))([text])
+def _text_query(scorer: "Scorer", text: str) -> Query:
+    X, weights, _ = scorer([text])
     top = top_positions(X.data, KEYWORDS)
     return Query(weights.toarray()[0], X.indices[top], X.data[top] / np.linalg.norm(X.data[top]))
 
