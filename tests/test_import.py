@@ -54,6 +54,8 @@ def stored(study):
         ("a.csv.gz", gzip.compress(CSV.encode())),
         ("a.csv", to_csv(CLEAN)),
         ("a.jsonl", CLEAN.write_ndjson() + "\n"),
+        ("a.jsonl", CLEAN.write_ndjson().replace("\n", "\r")),
+        ("a.csv", CSV.replace("One, two", "One,\u00a0two").replace("five", "five\0")),
         ("a.json", CLEAN.write_ndjson()),
         ("a.json", CLEAN.write_json()),
         ("a.json", json.dumps({"articles": json.loads(CLEAN.write_json())}, indent=2)),

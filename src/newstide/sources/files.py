@@ -42,6 +42,7 @@ HEADERS = {
     "summary": ["summary", "abstract", "description", "snippet", "lead paragraph"],
     "tags": ["tags", "keywords"],
 }
+_PLAIN = {"\r\n?": "\n", r"[\x00\u{a0}]": " "}
 _NO_DATE = r"(?i)^(?:|n/?a|nan|nat|null|none|unknown|undated|-)$"
 
 
@@ -134,8 +135,9 @@ def _field(name: str, column: pl.Series) -> pl.Series:
     elif column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = column.cast(pl.String).alias(name)
-    if text.str.contains("\r", literal=True).any():
-        text = text.str.replace_all("\r\n?", "\n")
+    for found, plain in _PLAIN.items():
+        if text.str.contains(found).any():  # the search is far cheaper than the copy
+            text = text.str.replace_all(found, plain)
     return text.str.strip_chars().replace("", None)
 
 

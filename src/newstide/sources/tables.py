@@ -91,7 +91,7 @@ def read_text(
         raise NewstideError(f"{path}, line {line}, is not {error.encoding}. {advice}") from None
     except LookupError:
         raise NewstideError(f"There is no encoding {encoding!r}. {advice}") from None
-    if "\0" in text[:100]:
+    if "\0" in text[:4]:  # UTF-16 without its mark
         raise NewstideError(f"{path} is not {encoding or 'UTF-8'} text. {advice}")
     return text
 
@@ -211,7 +211,7 @@ def _json(text: str, path: Path) -> Table:
     except (ValueError, RecursionError) as error:
         if file_kind(path) == ".json" and not re.match(r"\s*\{.*\}\s*\n\s*\{", text):
             raise NewstideError(f"{path} is not valid JSON: {error}. Mend that place.") from None
-        lines = enumerate(text.split("\n"), 1)
+        lines = enumerate(io.StringIO(text, newline=None), 1)
         return from_records((f"line {n}", _json_line(line)) for n, line in lines if line.strip())
     records = _records_in(whole)
     places = [f"record {number}" for number in range(1, len(records) + 1)]
