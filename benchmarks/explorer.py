@@ -91,9 +91,10 @@ def time_page(browser: Browser, site: Path) -> None:
 
     topics, toggles = page.locator(".pick").count(), []
     for place in range(0, topics, max(1, 2 * topics // TOGGLES)):
+        page.locator(".pick").nth(place).hover()
         for _ in ("on", "off"):
+            page.wait_for_timeout(250)
             toggles.append(page.evaluate(TOGGLE, place))
-            page.wait_for_timeout(200)
     report("a topic toggled and painted", toggles, "ms")
 
 

@@ -15,6 +15,7 @@ import { Labels } from "./labels.js";
 
 const LEADING = 1.28;
 const STRETCHES = 10;
+const LOWEST_NOTE = 50;
 
 /** @type {CanvasRenderingContext2D | null} */
 let ruler = null;
@@ -90,7 +91,7 @@ function write(layer, { wish: { spot, rows }, box, near }, colour) {
  * @param {Plot} plot
  * @param {object} wanted
  * @param {Set<Topic>} wanted.unnamed A topic leaves this set once its line is labelled.
- * @param {boolean} wanted.choosy Name a line only at a clear peak, since other panels follow.
+ * @param {boolean} wanted.choosy Name a line only at a clear peak: there are many, or panels.
  * @param {number} wanted.notes The most spikes to explain.
  */
 export function annotate(plot, { unnamed, choosy, notes }) {
@@ -123,14 +124,20 @@ export function annotate(plot, { unnamed, choosy, notes }) {
     const text = `${when(peak)}: ${terms.slice(0, narrow ? 1 : 2).join(", ")}`;
     return { text: shortened(text, narrow ? 28 : 44), size: 11.5, weight: 400, fill: muted };
   };
-  const spikes = marks.flatMap((mark) => (mark.spike ? { ...mark, spike: mark.spike } : []));
+  const spikes = marks.flatMap((mark) =>
+    mark.spike && mark.y < base - LOWEST_NOTE ? { ...mark, spike: mark.spike } : [],
+  );
   const explained = new Set();
   const peak = new Map(lines.map((line) => [line, max(visible(line), (p) => p.smoothed) ?? 0]));
   const height = (/** @type {Line} */ line) => peak.get(line) ?? 0;
 
   for (const line of [...lines].sort((a, b) => height(b) - height(a))) {
     if (!unnamed.has(line.topic) || (choosy && y(height(line)) > base - 20)) continue;
-    const style = { size: narrow ? 12 : 13.5, weight: 600, fill: legible(line.pen.colour) };
+    const style = {
+      size: narrow || choosy ? 12 : 13.5,
+      weight: 600,
+      fill: legible(line.pen.colour),
+    };
     const name = broken(shortened(line.topic.name, 44), narrow ? 16 : 28).map((text) => ({
       text,
       ...style,
@@ -151,7 +158,7 @@ export function annotate(plot, { unnamed, choosy, notes }) {
     }
     const placed = labels.place(
       wishes.sort((a, b) => a.cost - b.cost),
-      choosy ? 36 : undefined,
+      choosy ? 40 : undefined,
     );
     if (!placed) continue;
     unnamed.delete(line.topic);

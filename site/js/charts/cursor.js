@@ -3,7 +3,7 @@
 import { least, pointer } from "d3";
 import { details, study } from "../data.js";
 import { fill, h, turns } from "../dom.js";
-import { counted, dateName, headline } from "../format.js";
+import { counted, dateName, headline, shortened } from "../format.js";
 import { swatch } from "../pens.js";
 import { zoom } from "../route.js";
 import { inks } from "../theme.js";
@@ -37,7 +37,7 @@ function values({ lines }, scale, at, volume) {
     return h(
       "tr",
       {},
-      h("td", {}, swatch(pen), topic.name),
+      h("td", {}, swatch(pen), shortened(topic.name, 30)),
       h("td", { class: "value" }, show(smoothed)),
       detailed && h("td", { class: "note" }, own.filter(Boolean).join(" ")),
     );

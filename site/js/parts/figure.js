@@ -127,7 +127,7 @@ export function figure({ names }) {
     const made = drawn.map(({ lines }) => {
       const plot = drawLines(lines, now, frame);
       const spikeNotes = now.split || lines.length > 8 ? 0 : Math.floor(width / 170);
-      annotate(plot, { unnamed, choosy: !!now.split, notes: spikeNotes });
+      annotate(plot, { unnamed, choosy: !!now.split || lines.length > 12, notes: spikeNotes });
       shadeOpenSpan(plot);
       return plot;
     });
