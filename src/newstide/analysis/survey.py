@@ -22,7 +22,8 @@ _CLUSTERED_DIMENSIONS = 50
 _CLAIMING_RATE = 0.5  # of the highest rate at which any group uses the category's seeds
 _KINSHIP, _COARSE_KINSHIP = 0.15, -0.05  # cosines, measured from the usual use of words
 _BULK, _BULK_RATE = 0.55, 0.2
-_WAVERING_IF_SHORT = 0.27
+_RARE_SEEDS, _RARE_RATE = 0.38, 0.12
+_WAVERING_IF_SHORT = 0.26
 
 
 def one_hot(labels: Ints, count: int) -> Floats:
@@ -139,14 +140,18 @@ def stands_apart(corpus: Corpus, members: Floats, seed_scores: Floats) -> bool:
     gram = centring @ (centroids.T @ centroids - np.diag(_chance(centroids, sizes))) @ centring
     lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-12))
     kinship = (gram[-1, :-1] / lengths[:-1] / lengths[-1]).max()
-    # Where the categories are a small part of the corpus, the rest is a little like everything.
-    is_bulk = sizes[-1] > _BULK * len(members) and (rates[-1] < _BULK_RATE * rates.diagonal()).all()
-    if kinship > (_KINSHIP if is_bulk and not corpus.is_few else 0):
+    rate = (rates[-1] / rates.diagonal()).max()
+    if sizes[-1] > _BULK * len(members) and rate < _BULK_RATE and not corpus.is_few:
+        # Where the categories are a small part of the corpus, the rest is a little like everything.
+        return bool(kinship < _KINSHIP)
+    if kinship > 0:
         return False
-    # Most short texts hold no seed, so lacking one says little. They must also lean nowhere.
-    if corpus.is_short and len(sizes) > 2 and not is_bulk:
-        return _decisiveness(corpus, members) < _WAVERING_IF_SHORT
-    return True
+    if corpus.is_short:
+        # Most short texts hold no seed, so lacking one says little. They must also lean nowhere.
+        return len(sizes) == 2 or _decisiveness(corpus, members) < _WAVERING_IF_SHORT
+    # A rare seed may mark only a corner of its category, and leave the rest looking unclaimed.
+    is_rare = seed_scores[members[:, -1] == 0].any(1).mean() < _RARE_SEEDS
+    return bool(not is_rare or rate < _RARE_RATE)
 
 
 def _decisiveness(corpus: Corpus, members: Floats) -> float:

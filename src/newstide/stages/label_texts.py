@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from newstide.analysis.text_kinds import body, has, richest_kind
+from newstide.analysis.text_kinds import KIND_NAMES, body, has, richest_kind
 from newstide.errors import NewstideError
 from newstide.settings.modelling import TextKind
 from newstide.sources.dates import read_dates
@@ -17,7 +17,6 @@ from newstide.stores.articles import digest
 from newstide.text.cleaning import modelled_text, no_lines
 
 _ROWS_AT_A_TIME = 20_000
-_KIND_NAMES = {"full": "full text", "abstract": "abstract", "headline": "headline"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def of_study(workspace: Workspace) -> Documents:
     rows = catalogue.join(_failures(workspace, "id"), "id", "left", maintain_order="left").select(
         *("id", "url", "title", "date", "precision"),
         content=pl.when(has(kind)).then(_digests(content)),
-        reason=pl.when(~has(kind)).then(pl.col("failure").fill_null(f"no {_KIND_NAMES[kind]}")),
+        reason=pl.when(~has(kind)).then(pl.col("failure").fill_null(f"no {KIND_NAMES[kind]}")),
     )
     own = catalogue.select("id", "date", "title", "url", "source", "section")
     return Documents(own, rows.with_row_index("row"), workspace, kind)
