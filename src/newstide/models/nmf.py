@@ -13,7 +13,7 @@ from newstide.models.products import gram, sparse_dot
 from newstide.models.simd import padded, padded_zeros
 from newstide.parallel import blocks, serial_blas, thread_map
 
-MAX_ITER, TOLERANCE = 200, 2e-4
+MAX_ITER, TOLERANCE = 200, 1e-4
 _MOMENTUM = 0.45  # from about 0.5, the two factors push each other into oscillation
 _PATIENCE = 3
 _ROUNDING_IS_SMALL = 0.2  # beside an error this large

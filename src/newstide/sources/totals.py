@@ -38,7 +38,9 @@ def read_totals(path: Path) -> pl.DataFrame:
     totals, seen = [], set()
     cells = table.rows[named["total"]].cast(pl.String).fill_null("")
     for place, day, period, cell in zip(table.places, dates["date"], written, cells, strict=True):
-        number = _WHOLE_NUMBER.fullmatch(cell.strip())
+        # A spreadsheet shows a long number as 8.412E+03.
+        scientific = re.fullmatch(r"\d\.?\d*[eE]\+?\d\d?", cell.strip())
+        number = _WHOLE_NUMBER.fullmatch(f"{float(cell):.0f}" if scientific else cell.strip())
         if day is None or number is None or day in seen:
             raise NewstideError(
                 f"{path}, {place}: {period!r} and {cell!r} are not a new period and a whole "
