@@ -31,7 +31,7 @@ def heaviest(matrix: Sparse | Floats, count: int, merge: Sparse | None = None) -
     values = np.zeros((articles, count), matrix.dtype)
     for start in range(0, articles, step := max(1, _CELLS_AT_ONCE // topics)):
         rows = slice(start, start + step)
-        block = matrix[rows].toarray() if sparse.issparse(matrix) else matrix[rows].copy()
+        block = matrix[rows].copy() if isinstance(matrix, np.ndarray) else matrix[rows].toarray()
         block = block if summed is None else block @ summed
         each = np.arange(len(block))
         for rank in range(count):

@@ -68,7 +68,7 @@ def _top(
 
 
 def main() -> None:
-    # Imports make many lasting objects; collecting them, then and at exit, costs a third of a second.
+    # Imports make many lasting objects; collecting them, then and at exit, is wasted time.
     gc.set_threshold(200_000)
     log = logging.getLogger("newstide")
     log.setLevel(logging.INFO)

@@ -48,7 +48,7 @@ class _Factor:
     def __init__(self, X: Sparse, start: Floats, k: int) -> None:
         self.X, self.k = X, k
         self.ahead, self.solved, self.target = start, padded(start), padded_zeros(*start.shape)
-        self.halves = padded_zeros(*start.shape, np.uint16)
+        self.halves = padded_zeros(len(start), k, np.uint16)
         self.operand, self.gram = start, gram(start)
 
     def update(self, other: "_Factor", momentum: float, rounded: bool) -> float:

@@ -107,7 +107,7 @@ def add_rows(
     `columns` and `span` are (start, stop) pairs; the columns are whole LANES, up to WIDEST.
     """
     per_line = 64 * 8 // dense.dtype.bitwidth
-    pair = types.UniTuple(types.intp, 2)
+    pair = types.UniTuple(types.intp, 2)  # type: ignore[no-untyped-call]
 
     def emit(context: Any, builder: Any, *call: Any) -> None:
         out, row, columns, dense, picks, scales, span = _arguments(context, builder, *call)

@@ -163,8 +163,11 @@ def _workbook(path: Path, names: set[str]) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
             _refuse_unpacking(path, sum(entry.file_size for entry in archive.infolist()))
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
-        sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
+        book = CalamineWorkbook.from_path(path)
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+            for name in book.sheet_names
+        ]
     except (zipfile.BadZipFile, CalamineError) as error:
         raise NewstideError(f"{path} is not a workbook: {error}. Save it again.") from None
     tables = []

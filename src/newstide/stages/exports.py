@@ -47,7 +47,15 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
     rows = [row for _, rows in sorted(workspace.articles.notes(EXCLUSIONS).items()) for row in rows]
     table = pl.DataFrame(rows, {"where": pl.String, "reason": pl.String}, orient="row")
     if key := workspace.state.latest.get("select"):
-        table = pl.concat([table, Selection(workspace.artifacts, key).excluded.drop("cause")])
+        from newstide.stages.fetch import fetch_outcomes
+
+        fetched = fetch_outcomes(workspace).select(
+            where="id", cause=pl.lit("no full text"), why="reason"
+        )
+        explained = pl.concat_str("reason", "why", separator=": ", ignore_nulls=True)
+        excluded = Selection(workspace.artifacts, key).excluded
+        excluded = excluded.join(fetched, ["where", "cause"], "left", maintain_order="left")
+        table = pl.concat([table, excluded.select("where", explained)])
     return table.unique(maintain_order=True)
 
 

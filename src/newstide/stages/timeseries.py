@@ -184,7 +184,8 @@ def _totals_suffice(workspace: Workspace, periods: pl.DataFrame) -> bool:
     )
     if not crawled:
         raise NewstideError(
-            f'{fault} Name a complete `totals` file under [timeline], or set denominator = "corpus".'
+            f"{fault} Name a complete `totals` file under [timeline], "
+            'or set denominator = "corpus".'
         )
     log.warning(f"{fault} Until a crawl or a `totals` file has them, charts divide by the corpus.")
     return False
