@@ -106,7 +106,8 @@ class _Topics:
         return np.array([entry.keep for entry in self.entries], int)
 
     def merged(self, mixture: Floats) -> Floats:
-        return np.bincount(self.targets, mixture, len(self.targets)).astype(float) * self._kept
+        summed = np.bincount(self.targets, mixture, len(self.targets))
+        return np.asarray(summed * self._kept, np.float64)
 
     def table(self, mixture: Floats) -> pl.DataFrame:
         weights = self.merged(mixture)
