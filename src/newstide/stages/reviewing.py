@@ -89,8 +89,7 @@ def report_accuracy(judged: pl.DataFrame, classes: Sequence[str]) -> None:
             "training texts, so they do not count. Train again with --categories to count them."
         )
     if held_out.is_empty():
-        advice = "Fill in the review file's `label` column" if len(drawn) else "Try --review 50"
-        log.info(f"Accuracy is unknown until random rows are checked. {advice}.")
+        log.info("Accuracy is unknown until you check the random rows that --review N writes.")
         return
     found = accuracy(held_out["label"].to_list(), held_out["answer"].to_list(), classes)
     cells = [["checked \\ answered", *classes]]
