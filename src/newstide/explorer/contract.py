@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class Contents:
         lots = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
         lots += [s.assets(name, self.themes, self.period_of) for name, s in self._splits.items()]
         with ThreadPoolExecutor(2) as pool:
-            made = [part for lot in pool.map(list, lots) for part in lot]
+            made = list(chain.from_iterable(pool.map(list[Asset], lots)))
         shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
         made += grouped("neighbours", shown, pl.col("row") // catalogue.SHARD_ROWS["mixtures"])
         for name, split in self._splits.items():
