@@ -1,7 +1,6 @@
 """A stored model: its vocabulary, cleaning rules and topics, frozen at the fit."""
 
 import json
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +10,9 @@ import polars as pl
 
 from newstide.arrays import Floats
 from newstide.errors import NewstideError
+from newstide.stages.stored import Stored
 from newstide.stages.workspace import Workspace
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import fingerprint
 from newstide.text.lexicon import Lexicon
 from newstide.topics.curation import Entry
 from newstide.topics.terms import SEPARATOR, SHOWN
@@ -32,16 +32,8 @@ def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.
     (folder / "lexicon.json").write_text(json.dumps(words))
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Stored):
     """The vocabulary's properties also work on a `vectorize` artifact."""
-
-    artifacts: Artifacts
-    key: str
-
-    @cached_property
-    def facts(self) -> Facts:
-        return self.artifacts.facts(self.key)
 
     @cached_property
     def terms(self) -> pl.DataFrame:
@@ -87,13 +79,6 @@ class Model:
             auto_kind="kind",
         )
         return [Entry(**row) for row in columns.iter_rows(named=True)]
-
-    @cached_property
-    def _folder(self) -> Path:
-        return self.artifacts.path(self.key)
-
-    def _table(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self._folder / f"{name}.parquet", glob=False)
 
 
 def settings_fingerprint(workspace: Workspace) -> str:

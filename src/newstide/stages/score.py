@@ -14,8 +14,9 @@ from newstide.progress import tracked
 from newstide.stages.model import Model
 from newstide.stages.select import Selection
 from newstide.stages.shards import read_shard
+from newstide.stages.stored import Stored
 from newstide.stages.workspace import Workspace
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text.cleaning import modelled_text
 
 _KEYWORDS = 16
@@ -76,20 +77,16 @@ def score_shard(scorer: Scorer, shard: str) -> str:
     return model.artifacts.make(scores_key(shard, model.key), write)
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(Stored):
     """Matrices with a row for each of `selection.articles`, and the model's topics or terms."""
-
-    artifacts: Artifacts
-    key: str
 
     @cached_property
     def selection(self) -> Selection:
-        return Selection(self.artifacts, self.artifacts.facts(self.key)["selection"])
+        return Selection(self.artifacts, self.facts["selection"])
 
     @cached_property
     def model(self) -> Model:
-        return Model(self.artifacts, self.artifacts.facts(self.key)["model"])
+        return Model(self.artifacts, self.facts["model"])
 
     @cached_property
     def weights(self) -> Sparse:

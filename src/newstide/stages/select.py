@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -17,9 +16,10 @@ from newstide.settings.modelling import Text, TextKind
 from newstide.stages import shards
 from newstide.stages.crawl_scope import still_sought
 from newstide.stages.model import standing_model
+from newstide.stages.stored import Stored
 from newstide.stages.workspace import Workspace
 from newstide.stores.articles import digest, text_kind
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text import cleaning
 
 log = logging.getLogger(__name__)
@@ -27,11 +27,7 @@ log = logging.getLogger(__name__)
 _BODY_ALONE_FROM = 150  # characters; wire copy runs under many headlines
 
 
-@dataclass(frozen=True)
-class Selection:
-    artifacts: Artifacts
-    key: str
-
+class Selection(Stored):
     @cached_property
     def articles(self) -> pl.DataFrame:
         """The catalogue in date order, with `snippet`, `text_kind` and `row` in the shards."""
@@ -49,13 +45,6 @@ class Selection:
     @property
     def shards(self) -> list[str]:
         return self.artifacts.parts(self.key)
-
-    @property
-    def facts(self) -> Facts:
-        return self.artifacts.facts(self.key)
-
-    def _table(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.artifacts.path(self.key) / f"{name}.parquet", glob=False)
 
 
 def select(workspace: Workspace, refit: bool = False) -> str:

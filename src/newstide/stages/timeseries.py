@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -19,23 +18,16 @@ from newstide.settings.modelling import Period, Timeline
 from newstide.stages.coverage import coverage
 from newstide.stages.curation import update_sheets
 from newstide.stages.score import Scores
+from newstide.stages.stored import Stored
 from newstide.stages.workspace import Workspace
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import Facts, fingerprint
 from newstide.topics.curation import Entry, merge_targets
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Stored):
     """A timeseries artifact. Matrices have a row for each article and a column for each topic."""
-
-    artifacts: Artifacts
-    key: str
-
-    @cached_property
-    def facts(self) -> Facts:
-        return self.artifacts.facts(self.key)
 
     @cached_property
     def settings(self) -> Timeline:
@@ -68,7 +60,7 @@ class Series:
     @cached_property
     def period_of(self) -> Ints:
         """Each article's row in `periods`, or -1 if it is undated."""
-        rows: Ints = np.load(self.artifacts.path(self.key) / "period-of.npy")
+        rows: Ints = np.load(self._folder / "period-of.npy")
         return rows
 
     @cached_property
@@ -116,11 +108,8 @@ class Series:
             self.settings.smooth,
         )
 
-    def _table(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.artifacts.path(self.key) / f"{name}.parquet", glob=False)
-
     def _matrix(self, name: str) -> Sparse:
-        return sparse.load_npz(self.artifacts.path(self.key) / f"{name}.npz")
+        return sparse.load_npz(self._folder / f"{name}.npz")
 
 
 def timeseries(workspace: Workspace, scored: str) -> str:

@@ -49,7 +49,10 @@ def read_entries(path: Path) -> list[Entry]:
         raise NewstideError(f"{path}, {place}: {reason}. Put quotes around text that has a comma.")
     ours = {plain_name(name): name for name in SCHEMA}
     rows = [
-        {ours.get(plain_name(column), column): cell.strip() for column, cell in row.items()}
+        {
+            ours.get(plain_name(column), column): cell.replace("\u00a0", " ").strip()
+            for column, cell in row.items()
+        }
         for row in table.rows.iter_rows(named=True)
     ]
     if rows and "topic" not in rows[0]:
