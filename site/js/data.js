@@ -9,8 +9,6 @@ const dataOf = (script) => /** @type {any} */ (script)?.data;
 /** @type {Study} */
 export const study = dataOf(document.getElementById("study"));
 
-export class LoadError extends Error {}
-
 /** @type {Map<string, Promise<any>>} */
 const loaded = new Map();
 /** @type {Map<string, number>} */
@@ -23,14 +21,15 @@ const rowsSeen = new Map();
 export function load(name) {
   const loading =
     loaded.get(name) ??
-    new Promise((resolve, reject) => {
+    new Promise((resolve) => {
       const script = document.createElement("script");
       script.src = `assets/${study.files[name]}`;
       script.onload = script.onerror = () => {
         script.remove();
         if (dataOf(script) !== undefined) return resolve(dataOf(script));
         loaded.delete(name);
-        reject(new LoadError("Part of this site did not load. It may just have been updated."));
+        // A page opened from disk hears of no unhandled rejection, so this is an event.
+        dispatchEvent(new Event("loadfailure"));
       };
       document.head.append(script);
     });

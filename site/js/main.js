@@ -1,6 +1,6 @@
 // Show the view that the URL names, and keep it current.
 
-import { LoadError, study } from "./data.js";
+import { study } from "./data.js";
 import { button, fill, h, turns } from "./dom.js";
 import { counted } from "./format.js";
 import { link, route } from "./route.js";
@@ -102,9 +102,8 @@ function apologise(message) {
   document.body.append(h("p", { class: "failure", role: "alert" }, message, " ", reload));
 }
 
-addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof LoadError) event.preventDefault();
-  apologise(event.reason.message);
-});
+addEventListener("loadfailure", () =>
+  apologise("Part of this site did not load. It may just have been updated."),
+);
 if (study) start();
 else apologise("This site’s data did not load. It may just have been updated.");
