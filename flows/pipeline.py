@@ -42,7 +42,7 @@ def carry_out(study: str, order: Order, start: str | None = None) -> Summary:
             if order.command != "fit":
                 _collect(workspace, order, ahead, summary)
             if order.command != "crawl":
-                summary.page = model_stages(workspace, order, ahead, summary)
+                summary.page = _model(workspace, order, ahead, summary)
             if summary.page and order.command != "fit":
                 summary.address = cloud.publish_if_configured(study)
             if summary.pause or not (summary.page or order.command == "crawl"):
@@ -79,7 +79,7 @@ def _collect(workspace: Workspace, order: Order, ahead: tuple[str, ...], summary
         summary.fetched = collecting.fetch_task(study, retry=order.force == "fetch")
 
 
-def model_stages(
+def _model(
     workspace: Workspace, order: Order, ahead: tuple[str, ...], summary: Summary
 ) -> str | None:
     """The site's entry page, or None if the fit must wait for the crawl."""

@@ -2,11 +2,10 @@
 
 from prefect import flow
 
-from newstide.flows.pipeline import carry_out, model_stages
-from newstide.flows.reporting import Summary, run_name
+from newstide.flows.pipeline import carry_out
+from newstide.flows.reporting import run_name
 from newstide.settings.importing import ImportOptions
-from newstide.stages.journal import STAGES, Order
-from newstide.stages.workspace import Workspace
+from newstide.stages.journal import Order
 
 
 @flow(name="run", flow_run_name=run_name)
@@ -19,9 +18,3 @@ def run(
     """
     order = Order(command="run", files=files or [], options=options or ImportOptions())
     return carry_out(study, order).page
-
-
-def model_and_build(study: str, refit: bool = False) -> str | None:
-    """From the stored articles to the site, inside another flow that holds the study's lock."""
-    order = Order(command="fit" if refit else "run")
-    return model_stages(Workspace(study), order, STAGES, Summary())

@@ -29,7 +29,9 @@ def test_a_fault_is_named_with_its_line(tmp_path, settings, message):
 
 
 def test_a_file_from_notepad_reads_like_any_other(tmp_path):
-    (tmp_path / "study.toml").write_bytes('\ufefftitle = "Café"\r\n[model]\r\ntopics = 7'.encode())
+    (tmp_path / "study.toml").write_bytes(
+        '\ufefftitle = "Café"\r\n[model]\r\ntopics =\u00a07'.encode()
+    )
     settings = Workspace(tmp_path).settings
     assert (settings.title, settings.model.topics) == ("Café", 7)
 

@@ -18,7 +18,7 @@ Place = Sequence[str | int]
 
 def read_toml(path: Path, schema: type[Schema], format_version: int | None = None) -> Schema:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")  # as pasted from a page
         content = tomllib.loads(text)
     except UnicodeDecodeError:
         raise NewstideError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

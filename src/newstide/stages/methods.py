@@ -73,7 +73,10 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
             "model": {n: fit[n] for n in ("kind", "topics", "seed", "train_from", "train_to")},
             "timeline": series.settings.model_dump(exclude={"totals"}),
         },
-        "fit": {"error": round(fit["error"], 5), "iterations": fit["iterations"]},
+        "fit": {
+            "perplexity" if fit["kind"] == "lda" else "error": round(fit["error"], 5),
+            "iterations": fit["iterations"],
+        },
         "versions": {name: version(name) for name in _LIBRARIES}
         | {"python": platform.python_version()},
     }

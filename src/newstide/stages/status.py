@@ -15,7 +15,7 @@ from newstide.stores.articles import text_kind
 _STAGES = {
     "select": "{selected:,} of {stored:,} articles, by {text_kind} text",
     "vectorize": "{terms:,} terms in {articles:,} articles",
-    "fit": "{topics} topics, error {error:.4f}",
+    "fit": "{topics} topics by {kind}, in {iterations} iterations",
     "score": "",
     "timeseries": "by {timeline[period]}",
     "build": "",
