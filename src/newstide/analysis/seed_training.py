@@ -95,7 +95,8 @@ def _nearness(embedded: Floats, meant: Floats) -> Floats:
     if meant.shape[0] > 1:
         cosines -= cosines.mean(1, keepdims=True)
     leaning: Floats = (cosines - cosines.mean(0)) / np.maximum(cosines.std(0), 1e-6)
-    return np.maximum(leaning - 0.5, 0)
+    nearness: Floats = np.maximum(leaning - 0.5, 0)
+    return nearness
 
 
 def _profiles(corpus: Corpus, best: Ints, seeded: Bools) -> tuple[Floats, Floats, Floats]:
