@@ -200,3 +200,20 @@ def test_suggestions_give_their_reason(terms, share, articles, advice):
     said = suggestion(terms.split(), weights, shares, np.ones(articles), ["A"], {"A": 1.0})
     assert advice in said
     assert bool(said) == bool(advice)
+
+
+def test_a_shared_name_and_a_look_alike_column_are_understood(built):
+    edit(built, 0, name="Terror", **{"Name?": "ask"})
+    edit(built, 3, name="Terror", merge_into="Terror")
+    assert built.topics()[[0, 3]].select("name", "merge_into", "Name?").rows() == [
+        ("Terror", None, "ask"),
+        ("Terror", 0, ""),
+    ]
+
+
+def test_restoring_goes_back_to_the_models_own_kind_of_text(built):
+    weights = built.export("weights")
+    new_study(built.folder, '[text]\nkind = "headline"\n' + SETTINGS)
+    run_stages(built)
+    built.fit(restore=True)
+    assert built.export("weights").equals(weights)

@@ -63,4 +63,4 @@ def test_every_command_and_setting_is_in_the_manual():
     keys = {
         key for table in (schema, *schema["$defs"].values()) for key in table.get("properties", ())
     }
-    assert [key for key in keys if not re.search(rf"[`\[]{key}\b|\b{key} =", manual)] == []
+    assert [key for key in keys if not re.search(rf"(?:[`\[]|\] ){key}\b|\b{key} =", manual)] == []

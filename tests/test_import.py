@@ -262,3 +262,46 @@ def test_any_bytes_give_articles_or_a_message(tmp_path_factory, name, content):
     except NewstideError:
         added = 0
     assert len(stored(study)) == added
+
+
+def test_nested_and_differently_named_fields(study):
+    records = [
+        {"date": "2001-09-11", "source": {"id": 1, "name": "Ledger"}, "text": ["Café.", "Привет"]},
+        {"published": "2001-09-12", "source": "Courier", "body": ["Two"], "tags": [{"value": "A"}]},
+    ]
+    load(study, "a.json", json.dumps(records))
+    assert study.export("articles", with_text=True).select(
+        "date", "source", "text", "tags"
+    ).rows() == [
+        (date(2001, 9, 11), "Ledger", "Café.\n\nПривет", None),
+        (date(2001, 9, 12), "Courier", "Two", ["A"]),
+    ]
+
+
+def test_a_date_in_three_columns_and_a_text_that_looks_like_a_header(study):
+    load(
+        study,
+        "a.csv",
+        'year,month,day,text\n2001,9,1,"Fields: id, title, link, source, tags, more"',
+    )
+    assert study.export("articles").select("date", "date_precision").row(0) == (
+        date(2001, 9, 1),
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("field", "header"), [("date", "when,title,text"), ("text", "date,title,words")]
+)
+def test_importing_again_with_a_named_column_completes_the_articles(study, field, header):
+    content = f"{header}\n2001-09-11,One,first\n2001-09-12,Two,second"
+    load(study, "a.csv", content)
+    for _ in range(2):
+        assert (
+            load(study, "a.csv", content, columns={field: {"date": "when", "text": "words"}[field]})
+            == 0
+        )
+    assert stored(study).select("date", "text").rows() == [
+        (date(2001, 9, 11), "first"),
+        (date(2001, 9, 12), "second"),
+    ]

@@ -151,6 +151,8 @@ def test_lines_that_an_outlet_repeats_are_removed_from_that_outlet_alone():
         ["source", "title", "body"],
         orient="row",
     )
+    texts = texts.with_columns(date=pl.int_range(len(texts)).cast(pl.Date))
+    assert repeated_lines(lambda: [texts.with_columns(date=pl.first("date"))]).is_empty()
     repeated = repeated_lines(lambda: [texts[:3], texts[3:]])
 
     assert repeated.rows() == [("Courier", prompt)]

@@ -206,3 +206,15 @@ def test_top_of_rows_against_sorting(seed, count):
     ranks = np.argsort(np.argsort(-dense, kind="stable"))
     for top in (top_of_rows, heaviest):
         assert (top(sparse.csr_matrix(dense), count).toarray() == dense * (ranks < count)).all()
+
+
+@pytest.mark.parametrize(
+    ("days", "period"),
+    [
+        ([date(2001, month, 1) for month in range(1, 13)] * 50, "month"),
+        ([date(year, 1, 1) for year in range(1995, 2015)] * 150, "year"),
+        ([date(1950, 1, 1), date(1980, 1, 1), date(2020, 1, 1)], "year"),
+    ],
+)
+def test_the_default_period_is_no_finer_than_the_dates(days, period):
+    assert default_period(catalogue(days)) == period

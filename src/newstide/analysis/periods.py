@@ -21,7 +21,7 @@ _STEP: dict[Period, str] = {
     "year": "1y",
 }
 _DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
-_MOST_BY_DEFAULT = {"day": 62, "week": 53, "month": 370, "quarter": 240}
+_MOST_BY_DEFAULT: dict[Period, int] = {"day": 62, "week": 53, "month": 370, "quarter": 240}
 _WELL_INSIDE = 0.25
 
 
@@ -31,12 +31,15 @@ def default_period(articles: pl.DataFrame) -> Period:
     if dated.is_empty():
         return "month"
     days = dated["date"].to_physical().to_numpy()
-    span = np.quantile(days, 0.99, method="lower") - np.quantile(days, 0.01, method="higher") + 1
+    low, high = np.quantile(days, [0.01, 0.99], method="nearest")
+    gaps = np.diff(np.unique(days))
+    spacing = np.median(gaps) if len(gaps) else 0  # monthly data would leave most weeks empty
     for period, most in _MOST_BY_DEFAULT.items():
-        count = span / _DAYS[period]  # type: ignore[index]
-        filled = count <= 8 or len(dated) >= 10 * count
-        if count <= most and filled and dated.select(_fits(period).mean()).item() >= 0.9:  # type: ignore[arg-type]
-            return period  # type: ignore[return-value]
+        count = (high - low + 1) / _DAYS[period]
+        filled = (count <= 8 or len(dated) >= 10 * count) and spacing <= 1.1 * _DAYS[period]
+        drawable = count <= most and np.ptp(days) / _DAYS[period] < 0.9 * MAX_PERIODS
+        if drawable and filled and dated.select(_fits(period).mean()).item() >= 0.9:
+            return period
     return "year"
 
 

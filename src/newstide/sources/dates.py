@@ -10,7 +10,10 @@ from dateutil import parser
 
 from newstide.errors import NewstideError
 
-_DAY_AND_MONTH = re.compile(r"(?:[A-Za-z]+,? )?(\d{1,2})[/. -]+(\d{1,2})[/. -]+(\d{4}|\d\d)(?!\d)")
+_DAY_AND_MONTH = re.compile(
+    r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(\d{1,2})[/. -]+(\d{1,2})[/. -]+(\d{4}|\d\d)(?!\d)"
+)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]|$)")
 _SERIAL_ZERO, _UNIX_ZERO = date(1899, 12, 30), date(1970, 1, 1)
 _ORDERS = {"dmy": True, "mdy": False}

@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +15,7 @@ from newstide.errors import NewstideError
 from newstide.settings.importing import ImportOptions
 from newstide.sources.dates import read_dates
 from newstide.sources.folders import read_folder
-from newstide.sources.tables import Table, plain_name, read_table
+from newstide.sources.tables import Table, column_of_values, name_columns, plain_name, read_table
 from newstide.sources.urls import canonical_url
 from newstide.stores.articles import complete, digest
 
@@ -52,25 +53,6 @@ class Incoming:
     rejected: list[tuple[str, str]]  # where, reason
 
 
-def name_columns(
-    columns: Sequence[str], usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str]
-) -> dict[str, str]:
-    """The column that holds each field: the one chosen, or else one with a usual header."""
-    by_name = {plain_name(column): column for column in reversed(columns)}
-    named = {}
-    for name, column in chosen.items():
-        if plain_name(column) not in by_name:
-            raise NewstideError(
-                f"There is no column {column!r}. Give --{name}-column one of: {', '.join(columns)}."
-            )
-        named[name] = column if column in columns else by_name[plain_name(column)]
-    for name, headers in usual.items():
-        found = (by_name.get(plain_name(header)) for header in headers)
-        if free := [column for column in found if column and column not in named.values()]:
-            named.setdefault(name, free[0])
-    return named
-
-
 def read_articles(path: Path, options: ImportOptions) -> Incoming:
     if path.is_dir():
         return articles_of(read_folder(path, options.encoding), path.resolve().name, options)
@@ -93,10 +75,11 @@ def articles_of(table: Table, file_name: str, options: ImportOptions) -> Incomin
             "Name it with --text-column."
         )
     _warn_of_missing(named, table, file_name)
-    fields = [_field(name, table.rows[column]) for name, column in named.items() if name != "date"]
+    columns = {name: _gathered(name, table.rows, named) for name in named}
+    fields = [_field(name, column) for name, column in columns.items() if name != "date"]
     given = pl.DataFrame(fields).with_columns(origin=pl.lit("import"))
     if "date" in named:
-        given = given.hstack(_dates(table.rows[named["date"]], table.places, file_name, options))
+        given = given.hstack(_dates(columns["date"], table.places, file_name, options))
     length = pl.max_horizontal(cs.string().str.len_chars())
     too_long = given.select(length > MAX_ARTICLE_CHARACTERS).to_series()
     given = given.with_columns(pl.when(~too_long).then(cs.string()))
@@ -122,6 +105,33 @@ def _warn_of_missing(named: Mapping[str, str], table: Table, file_name: str) -> 
             )
 
 
+def _gathered(name: str, rows: pl.DataFrame, named: Mapping[str, str]) -> pl.Series:
+    """A field's column. Sheets and JSON records of one file may each have their own name for it."""
+    column = rows[named[name]]
+    if column.dtype.is_nested() and column.dtype != pl.List(pl.String):
+        column = column_of_values(column.to_list()).alias(column.name)
+    free = [other for other in rows.iter_columns() if other.name not in named.values()]
+    if name == "date" and plain_name(column.name) == "year":
+        parts = {plain_name(other.name): other for other in free}
+        written = [
+            column,
+            *(parts[part] for part in takewhile(parts.__contains__, ("month", "day"))),
+        ]
+        cells = [
+            pl.lit(part).cast(pl.String).str.strip_suffix(".0").replace("", None)
+            for part in written
+        ]
+        joined = pl.concat_str(
+            [cell.str.zfill(2) for cell in cells], separator="-", ignore_nulls=True
+        )
+        return pl.select(joined.alias(column.name)).to_series()
+    for other in free:
+        usual = plain_name(other.name) in map(plain_name, HEADERS[name])
+        if usual and other.dtype == column.dtype and (other.is_null() | column.is_null()).all():
+            column = column.zip_with(column.is_not_null(), other)
+    return column
+
+
 def _field(name: str, column: pl.Series) -> pl.Series:
     if name == "tags":
         if isinstance(column.dtype, pl.List):
@@ -130,8 +140,6 @@ def _field(name: str, column: pl.Series) -> pl.Series:
         return pl.Series(name, [_split_tags(cell) for cell in cells], pl.List(pl.String))
     if column.dtype == pl.List(pl.String):
         column = column.list.join("\n\n" if name == "text" else "; ")
-    elif column.dtype.is_nested():
-        raise NewstideError(f"{column.name} is not plain text. Name another with --{name}-column.")
     elif column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = column.cast(pl.String).alias(name)
@@ -170,8 +178,12 @@ def _dates(
     return dates
 
 
-def content_id() -> pl.Expr:
-    content = pl.struct("date", "title", "summary", "source", "digest").struct.json_encode()
+def content_id(without: str | None = None) -> pl.Expr:
+    """`without` gives the id that the row would have if that field were empty."""
+    names = ("date", "title", "summary", "source", "digest")
+    content = pl.struct(
+        pl.when(name != without).then(name).alias(name) for name in names
+    ).struct.json_encode()
     return content.map_elements(digest, pl.String)
 
 

@@ -8,7 +8,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -21,6 +21,7 @@ from newstide.sources.spreadsheet import unmark_formulas
 
 MAX_UNPACKED_BYTES = 2**30
 _HEADER_WITHIN_LINES = 50
+_MAIN_KEYS = ("value", "main", "text", "rendered", "$date", "$oid", "name")  # of a nested object
 _DELIMITERS = ",;\t|"
 
 
@@ -38,6 +39,25 @@ def plain_name(header: str) -> str:
     return re.sub(r"[\W_]+", "", header).lower()
 
 
+def name_columns(
+    columns: Sequence[str], usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str]
+) -> dict[str, str]:
+    """The column that holds each field: the one chosen, or else one with a usual header."""
+    by_name = {plain_name(column): column for column in reversed(columns)}
+    named = {}
+    for name, column in chosen.items():
+        if plain_name(column) not in by_name:
+            raise NewstideError(
+                f"There is no column {column!r}. Give --{name}-column one of: {', '.join(columns)}."
+            )
+        named[name] = column if column in columns else by_name[plain_name(column)]
+    for name, headers in usual.items():
+        found = (by_name.get(plain_name(header)) for header in headers)
+        if free := [column for column in found if column and column not in named.values()]:
+            named.setdefault(name, free[0])
+    return named
+
+
 def file_kind(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
@@ -45,7 +65,7 @@ def file_kind(path: Path) -> str:
 def read_table(
     path: Path, expected: Collection[str], encoding: str | None = None, *, options: bool = True
 ) -> Table:
-    """The header is the early row that has the most of the `expected` column names.
+    """The header is the first row with two of the `expected` column names, or else with one.
 
     `options` says whether the command that reads this file has --encoding.
     """
@@ -106,7 +126,7 @@ def _refuse_unpacking(path: Path, size: int, limit: int = MAX_UNPACKED_BYTES) ->
 
 def _header_position(rows: Iterable[Sequence[str]], names: set[str]) -> int:
     scores = [
-        (len(names & set(map(plain_name, cells))), any(cells))
+        (min(len(names & set(map(plain_name, cells))), 2), any(cells))
         for cells in islice(rows, _HEADER_WITHIN_LINES)
     ]
     return scores.index(max(scores)) if scores else 0
@@ -252,11 +272,18 @@ def from_records(records: Iterable[tuple[str, Any]]) -> Table:
             places.append(place)
         else:
             rejected.append((place, "not a JSON object"))
-    columns = {
-        name: pl.Series([_cell_text(row.get(name)) for row in rows], dtype=pl.String)
-        for name in dict.fromkeys(name for row in rows for name in row)
-    }
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: column_of_values([row.get(name) for row in rows]) for name in names}
     return Table(pl.DataFrame(columns), places, rejected)
+
+
+def column_of_values(values: Sequence[Any]) -> pl.Series:
+    """Text, or lists of text if any value is a list."""
+    if not any(isinstance(value, list) for value in values):
+        return pl.Series([_cell_text(value) for value in values], dtype=pl.String)
+    lists = (value if isinstance(value, list) else [value] for value in values)
+    texts = [list(filter(None, map(_cell_text, items))) or None for items in lists]
+    return pl.Series(texts, dtype=pl.List(pl.String))
 
 
 def _cell_text(value: Any) -> str | None:
@@ -269,8 +296,10 @@ def _cell_text(value: Any) -> str | None:
             return None
         case float() if value.is_integer():
             return str(int(value))
+        case dict() if key := next((key for key in _MAIN_KEYS if key in value), None):
+            return _cell_text(value[key])
         case dict() | list():
-            return json.dumps(value)
+            return _cell_text(json.dumps(value, ensure_ascii=False, default=str))
     return str(value)
 
 

@@ -7,8 +7,7 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.sources.dates import read_dates
-from newstide.sources.files import name_columns
-from newstide.sources.tables import read_table
+from newstide.sources.tables import name_columns, read_table
 
 SCHEMA = pl.Schema({"start": pl.Date(), "end": pl.Date(), "total": pl.Float64()})
 _HEADERS = {

@@ -8,8 +8,15 @@ from pathlib import Path
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.sources.files import HEADERS, name_columns
-from newstide.sources.tables import Table, file_kind, plain_name, read_table, read_text
+from newstide.sources.files import HEADERS
+from newstide.sources.tables import (
+    Table,
+    file_kind,
+    name_columns,
+    plain_name,
+    read_table,
+    read_text,
+)
 
 URL_HEADERS = [*HEADERS["url"], "urls", "links", "address", "page url", "website", "uri"]
 _HEADERS = {

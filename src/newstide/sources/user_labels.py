@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.sources.files import HEADERS, name_columns
-from newstide.sources.tables import Table, plain_name, read_table
+from newstide.sources.files import HEADERS
+from newstide.sources.tables import Table, name_columns, plain_name, read_table
 from newstide.sources.url_lists import URL_HEADERS, refuse_rejected
 
 log = logging.getLogger(__name__)

@@ -56,7 +56,7 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
         excluded = Selection(workspace.artifacts, key).excluded
         excluded = excluded.join(fetched, ["where", "cause"], "left", maintain_order="left")
         table = pl.concat([table, excluded.select("where", explained)])
-    return table.unique(maintain_order=True)
+    return table
 
 
 def _changes(workspace: Workspace) -> pl.DataFrame:

@@ -13,6 +13,8 @@ from newstide.errors import NewstideError
 from newstide.stages.curation import numbered_rows, update_sheets
 from newstide.stages.factors import make_factors
 from newstide.stages.model import VOCABULARY_FILES, Model, current_model, settings_fingerprint
+from newstide.stages.score import score
+from newstide.stages.select import select
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.topics.terms import SHOWN, split_terms
@@ -75,6 +77,8 @@ def restore(workspace: Workspace) -> str:
             raise NewstideError("There is no earlier model to restore: the study has had one fit.")
         model = Model(workspace.artifacts, state.previous_model)
         _make_current(workspace, model, state.model, state.fitted_articles)
+        # The restored model may be of another kind of text.
+        score(workspace, select(workspace), model.key)
     log.info(f"Restored the previous model, with its {model.facts['topics']} topics.")
     return model.key
 

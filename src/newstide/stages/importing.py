@@ -37,7 +37,7 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
         incoming = pl.concat(
             file.articles.with_columns(file=pl.lit(key)) for key, file in files.items()
         )
-        rows = _settle(_joined_to_crawled(incoming, known), known, on_conflict)
+        rows = _settle(_joined_to_crawled(_completing(incoming, known), known), known, on_conflict)
         accepted = rows.filter(pl.col("reason").is_null())
         new = accepted.filter(~pl.col("stored"))
         updated = _updated(accepted.filter("stored", "adds"), store)
@@ -56,6 +56,26 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
     details = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
     log.info(f"Imported {len(new):,} new articles{details}.")
     return len(new)
+
+
+def _completing(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """A file imported again with --date-column or --text-column completes its articles."""
+    for field in ("date", "digest") if len(known) else ():
+        held = known.select(earlier="id", held=field)
+        was_derived = pl.col("id") == content_id()
+        fits = pl.col("held").is_null() | (pl.col("held") == pl.col(field))
+        incoming = (
+            incoming.with_columns(earlier=pl.when(was_derived).then(content_id(without=field)))
+            .join(held.with_columns(found=True), "earlier", "left", maintain_order="left")
+            .with_columns(earlier=pl.when(pl.col("found") & fits).then("earlier"))
+            .with_columns(
+                id=pl.when(pl.col("id") == pl.first("id").over("earlier"))
+                .then(pl.coalesce("earlier", "id"))
+                .otherwise("id")
+            )
+            .drop("earlier", "held", "found")
+        )
+    return incoming
 
 
 def _joined_to_crawled(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:

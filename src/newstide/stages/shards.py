@@ -32,7 +32,9 @@ def split(articles: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def shard_key(articles: pl.DataFrame, kind: TextKind) -> str:
-    content = articles.select(pl.struct("id", "source", "title", "summary", "tags", "digest"))
+    content = articles.select(
+        pl.struct("id", "date", "source", "title", "summary", "tags", "digest")
+    )
     return fingerprint("texts", kind, digest(content.write_ndjson()))
 
 
@@ -40,7 +42,9 @@ def make_shard(workspace: Workspace, articles: pl.DataFrame, kind: TextKind) -> 
     def write(folder: Path) -> Facts:
         stored = workspace.articles.read(articles["id"].to_list(), with_text=kind == "full")
         ordered = articles.select("id").join(stored, "id", maintain_order="left")
-        texts = ordered.select("id", pl.col("source").fill_null(""), "title", body=body(kind))
+        texts = ordered.select(
+            "id", "date", pl.col("source").fill_null(""), "title", body=body(kind)
+        )
         texts.write_parquet(folder / "texts.parquet", compression="lz4", statistics=False)
         return {"articles": len(ordered)}
 

@@ -6,13 +6,14 @@ import polars as pl
 
 SNIPPET_CHARACTERS = 240
 _LEAST_ARTICLES, _LEAST_SHARE = 5, 0.003
+_LEAST_DAYS = 4  # a story that is updated under new headlines repeats its lines too, but briefly
 
 
 def _lines(texts: pl.DataFrame) -> pl.LazyFrame:
     return (
         texts.lazy()
         .with_row_index("row")
-        .select("row", "source", "title", line=pl.col("body").str.split("\n"))
+        .select(pl.exclude("id", "body"), line=pl.col("body").str.split("\n"))
         .explode("line")
         .with_columns(pl.col("line").str.strip_chars())
         .filter(pl.col("line") != "")
@@ -27,8 +28,11 @@ def repeated_lines(shards: Callable[[], Iterable[pl.DataFrame]]) -> pl.DataFrame
     key = pl.struct("source", "line").hash().alias("key")
     hashed, outlets = [], []
     for texts in shards():
-        lines = _lines(texts).with_columns(pl.col("title").fill_null(pl.col("row").cast(pl.String)))
-        hashed.append(lines.select(key, "source", story=pl.col("title").hash()).collect())
+        marks = (
+            pl.col(name).cast(pl.String).fill_null(pl.col("row").cast(pl.String)).hash()
+            for name in ("title", "date")
+        )
+        hashed.append(_lines(texts).select(key, "source", *marks).collect())
         outlets.append(texts["source"])
     sizes = pl.concat(outlets).value_counts(name="articles")
     keys = (
@@ -36,7 +40,8 @@ def repeated_lines(shards: Callable[[], Iterable[pl.DataFrame]]) -> pl.DataFrame
         .lazy()
         .filter(pl.len().over("key") >= _LEAST_ARTICLES)
         .group_by("key", "source")
-        .agg(stories=pl.col("story").n_unique())
+        .agg(stories=pl.col("title").n_unique(), days=pl.col("date").n_unique())
+        .filter(pl.col("days") >= _LEAST_DAYS)
         .join(sizes.lazy(), "source")
         .filter(pl.col("stories") >= (pl.col("articles") * _LEAST_SHARE).clip(_LEAST_ARTICLES))
         .collect()["key"]

@@ -48,6 +48,9 @@ class Entry:
             topic,
             name=said.own_name or topic.name,
             kind=said.own_kind or topic.kind,
+            # A person's entry stays theirs, even while the model happens to agree with it.
+            auto_name=said.auto_name if said.own_name == topic.name else topic.auto_name,
+            auto_kind=said.auto_kind if said.own_kind == topic.kind else topic.auto_kind,
             keep=self.keep,
             merge_into=self.merge_into,
             own_columns=self.own_columns,

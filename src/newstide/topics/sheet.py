@@ -8,7 +8,7 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.sources.spreadsheet import to_csv
-from newstide.sources.tables import plain_name, read_table
+from newstide.sources.tables import name_columns, read_table
 from newstide.topics.curation import KINDS, Entry
 
 SCHEMA = pl.Schema(
@@ -24,6 +24,7 @@ SCHEMA = pl.Schema(
         "auto_kind": pl.String(),
     }
 )
+_HEADERS = {name: [name] for name in SCHEMA}
 _KEEP = dict.fromkeys(["", "true", "yes", "y", "1", "keep", "wahr", "vrai", "verdadero"], True)
 _KEEP |= dict.fromkeys(["false", "no", "n", "0", "drop", "falsch", "faux", "falso"], False)
 
@@ -47,38 +48,46 @@ def read_entries(path: Path) -> list[Entry]:
     table = read_table(path, SCHEMA.names(), options=False)
     for place, reason in table.rejected:
         raise NewstideError(f"{path}, {place}: {reason}. Put quotes around text that has a comma.")
-    ours = {plain_name(name): name for name in SCHEMA}
+    ours = {column: name for name, column in name_columns(table.rows.columns, _HEADERS, {}).items()}
     rows = [
         {
-            ours.get(plain_name(column), column): cell.replace("\u00a0", " ").strip()
+            ours.get(column, column): cell.replace("\u00a0", " ").strip()
             for column, cell in row.items()
         }
         for row in table.rows.iter_rows(named=True)
     ]
     if rows and "topic" not in rows[0]:
         raise NewstideError(f"{path} has no `topic` column. Its header is: {', '.join(SCHEMA)}.")
-    ids = {row["name"].casefold(): row["topic"] for row in rows if row.get("name")}
     entries = []
     for place, row in zip(table.places, rows, strict=True):
         try:
-            entries.append(_entry(row, ids))
+            entries.append(_entry(row, rows))
         except ValueError as error:
             raise NewstideError(f"{path}, {place}: {error}.") from None
     return entries
 
 
-def _entry(row: Mapping[str, str], ids: Mapping[str, str]) -> Entry:
+def _entry(row: Mapping[str, str], rows: Sequence[Mapping[str, str]]) -> Entry:
     keep, kind, target = (row.get(name, "").casefold() for name in ("keep", "kind", "merge_into"))
     if keep not in _KEEP:
         raise ValueError(f"`keep` is {keep!r}; write true or false")
     if kind not in ("", *KINDS):
         raise ValueError(f"`kind` is {kind!r}; write {' or '.join(KINDS)}")
+    if target and not target.isdecimal():
+        named = [
+            other
+            for other in rows
+            if other is not row and other.get("name", "").casefold() == target
+        ]
+        # Of rows that share a name, the one that is merged nowhere is meant.
+        named = [other for other in named if not other["merge_into"]] or named
+        target = named[0]["topic"] if len(named) == 1 else target
     return Entry(
         _topic_id(row["topic"], "topic"),
         row.get("name", ""),
         _KEEP[keep],
         kind,
-        _topic_id(target if target.isdecimal() else ids.get(target, target), "merge_into"),
+        _topic_id(target, "merge_into"),
         row.get("terms", ""),
         row.get("suggestion", ""),
         row.get("auto_name", ""),
