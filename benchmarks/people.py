@@ -10,27 +10,10 @@ from pathlib import Path
 from newstide.sources.languages import given_names
 from newstide.topics.people import is_person
 
-SURNAMES = [
-    "Silverstein",
-    "Karzai",
-    "Rumsfeld",
-    "Libeskind",
-    "Kelly",
-    "Pearl",
-    "Laden",
-    "Musharraf",
-    "Omar",
-    "Mueller",
-    "Baraka",
-    "Reid",
-    "Powell",
-    "Bush",
-    "Ashcroft",
-    "Moussaoui",
-    "Lindh",
-    "Blair",
-    "Giuliani",
-]
+SURNAMES = (
+    "Silverstein Karzai Rumsfeld Libeskind Kelly Pearl Laden Musharraf Omar Mueller Baraka "
+    "Reid Powell Bush Ashcroft Moussaoui Lindh Blair Giuliani"
+).split()
 
 
 def main() -> None:

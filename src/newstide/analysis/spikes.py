@@ -14,7 +14,7 @@ LEAST_RATIO = 2.0
 _LEAST_VISIBLE = 1.2  # the rise that the topic's line must show
 _REACH = 12  # periods on each side that make a baseline
 _LEAST_BASELINE = 3
-_LEAST_ARTICLES = 3
+_LEAST_ARTICLES = 5  # below this, the tests' approximations are too generous
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ def find_spikes(weights: Sparse, members: Sparse, period_of: Ints, periods: int)
     by_count = _test(led, led, led, n)
     ratio = sums / by_weight[1]
     visible = (ratio >= _LEAST_VISIBLE) & (summed(members) >= _LEAST_ARTICLES)
-    tests = np.stack([by_weight[0], by_count[0]])
     large = np.stack([ratio, led / by_count[1]]) >= LEAST_RATIO
-    p = np.where(large & visible, tests, 1).min(0)
+    tests = np.where(large & visible, np.stack([by_weight[0], by_count[0]]), 1)
+    p = tests.min(0)
     found, raised = p <= _threshold(tests), p <= 0.01
     spikes = []
     for column in np.flatnonzero(found.any(0)).tolist():

@@ -6,34 +6,10 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 _TITLES = frozenset(
-    [
-        "mr",
-        "mrs",
-        "ms",
-        "dr",
-        "sir",
-        "president",
-        "secretary",
-        "senator",
-        "sen",
-        "rep",
-        "governor",
-        "gov",
-        "mayor",
-        "minister",
-        "chancellor",
-        "general",
-        "gen",
-        "judge",
-        "justice",
-        "pope",
-        "king",
-        "queen",
-        "prince",
-        "mullah",
-        "sheik",
-        "ayatollah",
-    ]
+    (
+        "mr mrs ms dr sir president secretary senator sen rep governor gov mayor minister "
+        "chancellor general gen judge justice pope king queen prince mullah sheik ayatollah"
+    ).split()
 )
 _FAMILY_PARTICLES = frozenset({"bin", "ibn", "von"})
 

@@ -8,52 +8,13 @@ import numpy as np
 from newstide.arrays import Floats
 
 _PAGE_FURNITURE = frozenset(
-    [
-        "advertisement",
-        "advertisements",
-        "afp",
-        "caption",
-        "click",
-        "comments",
-        "content",
-        "continued",
-        "contributed",
-        "copyright",
-        "courtesy",
-        "credit",
-        "download",
-        "editing",
-        "e-mail",
-        "email",
-        "embed",
-        "getty",
-        "hide",
-        "iframe",
-        "images",
-        "inbox",
-        "javascript",
-        "loading",
-        "newsletter",
-        "newsletters",
-        "photo",
-        "photos",
-        "podcast",
-        "read",
-        "replay",
-        "reporting",
-        "reserved",
-        "reuters",
-        "sign",
-        "subscribe",
-        "subscriber",
-        "subscription",
-        "toggle",
-        "transcript",
-        "video",
-        "videos",
-        "watch",
-        "watched",
-    ]
+    (
+        "advertisement advertisements afp caption click comments content continued contributed "
+        "copyright courtesy credit download editing embed getty hide iframe images inbox "
+        "javascript loading newsletter newsletters photo photos podcast read replay reporting "
+        "reserved reuters sign subscribe subscriber subscription toggle transcript video videos "
+        "watch watched"
+    ).split()
 )
 _FEW_ARTICLES = 4
 _COMMON_SHARE = 0.2
