@@ -70,6 +70,8 @@ def progress_bars() -> Iterator[None]:
 
         with progress.listening(show):
             yield
+        for row in rows.values():
+            bars.update(row, completed=1, total=1)
 
 
 def print_table(

@@ -58,6 +58,8 @@ def automatic_name(terms: Sequence[str], weights: Sequence[float], sample: str) 
 
 def as_written(phrase: str, sample: str) -> str:
     def commonest(word: str) -> str:
+        if re.fullmatch(r"[a-z]|([a-z]\.)+", word):  # an initial, or "u.s."
+            return word.upper()
         found = re.findall(rf"([\w,] )?\b({re.escape(word)})(?!\w)", sample, re.IGNORECASE)
         # Any word has a capital at the start of a sentence, so those count last.
         spellings = [spelling for before, spelling in found if before] or [s for _, s in found]
