@@ -8,7 +8,7 @@ import socket
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from newstide.errors import NewstideError
 from newstide.flows.launch import let_ctrl_c_interrupt
@@ -46,6 +46,7 @@ def serve(study: Path, port: int) -> None:
 
 
 async def _run(deployments: list["RunnerDeployment"], address: str) -> None:
+    from prefect.client.orchestration import get_client
     from prefect.runner import Runner
 
     # Schedules stay on while this is down, so that a refresh which was missed runs late.
@@ -53,16 +54,10 @@ async def _run(deployments: list["RunnerDeployment"], address: str) -> None:
     ids = {}
     for deployment in deployments:
         ids[deployment.flow_name] = await runner.aadd_deployment(deployment)
-    await _run_now(ids["resume"])
+    async with get_client() as client:
+        await client.create_flow_run_from_deployment(ids["resume"])
     log.info(f"The Prefect UI is at {address}, and the schedules are running. Ctrl-C stops both.")
     await runner.start()
-
-
-async def _run_now(deployment: Any) -> None:
-    from prefect.client.orchestration import get_client
-
-    async with get_client() as client:
-        await client.create_flow_run_from_deployment(deployment)
 
 
 def _deployment(name: str, study: Path) -> "RunnerDeployment":

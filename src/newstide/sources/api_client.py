@@ -1,8 +1,8 @@
 """Requests to an API that has a key and a quota. The key leaves this module only on the wire."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from importlib.metadata import version
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote_plus
 
 import httpx
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from newstide.errors import NewstideError
 from newstide.settings.sources import Source
@@ -40,24 +40,24 @@ class ApiClient:
     api: Api
     source: Source
     _key: str
-    _http: httpx.AsyncClient
+    _http: httpx.Client
     _quota: Quota
 
     def __repr__(self) -> str:
         return f"ApiClient({self.api.name})"
 
-    async def get(
+    def get(
         self, url: str, parameters: Mapping[str, str | int], read: Callable[[Any], Reply]
     ) -> Reply:
         """The reply's JSON, as `read` gives it. A ValueError from `read` is worth another try."""
-        retrying = AsyncRetrying(
+        retrying = Retrying(
             retry=retry_if_exception_type(_Passing),
             stop=stop_after_attempt(_ATTEMPTS),
             wait=self._backoff,
             reraise=True,
         )
         try:
-            return await retrying(self._get_once, url, parameters, read)
+            return retrying(lambda: self._get_once(url, parameters, read))
         except _Passing as failure:
             if failure.status == httpx.codes.TOO_MANY_REQUESTS:
                 raise QuotaSpent(None) from None
@@ -66,13 +66,13 @@ class ApiClient:
                 f"Check the connection and try again later. {_KEPT}"
             ) from None
 
-    async def _get_once(
+    def _get_once(
         self, url: str, parameters: Mapping[str, str | int], read: Callable[[Any], Reply]
     ) -> Reply:
-        await self._quota.take()
+        self._quota.take()
         try:
             keyed = {**parameters, self.api.key_parameter: self._key}
-            response = await self._http.get(url, params=keyed)
+            response = self._http.get(url, params=keyed)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = self._without_key(f"{type(error).__name__} {error}".strip())
             raise _Passing(cause) from None
@@ -118,19 +118,18 @@ class ApiClient:
         return True
 
 
-@asynccontextmanager
-async def connect(api: Api, source: Source) -> AsyncIterator[ApiClient]:
+@contextmanager
+def connect(api: Api, source: Source) -> Iterator[ApiClient]:
     key = api.required_key()
     # httpx logs each address in full, and httpcore each reply's headers.
     logs = [logging.getLogger(name) for name in ("httpx", "httpcore.http11")]
     agent = {"User-Agent": f"newstide/{version('newstide')}"}
-    with Quota(key, source) as quota:
-        async with httpx.AsyncClient(headers=agent, timeout=60) as http:
-            client = ApiClient(api, source, key, http, quota)
+    with Quota(key, source) as quota, httpx.Client(headers=agent, timeout=60) as http:
+        client = ApiClient(api, source, key, http, quota)
+        for log in logs:
+            log.addFilter(client._filter_log)
+        try:
+            yield client
+        finally:
             for log in logs:
-                log.addFilter(client._filter_log)
-            try:
-                yield client
-            finally:
-                for log in logs:
-                    log.removeFilter(client._filter_log)
+                log.removeFilter(client._filter_log)

@@ -43,15 +43,15 @@ class Page:
 
 
 class Reader(Protocol):
-    async def read(
+    def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
         """The next articles that have one of the phrases."""
 
-    async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
+    def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
         """How many `read` would find, for a plan. Empty if the cost does not depend on that."""
 
-    async def output(self, first: date, last: date, period: Period) -> Page:
+    def output(self, first: date, last: date, period: Period) -> Page:
         """The next counts of all that the outlet published, none of them across two periods."""
 
 

@@ -1,6 +1,5 @@
 """How many requests a key may still make. The count is shared by every process of this user."""
 
-import asyncio
 import hashlib
 import math
 import time
@@ -57,15 +56,15 @@ class Quota:
         wait = self._ms_until_a_request_is_free()
         return datetime.now() + timedelta(milliseconds=wait) if wait else None
 
-    async def take(self) -> None:
+    def take(self) -> None:
         """Wait for a turn and count one request, or raise QuotaSpent."""
         while True:
             if (wait := self._ms_until_a_request_is_free()) > _LONGEST_WAIT_MS:
                 raise QuotaSpent(self.spent_until())
-            await asyncio.sleep(wait / 1000)
+            time.sleep(wait / 1000)
             item = RateItem("request", now_ms())
             if not self._pace.put(item):
-                await asyncio.sleep(cast(int, self._pace.waiting(item)) / 1000)
+                time.sleep(cast(int, self._pace.waiting(item)) / 1000)
             elif self._day.put(item):
                 return
 

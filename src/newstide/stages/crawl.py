@@ -1,14 +1,11 @@
 """The crawl stage: the study's queries, a page at a time, with a checkpoint after each."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import wait
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal, TypeVar
-
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+from typing import Literal
 
 from newstide import progress
 from newstide.errors import NewstideError
@@ -16,14 +13,13 @@ from newstide.sources.days import Days, Span
 from newstide.sources.protocol import Page, Reader, Refused, find_api
 from newstide.sources.quota import QuotaSpent
 from newstide.stages import crawl_outlook
+from newstide.stages.coverage import write_coverage
 from newstide.stages.crawl_intake import Intake
-from newstide.stages.crawl_notes import write_coverage
 from newstide.stages.crawl_scope import Scope, Strand
 from newstide.stages.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 # Besides finishing an open job: nothing; the queries that run on to today; the end of every query.
 Reach = Literal["open", "new", "late"]
 
@@ -40,13 +36,14 @@ class Crawled:
 @dataclass
 class _Session:
     scope: Scope
-    portal: BlockingPortal
     connections: ExitStack
-    intake: Intake
     readers: dict[str, Reader] = field(default_factory=dict)
     spent: dict[str, datetime | None] = field(default_factory=dict)  # by kind of source
     touched: Days = field(default_factory=Days)
     is_large: bool = False
+
+    def __post_init__(self) -> None:
+        self.intake = Intake(self.scope.workspace.articles)
 
     def read(self, within: Days | None = None) -> None:
         """All queries go forward together, through the training window first."""
@@ -67,8 +64,7 @@ class _Session:
             for span in crawl_outlook.uncounted(self.scope, strand).spans():
                 if strand.source.kind not in self.spent:
                     with self._pausing(strand):
-                        reader = self._reader(strand)
-                        for count in self._call(reader.count, strand.queries[0].any, *span):
+                        for count in self._reader(strand).count(strand.queries[0].any, *span):
                             strand.ledger.count(*count)
                         self.scope.save(strand)
 
@@ -104,28 +100,22 @@ class _Session:
         reader = self._reader(strand)
         if not strand.period:
             cursor, _ = strand.ledger.cursors.get(first, (None, 0))
-            return self._call(reader.read, strand.queries[0].any, first, last, cursor)
+            return reader.read(strand.queries[0].any, first, last, cursor)
         try:
-            return self._call(reader.output, first, last, strand.period)
+            return reader.output(first, last, strand.period)
         except Refused as refusal:
             if refusal.status != 400:
                 raise
             # The articles matter more than their denominator.
             return Page(through=last, gaps=[(first, last, "the API would not count these days")])
 
-    def _call(self, request: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
-        answer = self.portal.start_task_soon(request, *arguments)
-        while not answer.done():  # once Polars is loaded, Ctrl-C cannot end a wait with no timeout
-            wait([answer], timeout=0.2)
-        return answer.result()
-
     def _reader(self, strand: Strand) -> Reader:
         from newstide.sources.api_client import connect
 
         name = strand.source.model_dump_json(exclude={"queries"})
         if name not in self.readers:
-            connection = self.portal.wrap_async_context_manager(connect(strand.api, strand.source))
-            self.readers[name] = strand.api.reader(self.connections.enter_context(connection))
+            client = self.connections.enter_context(connect(strand.api, strand.source))
+            self.readers[name] = strand.api.reader(client)
         return self.readers[name]
 
     @contextmanager
@@ -136,17 +126,11 @@ class _Session:
             self.spent[strand.source.kind] = spent.until
 
 
-@contextmanager
-def _session(scope: Scope) -> Iterator[_Session]:
-    """Requests run in a thread of their own, so the caller may already have an event loop."""
-    with start_blocking_portal() as portal, ExitStack() as connections:
-        yield _Session(scope, portal, connections, Intake(scope.workspace.articles))
-
-
 def crawl(workspace: Workspace, reach: Reach = "new", only: Span | None = None) -> Crawled:
     """Read what is left and what is new or, with `only`, read just those days again."""
-    with workspace.lock(), _session(checked_scope(workspace, only)) as session:
-        scope, within = session.scope, only and Days.between(*only)
+    with workspace.lock(), ExitStack() as connections:
+        scope, within = checked_scope(workspace, only), only and Days.between(*only)
+        session = _Session(scope, connections)
         try:
             if only:
                 scope.begin_backfill(only)
@@ -167,10 +151,10 @@ def crawl(workspace: Workspace, reach: Reach = "new", only: Span | None = None) 
 
 def plan(workspace: Workspace) -> Scope:
     """The crawl that would run now, with its hits counted. That takes a few requests."""
-    with workspace.lock(), _session(checked_scope(workspace)) as session:
-        scope = session.scope
-        if scope.is_open:
-            session.count()
+    with workspace.lock(), ExitStack() as connections:
+        scope = checked_scope(workspace)
+        session = _Session(scope, connections)
+        session.count()
         if session.spent:
             log.warning("The quota is spent for today, so some queries could not be counted.")
         return scope

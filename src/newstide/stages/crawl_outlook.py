@@ -60,10 +60,6 @@ def uncounted(scope: Scope, strand: Strand) -> Days:
     return scope.left(strand) - strand.ledger.counted if strand.follows_hits else Days()
 
 
-def requests_left(scope: Scope, strand: Strand) -> int:
-    return strand.api.requests([_work(scope, strand)])
-
-
 def share_read(scope: Scope, strands: Sequence[Strand]) -> float:
     """Of these strands' days. Below 1 while any is left."""
     wanted = sum(len(strand.wanted(scope.until)) for strand in strands)
@@ -79,9 +75,8 @@ def plan_table(scope: Scope) -> pl.DataFrame:
         work = _work(scope, strand)
         known = strand.follows_hits and not uncounted(scope, strand)
         hits = round(work.hits) if known else None
-        rows.append(
-            (strand.source.kind, strand.label, len(work.days), hits, requests_left(scope, strand))
-        )
+        requests = strand.api.requests([work])
+        rows.append((strand.source.kind, strand.label, len(work.days), hits, requests))
     numbers = dict.fromkeys(["days", "hits", "requests"], pl.Int64)
     return pl.DataFrame(rows, {"source": pl.String, "query": pl.String} | numbers, orient="row")
 

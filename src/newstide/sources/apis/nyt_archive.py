@@ -52,21 +52,21 @@ class Archive:
         self._client = client
         self._held: _Month | None = None
 
-    async def read(
+    def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
-        month, last = await self._month(first), min(last, end_of("month", first))
+        month, last = self._month(first), min(last, end_of("month", first))
         sought = pl.select(_words(pl.lit(pl.Series(phrases)))).to_series().to_list()
         found = pl.col("day").is_between(first, last) & pl.col("words").str.contains_any(sought)
         rows = month.index.select(found.arg_true()).to_series()
         articles = articles_of_records(month.records[row] for row in rows)
         return Page(articles, last, gaps=month.gaps(first, last))
 
-    async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
+    def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
         return []
 
-    async def output(self, first: date, last: date, period: Period) -> Page:
-        month, last = await self._month(first), min(last, end_of("month", first))
+    def output(self, first: date, last: date, period: Period) -> Page:
+        month, last = self._month(first), min(last, end_of("month", first))
         # Some years list an article under several addresses.
         distinct = month.index.unique(["day", "headline", "length"])
         daily = dict(distinct["day"].value_counts().rows())
@@ -76,12 +76,12 @@ class Archive:
         ]
         return Page(through=last, counts=counts)
 
-    async def _month(self, day: date) -> _Month:
+    def _month(self, day: date) -> _Month:
         start = day.replace(day=1)
         if not self._held or self._held.start != start:
             url = nyt.endpoint(self._client.source, f"archive/v1/{day.year}/{day.month}.json")
             try:
-                records = await self._client.get(url, {}, _whole)
+                records = self._client.get(url, {}, _whole)
             except Refused as refusal:
                 if refusal.status != 404 or start < date.today().replace(day=1):
                     raise

@@ -34,14 +34,14 @@ class Search:
         if not self._url.endswith(".json"):
             self._url = nyt.endpoint(client.source, "search/v2/articlesearch.json")
 
-    async def read(
+    def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
         window = Cursor.model_validate(cursor) if cursor else Cursor.over(first, last)
         if window.first != first or window.last > last:
             window = Cursor.over(first, last)
         request = window.requests[0].model_copy()
-        records, hits = await self._ask(phrases, request)
+        records, hits = self._ask(phrases, request)
         window.advance([(record_id(record), record_day(record)) for record in records], hits)
         articles = articles_of_records(records)
         if window.requests:
@@ -60,24 +60,24 @@ class Search:
         gaps = [(first, window.last, why)] if window.shortfall else []
         return Page(articles, window.last, counts=[(first, window.last, window.hits)], gaps=gaps)
 
-    async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
-        _, hits = await self._ask(phrases, Request(first=first, last=last))
+    def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
+        _, hits = self._ask(phrases, Request(first=first, last=last))
         if not hits:  # the API also says so when it falters
-            _, hits = await self._ask(phrases, Request(first=first, last=last))
+            _, hits = self._ask(phrases, Request(first=first, last=last))
         if hits < MOST_HITS or first == last:
             return [(first, last, hits)]
         middle = first + (last - first) // 2
-        early = await self.count(phrases, first, middle)
-        return [*early, *await self.count(phrases, middle + DAY, last)]
+        early = self.count(phrases, first, middle)
+        return [*early, *self.count(phrases, middle + DAY, last)]
 
-    async def output(self, first: date, last: date, period: Period) -> Page:
+    def output(self, first: date, last: date, period: Period) -> Page:
         last = min(last, end_of(period, first))
-        counts = await self.count([], first, last)
+        counts = self.count([], first, last)
         why = f"{MOST_HITS:,} or more articles on one day, past which the API does not count"
         gaps = [(day, day, why) for day, _, hits in counts if hits >= MOST_HITS]
         return Page(through=last, counts=counts, gaps=gaps)
 
-    async def _ask(self, phrases: Sequence[str], request: Request) -> tuple[list[Record], int]:
+    def _ask(self, phrases: Sequence[str], request: Request) -> tuple[list[Record], int]:
         parameters: dict[str, str | int] = {
             **_terms(phrases),
             "begin_date": request.first.isoformat().replace("-", ""),
@@ -85,7 +85,7 @@ class Search:
             "sort": request.order,
             "page": request.page,
         }
-        return await self._client.get(self._url, parameters, _counted)
+        return self._client.get(self._url, parameters, _counted)
 
 
 def _terms(phrases: Sequence[str]) -> dict[str, str]:
