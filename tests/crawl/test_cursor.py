@@ -3,6 +3,7 @@
 import random
 from datetime import date, timedelta
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -99,6 +100,20 @@ def test_an_article_that_arrives_behind_the_cursor_is_found():
 
     seen, short, _ = _crawl(hits, 3, falters=arrives)
     assert (len(seen), short) == (91, 0)
+
+
+@pytest.mark.parametrize("sizes", [[45], [15, 15, 15]])
+@pytest.mark.parametrize("place", [3, 25, 44])
+@pytest.mark.parametrize("call", [1, 2, 4])
+def test_a_withdrawn_article_takes_no_other_with_it(sizes, place, call):
+    hits, calls = _hits(sizes), iter(range(1, 999))
+
+    def withdraws():
+        if next(calls) == call:
+            del hits[place]
+
+    seen, short, _ = _crawl(hits, len(sizes), falters=withdraws)
+    assert ({id_ for id_, _ in hits} - seen, short) == (set(), 0)
 
 
 _spans = st.lists(st.tuples(st.integers(0, 90), st.integers(-1, 20)), max_size=5)

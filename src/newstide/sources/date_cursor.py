@@ -36,11 +36,10 @@ class Cursor(BaseModel):
     first: date
     last: date
     requests: list[Request]  # where each pass over the window, or part of it, has got to
-    hits: int = 0
+    hits: int = 0  # the highest count of the first pass: a withdrawal can make a page skip a hit
     seen: dict[str, date | None] = Field(default_factory=dict)
     repeats: list[date] = Field(default_factory=list)  # the day of each hit that came again
     shifted: bool = False  # the count changed while the window was being read
-    probing: bool = False  # looking at the last page, for a date to end the window on
     repairing: bool = False
     empty_pages: int = 0
 
@@ -62,17 +61,16 @@ class Cursor(BaseModel):
         if not self.repairing:
             if found or not request.page:
                 self.shifted |= request.page > 0 and hits != self.hits
-                self.hits = hits
+                self.hits = max(hits, self.hits) if request.page else hits
             if self.hits > CAP and self.first < self.last:
                 self._narrow(found)
-                return
-            if self.probing:  # hits were withdrawn, and the window fits after all
-                self._restart()
                 return
         self._remember(found)
         request.page += 1
         if not found or request.page * PAGE_SIZE >= min(hits, CAP):
             self.requests.pop(0)
+            if found and self.repairing and self._is_whole(request):
+                self.hits = min(hits, self.hits)
         if self.repairing:
             self._drop_needless_repairs(request, hits if found else None)
         elif not self.requests and self.shortfall:
@@ -83,18 +81,19 @@ class Cursor(BaseModel):
         expected = hits > 0 or self.hits > 0
         return self.empty_pages + 1 < (_TRIES_OF_AN_EMPTY_PAGE if expected else 2)
 
+    def _is_whole(self, request: Request) -> bool:
+        return (request.first, request.last) == (self.first, self.last)
+
     def _narrow(self, found: Sequence[Hit]) -> None:
+        """Look at the last page, for a date to end the window on."""
         if found and self.requests[0].page < PAGES - 1:
-            self.requests[0].page, self.probing = PAGES - 1, True
+            self.requests[0].page = PAGES - 1
             return
         days = [day for _, day in found if day]
         cut = max(days) - DAY if days else self.first + (self.last - self.first) // 2
         self.last = max(self.first, min(cut, self.last - DAY))
-        self._restart()
-
-    def _restart(self) -> None:
         self.requests = [Request(first=self.first, last=self.last)]
-        self.seen, self.repeats, self.shifted, self.probing = {}, [], False, False
+        self.seen, self.repeats, self.shifted = {}, [], False
 
     def _remember(self, found: Sequence[Hit]) -> None:
         listed: Counter[str] = Counter()
@@ -120,6 +119,8 @@ class Cursor(BaseModel):
     def _drop_needless_repairs(self, request: Request, hits: int | None) -> None:
         if not self.shortfall:
             self.requests = []
+        elif self.shifted and self._is_whole(request):
+            return  # what is held may have been withdrawn, so a count proves nothing
         elif request.first == request.last and hits is not None:
             held = list(self.seen.values()).count(request.first)
             if hits <= max(held, PAGE_SIZE):
