@@ -17,7 +17,7 @@ import pytest
 
 from support.corpus import THEMES
 
-_FILTER = re.compile(r'Article\.body:\(((?:"[^"]+" ?)+)\) OR headline\.default:\(\1\)')
+_FILTER = re.compile(r'Article\.body:\(("[^"]+"(?:, "[^"]+")+)\) OR headline\.default:\(\1\)')
 
 
 def _words(text):

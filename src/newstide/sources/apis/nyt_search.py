@@ -90,7 +90,7 @@ class Search:
 
 def _terms(phrases: Sequence[str]) -> dict[str, str]:
     """`q` has no documented OR, so alternatives go in the filter."""
-    quoted = " ".join(f'"{phrase}"' for phrase in phrases)
+    quoted = ", ".join(f'"{phrase}"' for phrase in phrases)
     if len(phrases) > 1:
         return {"fq": f"Article.body:({quoted}) OR headline.default:({quoted})"}
     return {"q": quoted} if phrases else {}
