@@ -261,6 +261,24 @@ def test_an_edited_query_no_longer_vouches_for_its_articles(nyt, tmp_path):
     assert [label for label, *_ in coverage(workspace).queries] == ["Qaeda"]
 
 
+def test_a_finished_source_does_not_hide_an_unfinished_one(nyt, tmp_path):
+    _fill(nyt)
+    queries = QAEDA, (["terror"], "2001-10-01", "2001-11-30")
+    sources = nyt.source(*queries, per_day=3) + nyt.source(*queries, kind="nyt-archive")
+    workspace = _study(tmp_path, sources)
+    assert crawl(workspace).pause
+    assert _is_missing(workspace, "2001-11-15")
+    assert coverage(workspace).changes == [(date(2001, 10, 1), "added terror")]
+
+
+def test_a_query_that_finds_nothing_is_named(nyt, tmp_path, caplog):
+    _fill(nyt, 1)
+    crawl(_study(tmp_path, nyt.source(QAEDA, (["Qeada"], *AUTUMN)) + BY_OUTLET))
+    assert [r.message for r in caplog.records if r.levelname == "WARNING"] == [
+        "nyt-search has no article for Qeada. Check that query's words and dates."
+    ]
+
+
 def test_the_plan_foretells_the_crawl_and_stores_no_article(nyt, tmp_path):
     _fill(nyt, 15)
     workspace = _study(tmp_path, nyt.source(QAEDA, per_day=50) + BY_OUTLET)
@@ -306,6 +324,9 @@ def test_the_archive_takes_a_request_a_month_and_notices_lost_days(nyt, tmp_path
         ('["Qaeda"]', '[" "]', "a letter or a digit"),
         ("2001-09-01", "2002-01-01", "later than"),
         ("from =", "form =", "Did you mean `from`"),
+        ("per_minute = 600000", "per_minute = inf", "`per_minute`"),
+        ("per_minute = 600000", "per_minute = 1e-30", "`per_minute`"),
+        ("per_day = 100000", f"per_day = {10**20}", "`per_day`"),
         ("http://", "http://me:secret@", "leave out any key"),
     ],
 )
@@ -321,6 +342,34 @@ def test_a_missing_key_names_the_variable(nyt, tmp_path, monkeypatch):
     with pytest.raises(NewstideError, match="NYT_API_KEY is not set"):
         crawl(workspace)
     assert "NYT_API_KEY is not set" in status(workspace)
+
+
+def test_a_damaged_count_of_requests_names_its_file(nyt, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    workspace = _study(tmp_path / "study", nyt.source(QAEDA))
+    status(workspace)
+    (file,) = tmp_path.glob("state/**/*.sqlite")
+    file.write_text("not a database")
+    with pytest.raises(NewstideError, match=f"{file.name} .* Delete it"):
+        crawl(workspace)
+
+
+def test_a_newer_journal_is_refused_whatever_its_shape(tmp_path):
+    workspace = _study(tmp_path, "")
+    (workspace.data / "journal.json").write_text('{"format": 2, "last": []}')
+    with pytest.raises(NewstideError, match="format version 2"):
+        status(workspace)
+    for damaged in (b"[1]", b'{"format": "x"}', b'{"last": []}', b"\xff"):
+        (workspace.data / "journal.json").write_bytes(damaged)
+        assert "Last run\n  none" in status(workspace)
+
+
+def test_ctrl_c_ends_the_wait_for_a_turn(nyt, tmp_path):
+    folder = new_study(tmp_path / "study", nyt.source(QAEDA, per_minute=0.1)).folder
+    with running([sys.executable, "-c", CRAWL, folder], tmp_path / "log") as process:
+        wait_until(lambda: Scope(Workspace(folder)).strands[0].ledger.cursors, "the first page")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) != 0
 
 
 def test_an_api_that_will_not_count_still_gives_the_articles_and_a_site(nyt, tmp_path, caplog):

@@ -46,8 +46,8 @@ class Source(Section):
     kind: str  # names a module of newstide.sources.apis
     queries: list[Query] = Field(min_length=1)
     api_url: str | None = None
-    per_minute: float = Field(default=5, gt=0)
-    per_day: Annotated[StrictInt, Field(ge=1)] = 500
+    per_minute: float = Field(default=5, ge=0.001, allow_inf_nan=False)
+    per_day: Annotated[StrictInt, Field(ge=1, le=10**9)] = 500
     overlap_days: Annotated[StrictInt, Field(ge=0, le=3650)] = 14
 
     @property

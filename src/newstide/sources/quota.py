@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import sqlite3
 import time
 from datetime import datetime, timedelta
 from typing import Self, cast
@@ -9,6 +10,7 @@ from typing import Self, cast
 from platformdirs import user_state_path
 from pyrate_limiter import Rate, RateItem, SQLiteBucket
 
+from newstide.errors import NewstideError
 from newstide.settings.sources import Source
 
 FORMAT = 1
@@ -32,13 +34,17 @@ class Quota:
         path = folder / f"{source.kind}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
         gap = math.ceil(1000 * source.seconds_between_requests)
         self._limit = source.per_day
-        self._pace, self._day = (
-            SQLiteBucket.init_from_file([rate], table, str(path), use_file_lock=True)
-            for table, rate in {
-                "pace": Rate(1, gap),
-                "day": Rate(self._limit, _DAY_MS),
-            }.items()
-        )
+        rates = {"pace": Rate(1, gap), "day": Rate(self._limit, _DAY_MS)}
+        try:
+            self._pace, self._day = (
+                SQLiteBucket.init_from_file([rate], table, str(path), use_file_lock=True)
+                for table, rate in rates.items()
+            )
+        except sqlite3.DatabaseError as error:
+            raise NewstideError(
+                f"The count of requests in {path} cannot be opened: {error}. Delete it, and the "
+                "count starts again."
+            ) from None
 
     def __enter__(self) -> Self:
         return self

@@ -49,11 +49,9 @@ def coverage(workspace: Workspace) -> Coverage:
     else:
         notes = workspace.articles.notes(TOTALS).values()
         totals = sorted((day(note["start"]), day(note["end"]), note["total"]) for note in notes)
+    asked = [(q["label"], day(q["from"]), q["to"] and day(q["to"])) for q in queries]
     return Coverage(
-        [
-            (query["label"], day(query["from"]), query["to"] and day(query["to"]))
-            for query in queries
-        ],
+        list(dict.fromkeys(asked)),  # two sources may share a query
         sorted({(day(first), day(last)) for query in queries for first, last in query["missing"]}),
         totals,
     )
@@ -62,7 +60,7 @@ def coverage(workspace: Workspace) -> Coverage:
 def write_coverage(scope: Scope) -> None:
     outside = _outside(scope)
     queries = {
-        f"{query.first} {query.label} {query.last}": {
+        f"{query.first} {query.label} {query.last} {strand.source.kind}": {
             "label": query.label,
             "from": str(query.first),
             "to": query.last and str(query.last),

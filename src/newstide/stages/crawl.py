@@ -211,6 +211,13 @@ def _conclude(session: _Session) -> Crawled:
             f"Shortfall: some days were not given in full, so their periods are partial.{shown}\n"
             "`newstide status` lists them all, and `newstide backfill` reads them again."
         )
+    for strand in scope.strands:
+        is_whole = strand.wanted(scope.until) and not scope.left(strand)
+        if is_whole and not strand.period and not strand.ledger.newest:
+            log.warning(
+                f"{strand.source.kind} has no article for {strand.label}. Check that query's "
+                "words and dates."
+            )
     if not session.spent:
         return Crawled(added)
     share = crawl_outlook.share_read(scope, scope.strands)

@@ -45,8 +45,11 @@ class Run(BaseModel):
         return self.state in ("failed", "interrupted")
 
 
-class Journal(BaseModel):
+class _Versioned(BaseModel):
     format: int = FORMAT
+
+
+class Journal(_Versioned):
     last: Run | None = None
     last_failure: Run | None = None
     last_import: Order | None = None
@@ -55,10 +58,11 @@ class Journal(BaseModel):
 def read_journal(workspace: Workspace) -> Journal:
     path = workspace.data / "journal.json"
     try:
-        journal = Journal.model_validate_json(path.read_bytes())
+        stored = path.read_bytes()
+        refuse_newer(path, _Versioned.model_validate_json(stored).format, FORMAT)
+        journal = Journal.model_validate_json(stored)
     except (FileNotFoundError, ValidationError):
         return Journal()  # it only informs: every stage knows by itself whether it is done
-    refuse_newer(path, journal.format, FORMAT)
     if journal.last and journal.last.state == "running":
         with suppress(Timeout), _presence(workspace).acquire(timeout=0):
             journal.last.state, journal.last_failure = "interrupted", journal.last
