@@ -50,7 +50,8 @@ class Summary:
             fitted = workspace.artifacts.facts(model)
             rows["Articles modelled"] = f"{selected['selected']:,} of {selected['stored']:,}"
             rows |= {f"Excluded: {why}": f"{n:,}" for why, n in selected["excluded"].items()}
-            rows |= {"Topics": str(fitted["topics"]), "Fit error": f"{fitted['error']:.4f}"}
+            measure = "Perplexity" if fitted["kind"] == "lda" else "Fit error"
+            rows |= {"Topics": str(fitted["topics"]), measure: f"{fitted['error']:.4f}"}
             rows["Site"] = self.address or self.page
         table = [f"| {_as_text(name)} | {_as_code(value)} |" for name, value in rows.items()]
         notes = map(_as_text, filter(None, [self.pause, *self.notes]))

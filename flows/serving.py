@@ -1,6 +1,7 @@
 """One machine that keeps a study fresh: the deployments of prefect.yaml, with no work pool."""
 
 import asyncio
+import hashlib
 import logging
 import os
 import re
@@ -65,9 +66,11 @@ def _deployment(name: str, study: Path) -> "RunnerDeployment":
     from prefect.types.entrypoint import EntrypointType
 
     label, cron = DEPLOYMENTS[name]
+    # Studies share Prefect's database, where a deployment replaces any other of its name.
+    place = hashlib.sha256(bytes(study)).hexdigest()[:6]
     return RunnerDeployment.from_flow(
         getattr(import_module(f"newstide.flows.{name}"), name),
-        name=re.sub(r"[^\w-]+", "-", f"{study.name}-{label}"),
+        name=re.sub(r"[^\w-]+", "-", f"{study.name}-{label}-{place}"),
         cron=cron,
         parameters={"study": str(study)},
         entrypoint_type=EntrypointType.MODULE_PATH,

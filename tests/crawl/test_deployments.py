@@ -13,7 +13,7 @@ import psutil
 import pytest
 import yaml
 
-from newstide.flows.serving import DEPLOYMENTS
+from newstide.flows.serving import DEPLOYMENTS, _deployment
 from newstide.stages.crawl import crawl
 from newstide.stages.workspace import Workspace
 from support.nyt import days
@@ -50,6 +50,10 @@ def test_serve_has_the_deployments_of_the_file():
         item["entrypoint"]: (item["name"], item.get("schedules", [{}])[0].get("cron"))
         for item in deployments
     } == {f"newstide.flows.{name}.{name}": rest for name, rest in DEPLOYMENTS.items()}
+
+
+def test_two_studies_in_folders_of_one_name_have_their_own_deployments(tmp_path):
+    assert len({_deployment("refresh", tmp_path / owner / "s11").name for owner in "ab"}) == 2
 
 
 @pytest.mark.large

@@ -124,6 +124,14 @@ def test_a_forced_stage_is_redone_and_harms_nothing(prefect_server, built, stage
     assert (Workspace(built.folder).state, sheet.read_bytes()) == (state, names)
 
 
+def test_the_summary_calls_ldas_figure_perplexity(prefect_server, built):
+    file = built.folder / "study.toml"
+    file.write_text(file.read_text().replace("[model]", '[model]\nkind = "lda"'))
+    launch("run", study=str(built.folder))
+    shown = related(prefect_server, "artifacts", flow_runs(prefect_server, built.folder)[0])
+    assert "| Perplexity |" in json.dumps(shown)
+
+
 def test_a_forced_fit_that_fails_leaves_the_model(prefect_server, built, monkeypatch):
     def fail(*_):
         raise NewstideError("no memory")
