@@ -47,7 +47,9 @@ Resources:
             Principal: "*"
             Action: s3:*
             Resource: [!GetAtt ArtifactBucket.Arn, !Sub "${ArtifactBucket.Arn}/*"]
-            Condition: { Bool: { aws:SecureTransport: "false" } }
+            Condition:
+              Bool:
+                aws:SecureTransport: "false"
 
   SiteBucket:
     Type: AWS::S3::Bucket
@@ -81,7 +83,9 @@ Resources:
             Principal: "*"
             Action: s3:*
             Resource: [!GetAtt SiteBucket.Arn, !Sub "${SiteBucket.Arn}/*"]
-            Condition: { Bool: { aws:SecureTransport: "false" } }
+            Condition:
+              Bool:
+                aws:SecureTransport: "false"
 
   # The site
 
@@ -311,7 +315,9 @@ Resources:
           - Effect: Allow
             Principal: { Service: ecs-tasks.amazonaws.com }
             Action: sts:AssumeRole
-            Condition: { StringEquals: { aws:SourceAccount: !Ref AWS::AccountId } }
+            Condition:
+              StringEquals:
+                aws:SourceAccount: !Ref AWS::AccountId
       Policies:
         - PolicyName: start
           PolicyDocument:
@@ -321,10 +327,13 @@ Resources:
                 Action: ecr:GetAuthorizationToken
                 Resource: "*"
               - Effect: Allow
-                Action: [ecr:BatchCheckLayerAvailability, ecr:BatchGetImage, ecr:GetDownloadUrlForLayer]
+                Action:
+                  - ecr:BatchCheckLayerAvailability
+                  - ecr:BatchGetImage
+                  - ecr:GetDownloadUrlForLayer
                 Resource: !GetAtt Repository.Arn
               - Effect: Allow
-                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt WorkerLogs.Arn
 
   WorkerRole:
@@ -337,7 +346,9 @@ Resources:
           - Effect: Allow
             Principal: { Service: ecs-tasks.amazonaws.com }
             Action: sts:AssumeRole
-            Condition: { StringEquals: { aws:SourceAccount: !Ref AWS::AccountId } }
+            Condition:
+              StringEquals:
+                aws:SourceAccount: !Ref AWS::AccountId
       Policies:
         - PolicyName: artifacts
           PolicyDocument:
@@ -350,7 +361,7 @@ Resources:
                 Action: s3:GetObject
                 Resource: !Sub "${ArtifactBucket.Arn}/*"
               - Effect: Allow
-                Action: [s3:PutObject, s3:AbortMultipartUpload]
+                Action: ["s3:PutObject", "s3:AbortMultipartUpload"]
                 Resource:
                   - !Sub "${ArtifactBucket.Arn}/*/vectorize-*"
                   - !Sub "${ArtifactBucket.Arn}/*/fit-*"
@@ -366,7 +377,7 @@ Resources:
             Action: s3:ListBucket
             Resource: [!GetAtt ArtifactBucket.Arn, !GetAtt SiteBucket.Arn]
           - Effect: Allow
-            Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
+            Action: ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
             Resource: [!Sub "${ArtifactBucket.Arn}/*", !Sub "${SiteBucket.Arn}/*"]
           - Effect: Allow
             Action: batch:SubmitJob
@@ -381,7 +392,7 @@ Resources:
             Resource: !Sub "arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job/*"
           - Sid: TheseTakeNoResource
             Effect: Allow
-            Action: [batch:DescribeJobs, batch:ListJobs]
+            Action: ["batch:DescribeJobs", "batch:ListJobs"]
             Resource: "*"
           - Effect: Allow
             Action: logs:GetLogEvents

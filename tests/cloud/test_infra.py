@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
+import yaml
 from cfnlint import api
 from cfnlint.decode import cfn_yaml
 
@@ -42,6 +43,15 @@ def listed(value):
 
 def test_the_template_is_clean_under_cfn_lint():
     assert api.lint((INFRA / "template.yaml").read_text(), regions=["us-east-1"]) == []
+
+
+def test_no_bare_colon_stands_between_brackets():
+    """cfn-lint takes `[s3:GetObject]`, which CloudFormation has refused as malformed YAML."""
+    depth = 0
+    for token in yaml.scan((INFRA / "template.yaml").read_text()):
+        depth += (token.id in "[{") - (token.id in "]}")
+        if depth and isinstance(token, yaml.ScalarToken) and token.plain:
+            assert ":" not in token.value
 
 
 def test_only_cloudfront_can_read_a_bucket(template):
