@@ -259,6 +259,12 @@ def test_a_missing_bucket_and_wrong_keys_are_named(s3, tmp_path, monkeypatch):
     assert "hunter2" not in str(raised.value)
 
 
+def test_an_endpoint_without_a_scheme_is_named(s3, tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", s3.endpoint.removeprefix("http://"))
+    with pytest.raises(NewstideError, match=r"Invalid endpoint.*AWS variables"):
+        open_artifacts(s3.url, tmp_path).keys()
+
+
 @pytest.mark.parametrize("url", ["tests/a", "s3://KEY:hunter2@tests/a", "s3://tests/a/../b", ""])
 def test_a_bad_location_is_refused_without_repeating_it(built, url):
     _use_s3(built, url)

@@ -17,8 +17,9 @@ from newstide.errors import NewstideError
 from newstide.stages.remote_fit import fit_remotely, open_batch
 from newstide.stages.select import select
 from newstide.stages.workspace import Workspace
+from support.aws import client
 from support.corpus import THEMES, news
-from support.processes import NEWSTIDE, running, wait_until
+from support.processes import NEWSTIDE, free_port, running, wait_until
 from support.studies import SETTINGS, add, new_study
 
 
@@ -132,6 +133,25 @@ def test_a_job_whose_inputs_have_changed_is_ended_and_another_studys_is_not(
     with pytest.raises(NewstideError, match=r"exceeded timeout.*`deadline_minutes`"):
         fit(remote(settings="[model]\ntopics = 3\n"))
     assert [job["isTerminated"] for job in queue.jobs()] == [False, True, False]
+
+
+def test_a_study_never_pays_for_two_jobs_at_once(remote, queue):
+    queue.plan("hold", "hold", "hold")
+    fit_and_vanish(remote("memory_gib = 16"))
+    fit_and_vanish(study := remote("memory_gib = 8"))
+    assert [job["isTerminated"] for job in queue.jobs()] == [True, False]
+
+    client("batch", queue.endpoint).submit_job(**queue.jobs()[1]["request"])  # a reply was lost
+    fit_and_vanish(study)
+    assert [job["isTerminated"] for job in queue.jobs()] == [True, True, False]
+
+
+def test_a_fit_needs_neither_its_log_nor_its_quota_to_answer(remote, queue, monkeypatch, caplog):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    for service in ("CLOUDWATCH_LOGS", "SERVICE_QUOTAS"):
+        monkeypatch.setenv(f"AWS_ENDPOINT_URL_{service}", f"http://127.0.0.1:{free_port()}")
+    fit(remote("memory_gib = 60"))
+    assert "could not be read" in caplog.text
 
 
 def test_out_of_memory_is_retried_at_the_next_size(remote, queue):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from botocore.exceptions import ClientError
+from botocore.exceptions import BotoCoreError, ClientError
 
 from newstide.cloud.clients import client, code_of, explained
 from newstide.cloud.messages import OUT_OF_MEMORY, Receiver
@@ -35,21 +35,21 @@ class Batch:
         self, work: str, command: list[str], sizes: Sequence[Size], on_poll: Callable[[], None]
     ) -> None:
         """Wait for the job that is doing `work`, or start one. Each size is tried once."""
-        names = [f"{self._prefix}{work}-{size.gib}g" for size in sizes]
-        jobs = self._jobs()
-        self._end([job for job in jobs if job["jobName"] not in names], "Its inputs have changed.")
-        for name, size in zip(names, sizes, strict=True):
+        for size in sizes:
+            name, jobs = f"{self._prefix}{work}-{size.gib}g", self._jobs()
             job = next((job for job in jobs if job["jobName"] == name), None)
-            if job and _is_active(job):
-                log.info(f"Attached to AWS Batch job {job['jobId']}, which is under way.")
-                self._known.append(job["jobId"])
-                job, failure = self._follow(job["jobId"], on_poll)
-            elif not (job and _ran_out_of_memory(job)):
-                job, failure = self._follow(self._submit(name, command, size), on_poll)
-            if job["status"] == "SUCCEEDED":
-                return
-            if not _ran_out_of_memory(job):
-                raise NewstideError(failure or self._why_failed(job))
+            if not (job and _ran_out_of_memory(job)):
+                self._end([other for other in jobs if other is not job], "Another job replaces it.")
+                if job and _is_active(job):
+                    log.info(f"Attached to AWS Batch job {job['jobId']}, which is under way.")
+                    self._known.append(id_ := job["jobId"])
+                else:
+                    id_ = self._submit(name, command, size)
+                job, failure = self._follow(id_, on_poll)
+                if job["status"] == "SUCCEEDED":
+                    return
+                if not _ran_out_of_memory(job):
+                    raise NewstideError(failure or _why_failed(job))
             log.warning(f"The fit ran out of memory on a worker with {size}.")
         raise NewstideError(
             f"The fit ran out of memory with {sizes[-1].gib} GiB. Set a larger `memory_gib` under "
@@ -139,14 +139,6 @@ class Batch:
                 self._batch.terminate_job(jobId=job["jobId"], reason=f"newstide: {reason}")
             log.info(f"Ended AWS Batch job {job['jobId']}. {reason}")
 
-    def _why_failed(self, job: Job) -> str:
-        advice = "Its page in the AWS Batch console has the details and the log."
-        if "exceeded timeout" in _reason(job):
-            advice = "Raise `deadline_minutes` under [compute]."
-        elif "CannotPullContainer" in _reason(job):
-            advice = "Check that the worker's image has been pushed."
-        return f"AWS Batch job {job['jobId']} failed: {_reason(job)}. {advice}"
-
 
 class _LogTail:
     def __init__(self) -> None:
@@ -159,20 +151,19 @@ class _LogTail:
         container = job.get("container", {})
         options = container.get("logConfiguration", {}).get("options", {})
         while self._readable and (stream := container.get("logStreamName")):
-            with explained("read the worker's log"):
-                try:
-                    reply = self._logs.get_log_events(
-                        logGroupName=options.get("awslogs-group", "/aws/batch/job"),
-                        logStreamName=stream,
-                        startFromHead=True,
-                        **self._position,
-                    )
-                except ClientError as error:
-                    # The stream comes late, and a fit is not given up for want of its log.
-                    if code_of(error).startswith("AccessDenied"):
-                        log.warning("Your AWS credentials may not read the worker's log.")
-                        self._readable = False
-                    return
+            try:
+                reply = self._logs.get_log_events(
+                    logGroupName=options.get("awslogs-group", "/aws/batch/job"),
+                    logStreamName=stream,
+                    startFromHead=True,
+                    **self._position,
+                )
+            except (BotoCoreError, ClientError) as error:
+                # The stream comes late, and a fit is not given up for want of its log.
+                if isinstance(error, ClientError) and code_of(error).startswith("AccessDenied"):
+                    log.warning("Your AWS credentials may not read the worker's log.")
+                    self._readable = False
+                return
             for event in reply["events"]:
                 self.receiver.receive(event["message"])
             position = {"nextToken": reply["nextForwardToken"]}
@@ -192,6 +183,15 @@ def _is_active(job: Job) -> bool:
 def _reason(job: Job) -> str:
     reasons = job.get("statusReason"), job.get("container", {}).get("reason")
     return "; ".join(reason.rstrip(".") for reason in reasons if reason) or "none was given"
+
+
+def _why_failed(job: Job) -> str:
+    advice = "Its page in the AWS Batch console has the details and the log."
+    if "exceeded timeout" in _reason(job):
+        advice = "Raise `deadline_minutes` under [compute]."
+    elif "CannotPullContainer" in _reason(job):
+        advice = "Check that the worker's image has been pushed."
+    return f"AWS Batch job {job['jobId']} failed: {_reason(job)}. {advice}"
 
 
 def _ran_out_of_memory(job: Job) -> bool:

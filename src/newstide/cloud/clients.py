@@ -54,7 +54,10 @@ def client(service: str) -> Any:
     with explained(f"connect to AWS {service}"):
         session = botocore.session.get_session()
         session.register_component("data_loader", _service_models())
-        return boto3.Session(botocore_session=session).client(service, config=config)
+        try:
+            return boto3.Session(botocore_session=session).client(service, config=config)
+        except ValueError as error:  # such as an endpoint without http://
+            raise NewstideError(f"{error}. Check your AWS variables and files.") from None
 
 
 @cache

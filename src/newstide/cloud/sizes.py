@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from botocore.exceptions import ClientError
+from botocore.exceptions import BotoCoreError, ClientError
 
-from newstide.cloud.clients import client, explained
+from newstide.cloud.clients import client
 from newstide.errors import NewstideError
 
 DEFAULT_QUOTA = 6  # vCPUs
@@ -48,16 +48,15 @@ def check_quota(size: Size) -> str | None:
         f'Ask for {size.vcpus} or more of "Fargate On-Demand vCPU resource count" in the Service '
         "Quotas console, or lower `max_terms` or `topics`, or narrow the training window."
     )
-    with explained("read the account's Fargate quota"):
-        try:
-            reply = client("service-quotas").get_service_quota(
-                ServiceCode="fargate", QuotaCode=_QUOTA_CODE
-            )
-        except ClientError:
-            return (
-                f"The fit needs {size}, and a new account's quota is {DEFAULT_QUOTA} vCPUs. "
-                f"Yours could not be read. If the job does not start: {raising}"
-            )
+    try:
+        reply = client("service-quotas").get_service_quota(
+            ServiceCode="fargate", QuotaCode=_QUOTA_CODE
+        )
+    except (BotoCoreError, ClientError):
+        return (
+            f"The fit needs {size}, and a new account's quota is {DEFAULT_QUOTA} vCPUs. "
+            f"Yours could not be read. If the job does not start: {raising}"
+        )
     if (quota := reply["Quota"]["Value"]) < size.vcpus:
         raise NewstideError(
             f"The fit needs {size}, but the account's quota is {quota:g} vCPUs. {raising}"
