@@ -18,7 +18,9 @@ FILE = "mongodb.json"
 class _Record(BaseModel):
     format: int = FORMAT
     name: str
-    home: Path  # where this file was last opened, which tells a copy from a move
+    # Where this file was last opened, and its folder's inode: they tell a move from a copy.
+    home: Path
+    inode: int | None = None
 
 
 def study_name(data: Path, start: Callable[[str, str | None], None]) -> str:
@@ -28,22 +30,23 @@ def study_name(data: Path, start: Callable[[str, str | None], None]) -> str:
     """
     path = (data / FILE).resolve()
     with FileLock(data / "mongodb.lock"):
-        record = _read(path)
-        if record and record.home == path:
-            return record.name
-        if record and not _is_copy(record, path):
+        record, inode = _read(path), data.stat().st_ino
+        if record and (record.home == path or _has_moved(record, path, inode)):
             name = record.name
         else:
             stem = re.sub(r"[^a-z0-9]+", "_", path.parents[1].name.lower())[:24]
             name = f"{stem}_{uuid4().hex[:10]}"
             start(name, record.name if record else None)
-        write_atomically(path, _Record(name=name, home=path).model_dump_json(indent=2).encode())
+        if (now := _Record(name=name, home=path, inode=inode)) != record:
+            write_atomically(path, now.model_dump_json(indent=2).encode())
     return name
 
 
-def _is_copy(record: _Record, path: Path) -> bool:
-    original = _read(record.home)
-    return bool(original and original.name == record.name and not path.samefile(record.home))
+def _has_moved(record: _Record, path: Path, inode: int) -> bool:
+    """In doubt it is a copy, which costs space; two studies under one name would lose articles."""
+    if record.inode not in (None, inode):
+        return False
+    return not record.home.exists() or path.samefile(record.home)
 
 
 def _read(path: Path) -> _Record | None:
