@@ -128,6 +128,10 @@ def test_reads_a_short_article_in_japanese():
         ("<meta property=article:modified_time content=2020-01-02>", "", "/2014/09/a", None),
         ("<meta name=date content=03/04/2010>", "", None, None),
         ("<meta name=date content=2010>", "", None, None),
+        ("<meta name=date content=20191119103000>", "", None, "2019-11-19"),
+        ("<meta name=date content=1701011234567>", "", None, None),
+        ("<meta name=date content='Monday 5, 2003'>", "", None, None),
+        ("", "<p class=dateline>Issues 5 and 2003</p>", None, None),
         ("<meta name=date content=0001-01-01T00:00:00Z>", "", None, None),
         ("", "<footer><time datetime=2024-01-01>Today</time></footer>", None, None),
     ],
@@ -254,7 +258,12 @@ def test_a_last_page_may_be_short_and_what_every_page_repeats_stands_once():
     ],
 )
 def test_follows_only_the_next_page_of_the_same_article(first, link, follows):
-    assert bool(next_page(parse(link), f"https://courier.example{first}", 2)) == follows
+    assert bool(next_page(parse(link), [f"https://courier.example{first}"])) == follows
+
+
+def test_a_relative_link_starts_from_the_page_that_has_it():
+    first = "https://courier.example/a/"
+    assert next_page(parse("<a href='../3/'>3</a>"), [first, f"{first}2/"]) == f"{first}3/"
 
 
 _UNDER_CAPS = """

@@ -149,6 +149,12 @@ def test_a_failing_robots_file_allows_nothing_until_it_works(site, listed):
     assert study.fetch() == {"fetched": 2}
 
 
+def test_robots_txt_holds_whatever_type_it_is_served_as(site, listed):
+    binary = {"Content-Type": "binary/octet-stream"}
+    site.add("/robots.txt", Reply("User-agent: *\nDisallow: /\n", headers=binary))
+    assert (listed(numbered(site, 1)).fetch(), site.asked) == ({"disallowed": 1}, [])
+
+
 def test_retries_after_the_time_that_the_host_names(site, listed):
     busy = Reply(status=429, headers={"Retry-After": "1"})
     study = listed([site.add("/a", [Reply(status=502), busy, article_page()])], retries=2)
@@ -264,6 +270,15 @@ def test_the_wayback_machine_is_asked_only_after_opting_in(site, listed):
     assert study.texts == [None] * 8 + [TEXT, None]
     assert study.reasons[8] == "from the Wayback Machine"
     assert len(site.asked) == PATIENCE
+
+
+def test_a_site_that_was_down_is_asked_again_for_what_the_archive_lacks(site, listed):
+    with serving_pages() as archive:
+        urls = numbered(site, 8, Reply(status=503))
+        study = listed(urls, wayback=True, wayback_url=archive.url(""))
+        assert study.fetch() == {"failed": PATIENCE, "postponed": 8 - PATIENCE}
+        numbered(site, 8)
+        assert study.fetch() == {"fetched": 8}
 
 
 def test_shards_can_be_extracted_elsewhere_and_outlive_a_failure_there(site, listed):

@@ -89,9 +89,10 @@ class Downloader:
         # A pool would hand one host's connection to any other host at the same address.
         async with httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy) as transport:
             response = await transport.handle_async_request(request)
-            kind = response.headers.get("content-type", "text/")
-            wanted = response.is_success and ("text/" in kind.lower() or "html" in kind.lower())
-            body = await _body(response) if wanted else b""
+            kind = response.headers.get("content-type", "text/").lower()
+            # Object stores serve robots.txt as binary unless they are told its type.
+            is_text = "text/" in kind or "html" in kind or url.path.endswith("robots.txt")
+            body = await _body(response) if response.is_success and is_text else b""
             return Reply(url, response.status_code, response.headers, body)
 
 

@@ -13,6 +13,7 @@ from newstide.sources.outcomes import NoTextError, Outcome
 PATIENCE = 5  # refusals, or failed pages, in a row
 REST_SECONDS = 7 * 24 * 3600
 LONGEST_WAIT_SECONDS = 120
+KEEPS_REFUSING = "keeps refusing, so it is left alone"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Host:
         if outcome is not Outcome.FAILED:
             self._refusals = self._refusals + 1 if outcome is Outcome.BLOCKED else 0
         if self._refusals >= PATIENCE:
-            self.rest = Rest(time.time() + REST_SECONDS, "keeps refusing, so it is left alone")
+            self.rest = Rest(time.time() + REST_SECONDS, KEEPS_REFUSING)
 
 
 def retry_after(header: str) -> float | None:

@@ -31,13 +31,12 @@ _DATE_ELEMENTS = (
     ".byline",
 )
 _ARTICLE_TYPE = re.compile("Article|Posting|Report|Review")
-_ISO_DAY = re.compile(r"\s*(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)(?:\D|\d{4,6}$|$)")
+# A time of day may follow; 13 digits in all are milliseconds since 1970.
+_ISO_DAY = re.compile(r"\s*(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)(?:\D|(?:\d\d){2,3}$|$)")
 _DAY_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?|[a-zA-Z]{3})[/-](\d\d?)(?:[/-]|$)")
-_WRITTEN_DAY = re.compile(
-    r"[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}|"
-    r"\d\d?(?:st|nd|rd|th)? [A-Z][a-z]{2,8}\.?,? \d{4}",
-    re.IGNORECASE,
-)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_ORDINAL = r"\d\d?(?:st|nd|rd|th)?"
+_WRITTEN_DAY = re.compile(rf"(?:{_MONTH} {_ORDINAL}|{_ORDINAL} {_MONTH}),? \d{{4}}", re.IGNORECASE)
 _SITE_SUFFIX = re.compile(r"\s[|–—·»-]\s(?!.*\s[|–—·»-]\s)")
 _LONGEST = 1000
 

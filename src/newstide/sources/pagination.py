@@ -1,6 +1,7 @@
 """Find the next page of the same article. `rel=next` alone often means the next article."""
 
 import re
+from collections.abc import Sequence
 from posixpath import splitext
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
@@ -12,9 +13,9 @@ _PAGE_KEYS = ("page", "pagewanted", "pg", "pagenum", "pageno", "seite", "pagina"
 _NAMES_ARTICLE = re.compile(r"(?!smid|\w*clid)(?:p|\w*id|article|story|title|slug)", re.IGNORECASE)
 
 
-def next_page(tree: LexborHTMLParser, first_url: str, number: int) -> str | None:
-    """The address of page `number` of the article at `first_url`, if this page links to it."""
-    first = urlsplit(first_url)
+def next_page(tree: LexborHTMLParser, urls: Sequence[str]) -> str | None:
+    """`urls` are those of the article's pages so far, and `tree` is the last of them."""
+    first, number = urlsplit(urls[0]), len(urls) + 1
     query = parse_qsl(first.query, keep_blank_values=True)
     if any(key.lower() in _PAGE_KEYS and value not in ("0", "1") for key, value in query):
         return None
@@ -31,7 +32,7 @@ def next_page(tree: LexborHTMLParser, first_url: str, number: int) -> str | None
         if not is_pager:
             continue
         try:
-            address = urljoin(first_url, link.attributes.get("href") or "")
+            address = urljoin(urls[-1], link.attributes.get("href") or "")
             target = urlsplit(address)
         except ValueError:
             continue

@@ -13,7 +13,7 @@ from newstide.background import wait_for
 from newstide.settings.fetching import Fetch
 from newstide.sources.addresses import is_allowed, web_address
 from newstide.sources.downloads import Reply
-from newstide.sources.hosts import Rest
+from newstide.sources.hosts import KEEPS_REFUSING, Rest
 from newstide.sources.markup import decode, parse
 from newstide.sources.outcomes import NoTextError, Outcome
 from newstide.sources.page_checks import is_challenge, is_front_address, is_gate_address
@@ -112,11 +112,11 @@ class Visitor:
             try:
                 return Visit(wanted, await self._pages(wanted, archived=True), archived=True)
             except NoTextError as error:
-                reason = f"{reason}; Wayback Machine: {error}"
                 if error.outcome in (Outcome.FAILED, Outcome.POSTPONED, Outcome.PRIVATE):
                     outcome = error.outcome
-                elif outcome is Outcome.POSTPONED:
+                elif reason.endswith(KEEPS_REFUSING):  # a host that is only down is asked again
                     outcome = Outcome.BLOCKED
+                reason = f"{reason}; Wayback Machine: {error}"
         return Visit(wanted, outcome=outcome, reason=reason)
 
     def _may_tell(self, wanted: Wanted) -> bool:
@@ -138,7 +138,7 @@ class Visitor:
             if is_challenge(tree):
                 raise NoTextError(Outcome.BLOCKED, f"{url.host} sent a challenge page")
             pages.append(page)
-            following = next_page(tree, pages[0].url, len(pages) + 1)
+            following = next_page(tree, [page.url for page in pages])
 
         while following:
             size = sum(len(page.html) for page in pages)
