@@ -105,6 +105,21 @@ def test_tune_recommends_the_planted_number_before_any_fit(tmp_path, kind, fit):
     assert Workspace(tmp_path).state.model is None
 
 
+def test_trials_on_the_first_articles_do_not_settle_the_number_of_topics(tmp_path):
+    add(new_study(tmp_path, ""), news()[:40])
+    workspace = Workspace(tmp_path)
+    assert tune(workspace).table["topics"].to_list() == [2, 4, 5, 8, 10]
+    assert compare(workspace, "nmf", "als:3").fits["topics"].to_list() == [5, 3]
+    assert workspace.state.default_topics is None
+
+
+def test_counts_that_are_given_outrank_an_impossible_setting(tmp_path):
+    add(new_study(tmp_path, "[model]\ntopics = 200\n"), news()[:40])
+    workspace = Workspace(tmp_path)
+    assert compare(workspace, "nmf:3", "als:2:1").fits["topics"].to_list() == [3, 2]
+    assert tune(workspace, np.arange(2, 4)).table["topics"].to_list() == [2, 3]
+
+
 def test_the_choice_gives_its_reasons():
     rows = [
         (5, 900, 0.20, 0.9, 0.9),

@@ -15,13 +15,12 @@ from newstide.errors import NewstideError
 from newstide.models import als
 from newstide.models.kinds import fit_topics, mixture_prior, relative_error, unit_rows
 from newstide.models.likelihood import likelihood, mixtures
-from newstide.progress import report
+from newstide.progress import tracked
 from newstide.stages.curation import curated
-from newstide.stages.fit import topic_count
 from newstide.stages.model import Model, current_model
 from newstide.stages.select import Selection
 from newstide.stages.shards import read_shard
-from newstide.stages.trials import Corpus, check_topics, training_corpus
+from newstide.stages.trials import Corpus, check_topics, training_corpus, usual_topics
 from newstide.stages.vectorize import training_articles
 from newstide.stages.workspace import Workspace
 from newstide.text.cleaning import modelled_text
@@ -33,6 +32,7 @@ log = logging.getLogger(__name__)
 
 _STORED = ("current", "previous")
 _KINDS = {"nmf": "nmf", "als": "nmf", "lda": "lda", "sklearn-nmf": "nmf", "sklearn-lda": "lda"}
+_MEASURES = ("error", "mean_squared_error", "perplexity")
 _TERMS = 6
 
 
@@ -57,23 +57,30 @@ def compare(
     workspace: Workspace, left: str = "current", right: str = "sklearn", topics: int | None = None
 ) -> Comparison:
     """A fit is `current`, `previous`, or a method to fit now, as METHOD[:TOPICS[:SEED]]."""
-    asked = [(said, *_parse(said)) for said in (left, right)]
+    asked = {said: _parse(said) for said in (left, right)}
     models = {
-        method: _stored_model(workspace, method) for _, method, _ in asked if method in _STORED
+        said: _stored_model(workspace, method)
+        for said, (method, _) in asked.items()
+        if method in _STORED
     }
     like = next(iter(models.values())).facts if models else {}
     corpus, settings = training_corpus(workspace), workspace.settings.model
     with workspace.lock():
-        stored = {name: _stored_fit(workspace, name, model) for name, model in models.items()}
-        if topics is None:
-            topics = like.get("topics") or topic_count(workspace, corpus.shape)
-    fits: list[_Fit] = []
-    for said, method, numbers in asked:
-        k, seed = numbers + [topics, settings.seed][len(numbers) :]
-        if method == "sklearn":
-            method = f"sklearn-{like.get('kind', settings.kind)}"
-        report("compare", len(fits), 2)
-        fits.append(stored.get(method) or _fresh_fit(said, method, corpus, k, seed))
+        stored = {said: _stored_fit(workspace, said, model) for said, model in models.items()}
+    topics = like.get("topics") if topics is None else topics
+    recipes = {}
+    for said, (method, numbers) in asked.items():
+        if said not in stored:
+            k = numbers[0] if numbers else topics
+            k = usual_topics(workspace, corpus) if k is None else k
+            check_topics(k, corpus.counts)  # before the other fit has taken its minutes
+            if method == "sklearn":
+                method = f"sklearn-{like.get('kind', settings.kind)}"
+            recipes[said] = method, k, numbers[1] if numbers[1:] else settings.seed
+    fits = [
+        stored.get(said) or _fresh_fit(said, corpus, *recipes[said])
+        for said in tracked("compare", [left, right])
+    ]
     schema = {"seconds": pl.Float64, **dict.fromkeys(_MEASURES, pl.Float64)}
     measured = pl.DataFrame(list(map(_measured, fits)), schema_overrides=schema)
     return Comparison(measured, _paired(*fits))
@@ -123,8 +130,7 @@ def _stored_fit(workspace: Workspace, which: str, model: Model) -> _Fit:
     )
 
 
-def _fresh_fit(name: str, method: str, corpus: Corpus, k: int, seed: int) -> _Fit:
-    check_topics(k, corpus.counts)
+def _fresh_fit(name: str, corpus: Corpus, method: str, k: int, seed: int) -> _Fit:
     started = perf_counter()
     if method == "als":
         H = als.factorise(tfidf(corpus.counts, corpus.idf), k, np.random.default_rng(seed)).H
@@ -145,9 +151,6 @@ def _scikit_learn(kind: str, corpus: Corpus, k: int, seed: int) -> Floats:
     model = (LatentDirichletAllocation if kind == "lda" else NMF)(k, random_state=seed % 2**32)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return unit_rows(model.fit(X).components_)
-
-
-_MEASURES = ("error", "mean_squared_error", "perplexity")
 
 
 def _measured(fit: _Fit) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """The training window's counts, for fits that are tried out and never become the study's model."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 from scipy import sparse
 
 from newstide.arrays import Floats, Sparse
 from newstide.errors import NewstideError
+from newstide.stages.fit import topic_count
 from newstide.stages.model import Model
 from newstide.stages.select import select
 from newstide.stages.vectorize import make_vectors
@@ -25,10 +25,6 @@ class Corpus:
     def idf(self) -> Floats:
         return self.terms["idf"].to_numpy()
 
-    @property
-    def shape(self) -> dict[str, Any]:
-        return dict(zip(("articles", "terms"), self.counts.shape, strict=True))
-
 
 def training_corpus(workspace: Workspace) -> Corpus:
     """As study.toml stands now. It is read whole, so the study is free while the trials run."""
@@ -37,6 +33,16 @@ def training_corpus(workspace: Workspace) -> Corpus:
         key = make_vectors(artifacts, select(workspace), settings.text, settings.model)
         counts = sparse.load_npz(artifacts.path(key) / "counts.npz")
         return Corpus(counts, Model(artifacts, key).terms)
+
+
+def usual_topics(workspace: Workspace, corpus: Corpus) -> int:
+    """What a fit would take now. A trial on the first few articles must not settle the default."""
+    articles, terms = corpus.counts.shape
+    with workspace.lock():
+        settled = workspace.state.default_topics
+        topics = topic_count(workspace, {"articles": articles, "terms": terms})
+        workspace.record(default_topics=settled)
+    return topics
 
 
 def check_topics(topics: int, counts: Sparse) -> None:

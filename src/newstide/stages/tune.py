@@ -16,8 +16,7 @@ from newstide.models.evaluation import diversity, npmi
 from newstide.models.kinds import fit_topics, mixture_prior, relative_error
 from newstide.models.likelihood import completion
 from newstide.progress import tracked
-from newstide.stages.fit import topic_count
-from newstide.stages.trials import MOST_TOPICS, check_topics, training_corpus
+from newstide.stages.trials import MOST_TOPICS, check_topics, training_corpus, usual_topics
 from newstide.stages.workspace import Workspace
 from newstide.stores.files import write_atomically
 from newstide.text.tfidf import tfidf
@@ -44,18 +43,14 @@ def tune(
     plot: str | Path | None = None,
 ) -> Tuning:
     settings = workspace.settings.model
-    kind, plot = kind or settings.kind, Path(plot or workspace.data / "tune.png")
+    kind, plot = kind or settings.kind, Path(plot or workspace.data / "tune.png").expanduser()
     _check_options(kind, seeds, plot)
     corpus = training_corpus(workspace)
     train, test = _split(corpus.counts, settings.seed)
-    if not topics:
-        with workspace.lock():
-            usual = topic_count(workspace, corpus.shape)
-        around = np.clip(
-            usual * np.array([0.5, 0.75, 1, 1.5, 2]), 1, min(*train.shape, MOST_TOPICS)
-        )
-        topics = around.round().astype(int).tolist()
-    for k in (counts := sorted(set(topics or ()))):
+    if topics is None or not len(topics):
+        around = usual_topics(workspace, corpus) * np.array([0.5, 0.75, 1, 1.5, 2])
+        topics = list(around.clip(1, min(*train.shape, MOST_TOPICS)).round())
+    for k in (counts := sorted(set(map(int, topics)))):
         check_topics(k, train)
     rows = []
     for k in tracked("tune", counts):
