@@ -165,6 +165,38 @@ def test_own_labels_are_used_and_checked(folder, caplog):
         run(folder, "list.csv", labels=[labels])
 
 
+def test_a_misspelt_label_column_does_not_fall_back_on_another(folder):
+    (table := stories()).write_csv(folder / "list.csv")
+    table.select("url", category=pl.lit("health"), verdict=pl.lit("courts")).write_csv(
+        labels := folder / "mine.csv"
+    )
+    with pytest.raises(NewstideError, match="no column 'verdcit'"):
+        run(folder, "list.csv", labels=[labels], columns={"label": "verdcit"})
+
+
+def test_with_other_off_only_the_user_says_other(folder):
+    (folder / "study.toml").write_text("[label]\nother = false\n")
+    said = pl.when(pl.col("section") == "sport", pl.int_range(pl.len()) < 20).then(pl.lit("other"))
+    stories().with_columns(label=said).write_csv(folder / "list.csv")
+    found = run(folder, "list.csv").filter(category="other")
+    assert found["decided_by"].to_list() == ["you"] * 5
+
+
+def test_a_lists_timeline_counts_rows_that_share_an_id_but_no_repeat(folder):
+    table = stories().with_columns(id=pl.lit("1"))
+    pl.concat([table, table[:3]]).write_csv(folder / "list.csv")
+    run(folder, "list.csv")
+    timeline = category_timeline(Job(folder, LabelOptions(urls=folder / "list.csv")))
+    assert timeline.select("articles", "total").rows() == [(5, 20)] * 6
+
+
+@pytest.mark.parametrize("name", ["categories.toml", "study.toml", "newstide-labels/a/review.csv"])
+def test_the_output_replaces_no_input(folder, name):
+    stories().write_csv(folder / "a.csv")
+    with pytest.raises(NewstideError, match="one of the inputs"):
+        Job(folder, LabelOptions(urls=folder / "a.csv")).check(folder / name)
+
+
 def test_a_study_is_labelled_and_late_articles_follow(built):
     (built.folder / "categories.toml").write_text(CATEGORIES)
     workspace = Workspace(built.folder)

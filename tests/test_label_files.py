@@ -36,6 +36,22 @@ def test_lists_as_people_save_them(file, content):
     assert read_url_list(file(content), {}, None).field("url").to_list() == [A, B]
 
 
+@pytest.mark.parametrize("header", ["", "Where,Kind\n"])
+def test_no_row_is_taken_for_the_header(file, header):
+    path = file(f'{header}{A},blog\n"{B}",website\n')
+    assert read_url_list(path, {}, None).field("url").to_list() == [A, B]
+
+
+def test_commas_in_every_address_make_no_columns(file):
+    urls = [B, "https://c.example/story/0,,1234,00.html?page=2"]
+    assert read_url_list(file("\n".join(urls)), {}, None).field("url").to_list() == urls
+
+
+def test_a_text_may_be_a_list_of_paragraphs(file):
+    path = file('[{"text": ["One.", "Two."]}, {"text": "Three."}]', "list.json")
+    assert read_url_list(path, {}, None).field("text").to_list() == ["One.\nTwo.", "Three."]
+
+
 def test_a_bare_list_keeps_repeats_and_slips(file):
     urls = [A, "not an address", A, "www.c.example"]
     assert read_url_list(file("\n".join(urls), "urls.txt"), {}, None).field("url").to_list() == urls
@@ -75,6 +91,7 @@ def test_categories_as_people_type_them(file, content):
         ('art = []\ndigital art = ["nft"]', "line 2"),
         ("art = [painting]", "line 1"),
         ("art = true", "seeds of art"),
+        ('[art]\nwords = ["painting"]', "seeds of art"),
         ('other = ["misc"]', "fits no category"),
     ],
 )
@@ -89,6 +106,12 @@ def test_a_review_file_back_from_a_spreadsheet(file):
     )
     found = labels_in_file(file(content), CLASSES).select("url", "label", "random")
     assert found.rows() == [(A, "art", True), (B, None, False)]
+
+
+def test_a_review_file_in_another_encoding_gets_advice_that_works(tmp_path):
+    (path := tmp_path / "review.csv").write_text(f"label,opening,url\nart,café,{A}\n", "cp1252")
+    with pytest.raises(NewstideError, match=r"line 2.*CSV UTF-8\" in Excel\)\.$"):
+        labels_in_file(path, CLASSES)
 
 
 def test_a_misspelt_label_is_named(file):

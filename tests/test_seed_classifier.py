@@ -126,6 +126,7 @@ def test_row_order_and_repeats_change_nothing(fitted):
     ("categories", "message"),
     [
         ({}, "no categories"),
+        ({"/": []}, "no seeds"),
         ({"art": "painting"}, "must be a list"),
         ({"Other": []}, "kept for what fits no category"),
         ({"Art": [], "art": []}, "one name"),
@@ -149,6 +150,11 @@ def test_a_saved_classifier_gives_the_same_answers(fitted, tmp_path):
         assert copy.related_words_ == fitted.related_words_
     with np.load(path, allow_pickle=False) as arrays:
         assert {arrays[name].dtype.kind for name in arrays} <= set("fiu")
+
+
+def test_a_seed_from_numpy_is_saved(tmp_path):
+    SeedClassifier(SEEDS, random_state=np.int64(3)).fit(sample(SEEDS, 6)[0]).save(tmp_path / "a")
+    assert SeedClassifier.load(tmp_path / "a").random_state == 3
 
 
 def test_a_damaged_or_newer_classifier_is_refused(fitted, tmp_path, monkeypatch):

@@ -10,9 +10,9 @@ from scipy.special import softmax
 
 from newstide.analysis.row_tops import top_of_rows
 from newstide.analysis.seeds import Seeds
-from newstide.analysis.self_training import Linear
-from newstide.analysis.survey import unit_rows
-from newstide.arrays import Floats, Ints, Sparse
+from newstide.analysis.self_training import NEVER, Linear
+from newstide.arrays import Bools, Floats, Ints, Sparse
+from newstide.models.kinds import unit_rows
 from newstide.models.mixtures import dot
 from newstide.settings.labelling import OTHER
 from newstide.text.tfidf import tfidf
@@ -77,12 +77,14 @@ class Classifier:
         X, embedded = self.space.rows(texts), embed(texts) if embed else None
         scores = self.linear.scores(self.space.features(X, embedded))
         likeness = dot(X, self.profiles) + (0 if embedded is None else embedded @ self.meanings)
-        unlike = np.full(len(texts), -9.0)
+        stray = np.zeros(len(texts), np.bool_)
         if np.isfinite(self.least_likeness).all():
             # Level with the best category just where the likeness runs out.
             unlike = scores[:, :-1].max(1) + (1 - (likeness / self.least_likeness).max(1)) / 4
-        stray = unlike > scores.max(1)
-        scores[:, -1] = np.maximum(scores[:, -1], unlike)
+            stray = unlike > scores.max(1)
+            scores[:, -1] = np.maximum(scores[:, -1], unlike)
+        else:
+            scores[:, -1] = NEVER  # the user's own labels may have taught it `other`
         best = scores.argmax(1)
         probabilities = softmax(_SHARPNESS * scores.astype(np.float64), axis=1)
         return Verdicts(best, probabilities, self._deciding_words(X, best, stray))
@@ -107,7 +109,7 @@ class Classifier:
         grouped = missing.group_by("category", maintain_order=True).agg("seed")
         return {self.categories[category]: seeds for category, seeds in grouped.rows()}
 
-    def _deciding_words(self, X: Sparse, best: Ints, stray: Ints) -> list[list[str]]:
+    def _deciding_words(self, X: Sparse, best: Ints, stray: Bools) -> list[list[str]]:
         """A word's part in the winner's score. A stray text shows its own rarest words."""
         weights = self.space.basis @ self.linear.weights[: self.space.basis.shape[1]]
         if np.count_nonzero(self.linear.weights.any(0)) < 2:  # a lone category has no rival

@@ -8,8 +8,9 @@ from scipy import sparse
 from newstide.analysis.classifier import Classifier, Embed, Space
 from newstide.analysis.seeds import CategoriesError, inverse_frequency, read_seeds
 from newstide.analysis.self_training import self_train
-from newstide.analysis.survey import one_hot, unit_rows
+from newstide.analysis.survey import one_hot
 from newstide.arrays import Bools, Floats, Ints
+from newstide.models.kinds import unit_rows
 from newstide.models.mixtures import Corpus, dot
 from newstide.models.nndsvd import singular_vectors
 from newstide.text.lexicon import Lexicon

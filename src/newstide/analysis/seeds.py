@@ -85,6 +85,8 @@ def read_seeds(categories: Mapping[str, Sequence[str]], lexicon: Lexicon) -> See
         for seed in written
         if seed.strip()
     ]
+    if not rows:
+        raise CategoriesError('There are no seeds. Write some, as in: art = ["painting", "opera"]')
     table = pl.DataFrame(rows, ["category", "seed", "is_name"], orient="row")
     written = table["seed"].to_list()
     searchable = [bool(run) for run in _runs(written, lexicon)]

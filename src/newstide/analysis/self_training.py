@@ -9,6 +9,7 @@ from newstide.analysis.survey import margins, one_hot, stands_apart, survey
 from newstide.arrays import Bools, Floats, Ints
 from newstide.models.mixtures import Corpus
 
+NEVER = -9  # the score of a class that must not be the answer
 _DECISIVE = 0.75  # of the survey's votes
 _TRUST_IN_LIKENESS, _TRUST_IN_SEEDS = 1.5, 2
 _WEAK_SHARE, _CAUTIOUS_SHARE = 0.7, 0.5
@@ -52,8 +53,8 @@ def fit_ridge(
     weighted = ((inputs - centre) * counts[:, None]).T
     gram = weighted @ (inputs - centre) + penalty * np.eye(len(centre))
     weights = np.linalg.solve(gram, weighted @ targets).astype(np.float32)
-    # A class with no example is never the answer.
-    return Linear(weights, np.where(shares > 0, shares - centre @ weights, -9).astype(np.float32))
+    bias = np.where(shares > 0, shares - centre @ weights, NEVER)
+    return Linear(weights, bias.astype(np.float32))
 
 
 def self_train(

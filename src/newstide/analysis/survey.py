@@ -12,6 +12,7 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from newstide.arrays import Floats, Ints
+from newstide.models.kinds import unit_rows
 from newstide.models.mixtures import Corpus, dot, log_ratios
 
 _FINE = (1, 2, 3, 4, 6, 8, 12, 16)
@@ -39,11 +40,6 @@ def margins(scores: Floats) -> Floats:
     ordered = np.sort(scores, axis=1)
     lead: Floats = ordered[:, -1] - ordered[:, -2]
     return lead
-
-
-def unit_rows(matrix: Floats) -> Floats:
-    rows: Floats = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9)
-    return rows
 
 
 def survey(

@@ -13,7 +13,6 @@ from newstide.cli.terminal import (
     print_table,
     progress_bars,
 )
-from newstide.errors import NewstideError
 
 commands = typer.Typer()
 
@@ -82,16 +81,7 @@ def label(
         retry=retry,
     )
     job = Job(study.expanduser().resolve(), options)
-    job.check()
-    inputs = [
-        options.urls,
-        options.categories,
-        options.classifier,
-        job.review_file,
-        *options.labels,
-    ]
-    if output and output.resolve() in inputs:
-        raise NewstideError(f"{output} is one of the inputs. Name another file with --output.")
+    job.check(output)
     with progress_bars():
         rows = launch("label", study=str(job.study), options=options)
     table = category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)

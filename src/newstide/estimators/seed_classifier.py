@@ -54,7 +54,7 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Iterable[str], y: Iterable[Any] | None = None) -> Self:
         """`y` holds any labels that you have, with None, NaN, "" or -1 for the other texts."""
         check_categories(self.categories)
-        texts = as_texts(X)
+        texts, seed = as_texts(X), self.random_state
         embedder = Embedder(str(self.embed_model)) if self.embed else None
         classifier = train(
             texts,
@@ -63,11 +63,12 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             load_lexicon(self.language),
             embedder,
             self.other,
-            self.random_state,
+            seed,
         )
         parameters = self.get_params() | {
             "categories": dict(self.categories),
             "embed_model": str(self.embed_model),
+            "random_state": int(seed) if isinstance(seed, int | np.integer) else None,
         }
         self._adopt(Saved(classifier, parameters, sorted(set(map(digest, texts)))), embedder)
         for name, seeds in self.missing_seeds_.items():

@@ -22,14 +22,14 @@ def read_categories(path: Path) -> dict[str, list[str]]:
         written = read_toml(path, RootModel[dict[str, Any]]).root
     except NewstideError as error:
         raise NewstideError(f"{str(error).partition(' Text needs')[0]} {_EXAMPLE}") from None
-    if len(written) == 1 and isinstance(table := next(iter(written.values())), dict):
-        written = table if table.keys() - {"seeds"} else written  # under a heading: [categories]
-    categories = {name.strip(): _seeds(seeds) for name, seeds in written.items()}
+    if list(written) == ["categories"] and isinstance(written["categories"], dict):
+        written = written["categories"]
+    categories = {name: _seeds(seeds) for name, seeds in written.items()}
     try:
-        check_categories({name: _seeds(seeds) for name, seeds in written.items()})
+        check_categories(categories)
     except CategoriesError as error:
         raise NewstideError(f"{path}: {error}") from None
-    return categories
+    return {name.strip(): seeds for name, seeds in categories.items()}
 
 
 def _seeds(written: Any) -> Any:

@@ -27,6 +27,8 @@ _HEADERS = {
     "date": HEADERS["date"],
 }
 _ADDRESS = r"(?i)^\s*(?:https?://|www\.|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/)"
+# Many news sites wrote their addresses as /0,7340,L-1.html.
+_COLUMNS = re.compile(r"[;\t|]|,(?![\w,-]*\.(?:s?html?|php|aspx?)(?:[?#]\S*)?$)")
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,17 @@ class UrlList:
     named: dict[str, str]  # id, url, text, title or date -> the column that holds it
 
     def field(self, name: str) -> pl.Series:
-        """Null where the cell is empty, or the list has no such column."""
-        rows = self.table.rows
-        if name not in self.named or rows[self.named[name]].dtype.is_nested():
-            return pl.repeat(None, len(rows), dtype=pl.String, eager=True).alias(name)
-        return (
-            rows[self.named[name]].cast(pl.String).str.strip_chars().replace("", None).alias(name)
-        )
+        return cells_of(self.table, self.named.get(name)).alias(name)
+
+
+def cells_of(table: Table, column: str | None) -> pl.Series:
+    """As text: null where the cell is empty, or there is no such column."""
+    cells = table.rows[column] if column else None
+    if cells is not None and cells.dtype == pl.List(pl.String):  # such as a text's paragraphs
+        cells = cells.list.join("\n")
+    if cells is None or cells.dtype.is_nested():
+        return pl.repeat(None, len(table.rows), dtype=pl.String, eager=True)
+    return cells.cast(pl.String).str.strip_chars().replace("", None)
 
 
 def read_url_list(path: Path, columns: Mapping[str, str], encoding: str | None) -> UrlList:
@@ -49,7 +55,7 @@ def read_url_list(path: Path, columns: Mapping[str, str], encoding: str | None) 
         raise NewstideError(f"{path} does not exist. Check the name.")
     chosen = {name: column for name, column in columns.items() if name in _HEADERS}
     expected = [*chosen.values(), *URL_HEADERS, *_HEADERS["text"]]
-    table = _one_a_line(path, encoding) or _with_a_header(read_table(path, expected, encoding))
+    table = _one_a_line(path, encoding) or _in_columns(path, expected, encoding)
     refuse_rejected(table, path)
     if table.rows.is_empty():
         raise NewstideError(f"{path} has no rows. Put one address on each line.")
@@ -61,7 +67,8 @@ def read_url_list(path: Path, columns: Mapping[str, str], encoding: str | None) 
     if not named.keys() & {"url", "text"}:
         raise NewstideError(
             f"{path}: it is not clear which column holds the addresses; the columns are "
-            f"{', '.join(table.rows.columns)[:300]}. Name it with --url-column."
+            f"{', '.join(table.rows.columns)[:300]}. Name it with --url-column, or a column "
+            "of texts with --text-column."
         )
     return UrlList(table, named)
 
@@ -86,15 +93,18 @@ def _one_a_line(path: Path, encoding: str | None) -> Table | None:
     place, first = next(iter(lines.items()), ("", ""))
     if plain_name(first) in map(plain_name, URL_HEADERS) and not re.search("[,;\t|]", first):
         del lines[place]
-    elif re.match(_ADDRESS, first) and not all(re.search("[,;\t|]", v) for v in lines.values()):
+    elif re.match(_ADDRESS, first) and not all(map(_COLUMNS.search, lines.values())):
         first = "url"
     else:
         return None
     return Table(pl.DataFrame({first: list(lines.values())}, {first: pl.String}), list(lines))
 
 
-def _with_a_header(table: Table) -> Table:
-    """What was taken for the header is the first row, if it holds an address."""
+def _in_columns(path: Path, expected: list[str], encoding: str | None) -> Table:
+    """A row that holds an address is no header, even if another of its cells says "website"."""
+    table = read_table(path, expected, encoding)
+    if any(re.match(_ADDRESS, cell) for cell in table.rows.columns):
+        table = read_table(path, [], encoding)
     cells = table.rows.columns
     if not (places := [n for n, cell in enumerate(cells) if re.match(_ADDRESS, cell)]):
         return table

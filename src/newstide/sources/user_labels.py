@@ -10,7 +10,7 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.sources.files import HEADERS
 from newstide.sources.tables import Table, name_columns, plain_name, read_table
-from newstide.sources.url_lists import URL_HEADERS, refuse_rejected
+from newstide.sources.url_lists import URL_HEADERS, cells_of, refuse_rejected
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,9 @@ _HEADERS = {"id": HEADERS["id"], "url": URL_HEADERS, "sample": ["sample"]}
 def read_label_file(path: Path, encoding: str | None = None) -> Table:
     if not path.is_file():
         raise NewstideError(f"{path} does not exist. Check the name.")
-    table = read_table(path, [*_HEADERS["id"], *URL_HEADERS, *_LABEL_HEADERS], encoding)
+    expected = [*_HEADERS["id"], *URL_HEADERS, *_LABEL_HEADERS]
+    # --encoding does not reach the review file, so it is no advice to give.
+    table = read_table(path, expected, encoding, options=bool(encoding))
     refuse_rejected(table, path)
     return table
 
@@ -50,13 +52,13 @@ def labels_in_file(
     if "label" not in named or not named.keys() & {"id", "url"}:
         raise NewstideError(f"{path} needs a `label` column, and a `url` or an `id` column.")
     found = pl.DataFrame(
-        [_cells(table, named.get(name)).alias(name) for name in ("id", "url", "sample")]
+        [cells_of(table, named.get(name)).alias(name) for name in ("id", "url", "sample")]
     )
     kinds = found["sample"].str.to_lowercase()
     return found.select(
         "id",
         "url",
-        label=_as_classes(_cells(table, named["label"]), classes, table.places, path),
+        label=_as_classes(cells_of(table, named["label"]), classes, table.places, path),
         random=(kinds == RANDOM).fill_null(False),
         where=f"{path.name}, " + pl.Series(table.places, dtype=pl.String),
     )
@@ -68,7 +70,7 @@ def labels_in_list(
     """A column that was not asked for counts only if it is plainly about these categories."""
     chosen = {"label": column} if column else {}
     named = name_columns(table.rows.columns, {"label": _usual_headers(table)}, chosen)
-    cells = _cells(table, named.get("label"))
+    cells = cells_of(table, named.get("label"))
     known = cells.drop_nulls().str.to_lowercase().is_in([name.lower() for name in classes])
     is_loose = plain_name(cells.name) in _LOOSER_HEADERS
     if not column and (known.sum() < len(known) / 2 or (is_loose and not known.all())):
@@ -76,7 +78,7 @@ def labels_in_list(
             f"The column {cells.name} holds names that are not your categories, so it is not "
             "used as labels."
         )
-        return _cells(table, None)
+        return cells_of(table, None)
     return _as_classes(cells, classes, table.places, path)
 
 
@@ -84,12 +86,6 @@ def _usual_headers(table: Table) -> list[str]:
     """Beside a confidence, `category` is a classifier's answer, and no label."""
     is_output = "confidence" in map(plain_name, table.rows.columns)
     return _LABEL_HEADERS + ([] if is_output else _LOOSER_HEADERS)
-
-
-def _cells(table: Table, column: str | None) -> pl.Series:
-    if column is None or table.rows[column].dtype.is_nested():
-        return pl.repeat(None, len(table.rows), dtype=pl.String, eager=True)
-    return table.rows[column].cast(pl.String).str.strip_chars().replace("", None)
 
 
 def _as_classes(

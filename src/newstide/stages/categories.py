@@ -68,7 +68,7 @@ def category_timeline(job: "Job") -> pl.DataFrame:
         from newstide.stages.updating import current_series
 
         series = current_series(job.workspace)
-        periods, period_of = series.periods, series.period_of
+        periods, period_of, settings = series.periods, series.period_of, series.settings
         drawn = category_weights(job.workspace, series.articles["id"].to_list())
         members = drawn[1] if drawn else np.zeros((len(period_of), len(job.categories)))
     else:
@@ -76,9 +76,9 @@ def category_timeline(job: "Job") -> pl.DataFrame:
 
         rows = pl.read_parquet(job.folder / LABELS_FILE, glob=False)
         rows = with_listed_dates(rows, job.listed) if job.listed else rows
-        rows = (
-            rows.drop_nulls(["category", "date"]).unique("id").with_columns(origin=pl.lit("import"))
-        )
+        # A list's own ids need not be distinct.
+        rows = rows.drop_nulls(["category", "date"]).unique(["id", "content", "date"])
+        rows = rows.with_columns(origin=pl.lit("import"))
         if rows.is_empty():
             raise NewstideError("No labelled row has a date, so there is no timeline. Add dates.")
         periods, period_of = calendar(rows, settings.period or default_period(rows), date.today())

@@ -18,7 +18,7 @@ from newstide.sources import user_labels
 from newstide.sources.categories import read_categories
 from newstide.sources.classifier_files import Saved, read_classifier
 from newstide.sources.files import articles_of
-from newstide.sources.tables import Table
+from newstide.sources.tables import Table, name_columns
 from newstide.sources.url_lists import UrlList, read_url_list
 from newstide.stages.importing import store_incoming
 from newstide.stages.workspace import SETTINGS_FILE, Workspace
@@ -86,9 +86,11 @@ class Job:
     def categories(self) -> dict[str, list[str]]:
         if self.saved:
             return dict(self.saved.parameters["categories"])
-        return read_categories(
-            self.options.categories or self.study / self.settings.label.categories
-        )
+        return read_categories(self.categories_file)
+
+    @property
+    def categories_file(self) -> Path:
+        return self.options.categories or (self.study / self.settings.label.categories).resolve()
 
     @property
     def classes(self) -> list[str]:
@@ -110,13 +112,25 @@ class Job:
             tables.append(user_labels.labels_in_file(self.review_file, self.classes))
         return pl.concat([user_labels.SCHEMA.to_frame(), *tables])
 
-    def check(self) -> None:
+    def check(self, output: Path | None = None) -> None:
         """Read the inputs, so that a slip shows before any page is asked for."""
-        if self.options.categories and self.options.classifier:
+        options = self.options
+        if options.categories and options.classifier:
             raise NewstideError(
                 "Give --categories to train a classifier, or --classifier to apply one; not both."
             )
         _ = self.listed, self.settings, self.categories, self.workspace, self.filed_labels
+        if column := options.columns.get("label"):
+            # Each file may lack it, so only here does a misspelt name show.
+            tables = [
+                user_labels.read_label_file(path, options.encoding) for path in options.labels
+            ]
+            tables += [self.listed.table] if self.listed else []
+            if headers := [header for table in tables for header in table.rows.columns]:
+                name_columns(headers, {}, {"label": column})
+        inputs = [options.urls, options.classifier, self.categories_file, self.review_file]
+        if output and output.resolve() in [*inputs, *options.labels, self.study / SETTINGS_FILE]:
+            raise NewstideError(f"{output} is one of the inputs. Name another file with --output.")
 
 
 def page_ids(urls: pl.Series) -> pl.Series:
