@@ -2,6 +2,8 @@
 
 import re
 import signal
+import socket
+import struct
 
 import httpx
 import polars as pl
@@ -83,6 +85,20 @@ def test_escape_cancels_a_name_and_a_click_elsewhere_saves_it(page, built):
     assert _sheet(built).filter(name="My name")["topic"].to_list() == [topic]
 
 
+def test_undo_restores_a_name_too_long_to_type(visit, server, built):
+    _sheet(built).with_columns(name=pl.lit("x" * 300)).write_csv(built.folder / "topics.csv")
+    page = visit(server.url, ready=".evidence")
+    topic = _press(page, "n", "Short name", "Enter", "u")
+    assert _row(built, topic)["name"] == "x" * 300
+
+
+def test_the_next_topic_opens_at_its_name(visit, server):
+    page = visit(server.url, ready=".evidence", viewport={"width": 375, "height": 700})
+    page.locator("#topic").evaluate("main => main.scrollTop = 300")
+    _press(page, "j")
+    assert page.locator("#topic").evaluate("main => main.scrollTop") == 0
+
+
 def test_an_edit_made_elsewhere_is_shown_and_kept(page, built):
     topic = _press(page, "p", "n")
     elsewhere = _sheet(built).with_columns(name=pl.lit("Sheet ") + pl.col("topic"), remark="topic")
@@ -129,6 +145,16 @@ def test_only_its_own_page_is_answered(server, built):
     assert httpx.get(server.url.replace(server.secret, "other") + "sheet").status_code == 403
     assert httpx.get(f"{server.url}study.toml").status_code == 404
     assert _sheet(built).equals(before)
+
+
+def test_a_page_closed_before_its_answer_leaves_no_traceback(built, capsys):
+    with CurateServer(Curator(built.folder)) as server:
+        with socket.create_connection(server.server_address) as page:
+            page.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            page.sendall(f"GET /{server.secret}/ HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+            accepted = server.get_request()
+        server.process_request_thread(*accepted)
+    assert "Traceback" not in capsys.readouterr().err
 
 
 def test_the_command_prints_its_address_and_stops_on_ctrl_c(built, tmp_path):

@@ -1,6 +1,7 @@
 """The explorer in Chromium, opened from disk."""
 
 import io
+import json
 import re
 from dataclasses import replace
 from datetime import date
@@ -149,6 +150,26 @@ def test_an_empty_month_is_a_gap_and_a_partial_one_is_set_apart(visit, study):
     assert page.locator(".plot .partial").count() == page.locator(".partial-periods").count() == 1
 
 
+def test_a_period_whose_total_is_awaited_has_no_value(visit, built):
+    """As when a crawl is paused."""
+    file = next((built.folder / "site" / "assets").glob("study.*"))
+    lead, _, encoded = file.read_text().partition("=")
+    data = json.loads(encoded)
+    data["timeline"] |= {"denominator": "outlet", "smooth": 2}
+    data["periods"]["outlet"] = [200] * 23 + [None]
+    data["periods"]["status"][-1] = "partial"
+    file.write_text(f"{lead}={json.dumps(data)}")
+    page = visit(site_of(built, "timeline?intervals=1"))
+    page.locator(".plot").focus()
+    page.keyboard.press("End")
+
+    expect(page.locator(".tip")).to_have_text("Dec 2002 30 articles · partial period")
+    assert "NaN" not in page.locator("main").inner_html()
+    assert page.get_by_label("Divide by").input_value() == "outlet"
+    last = pl.read_csv(io.BytesIO(download(page, "CSV"))).filter(period="2002-12")
+    assert set(last.select("share", "smoothed", "status").rows()) == {(None, None, "partial")}
+
+
 def test_a_dot_and_a_spike_open_their_articles(visit, study):
     page = visit(_anthrax(study))
     health = pl.col("topic") == study.ids["health"]
@@ -232,6 +253,27 @@ def test_markup_stays_text_and_only_web_addresses_are_links(visit, study):
 
     go(page, "article?id=odd00001")
     assert page.locator(".piece .out").get_attribute("href") == "https://news.example/odd"
+
+
+def test_search_takes_phrases_and_any_quotation_marks(visit, tmp_path):
+    titles = ["Ground Zero\u2019s future", "Zero hour on the ground"]
+    corpus = articles([(date(2001, 9, 11), theme) for theme in THEMES] * 40)
+    corpus = corpus.with_columns(title=pl.Series(titles + corpus["title"][2:].to_list()))
+    corpus[0, "text"] = None
+    settings = '[text]\nkind = "headline"\ndrop_duplicates = false\n'
+    page = visit(site_of(build_study(tmp_path, corpus, settings), "articles"))
+    for query, found in {
+        "zero ground": 2,
+        "zero's": 1,
+        '"ground zero"': 1,
+        "“the ground": 1,
+    }.items():
+        go(page, f"articles?q={query}")
+        assert page.locator(".headline").count() == found, query
+    assert "Only titles are searched" in page.get_by_role("status").inner_text()
+
+    go(page, "corpus")
+    assert page.locator(".figures b").nth(1).inner_text() == ">99%"
 
 
 def test_an_article_shows_its_mixture_tags_and_recommendations(visit, study):

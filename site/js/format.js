@@ -7,8 +7,12 @@ import { format, utcFormat } from "d3";
 export const whole = format(",.0f");
 
 /** @param {number} share */
-export const percent = (share) =>
-  format(share === 0 || share >= 0.0995 ? ".0%" : share >= 0.00995 ? ".1%" : ".2%")(share);
+export function percent(share) {
+  // Rounded, these would say "all" and "none".
+  if (share >= 0.995 && share < 1) return ">99%";
+  if (share > 0 && share < 0.00005) return "<0.01%";
+  return format(share === 0 || share >= 0.0995 ? ".0%" : share >= 0.00995 ? ".1%" : ".2%")(share);
+}
 
 /**
  * @param {number} count
@@ -16,15 +20,12 @@ export const percent = (share) =>
  */
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @param {string} text `2001`, `2001-09` or `2001-09-11` */
-export const day = (text) => new Date(`${`${text}-01-01`.slice(0, 10)}T00:00:00Z`);
-
 /** @param {string | null} text */
 export function dateName(text) {
   if (!text) return "Undated";
   return text.length === 4
     ? text
-    : utcFormat(text.length === 7 ? "%b %Y" : "%b %-d, %Y")(day(text));
+    : utcFormat(text.length === 7 ? "%b %Y" : "%b %-d, %Y")(new Date(text));
 }
 
 /**
@@ -43,17 +44,25 @@ export function headline({ title, speaker, source, date }) {
 }
 
 /**
- * For matching: without case or accents.
+ * For matching: without case or accents, and with the quotation marks of a keyboard.
  * @param {string} text
  */
-export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+export const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .toLowerCase();
 
 /**
- * Whether a folded text has every word of the query.
+ * Whether a folded text has every word of the query, and every phrase in quotation marks.
  * @param {string} query
  */
 export function matcher(query) {
-  const words = folded(query).split(/\s+/).filter(Boolean);
+  const words = folded(query)
+    .split('"')
+    .flatMap((part, at) => (at % 2 ? part : part.split(/\s+/)));
   return (/** @type {string} */ text) => words.every((word) => text.includes(word));
 }
 

@@ -20,6 +20,12 @@ import { mean } from "d3";
 const Z = 1.959964;
 
 /**
+ * A period has no value if it has no articles, or if a paused crawl has yet to count its total.
+ * @param {Point | undefined} point
+ */
+export const hasValue = (point) => !!point && !Number.isNaN(point.smoothed);
+
+/**
  * Wilson's 95% interval of sum / total, or Poisson's score interval of the sum alone.
  * @param {number} sum
  * @param {number | null} total
@@ -58,8 +64,9 @@ export function points(tallies, periods, { measure, denominator, smooth }) {
     const point = { at, articles: articles[at], total, status: periods.status[at] };
     sumSoFar += sums[at];
     squaresSoFar += squares[at];
-    if (!volume) {
-      return { ...point, share: NaN, smoothed: NaN, low: NaN, high: NaN, status: "empty" };
+    if (!volume || !total) {
+      const status = volume ? point.status : "empty";
+      return { ...point, share: NaN, smoothed: NaN, low: NaN, high: NaN, status };
     }
     shares.push(sums[at] / total);
     const piece = sumSoFar ? squaresSoFar / sumSoFar : 1;

@@ -82,7 +82,9 @@ export function periodIn(name) {
 export function denominators() {
   const { articles, outlet } = study.periods;
   const known = articles.length && articles.every((count, at) => (outlet[at] ?? 0) >= count);
-  return known ? ["corpus", "outlet", "none"] : ["corpus", "none"];
+  return known || study.timeline.denominator === "outlet"
+    ? ["corpus", "outlet", "none"]
+    : ["corpus", "none"];
 }
 
 /** @returns {Scale} */

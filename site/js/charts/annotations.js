@@ -1,7 +1,8 @@
 // Direct labels: each line's name, and what its greatest spikes were about.
 
-import { greatest, least, max } from "d3";
+import { greatest, least, max, sum } from "d3";
 import { shortened } from "../format.js";
+import { hasValue } from "../numbers.js";
 import { FONT, inks, legible } from "../theme.js";
 import { when } from "../wording.js";
 import { add } from "./axes.js";
@@ -54,7 +55,7 @@ const wish = (spot, rows, cost, spike) => ({
   cost,
   spike,
   width: max(rows, widthOf) ?? 0,
-  height: rows.reduce((sum, { size }) => sum + size * LEADING, 0),
+  height: sum(rows, ({ size }) => size * LEADING),
 });
 
 /**
@@ -113,7 +114,7 @@ export function annotate(plot, { unnamed, choosy, notes }) {
   const narrow = right - left < 520;
   const { muted } = inks();
   /** @param {Line} line */
-  const visible = (line) => line.points.slice(first, last + 1).filter((p) => p.status !== "empty");
+  const visible = (line) => line.points.slice(first, last + 1).filter(hasValue);
   /** @param {{at: number, smoothed: number}} point */
   const spotOf = ({ at, smoothed }) => ({ x: x(at), y: Math.max(y(smoothed), top) });
   for (const line of lines) labels.avoid(visible(line).map(spotOf));

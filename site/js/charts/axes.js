@@ -2,12 +2,14 @@
 
 import { bisectRight, format, range, scaleLinear, utcFormat, utcTicks } from "d3";
 import { study } from "../data.js";
-import { dateName, day } from "../format.js";
+import { dateName } from "../format.js";
 import { inks } from "../theme.js";
 
 /** @import {ScaleLinear, Selection} from "d3" */
 /** @typedef {Selection<any, any, any, any>} Layer */
 /** @typedef {ScaleLinear<number, number>} Axis */
+
+const TICK_SPACING = 84;
 
 /**
  * @param {Layer} parent
@@ -42,8 +44,8 @@ function timeTicks([first, last], room) {
   const unit = study.timeline.period;
   const everyPeriod = last - first < room;
   const dates = everyPeriod
-    ? range(first, last + 1).map((at) => day(start[at]))
-    : utcTicks(day(start[first]), day(end[last]), room);
+    ? range(first, last + 1).map((at) => new Date(start[at]))
+    : utcTicks(new Date(start[first]), new Date(end[last]), room);
   const ticks = new Map(
     dates.reverse().map((date) => [periodOn(utcFormat("%Y-%m-%d")(date)), date]),
   );
@@ -67,12 +69,11 @@ function timeTicks([first, last], room) {
  * @param {Axis} x
  * @param {number[]} window
  * @param {number} base
- * @param {number} spacing
  */
-export function timeAxis(svg, x, window, base, spacing = 84) {
+export function timeAxis(svg, x, window, base) {
   const { muted } = inks();
   const [left, right] = x.range();
-  const ticks = timeTicks(window, Math.max(2, Math.floor((right - left) / spacing)));
+  const ticks = timeTicks(window, Math.max(2, Math.floor((right - left) / TICK_SPACING)));
   const axis = add(svg, "g", { class: "time-axis", fill: muted, "text-anchor": "middle" });
   const marks = ticks.map(({ at }) => `M${x(at)} ${base}v5`).join("");
   add(axis, "path", { d: `M${left} ${base}H${right}${marks}`, stroke: muted, fill: "none" });

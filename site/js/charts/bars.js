@@ -6,9 +6,9 @@ import { h } from "../dom.js";
 /**
  * @param {{label: Content, value: number, colour?: string}[]} rows
  * @param {(value: number) => string} show
- * @param {number} [full] The value of a bar that fills its track.
  */
-export function bars(rows, show, full = max(rows, ({ value }) => value) || 1) {
+export function bars(rows, show) {
+  const full = max(rows, ({ value }) => value) || 1;
   return h(
     "ul",
     { class: "bars" },

@@ -4,6 +4,7 @@ import { least, pointer } from "d3";
 import { details, study } from "../data.js";
 import { fill, h, turns } from "../dom.js";
 import { counted, dateName, headline, shortened } from "../format.js";
+import { hasValue } from "../numbers.js";
 import { swatch } from "../pens.js";
 import { zoom } from "../route.js";
 import { inks } from "../theme.js";
@@ -25,10 +26,11 @@ const LISTED = 10;
  */
 function values({ lines }, scale, at, volume) {
   const show = valueFormat(scale);
-  const status = volume ? study.periods.status[at] : "empty";
-  const sorted = [...lines].sort((a, b) => b.points[at].smoothed - a.points[at].smoothed);
+  const sorted = lines
+    .filter(({ points }) => hasValue(points[at]))
+    .sort((a, b) => b.points[at].smoothed - a.points[at].smoothed);
   const detailed = scale.smooth > 1 || scale.intervals;
-  const rows = sorted.slice(0, volume ? LISTED : 0).map(({ topic, pen, points }) => {
+  const rows = sorted.slice(0, LISTED).map(({ topic, pen, points }) => {
     const { smoothed, share, low, high } = points[at];
     const own = [
       scale.smooth > 1 && show(share),
@@ -43,7 +45,7 @@ function values({ lines }, scale, at, volume) {
     );
   });
   const heads = ["", "Mean", `This ${study.timeline.period}`].map((text) => h("td", {}, text));
-  const about = { ok: "", partial: " · partial period", empty: "" }[status];
+  const about = study.periods.status[at] === "partial" ? " · partial period" : "";
   return [
     h("strong", {}, when(at)),
     h(
@@ -51,7 +53,7 @@ function values({ lines }, scale, at, volume) {
       { class: "note" },
       volume ? ` ${counted(volume, "article")}${about}` : " No articles",
     ),
-    h("table", {}, volume && scale.smooth > 1 && h("tr", { class: "note" }, heads), rows),
+    h("table", {}, rows.length > 0 && scale.smooth > 1 && h("tr", { class: "note" }, heads), rows),
   ];
 }
 
@@ -125,7 +127,7 @@ export function interactive(plot, scale, { title, volume, open }) {
     clear();
     current = at;
     add(guide, "path", { d: `M${x(at)} ${top}V${base}`, stroke: ink, opacity: 0.45 });
-    for (const { points, pen } of volume[at] ? lines : []) {
+    for (const { points, pen } of lines.filter((line) => hasValue(line.points[at]))) {
       const cy = Math.max(y(points[at].smoothed), top - 8);
       add(guide, "circle", {
         cx: x(at),

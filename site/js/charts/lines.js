@@ -1,6 +1,7 @@
 // Topics as lines, with their best articles as dots and their spikes as arrowheads.
 
 import { area, create, greatest, line as linePath, max, pairs, scaleLinear } from "d3";
+import { hasValue } from "../numbers.js";
 import { FONT, inks } from "../theme.js";
 import { add, caveats, timeAxis, timeScale, valueAxis } from "./axes.js";
 
@@ -50,19 +51,18 @@ function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, 
   /** @type {(key: "share" | "smoothed" | "low" | "high") => (point: Point) => number} */
   const height = (key) => (point) => Math.max(y(point[key]), top - 8);
   const across = (/** @type {Point} */ point) => x(point.at);
-  const filled = (/** @type {Point | undefined} */ point) => !!point && point.status !== "empty";
   const path = linePath(across, height("smoothed")).digits(1);
   const alone = shown.filter(
-    (p, at) => filled(p) && !filled(shown[at - 1]) && !filled(shown[at + 1]),
+    (p, at) => hasValue(p) && !hasValue(shown[at - 1]) && !hasValue(shown[at + 1]),
   );
   if (lines.length === 1 && !intervals) {
     const d = area(across, () => y(0), height("smoothed"))
-      .defined(filled)
+      .defined(hasValue)
       .digits(1)(shown);
     add(layer, "path", { d, fill: pen.colour, stroke: "none", opacity: 0.12 });
   }
   if (intervals) {
-    const band = area(across, height("low"), height("high")).defined(filled).digits(1);
+    const band = area(across, height("low"), height("high")).defined(hasValue).digits(1);
     add(layer, "path", {
       class: "band",
       d: band(shown),
@@ -71,11 +71,11 @@ function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, 
       opacity: 0.16,
     });
     const whiskers = alone.map((p) => `M${across(p)} ${height("low")(p)}V${height("high")(p)}`);
-    const raw = linePath(across, height("share")).defined(filled).digits(1)(shown);
+    const raw = linePath(across, height("share")).defined(hasValue).digits(1)(shown);
     add(layer, "path", { d: raw + whiskers.join(""), "stroke-width": 0.75, opacity: 0.6 });
   }
   const unsure = pairs(shown).filter(
-    (pair) => pair.every(filled) && pair.some(({ status }) => status === "partial"),
+    (pair) => pair.every(hasValue) && pair.some(({ status }) => status === "partial"),
   );
   if (unsure.length) {
     const d = unsure.map((pair) => path(pair)).join("");
@@ -88,7 +88,7 @@ function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, 
     "stroke-dasharray": pen.dash,
     "stroke-linecap": pen.dash ? "butt" : null,
   });
-  const lone = shown.filter((point) => point.status === "partial" || alone.includes(point));
+  const lone = shown.filter((p) => (p.status === "partial" && hasValue(p)) || alone.includes(p));
   const centre = { cx: across, cy: height("smoothed") };
   /** @param {Point} point */
   const fill = ({ status }) => (status === "partial" ? inks().paper : pen.colour);
@@ -113,7 +113,7 @@ function marksOf({ x, y, window: [first, last] }, line) {
     const place = history.places[index];
     const at = Math.round(place);
     const toward = at + Math.sign(place - at);
-    const joined = toward >= first && toward <= last && points[toward].status !== "empty";
+    const joined = toward >= first && toward <= last && hasValue(points[toward]);
     const rise = joined ? points[toward].smoothed - points[at].smoothed : 0;
     const value = points[at].smoothed + rise * Math.abs(place - at);
     return { x: x(joined || first === last ? place : at), y: height(value), at, line, row };
@@ -124,7 +124,9 @@ function marksOf({ x, y, window: [first, last] }, line) {
     const at = greatest(inView, ({ smoothed }) => smoothed)?.at ?? spike.peak;
     return { x: x(at), y: height(points[at].smoothed) - 11, at, line, spike };
   });
-  return [...dots.reverse(), ...spikes].filter(({ at }) => at >= first && at <= last);
+  return [...dots.reverse(), ...spikes].filter(
+    ({ at }) => at >= first && at <= last && hasValue(points[at]),
+  );
 }
 
 /**

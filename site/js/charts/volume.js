@@ -35,7 +35,8 @@ const most = ([first, last]) => max(study.periods.articles.slice(first, last + 1
  * @param {[number, number]} window
  * @param {number} width
  */
-export function volumeChart(window, width, height = 230) {
+export function volumeChart(window, width) {
+  const height = 230;
   const svg = create("svg").attr("width", width).attr("height", height);
   svg.attr("font-family", FONT).attr("font-size", 12);
   const x = timeScale(window, MARGIN.left, width - MARGIN.right);

@@ -52,7 +52,10 @@ function start(evidence, saved) {
 
   /** @param {number | undefined} topic */
   function go(topic) {
-    current = topics.find((fitted) => fitted.topic === topic) ?? current;
+    const next = topics.find((fitted) => fitted.topic === topic) ?? current;
+    // Otherwise the next key could drop a topic whose name is out of sight.
+    if (next !== current) byId("topic").scrollTop = 0;
+    current = next;
     history.replaceState(null, "", `#${current.topic}`);
     draw();
     byId("list").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });

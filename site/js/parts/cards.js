@@ -20,14 +20,14 @@ export function original({ url }, lead = "") {
 }
 
 /** @param {Article} card */
-export const byline = ({ title, date, source, speaker }) =>
+const byline = ({ title, date, source, speaker }) =>
   title ? [dateName(date), speaker ?? source] : [speaker && source !== speaker && source];
 
 /**
  * @param {Article} card
- * @param {boolean} [current]
+ * @param {boolean} current
  */
-export function articleCard(card, current = false) {
+function articleCard(card, current) {
   const facts = [...byline(card), original(card)].filter(Boolean);
   return h(
     "li",

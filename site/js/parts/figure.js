@@ -32,12 +32,15 @@ const PANEL = { width: 420, height: 210, gap: 20, mostStacked: 4 };
 function notes({ window, intervals }, plots) {
   const statuses = study.periods.status.slice(window[0], window[1] + 1);
   const marks = plots.flatMap((plot) => plot.marks);
+  const drawn = plots.flatMap(
+    ({ lines }) => lines[0]?.points.slice(window[0], window[1] + 1) ?? [],
+  );
   return [
     marks.some(({ spike }) => !spike) && "● One of a topic’s 25 best articles.",
     marks.some(({ spike }) => spike) && "▲ A spike.",
     intervals && "Bands are 95% intervals around the unsmoothed values.",
     statuses.includes("partial") && "Hatched periods are partial.",
-    statuses.includes("empty") && "Gaps have no articles.",
+    drawn.some(({ status }) => status === "empty") && "Gaps have no articles.",
     study.undated > 0 && `Not shown: ${counted(study.undated, "undated article")}.`,
     ...queryChanges(window).map(
       ({ date, change }) => `Queries changed on ${dateName(date)}: ${change}.`,

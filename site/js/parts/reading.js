@@ -80,7 +80,11 @@ export function reading(onClose) {
             "header",
             {},
             h("h3", {}, topicLink(topic, penOf(topic, topics))),
-            h("p", { class: "note" }, `Among the top three topics of ${counted(count, "article")}`),
+            h(
+              "p",
+              { class: "note" },
+              `${topic.kind === "category" ? "The category" : "Among the three heaviest topics"} of ${counted(count, "article")}`,
+            ),
             spike && [
               h("p", { class: "note" }, `▲ Spike: ${spike.ratio.toFixed(1)} times its usual share`),
               termList(spike.terms),

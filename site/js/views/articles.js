@@ -68,7 +68,10 @@ export function articlesView(root) {
     const list = await articleList(ordered, { first: 24, step: 24 });
     if (!isLatest()) return;
     const order = rows.length > 1 && study.periods.period.length ? ", newest first" : "";
-    fill(status, `${counted(rows.length, "article")}${query.trim() && " found"}${order}`);
+    const reach =
+      ". Only titles are searched, or the speaker and opening words where there is none.";
+    const found = query.trim() ? ` found${order}${reach}` : order;
+    fill(status, counted(rows.length, "article"), found);
     fill(results, list);
   };
 }

@@ -168,7 +168,7 @@ export function corpusView(root) {
         ranking("Tags", corpus.tags),
         ranking("Sections", corpus.sections),
         lengthBars(corpus.lengths),
-        block("Text", "Articles by the most that is held of each", bars(kinds, whole)),
+        block("Text", "Articles by how much of their text is held", bars(kinds, whole)),
       ),
       methods(record),
     );

@@ -82,6 +82,7 @@ export function sectionsView(root) {
         "Each topic’s share of all articles in a section. The model never sees the sections. Agreement is ",
         h("b", {}, agreement.toFixed(2)),
         ", where 0 means that an article’s main topic says nothing of its section, and 1 that each gives the other away.",
+        " Cells with small shares have no figure.",
         unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}.`,
         brief && [` Each section’s ${LEADERS} largest topics are listed. `, rest],
       ),

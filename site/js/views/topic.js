@@ -87,7 +87,7 @@ export function topicView(root) {
     return async () => {};
   }
   const chart = study.periods.period.length ? figure({ names: false }) : null;
-  const compare = h("a", { class: "action" }, "Compare on the timeline");
+  const compare = h("a", {}, "Compare on the timeline");
   const columns = h("div", { class: "columns" });
   fill(
     root,

@@ -2,12 +2,13 @@
 
 import json
 import secrets
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Lock
 from typing import Any, Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from newstide.errors import NewstideError
 from newstide.explorer.assets import source
@@ -36,7 +37,7 @@ class Change(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     topic: int
-    name: str = Field("", max_length=200)
+    name: str = ""
     keep: bool = True
     kind: Literal["general", "person"] = "general"
     merge_into: int | None = None
@@ -72,6 +73,10 @@ class CurateServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: CurateServer
     timeout = 30
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the page was closed or reloaded before its answer came
+            super().handle()
 
     def do_GET(self) -> None:
         name = self._name()
