@@ -64,7 +64,7 @@ def turn(study: str) -> Iterator[Workspace]:
     )
     with ExitStack() as held:
         waiting(lambda: held.enter_context(workspace.lock()))
-        yield workspace
+        yield Workspace(study)  # its settings may have been edited during the wait
 
 
 def _collect(workspace: Workspace, order: Order, ahead: tuple[str, ...], summary: Summary) -> None:

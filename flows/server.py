@@ -4,7 +4,6 @@ Prefect's own temporary server is left running when its parent is killed, and be
 after its parent has. This one loads at the same time, and ends when its standard input closes.
 """
 
-import asyncio
 import gc
 import os
 import socket
@@ -31,7 +30,7 @@ _SECONDS_TO_STOP = 3
 
 
 class Server:
-    """With a `port`, it has the UI and the scheduler. It touches no database until `start`."""
+    """With a `port`, it has the UI and the scheduler. It touches no database until `allow`."""
 
     def __init__(self, port: int | None = None) -> None:
         self._url: str | None = None
@@ -94,6 +93,8 @@ def _serve(port: int) -> None:
     threading.Thread(target=watch_parent, daemon=True).start()
     listener = socket.create_server(("127.0.0.1", port))
     gc.disable()  # loading makes a million objects and next to no garbage
+
+    import asyncio
 
     import uvicorn
     from filelock import FileLock

@@ -13,6 +13,8 @@ from datetime import date
 import polars as pl
 import pymongo
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from newstide import Study
@@ -259,3 +261,10 @@ def test_a_server_killed_in_mid_write_loses_nothing(tmp_path):
         assert_frame_equal(stored(), everything[:10_100])
         newstide(*second)
         assert_frame_equal(stored(), everything)
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(st.text("aé字 \t\n\u2003\u3000\x85"), min_size=1))
+def test_words_are_counted_as_python_splits_them(texts):
+    counted = complete(pl.DataFrame({"text": texts}))["words"]
+    assert counted.to_list() == [len(text.split()) for text in texts]

@@ -16,7 +16,7 @@ from newstide import NMF, Vectorizer
 from newstide.models import hals
 from newstide.models.nndsvd import singular_vectors
 from newstide.models.nnls import coefficients, descend
-from newstide.models.products import sparse_dot
+from newstide.models.products import sparse_dot, transposed
 from newstide.models.simd import padded, padded_zeros
 from support.corpus import THEMES, news
 
@@ -34,6 +34,13 @@ def test_the_sparse_product(k):
     hals.round_to_halves(rounded.view(np.uint32), halves)
     np.testing.assert_allclose(rounded[:, :k], dense, rtol=2**-8)
     np.testing.assert_allclose(sparse_dot(X, halves)[:, :k], X @ rounded[:, :k], rtol=1e-5)
+
+
+def test_the_product_of_a_transpose_in_bands(monkeypatch):
+    monkeypatch.setattr("newstide.models.products._BAND", 300)
+    X, dense = _random(1000, 70), padded(np.random.default_rng(0).random((1000, 150), np.float32))
+    used = padded(np.ones((70, 150)))
+    np.testing.assert_allclose(sparse_dot(transposed(X), dense, used), X.T @ dense, rtol=1e-5)
 
 
 @pytest.mark.parametrize("k", [3, 40, 90])
@@ -83,7 +90,7 @@ def test_the_fit_is_as_good_as_scikit_learns_and_finds_the_themes():
 def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     fits = []
     for threads in (1, 3):
-        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+        monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
         fits.append(NMF(5, random_state=0).fit(_random(5000, 60)).components_)
     np.testing.assert_array_equal(*fits)
 

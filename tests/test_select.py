@@ -1,5 +1,6 @@
 """Which articles count."""
 
+import shutil
 from datetime import date
 from itertools import product
 
@@ -9,6 +10,8 @@ import pytest
 
 from newstide.errors import NewstideError
 from newstide.stages import shards
+from newstide.stages.select import Selection, select
+from newstide.stages.workspace import Workspace
 from newstide.text.duplicates import originals, signatures
 from support.corpus import articles, news, text_about
 from support.studies import SETTINGS, add, build_study, new_study, run_stages
@@ -81,6 +84,46 @@ def test_a_new_month_scores_only_its_own_shard_and_moves_no_earlier_point(tmp_pa
     assert len(before) > 3
     assert len(before - scored()) <= 1
     assert study.export("timeline").head(len(timeline)).equals(timeline)
+
+
+def test_articles_of_any_date_cost_one_shard_and_their_arrival_leaves_no_trace(
+    built, tmp_path, monkeypatch
+):
+    def made():
+        return {path.name for path in (study.folder / "data" / "artifacts").glob("scores-*")}
+
+    monkeypatch.setattr(shards, "_USUAL_WORDS", 20_000)
+    late = pl.int_range(pl.len()) % 40 == 0
+    study = build_study(tmp_path / "in-two-lots", news().filter(~late))
+    before = made()
+    add(study, news().filter(late))
+    run_stages(study)
+    assert len(before) > 3
+    assert len(before - made()) <= 1
+
+    shutil.rmtree(study.folder / "data" / "artifacts" / Workspace(study.folder).state.model)
+    (study.folder / "topics.csv").unlink()
+    run_stages(study)
+    columns = ["id", "weight", "rank"]
+    assert study.export("weights").select(columns).equals(built.export("weights").select(columns))
+
+
+def test_a_line_that_becomes_repeated_leaves_earlier_shards_too(tmp_path, monkeypatch):
+    def prompted(rows):
+        return rows.with_columns(text="Subscribe today.\n" + pl.col("text"))
+
+    def openings():
+        workspace = Workspace(tmp_path)
+        snippets = Selection(workspace.artifacts, select(workspace)).articles["snippet"]
+        return snippets.str.starts_with("Subscribe").sum()
+
+    monkeypatch.setattr(shards, "_USUAL_WORDS", 20_000)
+    corpus = news().with_columns(source=pl.lit("Courier"))
+    study = new_study(tmp_path, SETTINGS)
+    add(study, pl.concat([prompted(corpus[:4]), corpus[4:-4]]))
+    assert openings() == 4
+    add(study, prompted(corpus[-4:]))
+    assert openings() == 0
 
 
 def test_an_article_with_no_known_term_has_no_topic_but_counts(built):

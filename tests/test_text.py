@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from newstide import Vectorizer
 from newstide.sources.languages import load_lexicon
-from newstide.text.cleaning import modelled_text, repeated_lines
+from newstide.text.cleaning import line_keys, lines_with, modelled_text, repeated_keys
 from newstide.text.tokens import tokenise
 
 
@@ -152,8 +152,8 @@ def test_lines_that_an_outlet_repeats_are_removed_from_that_outlet_alone():
         orient="row",
     )
     texts = texts.with_columns(date=pl.int_range(len(texts)).cast(pl.Date))
-    assert repeated_lines(lambda: [texts.with_columns(date=pl.first("date"))]).is_empty()
-    repeated = repeated_lines(lambda: [texts[:3], texts[3:]])
+    assert repeated_keys(line_keys(texts), texts.with_columns(date=pl.first("date"))).is_empty()
+    repeated = lines_with(texts, repeated_keys(line_keys(texts), texts))
 
     assert repeated.rows() == [("Courier", prompt)]
     cleaned = modelled_text(texts, repeated)

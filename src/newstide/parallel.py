@@ -1,37 +1,40 @@
-"""Compiled kernels, and the threads that run them.
+"""The threads that run kernels.
 
 Kernels are serial and release the GIL; threads share out fixed blocks of the work. Results do
 not depend on the number of cores, and BLAS never spins against a second pool of threads.
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import numba
+import polars as pl
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+def cores() -> int:
+    """Those that this process may use, or NUMBA_NUM_THREADS."""
+    return int(os.environ.get("NUMBA_NUM_THREADS") or pl.thread_pool_size())
 
 
-def summing_kernel(function: Function) -> Function:
-    """A kernel whose sums may be regrouped, which lets them use vectors."""
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath={"reassoc"})(function))
-
-
-def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`work` for each item, in order, on every core (or on NUMBA_NUM_THREADS of them)."""
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        return list(pool.map(work, items))
+def thread_map(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    on_done: Callable[[int], None] = lambda count: None,
+) -> list[Result]:
+    """`work` for each item, in order, on every core."""
+    results = []
+    with ThreadPoolExecutor(cores()) as pool:
+        for result in pool.map(work, items):
+            results.append(result)
+            on_done(len(results))
+    return results
 
 
 def blocks(length: int, size: int = 2048) -> list[slice]:

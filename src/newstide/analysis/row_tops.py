@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from newstide.arrays import Floats, Ints, Sparse
-from newstide.parallel import blocks, kernel, thread_map
+from newstide.kernels import kernel
+from newstide.parallel import blocks, thread_map
 
 
 def top_of_rows(matrix: Sparse, count: int) -> Sparse:

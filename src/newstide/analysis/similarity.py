@@ -1,15 +1,19 @@
-"""The articles most and least like a given one. NumPy alone, so that a query starts fast.
+"""The articles most and least like a given one. It loads no kernel, so that a query starts fast.
 
 A cheap estimate over every article draws up a shortlist, and the exact measure ranks it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from newstide.arrays import Bools, Floats, Ints
+from newstide.arrays import Bools, Floats, Ints, Sparse
+from newstide.parallel import blocks, cores, serial_blas, thread_map
 
 KEYWORDS = 128
 # Sums of products of whole numbers this small are exact in float32, in any order, so an article
@@ -17,7 +21,7 @@ KEYWORDS = 128
 _ROOT_SCALE = 4000
 _TOPIC_WEIGHT = 0.2
 _SHORTLIST, _TOPICS_ALONE_SHORTLIST = 40, 1000
-_BLOCK_CELLS = 1 << 23
+_AT_ONCE = 128
 
 
 class Query(NamedTuple):
@@ -53,14 +57,14 @@ class Index:
         return Query(self.weights[row], self.terms[span], self.values[span], self.original[row])
 
     def cosines(self, query: Query) -> Floats:
-        firsts = self.posting_starts[query.terms]
-        lengths = self.posting_starts[query.terms + 1] - firsts
-        places = np.repeat(firsts - np.cumsum(lengths) + lengths, lengths)
-        places += np.arange(len(places))
-        products = self.posting_values.take(places) * np.repeat(query.values, lengths)
-        cosines = np.zeros(len(self.weights), np.float32)
-        np.add.at(cosines, self.posting_rows.take(places), products)
+        cosines: Floats = query.values @ self._postings[query.terms]
         return cosines
+
+    @cached_property
+    def _postings(self) -> Sparse:
+        starts = self.posting_starts.astype(self.posting_rows.dtype)  # or SciPy copies the rows
+        parts = self.posting_values, self.posting_rows, starts
+        return sparse.csr_array(parts, (len(starts) - 1, len(self.weights)))
 
 
 def scaled_roots(weights: Floats) -> Ints:
@@ -81,17 +85,29 @@ def jensen_shannon(mixture: Floats, others: Floats) -> Floats:
 
 def rank(
     index: Index, queries: Sequence[Query], count: int, topics_alone: bool = False
-) -> Iterator[tuple[Ranked, Ranked]]:
+) -> list[tuple[Ranked, Ranked]]:
     """For each query, which must have topics, the most similar and the most dissimilar."""
     roots = scaled_roots(np.array([query.mixture for query in queries]))
     used = np.flatnonzero(roots.any(0))
     theirs = index.roots[used].astype(np.float32)
     barred = np.flatnonzero(~index.eligible)
-    size = max(_BLOCK_CELLS // len(index.weights), 1)
-    for start in range(0, len(queries), size):
-        overlaps = roots[start : start + size, used].astype(np.float32) @ theirs
-        for query, overlap in zip(queries[start : start + size], overlaps, strict=True):
-            yield _rank_one(index, query, overlap, barred, count, topics_alone)
+
+    def rank_block(rows: slice) -> list[tuple[Ranked, Ranked]]:
+        ours, asked = roots[rows, used].astype(np.float32), queries[rows]
+        # One buffer serves them all: fresh memory costs more than the product does.
+        overlaps = np.empty((min(len(ours), _AT_ONCE), theirs.shape[1]), np.float32)
+        ranked = []
+        for part in blocks(len(ours), _AT_ONCE):
+            np.matmul(ours[part], theirs, overlaps[: len(ours[part])])
+            for query, overlap in zip(asked[part], overlaps, strict=False):
+                ranked.append(_rank_one(index, query, overlap, barred, count, topics_alone))
+        return ranked
+
+    if len(queries) == 1:
+        return rank_block(slice(1))
+    with serial_blas():
+        shares = blocks(len(queries), -(-len(queries) // cores()))
+        return list(chain.from_iterable(thread_map(rank_block, shares)))
 
 
 def _rank_one(
@@ -100,8 +116,11 @@ def _rank_one(
     weight = 1 if topics_alone else _TOPIC_WEIGHT
     cosines = np.zeros_like(overlap) if topics_alone else index.cosines(query)
     # The Hellinger distance is never more than a sixth below the Jensen-Shannon distance.
-    hellinger = np.sqrt(np.abs(_ROOT_SCALE**2 - overlap))
-    estimate = cosines - np.float32(weight / _ROOT_SCALE) * hellinger
+    # It is worked out in place, because this runs for thousands of queries.
+    overlap -= _ROOT_SCALE**2
+    estimate = np.sqrt(np.abs(overlap, overlap), overlap)
+    estimate *= np.float32(-weight / _ROOT_SCALE)
+    estimate += cosines
     length = 2 * count + (_TOPICS_ALONE_SHORTLIST if topics_alone else _SHORTLIST)
     ends = []
     for values in (estimate, -estimate):

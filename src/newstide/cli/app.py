@@ -69,7 +69,7 @@ def _top(
 
 def main() -> None:
     # Imports make many lasting objects; collecting them, then and at exit, is wasted time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(700_000)
     log = logging.getLogger("newstide")
     log.setLevel(logging.INFO)
     log.addHandler(Messages())

@@ -62,8 +62,6 @@ class Contents:
             made = list(chain.from_iterable(pool.map(list[Asset], lots)))
         shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
         made += grouped("neighbours", shown, pl.col("row") // catalogue.SHARD_ROWS["mixtures"])
-        for name, split in self._splits.items():
-            made += split.assets(name, self.themes, self.period_of)
         made.append(data_asset("methods", self.methods))
         made.append(asset("record", "json", as_json(self.methods)))
         files = {**others, **{part.name: part.file for part in made}}

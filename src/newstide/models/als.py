@@ -4,7 +4,7 @@ import numpy as np
 
 from newstide.arrays import Floats, Sparse
 from newstide.models import nmf
-from newstide.models.products import gram, sparse_dot
+from newstide.models.products import gram, sparse_dot, transposed
 from newstide.models.simd import padded
 from newstide.parallel import blocks, serial_blas, thread_map
 
@@ -33,7 +33,7 @@ def factorise(
 ) -> nmf.Factorisation:
     """X is float32 CSR. Clipping can make a step worse, so the best step is the result."""
     X = nmf.as_float32_csr(X / (X.data.max(initial=0) or 1))
-    XT, total = X.T.tocsr(), nmf.squared_norm(X) or 1.0
+    XT, total = transposed(X), nmf.squared_norm(X) or 1.0
     best = HT = _unit_columns(padded(rng.random((X.shape[1], k), np.float32)))
     gains: list[float] = []
     with serial_blas():

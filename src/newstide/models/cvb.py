@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from newstide.arrays import Floats, Ints
+from newstide.kernels import kernel
 from newstide.models.lanes import (
     add,
     larger,
@@ -22,7 +23,6 @@ from newstide.models.lanes import (
 )
 from newstide.models.products import add_combination
 from newstide.models.simd import LANES
-from newstide.parallel import kernel
 
 _GROUP = 16
 SCRATCH_ROWS = _GROUP + 1

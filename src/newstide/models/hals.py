@@ -3,9 +3,9 @@
 import numpy as np
 
 from newstide.arrays import Floats, Ints
+from newstide.kernels import kernel, summing_kernel
 from newstide.models.nnls import inverse_diagonal
 from newstide.models.simd import TILE, sweep_tile
-from newstide.parallel import kernel, summing_kernel
 
 
 @kernel

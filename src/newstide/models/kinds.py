@@ -1,6 +1,7 @@
 """What the stages need of any kind of topic model."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -8,8 +9,9 @@ from scipy import sparse
 from newstide.arrays import Floats, Sparse
 from newstide.models import nmf
 from newstide.models.nnls import coefficients
-from newstide.models.products import sparse_dot
+from newstide.models.products import gram, sparse_dot
 from newstide.models.simd import padded
+from newstide.parallel import serial_blas
 from newstide.text.tfidf import tfidf
 
 _LEAST_TOKENS = 0.05
@@ -51,20 +53,33 @@ def mixture_prior(k: int) -> float:
     return 1 / k
 
 
-def topic_weights(
-    kind: str, counts: Sparse, X: Sparse, basis: Floats, k: int
-) -> tuple[Sparse, Floats]:
-    """Each text's weights, which sum to 1 unless it has none, and its projections X H'.
+class Weigher:
+    """Gives texts their weights under fixed topics. `basis` is H', of (terms, topics)."""
 
-    X is the TF-IDF of `counts`, and `basis` the padded H' of k topics.
-    """
-    if kind == "lda":
-        W, projections = _lda_counts(counts, basis, k), sparse_dot(X, basis)
-    else:
-        W, projections, _ = coefficients(X, basis)
-    sums = W.sum(1, keepdims=True)
-    W /= np.where(sums > 0, sums, 1)
-    return sparse.csr_matrix(W[:, :k]), projections[:, :k]
+    def __init__(self, kind: str, basis: Floats) -> None:
+        self.kind, self.k, self.basis = kind, basis.shape[1], basis
+        with serial_blas():
+            self.gram = None if kind == "lda" else gram(basis)
+
+    @cached_property
+    def _padded(self) -> Floats:
+        return padded(self.basis)
+
+    def __call__(self, counts: Sparse, X: Sparse) -> tuple[Sparse, Floats]:
+        """Each text's weights, which sum to 1 unless it has none, and its projections X H'.
+
+        X is the TF-IDF of `counts`.
+        """
+        if self.kind == "lda":
+            W, projections = _lda_counts(counts, self._padded, self.k), sparse_dot(X, self._padded)
+        elif 0 < X.nnz < len(self.basis) / 10:  # a short text need not wait for the whole copy
+            used = np.unique(X.indices)
+            W, projections, _ = coefficients(X[:, used], padded(self.basis[used]), self.gram)
+        else:
+            W, projections, _ = coefficients(X, self._padded, self.gram)
+        sums = W.sum(1, keepdims=True)
+        W /= np.where(sums > 0, sums, 1)
+        return sparse.csr_matrix(W[:, : self.k]), projections[:, : self.k]
 
 
 def _lda_counts(counts: Sparse, basis: Floats, k: int) -> Floats:

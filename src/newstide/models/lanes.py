@@ -8,9 +8,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
-from newstide.models.simd import LANES
+from newstide.models.simd import LANES, operation
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSABLE = ["contract"]
@@ -25,10 +25,6 @@ _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))  # type: ignore[no-untyped-call]
 
 
-def _operation(definition: Any) -> Any:
-    return intrinsic(definition)
-
-
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     matrix = context.make_array(signature.args[0])(context, builder, values[0])
     start = builder.mul(values[1], builder.extract_value(matrix.shape, 1))
@@ -40,7 +36,7 @@ def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
-@_operation
+@operation
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=4)
@@ -48,7 +44,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return _LANES(matrix, types.intp, types.intp), emit
 
 
-@_operation
+@operation
 def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[3], _address(context, builder, signature, values), align=4)
@@ -56,7 +52,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, _LANES), emit
 
 
-@_operation
+@operation
 def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, signature, values)
@@ -68,7 +64,7 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return types.void(matrix, types.intp, types.intp), emit
 
 
-@_operation
+@operation
 def spread(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = builder.insert_element(_VECTOR(ir.Undefined), values[0], ir.IntType(32)(0))
@@ -77,7 +73,7 @@ def spread(_: Any, value: Any) -> Any:
     return _LANES(types.float32), emit
 
 
-@_operation
+@operation
 def total(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = values[0]
@@ -93,7 +89,7 @@ def _pairwise(combine: Any) -> Any:
     def define(_: Any, one: Any, other: Any) -> Any:
         return _LANES(_LANES, _LANES), lambda _, builder, __, values: combine(builder, *values)
 
-    return _operation(define)
+    return operation(define)
 
 
 add = _pairwise(lambda builder, a, b: builder.fadd(a, b, flags=_FUSABLE))

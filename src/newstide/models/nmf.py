@@ -9,7 +9,7 @@ from scipy import sparse
 from newstide.arrays import Floats, Sparse
 from newstide.models import hals
 from newstide.models.nndsvd import nndsvd
-from newstide.models.products import gram, sparse_dot
+from newstide.models.products import Bands, gram, sparse_dot, transposed
 from newstide.models.simd import padded, padded_zeros
 from newstide.parallel import blocks, serial_blas, thread_map
 
@@ -35,7 +35,7 @@ def as_float32_csr(X: Sparse) -> Sparse:
 
 
 def squared_norm(X: Sparse) -> float:
-    return float(np.square(X.data).sum(dtype=np.float64))
+    return float(np.einsum("i,i->", X.data, X.data, dtype=np.float64))
 
 
 class _Factor:
@@ -45,7 +45,7 @@ class _Factor:
     rounded too, which keeps each step an exact least-squares step.
     """
 
-    def __init__(self, X: Sparse, start: Floats, k: int) -> None:
+    def __init__(self, X: Sparse | Bands, start: Floats, k: int) -> None:
         self.X, self.k = X, k
         self.ahead, self.solved, self.target = start, padded(start), padded_zeros(*start.shape)
         self.halves = padded_zeros(len(start), k, np.uint16)
@@ -81,7 +81,7 @@ def factorise(
     largest = X.data.max(initial=0)
     if largest and not 1e-3 < largest < 1e3:  # its fourth power must fit in a float32
         X = as_float32_csr(X / largest)
-    XT = X.T.tocsr()
+    XT = transposed(X)
     total = squared_norm(X) or 1.0
     with serial_blas():
         W, HT = (_Factor(*side, k) for side in zip((X, XT), nndsvd(X, XT, k, rng), strict=True))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from newstide.arrays import Floats, Sparse
-from newstide.models.products import gram, multiply_in_place, sparse_dot
+from newstide.models.products import Bands, gram, multiply_in_place, sparse_dot
 from newstide.models.simd import padded_zeros
 from newstide.parallel import blocks, thread_map
 
@@ -12,7 +12,7 @@ _SPARE_VECTORS = 8
 
 
 def singular_vectors(
-    X: Sparse, XT: Sparse, k: int, rng: np.random.Generator
+    X: Sparse, XT: Sparse | Bands, k: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """U and V S, padded and leading vectors first, by randomised subspace iteration."""
     U = padded_zeros(X.shape[0], k + _SPARE_VECTORS)
@@ -29,7 +29,9 @@ def singular_vectors(
     return multiply_in_place(U, rotation), multiply_in_place(V, rotation)
 
 
-def nndsvd(X: Sparse, XT: Sparse, k: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def nndsvd(
+    X: Sparse, XT: Sparse | Bands, k: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """W and H', padded: of each singular pair, the sign whose positive part is larger."""
     U, V = (A[:, :k] for A in singular_vectors(X, XT, k, rng))
     (u_plus, u_minus), (v_plus, v_minus) = _signed_squares(U), _signed_squares(V)

@@ -7,9 +7,10 @@ date, so a coordinate that stays at zero (most do) costs one comparison.
 import numpy as np
 
 from newstide.arrays import Floats, Sparse
+from newstide.kernels import kernel
 from newstide.models.products import add_combination, gram, sparse_dot
 from newstide.models.simd import add_row, padded
-from newstide.parallel import blocks, kernel, serial_blas, thread_map
+from newstide.parallel import blocks, serial_blas, thread_map
 
 _EXACT_SWEEPS, _EXACT_TOLERANCE = 2000, 1e-6
 
@@ -24,12 +25,13 @@ def descend(W: Floats, G: Floats, B: Floats, sweeps: int, tolerance: float) -> f
     )
 
 
-def coefficients(X: Sparse, basis: Floats) -> tuple[Floats, Floats, float]:
+def coefficients(X: Sparse, basis: Floats, G: Floats | None = None) -> tuple[Floats, Floats, float]:
     """For the padded basis H' of (terms, topics): the best W >= 0, X H', and the gain."""
     with serial_blas():
         B = sparse_dot(X, basis)
         W = np.zeros_like(B)
-        return W, B, descend(W, gram(basis), B, _EXACT_SWEEPS, _EXACT_TOLERANCE)
+        G = gram(basis) if G is None else G
+        return W, B, descend(W, G, B, _EXACT_SWEEPS, _EXACT_TOLERANCE)
 
 
 @kernel

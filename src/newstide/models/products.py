@@ -5,20 +5,34 @@ from functools import partial
 import numpy as np
 
 from newstide.arrays import Floats, Ints, Sparse
+from newstide.kernels import kernel
 from newstide.models.simd import WIDEST, add_rows, padded_zeros
-from newstide.parallel import blocks, kernel, thread_map
+from newstide.parallel import blocks, thread_map
+
+# A sparse matrix cut into bands of columns. A band picks from few enough rows of the dense
+# operand for them to stay in cache, however large the corpus is.
+Bands = list[tuple[slice, Sparse]]
+_BAND = 32_768
 
 
-def sparse_dot(X: Sparse, dense: Floats | Ints, out: Floats | None = None) -> Floats:
+def transposed(X: Sparse) -> Bands:
+    return thread_map(lambda rows: (rows, X[rows].T.tocsr()), blocks(X.shape[0], _BAND))
+
+
+def sparse_dot(X: Sparse | Bands, dense: Floats | Ints, out: Floats | None = None) -> Floats:
     """X @ dense, a panel of columns at a time, so that the rows in use stay in cache."""
-    product = padded_zeros(X.shape[0], dense.shape[1]) if out is None else out
+    bands = X if isinstance(X, list) else [(slice(0, None), X)]
+    height = bands[0][1].shape[0]
+    product = padded_zeros(height, dense.shape[1]) if out is None else out
 
-    def multiply(columns: slice, rows: slice) -> None:
-        starts = X.indptr[rows.start : rows.stop + 1]
-        _multiply(starts, X.indices, X.data, dense, product[rows], columns.start, columns.stop)
+    def multiply(picked: slice, band: Sparse, columns: slice, rows: slice) -> None:
+        parts = band.indptr[rows.start : rows.stop + 1], band.indices, band.data
+        panel = columns.start, columns.stop
+        _multiply(*parts, dense[picked], product[rows], *panel, picked.start == 0)
 
-    for columns in blocks(product.shape[1], WIDEST):
-        thread_map(partial(multiply, columns), blocks(X.shape[0], 1024))
+    for picked, band in bands:
+        for columns in blocks(product.shape[1], WIDEST):
+            thread_map(partial(multiply, picked, band, columns), blocks(height, 1024))
     return product
 
 
@@ -42,9 +56,10 @@ def _multiply(
     out: Floats,
     start: int,
     stop: int,
+    from_zero: bool,
 ) -> None:
     for row in range(len(out)):
-        for column in range(start, stop):
+        for column in range(start, stop if from_zero else start):
             out[row, column] = 0
         add_rows(out, row, (start, stop), dense, picks, scales, (starts[row], starts[row + 1]))
 

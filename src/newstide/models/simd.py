@@ -40,7 +40,8 @@ def padded(matrix: Floats) -> Floats:
     return copy
 
 
-def _operation(definition: Any) -> Any:
+def operation(definition: Any) -> Any:
+    """`intrinsic`, with types that let a kernel call the result."""
     return intrinsic(definition)
 
 
@@ -98,7 +99,7 @@ def _arguments(context: Any, builder: Any, signature: Any, values: Any) -> list[
     ]
 
 
-@_operation
+@operation
 def add_rows(
     _: Any, out: Any, row: Any, columns: Any, dense: Any, picks: Any, scales: Any, span: Any
 ) -> Any:
@@ -141,7 +142,7 @@ def add_rows(
     return types.void(out, types.intp, pair, dense, picks, scales, pair), emit
 
 
-@_operation
+@operation
 def add_row(_: Any, out: Any, row: Any, dense: Any, pick: Any, scale: Any) -> Any:
     """out[row] += scale * dense[pick], for padded matrices"""
 
@@ -157,7 +158,7 @@ def add_row(_: Any, out: Any, row: Any, dense: Any, pick: Any, scale: Any) -> An
     return types.void(out, types.intp, dense, types.intp, types.float32), emit
 
 
-@_operation
+@operation
 def sweep_tile(_: Any, W: Any, B: Any, G: Any, inverse: Any, k: Any) -> Any:
     """One sweep of coordinate descent for TILE problems at once, one in each lane.
 

@@ -19,14 +19,13 @@ def make_factors(artifacts: Artifacts, vectors: str, kind: str, topics: int, see
     def write(folder: Path) -> Facts:
         from scipy import sparse
 
-        from newstide.models.kinds import fit_topics, topic_weights
-        from newstide.models.simd import padded
+        from newstide.models.kinds import Weigher, fit_topics
         from newstide.text.tfidf import tfidf
 
         counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
         idf = Model(artifacts, vectors).terms["idf"].to_numpy()
         fitted = fit_topics(kind, counts, idf, topics, seed, lambda step, _: report("fit", step))
-        weights, _ = topic_weights(kind, counts, tfidf(counts, idf), padded(fitted.H.T), topics)
+        weights, _ = Weigher(kind, fitted.H.T)(counts, tfidf(counts, idf))
         sizes = np.asarray(weights.sum(0)).ravel()
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1e-3)]
         np.save(folder / "basis.npy", np.ascontiguousarray(fitted.H[order].T))

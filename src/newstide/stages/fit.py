@@ -32,7 +32,7 @@ def fit(workspace: Workspace, vectors: str | None) -> str:
     return adopt(workspace, vectors, workspace.finish("fit", factors))
 
 
-def topic_count(workspace: Workspace, shape: Facts) -> int:
+def topic_count(workspace: Workspace, shape: Facts, settle: bool = True) -> int:
     """`shape` has the training window's numbers of `articles` and `terms`."""
     most = min(shape["articles"], shape["terms"])
     chosen = workspace.settings.model.topics
@@ -45,7 +45,8 @@ def topic_count(workspace: Workspace, shape: Facts) -> int:
         return chosen
     suited = int(np.clip(round(0.8 * shape["articles"] ** 0.5), 2, 200))
     recorded = workspace.state.default_topics or suited
-    workspace.record(default_topics=recorded)
+    if settle:
+        workspace.record(default_topics=recorded)
     if suited >= 2 * recorded:
         log.warning(f"The study keeps its {recorded} topics. Set `topics = {suited}` for more.")
     return int(min(recorded, most))

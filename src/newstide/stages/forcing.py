@@ -7,7 +7,7 @@ from newstide.stages.workspace import Workspace
 
 # The kinds of artifact that hold each stage's work.
 _RESULTS = {
-    "select": ("select", "texts"),
+    "select": ("select", "texts", "lines", "findings"),
     "vectorize": ("vectorize",),
     "fit": ("fit",),
     "score": ("score", "scores"),

@@ -89,7 +89,7 @@ def recommend(
             f"{'The text' if text is not None else 'Article ' + str(document['id'])} has no topic: "
             "none of its words is a term of the model. `newstide topics` lists some that are."
         )
-    ends = next(rank(stored.index, [query], count, method == "js"))
+    (ends,) = rank(stored.index, [query], count, method == "js")
     similar, dissimilar = (_listed(stored, topics, end) for end in ends)
     return Recommendation(document, topics.table(query.mixture), similar, dissimilar)
 

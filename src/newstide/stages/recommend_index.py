@@ -9,12 +9,10 @@ from scipy import sparse
 from newstide.analysis.similarity import KEYWORDS, Index, scaled_roots
 from newstide.analysis.titles import plain_titles
 from newstide.arrays import Floats, Ints, Sparse
-from newstide.progress import tracked
 from newstide.stages.score import Scores, scores_key
-from newstide.stages.shards import read_shard
+from newstide.stages.shards import for_each, read_shard
 from newstide.stores.articles import digest
 from newstide.stores.artifacts import Facts, fingerprint
-from newstide.text.cleaning import modelled_text
 
 # A headline and a summary say what an article is about, so their terms count for more.
 _HEADLINE_WEIGHT, _WITH_SUMMARY_WEIGHT = 0.2, 0.4
@@ -27,15 +25,16 @@ def write_index(scores: Scores, key: str) -> str:
     names = pl.concat(read_shard(artifacts, shard, ["id", "title"]) for shard in shards)
     summaries = names.join(articles.select("id", "summary"), "id", "left", maintain_order="left")
     cuts = np.cumsum([0, *(artifacts.facts(shard)["articles"] for shard in shards)]).tolist()
-    parts = [
-        _index_shard(scores, shard, summaries[cuts[at] : cuts[at + 1]])
-        for at, shard in enumerate(tracked("recommend", shards))
-    ]
+    parts = for_each(
+        "recommend",
+        lambda at: _index_shard(scores, shards[at], summaries[cuts[at] : cuts[at + 1]]),
+        range(len(shards)),
+    )
 
     def write(folder: Path) -> Facts:
         for name, array in vars(_index(scores, [artifacts.path(part) for part in parts])).items():
             np.save(folder / f"{name}.npy", array)
-        np.save(folder / "best.npy", _best_rows(scores.weights.toarray(), scores.projections))
+        np.save(folder / "best.npy", _best_rows(scores.weights, scores.projections))
         articles.select(_SHOWN).write_ipc(folder / "articles.arrow")
         _with_rows(names, scores).write_ipc(folder / "names.arrow")
         return {"model": scores.model.key, "selection": scores.selection.key}
@@ -44,25 +43,22 @@ def write_index(scores: Scores, key: str) -> str:
 
 
 def _index_shard(scores: Scores, shard: str, heads: pl.DataFrame) -> str:
-    """Keywords and duplicate signatures, kept by shard so that a refresh redoes few."""
+    """Keywords, kept by shard so that a refresh redoes few."""
     artifacts, model = scores.artifacts, scores.model
     scored = scores_key(shard, model.key)
 
     def write(folder: Path) -> Facts:
         from newstide.analysis.row_tops import top_of_rows
-        from newstide.text.duplicates import signatures
         from newstide.text.tfidf import tfidf
 
         joined = pl.concat_str("title", "summary", separator="\n", ignore_nulls=True)
-        counts = model.vocabulary.count(heads.select(joined).to_series().to_list())
+        counts = model.vocabulary.count(heads.select(joined).to_series())
         boost = np.where(heads["summary"].is_null(), _HEADLINE_WEIGHT, _WITH_SUMMARY_WEIGHT)
         head = _scale_rows(tfidf(counts, model.terms["idf"].to_numpy()), boost)
         top = top_of_rows(sparse.load_npz(artifacts.path(scored) / "tfidf.npz") + head, KEYWORDS)
         lengths = np.sqrt(np.asarray(top.power(2).sum(1)).ravel())
         keywords = _scale_rows(top, 1 / np.maximum(lengths, 1e-9))
         sparse.save_npz(folder / "keywords.npz", keywords, compressed=False)
-        texts = modelled_text(read_shard(artifacts, shard), model.repeated_lines)
-        np.save(folder / "signatures.npy", signatures(texts))
         return {}
 
     return artifacts.make(fingerprint("keywords", scored, digest(heads.write_ndjson())), write)
@@ -78,28 +74,28 @@ def _index(scores: Scores, folders: list[Path]) -> Index:
 
     rows = scores.selection.articles["row"].to_numpy()
     keywords = sparse.vstack([sparse.load_npz(at / "keywords.npz") for at in folders], "csr")[rows]
-    signed = np.concatenate([np.load(at / "signatures.npy") for at in folders])[rows]
     # Some duplicates are modelled: recurring items, and all of them if the study says so.
     same_day = np.zeros(len(rows), np.int64)
-    original = originals(signed, same_day, same_day)
+    original = originals(scores.selection.signatures, same_day, same_day)
     weights, postings = scores.weights.toarray(), keywords.tocsc()
+    roots = scores.weights.copy()
+    roots.data = scaled_roots(roots.data)
     return Index(
         weights,
-        np.ascontiguousarray(scaled_roots(weights).T),
+        roots.T.tocsr().toarray(),
         original,
         (original == np.arange(len(rows))) & weights.any(1),
         keywords.indptr,
         keywords.indices,
         keywords.data,
-        postings.indptr.astype(np.int64),
+        postings.indptr,
         postings.indices,
         postings.data,
     )
 
 
-def _best_rows(weights: Floats, projections: Floats) -> Ints:
-    rows: Ints = (weights * projections).argmax(0)
-    return rows
+def _best_rows(weights: Sparse, projections: Floats) -> Ints:
+    return np.asarray(weights.multiply(projections).tocsc().argmax(0)).ravel()
 
 
 def _with_rows(names: pl.DataFrame, scores: Scores) -> pl.DataFrame:
@@ -112,6 +108,6 @@ def _with_rows(names: pl.DataFrame, scores: Scores) -> pl.DataFrame:
         names.join(copies, "id", "left", maintain_order="left")
         .with_columns(is_copy=pl.col("kept").is_not_null(), kept=pl.coalesce("kept", "id"))
         .join(rows, "kept", maintain_order="left")
-        .sort("is_copy", maintain_order=True)
+        .sort("is_copy", "row", "id")
         .select("id", "title", "row", "is_copy", plain=plain_titles(pl.col("title")))
     )

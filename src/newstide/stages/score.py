@@ -1,23 +1,27 @@
 """The score stage: every article's topic weights under the current model, a shard at a time."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from newstide.arrays import Floats, Sparse
-from newstide.progress import tracked
 from newstide.stages.model import Model
 from newstide.stages.select import Selection
-from newstide.stages.shards import read_shard
+from newstide.stages.shards import for_each, read_shard
 from newstide.stages.stored import Stored
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text.cleaning import modelled_text
+
+if TYPE_CHECKING:
+    from newstide.models.kinds import Weigher
 
 _KEYWORDS = 16
 
@@ -26,7 +30,7 @@ def score(workspace: Workspace, selection: str, model: str) -> str:
     artifacts = workspace.artifacts
     shards = Selection(artifacts, selection).shards
     scorer = Scorer(Model(artifacts, model))
-    parts = [score_shard(scorer, shard) for shard in tracked("score", shards)]
+    parts = for_each("score", partial(score_shard, scorer), shards)
     facts = {"selection": selection, "model": model}
     key = artifacts.make(fingerprint("score", facts), lambda _: facts, [selection, model, *parts])
     return workspace.finish("score", key)
@@ -39,20 +43,20 @@ class Scorer:
     model: Model
 
     @cached_property
-    def _basis(self) -> Floats:
-        from newstide.models.simd import padded
+    def _weigher(self) -> "Future[Weigher]":
+        """Made on another core while the first texts are counted."""
+        from newstide.models.kinds import Weigher
 
-        return padded(self.model.basis)
+        return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.basis)
 
     def __call__(self, texts: Sequence[str] | pl.Series) -> tuple[Sparse, Sparse, Floats]:
         """TF-IDF, weights and projections."""
-        from newstide.models.kinds import topic_weights
         from newstide.text.tfidf import tfidf
 
-        model = self.model
+        model, weigher = self.model, self._weigher
         counts = model.vocabulary.count(texts)
         X = tfidf(counts, model.terms["idf"].to_numpy())
-        return X, *topic_weights(model.facts["kind"], counts, X, self._basis, model.facts["topics"])
+        return X, *weigher.result()(counts, X)
 
 
 def scores_key(shard: str, model: str) -> str:

@@ -1,7 +1,6 @@
 """The select stage: which articles count, and why each of the others does not."""
 
 import logging
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -11,10 +10,10 @@ import polars as pl
 from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
 from newstide.arrays import Ints
 from newstide.errors import NewstideError
-from newstide.progress import tracked
 from newstide.settings.modelling import Text, TextKind
 from newstide.stages import shards
 from newstide.stages.crawl_scope import still_sought
+from newstide.stages.examination import Findings, examine
 from newstide.stages.model import standing_model
 from newstide.stages.stored import Stored
 from newstide.stages.workspace import Workspace
@@ -23,8 +22,6 @@ from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text import cleaning
 
 log = logging.getLogger(__name__)
-
-_BODY_ALONE_FROM = 150  # characters; wire copy runs under many headlines
 
 
 class Selection(Stored):
@@ -44,7 +41,13 @@ class Selection(Stored):
 
     @property
     def shards(self) -> list[str]:
-        return self.artifacts.parts(self.key)
+        return [key for key in self.artifacts.parts(self.key) if key.startswith(shards.KIND)]
+
+    @property
+    def signatures(self) -> Ints:
+        """For telling which of `articles` repeat each other."""
+        findings = Findings(self.artifacts, self.artifacts.parts(self.key))
+        return findings.signatures.take(self.articles["row"].to_numpy(), 0)
 
 
 def select(workspace: Workspace, refit: bool = False) -> str:
@@ -63,13 +66,28 @@ def select(workspace: Workspace, refit: bool = False) -> str:
         .then(pl.lit(f"fewer than {text.min_words} words (min_words)"))
     )
 
+    marked = catalogue.with_columns(reason=reason)
+    usable = marked.filter(pl.col("reason").is_null())
+    if usable.is_empty():
+        raise NewstideError(
+            f"None of the {len(catalogue):,} articles can be modelled: {marked['reason'][0]}. "
+            "Change `min_words` or `kind` under [text], or import articles that have text. "
+            "`newstide fetch --list` says why a page gave none."
+        )
+    last = workspace.state.latest.get("select")
+    earlier = Selection(artifacts, last).shards if last and artifacts.exists(last) else []
+    parts = shards.lay_out(artifacts, earlier, usable, kind)
+    keys, rules = list(parts), (text.drop_duplicates, text.drop_repeated_lines, pl.__version__)
+    key = fingerprint("select", digest(marked.write_ndjson()), keys, rules)
+    if artifacts.exists(key):
+        return workspace.finish("select", key)
+
+    shards.for_each("select", lambda shard: shards.copy(workspace, shard, parts[shard], kind), keys)
+    sharded = pl.concat(parts.values())
+    findings = examine(artifacts, keys, sharded, text.drop_repeated_lines and kind == "full")
+
     def write(folder: Path) -> Facts:
-        for part in tracked("select", parts):
-            shards.make_shard(workspace, part, kind)
-        repeated = cleaning.no_lines()
-        if text.drop_repeated_lines and kind == "full":
-            repeated = cleaning.repeated_lines(lambda: shards.read_shards(artifacts, keys))
-        articles = _examine(usable, shards.read_shards(artifacts, keys), repeated, text, kind)
+        articles, repeated = _judged(sharded, findings, text, kind), findings.repeated_lines
         excluded = pl.concat([marked.with_columns(cause="reason"), articles], how="diagonal")
         excluded = excluded.drop_nulls("reason").select(
             pl.col("id").alias("where"), "reason", "cause"
@@ -89,19 +107,7 @@ def select(workspace: Workspace, refit: bool = False) -> str:
             "repeated_lines": len(repeated),
         }
 
-    marked = catalogue.with_columns(reason=reason)
-    usable = marked.filter(pl.col("reason").is_null())
-    if usable.is_empty():
-        raise NewstideError(
-            f"None of the {len(catalogue):,} articles can be modelled: {marked['reason'][0]}. "
-            "Change `min_words` or `kind` under [text], or import articles that have text. "
-            "`newstide fetch --list` says why a page gave none."
-        )
-    parts = shards.split(usable)
-    keys = [shards.shard_key(part, kind) for part in parts]
-    rules = text.model_dump(include={"drop_duplicates", "drop_repeated_lines"})
-    key = fingerprint("select", digest(marked.write_ndjson()), kind, rules)
-    return workspace.finish("select", artifacts.make(key, write, keys))
+    return workspace.finish("select", artifacts.make(key, write, keys + findings.keys))
 
 
 def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKind:
@@ -118,39 +124,22 @@ def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKin
     return frozen
 
 
-def _examine(
-    articles: pl.DataFrame,
-    texts: Iterable[pl.DataFrame],
-    repeated: pl.DataFrame,
-    settings: Text,
-    kind: TextKind,
+def _judged(
+    sharded: pl.DataFrame, findings: Findings, settings: Text, kind: TextKind
 ) -> pl.DataFrame:
-    """Add what only the cleaned texts tell: each article's snippet, and whether it is a copy."""
-    from newstide.text.duplicates import originals, signatures
+    """The articles in date order, each with its snippet and, if it is a copy, that `reason`."""
+    from newstide.text.duplicates import originals
 
-    compared = (
-        pl.when(pl.col("body").str.len_bytes() >= _BODY_ALONE_FROM)
-        .then("body")
-        .otherwise(pl.concat_str("title", "body", separator="\n", ignore_nulls=True))
-    )
-    openings, signed = [], []
-    for shard in texts:
-        cleaned = cleaning.without_lines(shard, repeated)
-        # A copy, because a view would keep every text in memory.
-        openings += cleaned.select(cleaning.snippet(pl.col("body"))).to_series().to_list()
-        if settings.drop_duplicates:
-            signed.append(signatures(cleaned.select(compared).to_series()))
+    snippet = pl.coalesce(cleaning.snippet(pl.col("summary")), findings.snippets)
+    articles = sharded.with_row_index("row").with_columns(text_kind(), snippet=snippet)
+    articles = articles.sort("date", "id", nulls_last=True)
     original: Ints = np.arange(len(articles))
-    if signed:
+    if settings.drop_duplicates:
         days = articles["date"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
         words = articles["words"].to_numpy() * (kind == "full")
-        original = originals(np.concatenate(signed), days, words)
-    is_copy = pl.lit(pl.Series(original)) != pl.col("row")
-    return articles.with_row_index("row").with_columns(
-        text_kind(),
-        snippet=pl.coalesce(
-            cleaning.snippet(pl.col("summary")), pl.Series(openings, dtype=pl.String)
-        ),
+        original = originals(findings.signatures[articles["row"].to_numpy()], days, words)
+    is_copy = pl.lit(pl.Series(original)) != pl.int_range(pl.len())
+    return articles.with_columns(
         reason=pl.when(is_copy).then("duplicate of " + pl.col("id").gather(original)),
         cause=pl.when(is_copy).then(pl.lit("duplicate")),
     )

@@ -38,11 +38,7 @@ def training_corpus(workspace: Workspace) -> Corpus:
 def usual_topics(workspace: Workspace, corpus: Corpus) -> int:
     """What a fit would take now. A trial on the first few articles must not settle the default."""
     articles, terms = corpus.counts.shape
-    with workspace.lock():
-        settled = workspace.state.default_topics
-        topics = topic_count(workspace, {"articles": articles, "terms": terms})
-        workspace.record(default_topics=settled)
-    return topics
+    return topic_count(workspace, {"articles": articles, "terms": terms}, settle=False)
 
 
 def check_topics(topics: int, counts: Sparse) -> None:

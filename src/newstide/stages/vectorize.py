@@ -89,6 +89,8 @@ def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Mo
             (1 if small else 2) if text.min_df is None else text.min_df,
             (1.0 if small else 0.9) if text.max_df is None else text.max_df,
         )
+        if not training["row"].is_sorted():  # the order of arrival must leave no trace
+            counts = counts[training["row"].arg_sort().arg_sort().to_numpy()]
         write_vocabulary(folder, vocabulary, selection.repeated_lines)
         sparse.save_npz(folder / "counts.npz", counts, compressed=False)
         training.select("id", "source", "title", "snippet").write_parquet(folder / "rows.parquet")

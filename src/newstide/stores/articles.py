@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+import numpy as np
 import polars as pl
 
 FORMAT = 1
@@ -44,8 +45,8 @@ class ArticleStore(Protocol):
         """Add or replace these notes. None deletes one."""
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:20]
+def digest(text: str | bytes) -> str:
+    return hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:20]
 
 
 def complete(given: pl.DataFrame) -> pl.DataFrame:
@@ -56,15 +57,19 @@ def complete(given: pl.DataFrame) -> pl.DataFrame:
         .alias(name)
         for name, kind in GIVEN.items()
     )
-    digests = [text and digest(text) for text in frame["text"]]
-    words = [_count_words(text or "") for text in frame["text"]]
+    digests = [None if text is None else digest(text) for text in frame["text"].cast(pl.Binary)]
     return frame.with_columns(
-        words=pl.Series(words, dtype=pl.Int64), digest=pl.Series(digests, dtype=pl.String)
+        words=_word_counts(frame["text"]), digest=pl.Series(digests, dtype=pl.String)
     )
 
 
-def _count_words(text: str) -> int:
-    return len(text.split())
+def _word_counts(texts: pl.Series) -> pl.Series:
+    """As `len(text.split())`, without making the words."""
+    counts = []
+    for text in texts.fill_null("").str.replace_all(r"[\s--\x00-\x7f]", " ").cast(pl.Binary):
+        solid = np.frombuffer(b" " + text, np.uint8) > ord(" ")
+        counts.append(np.count_nonzero(solid[1:] > solid[:-1]))
+    return pl.Series(counts, dtype=pl.Int64)
 
 
 def text_kind() -> pl.Expr:

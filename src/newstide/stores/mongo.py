@@ -150,7 +150,7 @@ def _connect(url: str, password: str | None, _process: int) -> Database:
     raise NewstideError(
         "`articles` under [store] is not a MongoDB URL that can be used. Check its host and "
         "options against mongodb://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, and "
-        "percent-encode any of : / ? # @ % in the password."
+        "percent-encode any of : / ? # @ % in the password and the options."
     )
 
 
@@ -189,7 +189,8 @@ async def _studies(database: Database) -> list[str]:
 async def _copy(database: Database, original: str, name: str) -> None:
     refuse_newer(f"The study {original} in MongoDB", await _format(database, original), FORMAT)
     for part in _PARTS:
-        await database[f"{original}.{part}"].aggregate([{"$out": f"{name}.{part}"}]).to_list(None)
+        steps = [{"$out": f"{name}.{part}"}]
+        await database.command("aggregate", f"{original}.{part}", pipeline=steps, cursor={})
 
 
 async def _find(

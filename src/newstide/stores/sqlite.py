@@ -13,7 +13,8 @@ from newstide.errors import NewstideError, refuse_newer
 from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT
 
 # The catalogue is one JSON object a row, which Polars decodes far faster than Python builds
-# tuples. Texts stand apart, so that listing articles reads none of them.
+# tuples. Texts stand apart, so that listing articles reads none of them. They travel as bytes,
+# since both sides hold UTF-8.
 _TABLES = f"""
 PRAGMA page_size = 16384;
 BEGIN IMMEDIATE;
@@ -30,28 +31,30 @@ class SqliteArticles:
         self.path = path
 
     def read(self, ids: Sequence[str] | None = None, with_text: bool = False) -> pl.DataFrame:
-        query = "SELECT fields, text FROM articles JOIN texts USING (id)"
+        query = (
+            "SELECT CAST(fields AS BLOB), CAST(text AS BLOB) FROM articles JOIN texts USING (id)"
+        )
         if not with_text:
-            query = "SELECT fields FROM articles"
+            query = "SELECT CAST(fields AS BLOB) FROM articles"
         if ids is not None:
             query += " WHERE id IN (SELECT value FROM json_each(?))"
         with self._transaction() as database:
             rows = database.execute(
                 query, [] if ids is None else [json.dumps(list(ids))]
             ).fetchall()
-        fields = pl.Series([row[0] for row in rows], dtype=pl.String)
-        frame = fields.str.json_decode(pl.Struct(CATALOGUE)).struct.unnest()
+        frame = pl.read_ndjson(b"\n".join([row[0] for row in rows]), schema=CATALOGUE).rechunk()
         if not with_text:
             return frame
-        texts = pl.Series([row[1] for row in rows], dtype=pl.String)
+        texts = pl.Series([row[1] for row in rows], dtype=pl.Binary).cast(pl.String)
         return frame.with_columns(text=texts).select(ARTICLE.names())
 
     def write(self, articles: pl.DataFrame) -> None:
         fields = articles.select("id", fields=pl.struct(CATALOGUE.names()).struct.json_encode())
+        texts = articles.select("id", pl.col("text").cast(pl.Binary))
         with self._transaction() as database:
             database.executemany("REPLACE INTO articles VALUES (?, ?)", fields.iter_rows())
             database.executemany(
-                "REPLACE INTO texts VALUES (?, ?)", articles.select("id", "text").iter_rows()
+                "REPLACE INTO texts VALUES (?, CAST(? AS TEXT))", texts.iter_rows()
             )
 
     def notes(self, kind: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from newstide.arrays import Ints
-from newstide.parallel import kernel
+from newstide.kernels import kernel
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix
 from newstide.text.transcripts import without_cues
 

@@ -1,7 +1,5 @@
 """From an article's `source`, `title` and `body` to the text that is modelled."""
 
-from collections.abc import Callable, Iterable
-
 import polars as pl
 
 SNIPPET_CHARACTERS = 240
@@ -13,44 +11,53 @@ def _lines(texts: pl.DataFrame) -> pl.LazyFrame:
     return (
         texts.lazy()
         .with_row_index("row")
-        .select(pl.exclude("id", "body"), line=pl.col("body").str.split("\n"))
+        .select("row", "source", line=pl.col("body").str.split("\n"))
         .explode("line")
         .with_columns(pl.col("line").str.strip_chars())
         .filter(pl.col("line") != "")
     )
 
 
-def repeated_lines(shards: Callable[[], Iterable[pl.DataFrame]]) -> pl.DataFrame:
-    """`source` and `line`: what an outlet prints under many different headlines.
+def _key() -> pl.Expr:
+    """Stable only within one release of Polars."""
+    return pl.struct("source", "line").hash().alias("key")
 
-    The first pass counts hashes, so the corpus is never in memory at once.
-    """
-    key = pl.struct("source", "line").hash().alias("key")
-    hashed, outlets = [], []
-    for texts in shards():
-        marks = (
-            pl.col(name).cast(pl.String).fill_null(pl.col("row").cast(pl.String)).hash()
-            for name in ("title", "date")
+
+def line_keys(texts: pl.DataFrame) -> pl.DataFrame:
+    """Each line's `key`, and its text's `row`: small enough to hold for a whole corpus."""
+    return _lines(texts).select("row", _key()).collect()
+
+
+def repeated_keys(lines: pl.DataFrame, articles: pl.DataFrame) -> pl.Series:
+    """The keys of what an outlet prints under many different headlines."""
+    source, own = pl.col("source").fill_null(""), pl.col("row").cast(pl.String)
+    marks = (
+        articles.lazy()
+        .with_row_index("row")
+        .select(
+            "row",
+            *(pl.coalesce(pl.col(name).cast(pl.String), own).hash() for name in ("title", "date")),
+            least=(pl.len().over(source) * _LEAST_SHARE).clip(_LEAST_ARTICLES),
         )
-        hashed.append(_lines(texts).select(key, "source", *marks).collect())
-        outlets.append(texts["source"])
-    sizes = pl.concat(outlets).value_counts(name="articles")
-    keys = (
-        pl.concat(hashed)
-        .lazy()
-        .filter(pl.len().over("key") >= _LEAST_ARTICLES)
-        .group_by("key", "source")
-        .agg(stories=pl.col("title").n_unique(), days=pl.col("date").n_unique())
-        .filter(pl.col("days") >= _LEAST_DAYS)
-        .join(sizes.lazy(), "source")
-        .filter(pl.col("stories") >= (pl.col("articles") * _LEAST_SHARE).clip(_LEAST_ARTICLES))
+    )
+    ordered = lines["key"].sort()
+    often = ordered.filter(ordered == ordered.shift(_LEAST_ARTICLES - 1)).unique()
+    return (
+        lines.lazy()
+        .filter(pl.col("key").is_in(often.implode()))
+        .join(marks, "row")
+        .group_by("key")
+        .agg(pl.col("title", "date").n_unique(), pl.first("least"))
+        .filter(pl.col("title") >= pl.col("least"), pl.col("date") >= _LEAST_DAYS)
         .collect()["key"]
     )
-    found = [
-        _lines(texts).filter(key.is_in(keys.implode())).select("source", "line").unique().collect()
-        for texts in (shards() if len(keys) else ())
-    ]
-    return pl.concat([no_lines(), *found]).unique().sort("source", "line")
+
+
+def lines_with(texts: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+    """The `source` and `line` that each key stands for."""
+    if keys.is_empty():
+        return no_lines()
+    return _lines(texts).filter(_key().is_in(keys.implode())).drop("row").unique().collect()
 
 
 def no_lines() -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from newstide.arrays import Ints
-from newstide.parallel import kernel
+from newstide.kernels import kernel
 
 EMPTY = -1
 HASH_START = 0x4BF29CE484222325

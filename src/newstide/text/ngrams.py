@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newstide.arrays import Ints
-from newstide.parallel import kernel
+from newstide.kernels import kernel
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix, table_size
 
 NO_WORD, LINK = -1, -2

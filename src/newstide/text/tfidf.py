@@ -3,7 +3,8 @@
 import numpy as np
 
 from newstide.arrays import Floats, Ints, Sparse
-from newstide.parallel import blocks, kernel, thread_map
+from newstide.kernels import kernel
+from newstide.parallel import blocks, thread_map
 
 
 def tfidf(counts: Sparse, idf: Floats, sublinear: bool = True, unit_rows: bool = True) -> Sparse:

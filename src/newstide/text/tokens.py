@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from newstide.arrays import Ints
-from newstide.parallel import kernel, thread_map
+from newstide.kernels import kernel
+from newstide.parallel import thread_map
 from newstide.text.chunks import Chunks, split_chunks
 from newstide.text.lexicon import Lexicon
 from newstide.text.words import (

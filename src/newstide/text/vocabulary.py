@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, floor
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -28,8 +30,12 @@ class Vocabulary:
     terms: pl.DataFrame
 
     def count(self, texts: Texts) -> Sparse:
-        counts, _ = _count(tokenise([texts], self.lexicon), self.terms["words"], spell=False)
+        counts, _ = _count(tokenise([texts], self.lexicon), self._index, spell=False)
         return counts
+
+    @cached_property
+    def _index(self) -> "_TermIndex":
+        return _index_terms(self.terms["words"])
 
 
 def learn_vocabulary(
@@ -54,7 +60,7 @@ def learn_vocabulary(
             f"at least {least:,} and at most {most:,} of them. "
             "Add texts, or change `min_df`, `max_df`, `stop_words` or `language`."
         )
-    counts, spelled = _count(tokens, terms["words"], spell=True)
+    counts, spelled = _count(tokens, _index_terms(terms["words"]), spell=True)
     idf = ((1 + len(tokens)) / (1 + pl.col("texts"))).log() + 1
     terms = terms.select(term=_commonest_spellings(spelled, tokens), words="words", idf=idf)
     return Vocabulary(lexicon, terms.cast({"idf": pl.Float32})), counts
@@ -109,8 +115,15 @@ def _document_frequencies(
     return ngrams.frequent(edges, least)
 
 
-def _trie_of(tokens: Tokens, terms: pl.Series) -> tuple[ngrams.Trie, Ints, int]:
-    """The trie of the terms, each node's column (or -1), and the longest term's length."""
+class _TermIndex(NamedTuple):
+    words: pl.Series
+    trie: ngrams.Trie  # as yet without `word_of_form`, which depends on the texts
+    column_of_node: Ints  # or -1
+    longest: int
+    terms: int
+
+
+def _index_terms(terms: pl.Series) -> _TermIndex:
     parts = terms.str.split(" ")
     flat = parts.explode()
     words = flat.unique()
@@ -125,12 +138,13 @@ def _trie_of(tokens: Tokens, terms: pl.Series) -> tuple[ngrams.Trie, Ints, int]:
         edges = np.concatenate([edges, new])
     column_of_node = np.full(len(words) + len(edges), -1, np.int32)
     column_of_node[nodes] = np.arange(len(terms))
-    trie = ngrams.make_trie(len(words), _word_of_form(tokens, words), edges)
-    return trie, column_of_node, int(lengths.max())
+    trie = ngrams.make_trie(len(words), np.empty(0, np.int32), edges)
+    return _TermIndex(words, trie, column_of_node, int(lengths.max()), len(terms))
 
 
-def _count(tokens: Tokens, terms: pl.Series, spell: bool) -> tuple[Sparse, list[Ints]]:
-    trie, column_of_node, longest = _trie_of(tokens, terms)
+def _count(tokens: Tokens, index: _TermIndex, spell: bool) -> tuple[Sparse, list[Ints]]:
+    words, trie, column_of_node, longest, terms = index
+    trie = trie._replace(word_of_form=_word_of_form(tokens, words))
 
     def count_batch(batch: Batch) -> tuple[Sparse, Ints | None]:
         cells, spans = ngrams.occurrences(batch.forms, batch.offsets, trie, column_of_node, longest)
@@ -139,7 +153,7 @@ def _count(tokens: Tokens, terms: pl.Series, spell: bool) -> tuple[Sparse, list[
         cells, counts = ngrams.frequent(cells, 1)
         starts = np.searchsorted(cells, np.arange(len(batch.offsets)) << 32)
         parts = counts.astype(np.float32), cells.astype(np.int32), starts.astype(np.int32)
-        return sparse.csr_matrix(parts, shape=(len(starts) - 1, len(terms))), spelled
+        return sparse.csr_matrix(parts, shape=(len(starts) - 1, terms)), spelled
 
     counted = thread_map(count_batch, tokens.batches)
     matrix = sparse.vstack([counts for counts, _ in counted], format="csr")
