@@ -38,12 +38,12 @@ def publish_if_configured(study: str) -> str | None:
 @stage_task("dask")
 def _score_on_cluster(study: str, selection: str, model: str) -> None:
     from newstide.stages.score import scores_key
+    from newstide.stages.select import Selection
 
     workspace = Workspace(study)
     artifacts = workspace.artifacts
-    due = [
-        key for key in artifacts.parts(selection) if not artifacts.exists(scores_key(key, model))
-    ]
+    shards = Selection(artifacts, selection).shards
+    due = [key for key in shards if not artifacts.exists(scores_key(key, model))]
     _on_cluster(workspace, "score", due, model)
 
 

@@ -158,6 +158,8 @@ def test_a_stored_study_of_each_format_opens_whole(stored, tmp_path):
     zipfile.ZipFile(stored).extractall(tmp_path)
     study = Study(tmp_path)
     model = json.loads((tmp_path / "data" / "state.json").read_text())["model"]
+    assert study.build().exists()
+    assert len(study.recommend(random=True).similar) == 5
     add(study, news(1)[:5].with_columns(id="new" + pl.col("id")))
     run_stages(study)
 

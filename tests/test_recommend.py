@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 
 from newstide.analysis.similarity import jensen_shannon
 from newstide.errors import NewstideError
-from newstide.stages.recommend import neighbours, open_index, recommend
+from newstide.stages.recommend import recommend
+from newstide.stages.recommend_index import neighbours, open_index
 from newstide.stages.updating import current_scores
 from newstide.stages.workspace import Workspace
 from support.corpus import THEMES, articles, news

@@ -1,6 +1,5 @@
 """Which articles count."""
 
-import shutil
 from datetime import date
 from itertools import product
 
@@ -10,7 +9,9 @@ import pytest
 
 from newstide.errors import NewstideError
 from newstide.stages import shards
+from newstide.stages.fit import fit
 from newstide.stages.select import Selection, select
+from newstide.stages.vectorize import vectorize
 from newstide.stages.workspace import Workspace
 from newstide.text.duplicates import originals, signatures
 from support.corpus import articles, news, text_about
@@ -101,8 +102,10 @@ def test_articles_of_any_date_cost_one_shard_and_their_arrival_leaves_no_trace(
     assert len(before) > 3
     assert len(before - made()) <= 1
 
-    shutil.rmtree(study.folder / "data" / "artifacts" / Workspace(study.folder).state.model)
-    (study.folder / "topics.csv").unlink()
+    workspace = Workspace(study.folder)
+    vectors = vectorize(workspace, select(workspace), refit=True)
+    assert vectors == Workspace(built.folder).latest("vectorize")
+    fit(workspace, vectors)
     run_stages(study)
     columns = ["id", "weight", "rank"]
     assert study.export("weights").select(columns).equals(built.export("weights").select(columns))

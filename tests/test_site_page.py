@@ -21,7 +21,7 @@ from newstide.settings.labelling import LabelOptions
 from newstide.stages.coverage import COVERAGE
 from newstide.stages.label_job import Job
 from newstide.stages.labelling import label
-from newstide.stages.recommend import neighbours
+from newstide.stages.recommend_index import neighbours
 from newstide.stages.updating import current_scores
 from newstide.stages.workspace import Workspace
 from newstide.topics.sheet import as_bytes, read_entries

@@ -24,6 +24,10 @@ from support.studies import SETTINGS, build_study, new_study, topic_of
 TWO_TOPICS = SETTINGS.replace("6", "2")
 
 
+def _tfidf(scores):
+    return scores._stacked("tfidf.npz", sparse.load_npz, sparse.vstack)
+
+
 def catalogue(days, precision=None):
     return pl.DataFrame({"date": pl.Series(days, dtype=pl.Date)}).with_columns(
         precision=pl.lit(precision, pl.String), origin=pl.lit("import")
@@ -36,7 +40,7 @@ def line(study, theme):
 
 def test_weights_are_least_squares_coefficients_that_sum_to_one(built):
     scores = current_series(Workspace(built.folder)).scores
-    slow = np.array([nnls(scores.model.basis, x)[0] for x in scores.tfidf[:20].toarray()])
+    slow = np.array([nnls(scores.model.basis, x)[0] for x in _tfidf(scores)[:20].toarray()])
     np.testing.assert_allclose(
         scores.weights[:20].toarray(), slow / slow.sum(1)[:, None], atol=1e-4
     )
@@ -68,7 +72,7 @@ def test_top3_counts_the_nearest_kept_topics(built):
     topics = pl.read_csv(built.folder / "topics.csv")
     topics.with_columns(keep=pl.col("topic") != 0).write_csv(built.folder / "topics.csv")
     scores = current_series(Workspace(built.folder)).scores
-    nearest = np.argsort(-(scores.tfidf @ scores.model.basis[:, 1:]))[:30, :3]
+    nearest = np.argsort(-(_tfidf(scores) @ scores.model.basis[:, 1:]))[:30, :3]
 
     january = built.export("timeline").filter(period="2001-01")
     assert january["topic"].to_list() == [1, 2, 3, 4, 5]

@@ -85,9 +85,9 @@ class Study:
         """Fit again, or go back to the previous model, and rebuild the site."""
         if not restore:
             return Path(self._launch("fit"))
-        from newstide.stages import fit
+        from newstide.stages import updating
 
-        fit.restore(self._workspace)
+        updating.restore(self._workspace)
         return self.build()
 
     def build(self) -> Path:

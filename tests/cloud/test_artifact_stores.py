@@ -112,7 +112,7 @@ def test_an_artifact_comes_back_as_it_was_made(place):
     store = place.open()
     assert store.keys() == ["part-1", "whole-1"]
     assert store.facts("whole-1") == {"name": "Zoë"}
-    assert store.parts("whole-1") == ["part-1"]
+    assert store.parts("whole-1", "part") == ["part-1"]
     assert (store.path("whole-1") / "file").read_bytes() == large
     assert (store.path("whole-1") / "empty").read_bytes() == b""
     place.open().make("whole-1", never)

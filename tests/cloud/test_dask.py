@@ -58,7 +58,7 @@ def study_on(address, s3, folder):
 
 def score_files(study):
     workspace = Workspace(study.folder)
-    shards = workspace.artifacts.parts(workspace.latest("score"))[2:]
+    shards = workspace.artifacts.parts(workspace.latest("score"), "scores")
     return [
         {path.name: path.read_bytes() for path in workspace.artifacts.path(key).iterdir()}
         for key in shards

@@ -17,7 +17,6 @@ from newstide.cloud.sizes import SIZES
 from newstide.settings.cloud import Compute
 from newstide.stages.factors import factors_key
 from newstide.stages.fit_request import FitRequest
-from newstide.stages.vectorize import vectors_key
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifact_urls import open_artifacts
 from support.processes import require
@@ -88,7 +87,7 @@ def test_the_worker_may_write_a_fit_and_nothing_else(template, built):
     def may_write(key):
         return any(fnmatchcase(f"{url}/{key}/manifest.json", pattern) for pattern in patterns)
 
-    assert may_write(vectors_key("select-1", workspace.settings.text, workspace.settings.model))
+    assert may_write(workspace.latest("vectorize"))
     assert may_write(factors_key("vectorize-1", "nmf", 6, 0))
     assert not may_write(workspace.state.model)
 

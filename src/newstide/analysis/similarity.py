@@ -106,7 +106,7 @@ def rank(
     if len(queries) == 1:
         return rank_block(slice(1))
     with serial_blas():
-        shares = blocks(len(queries), -(-len(queries) // cores()))
+        shares = blocks(len(queries), min(1 + len(queries) // cores(), 6 * _AT_ONCE))
         return list(chain.from_iterable(thread_map(rank_block, shares)))
 
 

@@ -17,7 +17,7 @@ from newstide.explorer.contract import Contents
 from newstide.explorer.themes import Themes
 from newstide.stages.categories import categories_stamp, category_weights
 from newstide.stages.methods import methods_record
-from newstide.stages.recommend import index_scores
+from newstide.stages.recommend_index import index_scores
 from newstide.stages.site_neighbours import read_neighbours, store_neighbours
 from newstide.stages.timeseries import Series
 from newstide.stages.workspace import Workspace

@@ -3,6 +3,7 @@
 Each shard's findings are artifacts of their own, so a refresh reads few texts again.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from newstide.arrays import Ints
-from newstide.stages.shards import for_each, read_shard
+from newstide.stages.shards import for_each, read_shard, spans
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.text import cleaning
 
@@ -24,6 +25,7 @@ class Findings:
 
     artifacts: Artifacts
     keys: list[str]
+    lines: Sequence[str] = ()  # the artifacts that hold each shard's line keys
 
     @property
     def repeated_lines(self) -> pl.DataFrame:
@@ -39,7 +41,7 @@ class Findings:
 
     @property
     def _folders(self) -> list[Path]:
-        return [self.artifacts.path(key) for key in self.keys if key.startswith("findings")]
+        return [self.artifacts.path(key) for key in self.keys]
 
     def _table(self, name: str) -> pl.DataFrame:
         return pl.read_parquet([folder / f"{name}.parquet" for folder in self._folders], glob=False)
@@ -56,17 +58,15 @@ def examine(
         lines = [
             pl.read_parquet(artifacts.path(key) / "lines.parquet", glob=False) for key in hashed
         ]
-        firsts = np.cumsum([0, *(artifacts.facts(shard)["articles"] for shard in shards)]).tolist()
         every = pl.concat(
-            part.with_columns(pl.col("row") + first)
-            for part, first in zip(lines, firsts, strict=False)
+            part.with_columns(pl.col("row") + rows.start)
+            for part, rows in zip(lines, spans(artifacts, shards), strict=True)
         )
         keys = cleaning.repeated_keys(every, articles).implode()
         repeated = [part["key"].filter(part["key"].is_in(keys)).unique().sort() for part in lines]
     jobs = list(zip(shards, repeated, strict=True))
-    return Findings(
-        artifacts, hashed + for_each("select", lambda job: _read(artifacts, *job), jobs)
-    )
+    found = for_each("select", lambda job: _read(artifacts, *job), jobs)
+    return Findings(artifacts, found, hashed)
 
 
 def _hash_lines(artifacts: Artifacts, shard: str) -> str:

@@ -13,8 +13,6 @@ from newstide.errors import NewstideError
 from newstide.stages.curation import numbered_rows, update_sheets
 from newstide.stages.factors import make_factors
 from newstide.stages.model import VOCABULARY_FILES, Model, current_model, settings_fingerprint
-from newstide.stages.score import score
-from newstide.stages.select import select
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.topics.terms import SHOWN, split_terms
@@ -66,25 +64,11 @@ def adopt(workspace: Workspace, vectors: str, factors: str) -> str:
         carried = ", ".join(f"{changes[name]} {name}" for name in ("kept", "split", "new", "gone"))
         found = f"Fitted {new.facts['topics']} topics to {new.facts['articles']:,} articles"
         log.info(f"{found}: {carried} (`newstide export changes`)." if old else f"{found}.")
-    _make_current(workspace, new, previous, new.facts["articles"])
+    make_current(workspace, new, previous, new.facts["articles"])
     return new.key
 
 
-def restore(workspace: Workspace) -> str:
-    """Swap the current model with the one before it. It stands until the next change."""
-    with workspace.lock():
-        state = workspace.state
-        if not (state.previous_model and workspace.artifacts.exists(state.previous_model)):
-            raise NewstideError("There is no earlier model to restore: the study has had one fit.")
-        model = Model(workspace.artifacts, state.previous_model)
-        _make_current(workspace, model, state.model, state.fitted_articles)
-        # The restored model may be of another kind of text.
-        score(workspace, select(workspace), model.key)
-    log.info(f"Restored the previous model, with its {model.facts['topics']} topics.")
-    return model.key
-
-
-def _make_current(workspace: Workspace, model: Model, previous: str | None, articles: int) -> None:
+def make_current(workspace: Workspace, model: Model, previous: str | None, articles: int) -> None:
     workspace.record(
         model=model.key,
         previous_model=previous,

@@ -23,7 +23,7 @@ class FitRequest(BaseModel):
         return artifacts.make(fingerprint("request", facts), lambda _: facts, [self.selection])
 
     def is_fulfilled(self, artifacts: Artifacts) -> bool:
-        vectors = vectors_key(self.selection, self.text, self.model)
+        vectors = vectors_key(artifacts, self.selection, self.text, self.model)
         return artifacts.exists(vectors) and artifacts.exists(
             factors_key(*self.factor_inputs(artifacts, vectors))
         )

@@ -4,6 +4,7 @@ from newstide.errors import NewstideError
 from newstide.stages.crawl_scope import Scope
 from newstide.stages.journal import STAGES, read_journal
 from newstide.stages.workspace import Workspace
+from newstide.stores.artifacts import kind_of
 
 # The kinds of artifact that hold each stage's work.
 _RESULTS = {
@@ -28,7 +29,7 @@ def check_stage(workspace: Workspace, stage: str) -> None:
 
 
 def forget_results(workspace: Workspace, stage: str) -> None:
-    """Later stages' artifacts stay, and count again once this one has given the same result."""
+    """Later stages' artifacts stay, and count again wherever this one gives the same result."""
     for key in workspace.artifacts.keys():  # noqa: SIM118 - not a dict
-        if key.partition("-")[0] in _RESULTS.get(stage, ()):
+        if kind_of(key) in _RESULTS.get(stage, ()):
             workspace.artifacts.delete(key)

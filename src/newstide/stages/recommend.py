@@ -1,27 +1,25 @@
 """The articles most like, and least like, an article or a text."""
 
 import logging
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from newstide.analysis.similarity import KEYWORDS, Index, Query, Ranked, rank
+from newstide.analysis.similarity import KEYWORDS, Query, Ranked, rank
 from newstide.analysis.titles import Titles, plain_titles
 from newstide.arrays import Floats, Ints
 from newstide.errors import NewstideError
 from newstide.stages.curation import TOPICS_FILE, UNMATCHED_FILE, curated
 from newstide.stages.model import current_model
+from newstide.stages.recommend_index import index_key, index_scores, read_index
+from newstide.stages.score import Scorer
 from newstide.stages.workspace import Workspace
-from newstide.stores.artifacts import fingerprint
 from newstide.topics.curation import Entry, merge_targets
 from newstide.topics.terms import top_positions
-
-if TYPE_CHECKING:
-    from newstide.stages.score import Scorer, Scores
 
 log = logging.getLogger(__name__)
 
@@ -34,27 +32,6 @@ class Recommendation:
     topics: pl.DataFrame  # topic, name and weight of its kept topics, heaviest first
     similar: pl.DataFrame  # as `document`, with `topic`, `distance` and `similarity`
     dissimilar: pl.DataFrame
-
-
-def index_scores(workspace: Workspace, scores: "Scores") -> str:
-    """Make the index, and keep it from being pruned. Hold the lock to call this."""
-    return workspace.finish("recommend", _made_index(scores))
-
-
-def open_index(scores: "Scores") -> Index:
-    return _Stored(scores.artifacts.path(_made_index(scores))).index
-
-
-def neighbours(scores: "Scores", rows: Ints, count: int = 5) -> tuple[Ints, Ints]:
-    """The similar and the dissimilar rows for each of `rows`, padded with -1."""
-    index = open_index(scores)
-    similar, dissimilar = np.full((2, len(rows), count), -1)
-    asked = np.flatnonzero(index.weights[rows].any(1))
-    if len(asked):
-        ranked = rank(index, [index.query(rows[at]) for at in asked], count)
-        for at, (near, far) in zip(asked, ranked, strict=True):
-            similar[at, : len(near.rows)], dissimilar[at, : len(far.rows)] = near.rows, far.rows
-    return similar, dissimilar
 
 
 def recommend(
@@ -135,12 +112,9 @@ class _Topics:
 class _Stored:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.index = Index(*(self.array(field.name) for field in fields(Index)))
+        self.index = read_index(folder)
         self._curated: tuple[list[bytes], _Topics] | None = None
         self._scorer: Scorer | None = None
-
-    def array(self, name: str) -> Any:
-        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
 
     @cached_property
     def names(self) -> pl.DataFrame:
@@ -165,9 +139,7 @@ class _Stored:
             self._curated = sheets, _Topics(entries, merge_targets(entries))
         return self._curated[1]
 
-    def scorer(self, workspace: Workspace) -> "Scorer":
-        from newstide.stages.score import Scorer
-
+    def scorer(self, workspace: Workspace) -> Scorer:
         self._scorer = self._scorer or Scorer(current_model(workspace))
         return self._scorer
 
@@ -181,21 +153,9 @@ def _opened(folder: Path) -> _Stored:
     return _Stored(folder)
 
 
-def _index_key(scores: str | None) -> str:
-    return fingerprint("recommend", scores)
-
-
-def _made_index(scores: "Scores") -> str:
-    if scores.artifacts.exists(key := _index_key(scores.key)):
-        return key
-    from newstide.stages.recommend_index import write_index
-
-    return write_index(scores, key)
-
-
 def _current_index(workspace: Workspace) -> str:
     artifacts, state = workspace.artifacts, workspace.state
-    key = _index_key(state.latest.get("score"))
+    key = index_key(state.latest.get("score"))
     if artifacts.exists(key) and artifacts.facts(key)["model"] == state.model:
         return key
     from newstide.stages.updating import current_scores
@@ -237,14 +197,14 @@ def _pick(
     if topic is not None:
         position = topics.position(topic)
         if rng is None:
-            return int(stored.array("best")[position])
+            return int(np.load(stored.folder / "best.npy")[position])
         parts = np.flatnonzero(np.equal(topics.targets, position))
         weights = np.square(stored.index.roots[parts][:, rows], dtype=float).sum(0)
         rows = rows[weights >= weights.max(initial=0) / 2]
     return int(rng.choice(rows)) if rng and len(rows) else 0
 
 
-def _text_query(scorer: "Scorer", text: str) -> Query:
+def _text_query(scorer: Scorer, text: str) -> Query:
     X, weights, _ = scorer([text])
     top = top_positions(X.data, KEYWORDS)
     return Query(weights.toarray()[0], X.indices[top], X.data[top] / np.linalg.norm(X.data[top]))

@@ -1,16 +1,18 @@
 """The index that recommendations are read from: plain arrays, which a query maps into memory."""
 
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.similarity import KEYWORDS, Index, scaled_roots
+from newstide.analysis.similarity import KEYWORDS, Index, rank, scaled_roots
 from newstide.analysis.titles import plain_titles
 from newstide.arrays import Floats, Ints, Sparse
 from newstide.stages.score import Scores, scores_key
-from newstide.stages.shards import for_each, read_shard
+from newstide.stages.shards import for_each, read_shard, spans
+from newstide.stages.workspace import Workspace
 from newstide.stores.articles import digest
 from newstide.stores.artifacts import Facts, fingerprint
 
@@ -19,17 +21,45 @@ _HEADLINE_WEIGHT, _WITH_SUMMARY_WEIGHT = 0.2, 0.4
 _SHOWN = ("id", "date", "title", "speaker", "source", "summary", "tags", "url")
 
 
-def write_index(scores: Scores, key: str) -> str:
+def index_scores(workspace: Workspace, scores: Scores) -> str:
+    """Make the index, and keep it from being pruned. Hold the lock to call this."""
+    return workspace.finish("recommend", _made_index(scores))
+
+
+def open_index(scores: Scores) -> Index:
+    return read_index(scores.artifacts.path(_made_index(scores)))
+
+
+def neighbours(scores: Scores, rows: Ints, count: int = 5) -> tuple[Ints, Ints]:
+    """The similar and the dissimilar rows for each of `rows`, padded with -1."""
+    index = open_index(scores)
+    similar, dissimilar = np.full((2, len(rows), count), -1)
+    asked = np.flatnonzero(index.weights[rows].any(1))
+    if len(asked):
+        ranked = rank(index, [index.query(rows[at]) for at in asked], count)
+        for at, (near, far) in zip(asked, ranked, strict=True):
+            similar[at, : len(near.rows)], dissimilar[at, : len(far.rows)] = near.rows, far.rows
+    return similar, dissimilar
+
+
+def index_key(scores: str | None) -> str:
+    return fingerprint("recommend", scores)
+
+
+def read_index(folder: Path) -> Index:
+    paths = (folder / f"{field.name}.npy" for field in fields(Index))
+    return Index(*(np.asarray(np.load(path, mmap_mode="r")) for path in paths))
+
+
+def _made_index(scores: Scores) -> str:
+    if scores.artifacts.exists(key := index_key(scores.key)):
+        return key
     artifacts, articles = scores.artifacts, scores.selection.articles
     shards = scores.selection.shards
     names = pl.concat(read_shard(artifacts, shard, ["id", "title"]) for shard in shards)
     summaries = names.join(articles.select("id", "summary"), "id", "left", maintain_order="left")
-    cuts = np.cumsum([0, *(artifacts.facts(shard)["articles"] for shard in shards)]).tolist()
-    parts = for_each(
-        "recommend",
-        lambda at: _index_shard(scores, shards[at], summaries[cuts[at] : cuts[at + 1]]),
-        range(len(shards)),
-    )
+    jobs = list(zip(shards, spans(artifacts, shards), strict=True))
+    parts = for_each("recommend", lambda job: _index_shard(scores, job[0], summaries[job[1]]), jobs)
 
     def write(folder: Path) -> Facts:
         for name, array in vars(_index(scores, [artifacts.path(part) for part in parts])).items():

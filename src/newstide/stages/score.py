@@ -108,10 +108,6 @@ class Scores(Stored):
         return np.asarray(self.weights.multiply(self.projections).sum(1)).ravel()
 
     @cached_property
-    def tfidf(self) -> Sparse:
-        return self._stacked("tfidf.npz", sparse.load_npz, sparse.vstack)
-
-    @cached_property
     def keywords(self) -> Sparse:
         """Only each article's highest TF-IDF values."""
         return self._stacked("keywords.npz", sparse.load_npz, sparse.vstack)
@@ -119,6 +115,6 @@ class Scores(Stored):
     def _stacked(
         self, name: str, load: Callable[[Path], Sparse], stack: Callable[[list[Sparse]], Sparse]
     ) -> Sparse:
-        shards = self.artifacts.parts(self.key)[2:]
+        shards = self.artifacts.parts(self.key, "scores")
         whole = stack([load(self.artifacts.path(shard) / name) for shard in shards])
         return whole[self.selection.articles["row"].to_numpy()]

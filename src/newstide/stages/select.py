@@ -10,6 +10,7 @@ import polars as pl
 from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
 from newstide.arrays import Ints
 from newstide.errors import NewstideError
+from newstide.progress import tracked
 from newstide.settings.modelling import Text, TextKind
 from newstide.stages import shards
 from newstide.stages.crawl_scope import still_sought
@@ -41,12 +42,14 @@ class Selection(Stored):
 
     @property
     def shards(self) -> list[str]:
-        return [key for key in self.artifacts.parts(self.key) if key.startswith(shards.KIND)]
+        return self.artifacts.parts(self.key, shards.KIND)
 
     @property
     def signatures(self) -> Ints:
         """For telling which of `articles` repeat each other."""
-        findings = Findings(self.artifacts, self.artifacts.parts(self.key))
+        findings = Findings(self.artifacts, self.artifacts.parts(self.key, "findings"))
+        if not findings.keys:  # a stored study need not have them
+            findings = examine(self.artifacts, self.shards, self.articles, drop_lines=False)
         return findings.signatures.take(self.articles["row"].to_numpy(), 0)
 
 
@@ -77,12 +80,14 @@ def select(workspace: Workspace, refit: bool = False) -> str:
     last = workspace.state.latest.get("select")
     earlier = Selection(artifacts, last).shards if last and artifacts.exists(last) else []
     parts = shards.lay_out(artifacts, earlier, usable, kind)
-    keys, rules = list(parts), (text.drop_duplicates, text.drop_repeated_lines, pl.__version__)
-    key = fingerprint("select", digest(marked.write_ndjson()), keys, rules)
+    keys, rules = list(parts), (kind, text.drop_duplicates, text.drop_repeated_lines)
+    content = fingerprint("content", digest(marked.write_ndjson()), rules)
+    key = fingerprint("select", content, keys, pl.__version__)
     if artifacts.exists(key):
         return workspace.finish("select", key)
 
-    shards.for_each("select", lambda shard: shards.copy(workspace, shard, parts[shard], kind), keys)
+    for shard in tracked("select", keys):
+        shards.copy(workspace, shard, parts[shard], kind)
     sharded = pl.concat(parts.values())
     findings = examine(artifacts, keys, sharded, text.drop_repeated_lines and kind == "full")
 
@@ -100,6 +105,7 @@ def select(workspace: Workspace, refit: bool = False) -> str:
         details = "".join(f"; {count:,} left out: {cause}" for cause, count in causes.items())
         log.info(f"Modelling the {KIND_NAMES[kind]} of {len(articles):,} articles{details}.")
         return {
+            "content": content,  # the same, however the articles lie in shards
             "stored": len(catalogue),
             "selected": len(articles),
             "excluded": causes,
@@ -107,7 +113,9 @@ def select(workspace: Workspace, refit: bool = False) -> str:
             "repeated_lines": len(repeated),
         }
 
-    return workspace.finish("select", artifacts.make(key, write, keys + findings.keys))
+    return workspace.finish(
+        "select", artifacts.make(key, write, [*keys, *findings.keys, *findings.lines])
+    )
 
 
 def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKind:

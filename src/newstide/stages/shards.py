@@ -1,7 +1,7 @@
 """The texts to model, copied out of the store in shards that any worker can read."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +77,12 @@ def copy(workspace: Workspace, key: str, articles: pl.DataFrame, kind: TextKind)
 
 def read_shard(artifacts: Artifacts, key: str, columns: list[str] | None = None) -> pl.DataFrame:
     return pl.read_parquet(artifacts.path(key) / "texts.parquet", columns=columns, glob=False)
+
+
+def spans(artifacts: Artifacts, keys: Sequence[str]) -> list[slice]:
+    """Each shard's rows, when they are laid end to end."""
+    cuts = list(accumulate((artifacts.facts(key)["articles"] for key in keys), initial=0))
+    return list(map(slice, cuts, cuts[1:]))
 
 
 def for_each(stage: str, work: Callable[[Item], Result], shards: Sequence[Item]) -> list[Result]:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from newstide.arrays import Ints
-from newstide.stages.recommend import neighbours
+from newstide.stages.recommend_index import neighbours
 from newstide.stages.score import Scores
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
@@ -42,7 +42,7 @@ def read_neighbours(artifacts: Artifacts, key: str) -> pl.DataFrame:
 
 def _of_last_build(workspace: Workspace, scores: Scores) -> str | None:
     artifacts, last = workspace.artifacts, workspace.state.latest.get("build")
-    for part in artifacts.parts(last) if last and artifacts.exists(last) else []:
-        if part.startswith(_KIND) and artifacts.facts(part)["scores"] == scores.key:
+    for part in artifacts.parts(last, _KIND) if last and artifacts.exists(last) else []:
+        if artifacts.facts(part)["scores"] == scores.key:
             return part
     return None

@@ -36,7 +36,7 @@ class Series(Stored):
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores(self.artifacts, self.artifacts.parts(self.key)[0])
+        return Scores(self.artifacts, self.artifacts.parts(self.key, "score")[0])
 
     @property
     def articles(self) -> pl.DataFrame:

@@ -1,13 +1,19 @@
-"""Bring the last stages up to date after an edit, without Prefect."""
+"""Bring the last stages up to date after an edit or a restore, without Prefect."""
 
+import logging
 from pathlib import Path
 
+from newstide.errors import NewstideError
 from newstide.stages.build import build
 from newstide.stages.curation import curated
-from newstide.stages.model import current_model
+from newstide.stages.fit import make_current
+from newstide.stages.model import Model, current_model
 from newstide.stages.score import Scores, score
+from newstide.stages.select import select
 from newstide.stages.timeseries import Series, make_series, timeseries
 from newstide.stages.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 def current_scores(workspace: Workspace) -> Scores:
@@ -24,6 +30,20 @@ def current_series(workspace: Workspace) -> Series:
     """As topics.csv and [timeline] stand now."""
     scores = current_scores(workspace)
     return make_series(workspace, scores, curated(workspace, scores.model))
+
+
+def restore(workspace: Workspace) -> str:
+    """Swap the current model with the one before it. It stands until the next change."""
+    with workspace.lock():
+        state = workspace.state
+        if not (state.previous_model and workspace.artifacts.exists(state.previous_model)):
+            raise NewstideError("There is no earlier model to restore: the study has had one fit.")
+        model = Model(workspace.artifacts, state.previous_model)
+        make_current(workspace, model, state.model, state.fitted_articles)
+        # The restored model may be of another kind of text.
+        score(workspace, select(workspace), model.key)
+    log.info(f"Restored the previous model, with its {model.facts['topics']} topics.")
+    return model.key
 
 
 def update_site(workspace: Workspace) -> Path:

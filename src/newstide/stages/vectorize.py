@@ -59,8 +59,9 @@ def fit_is_due(workspace: Workspace, selection: str, refit: bool) -> bool:
     return True
 
 
-def vectors_key(selection: str, text: Text, model: Model) -> str:
-    return fingerprint("vectorize", selection, text, model.train_from, model.train_to)
+def vectors_key(artifacts: Artifacts, selection: str, text: Text, model: Model) -> str:
+    content = artifacts.facts(selection)["content"]
+    return fingerprint("vectorize", content, text, model.train_from, model.train_to)
 
 
 def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Model) -> str:
@@ -98,7 +99,7 @@ def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Mo
         shape = {"articles": counts.shape[0], "terms": counts.shape[1], "non_zeros": counts.nnz}
         return shape | {"text_kind": selection.facts["text_kind"], "text": text}
 
-    return artifacts.make(vectors_key(selection_key, text, model), write)
+    return artifacts.make(vectors_key(artifacts, selection_key, text, model), write)
 
 
 def _texts(selection: Selection, training: pl.DataFrame) -> Iterator[pl.Series]:

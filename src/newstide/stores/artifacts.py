@@ -25,6 +25,10 @@ def fingerprint(kind: str, *inputs: object) -> str:
     return f"{kind}-{hashlib.sha256(spelled.encode()).hexdigest()[:20]}"
 
 
+def kind_of(key: str) -> str:
+    return key.partition("-")[0]
+
+
 class Artifacts:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -58,8 +62,8 @@ class Artifacts:
         facts: Facts = self._whole_manifest(key)["facts"]
         return facts
 
-    def parts(self, key: str) -> list[str]:
-        return list(self._whole_manifest(key)["parts"])
+    def parts(self, key: str, kind: str) -> list[str]:
+        return [part for part in self._whole_manifest(key)["parts"] if kind_of(part) == kind]
 
     def keys(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("*") if path.is_dir())
