@@ -9,8 +9,10 @@ import pytest
 
 from newstide.errors import NewstideError
 from newstide.stages import shards
+from newstide.stages.counting import TermCounter
 from newstide.stages.fit import fit
 from newstide.stages.select import Selection, select
+from newstide.stages.updating import current_scores
 from newstide.stages.vectorize import vectorize
 from newstide.stages.workspace import Workspace
 from newstide.text.duplicates import originals, signatures
@@ -127,6 +129,15 @@ def test_a_line_that_becomes_repeated_leaves_earlier_shards_too(tmp_path, monkey
     assert openings() == 4
     add(study, prompted(corpus[-4:]))
     assert openings() == 0
+
+
+def test_counts_taken_over_from_the_fit_are_those_of_counting_again(tmp_path):
+    build_study(tmp_path, news(), SETTINGS.replace("[model]", "[model]\ntrain_from = 2001-07-01"))
+    scores = current_scores(Workspace(tmp_path))
+    texts = shards.read_shard(scores.artifacts, *scores.selection.shards).reverse()
+    taken_over = TermCounter(scores.model, scores.selection.facts["content"])
+    assert 0 < len(taken_over._training[0]) < len(texts)
+    assert (taken_over(texts) != TermCounter(scores.model)(texts)).nnz == 0
 
 
 def test_an_article_with_no_known_term_has_no_topic_but_counts(built):

@@ -71,7 +71,7 @@ def run_beside_a_local_study(cluster, s3, tmp_path, monkeypatch, shard_words):
 
     monkeypatch.setattr("newstide.stages.shards._USUAL_WORDS", shard_words)
     local = build_study(tmp_path / "local", news())
-    monkeypatch.setattr("newstide.stages.score.Scorer.__call__", not_here)
+    monkeypatch.setattr("newstide.stages.score.Scorer.of_shard", not_here)
     add(study := study_on(cluster.address, s3, tmp_path / "shared"), news())
     study.run()
     assert score_files(study) == score_files(local)

@@ -111,5 +111,5 @@ def _write_model(
     ids = pl.Series("topic", [change.topic for change in changes[: len(topics)]])
     topics.insert_column(0, ids).write_parquet(folder / "topics.parquet")
     window = workspace.settings.model.model_dump(include={"train_from", "train_to"})
-    made = {"factors": factors, "changes": [asdict(change) for change in changes]}
+    made = {"vectors": vectors, "factors": factors, "changes": list(map(asdict, changes))}
     return artifacts.facts(vectors) | artifacts.facts(factors) | window | made

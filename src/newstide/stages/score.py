@@ -2,23 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from newstide.arrays import Floats, Sparse
+from newstide.stages.counting import TermCounter
 from newstide.stages.model import Model
 from newstide.stages.select import Selection
 from newstide.stages.shards import for_each, read_shard
 from newstide.stages.stored import Stored
 from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
-from newstide.text.cleaning import modelled_text
 
 if TYPE_CHECKING:
     from newstide.models.kinds import Weigher
@@ -28,19 +26,19 @@ _KEYWORDS = 16
 
 def score(workspace: Workspace, selection: str, model: str) -> str:
     artifacts = workspace.artifacts
-    shards = Selection(artifacts, selection).shards
-    scorer = Scorer(Model(artifacts, model))
-    parts = for_each("score", partial(score_shard, scorer), shards)
+    selected = Selection(artifacts, selection)
+    scorer = Scorer(Model(artifacts, model), selected.facts.get("content"))
+    parts = for_each("score", partial(score_shard, scorer), selected.shards)
     facts = {"selection": selection, "model": model}
     key = artifacts.make(fingerprint("score", facts), lambda _: facts, [selection, model, *parts])
     return workspace.finish("score", key)
 
 
-@dataclass(frozen=True)
 class Scorer:
     """The one routine that scores training articles, new articles and any other text."""
 
-    model: Model
+    def __init__(self, model: Model, content: str | None = None) -> None:
+        self.model, self._counter = model, TermCounter(model, content)
 
     @cached_property
     def _weigher(self) -> "Future[Weigher]":
@@ -49,13 +47,18 @@ class Scorer:
 
         return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.basis)
 
-    def __call__(self, texts: Sequence[str] | pl.Series) -> tuple[Sparse, Sparse, Floats]:
+    def __call__(self, texts: Sequence[str]) -> tuple[Sparse, Sparse, Floats]:
         """TF-IDF, weights and projections."""
+        return self._scored(lambda: self.model.vocabulary.count(texts))
+
+    def of_shard(self, shard: str) -> tuple[Sparse, Sparse, Floats]:
+        return self._scored(lambda: self._counter(read_shard(self.model.artifacts, shard)))
+
+    def _scored(self, count: Callable[[], Sparse]) -> tuple[Sparse, Sparse, Floats]:
         from newstide.text.tfidf import tfidf
 
-        model, weigher = self.model, self._weigher
-        counts = model.vocabulary.count(texts)
-        X = tfidf(counts, model.terms["idf"].to_numpy())
+        weigher, counts = self._weigher, count()
+        X = tfidf(counts, self.model.terms["idf"].to_numpy())
         return X, *weigher.result()(counts, X)
 
 
@@ -70,13 +73,12 @@ def score_shard(scorer: Scorer, shard: str) -> str:
     def write(folder: Path) -> Facts:
         from newstide.analysis.row_tops import top_of_rows
 
-        texts = modelled_text(read_shard(model.artifacts, shard), model.repeated_lines)
-        X, weights, projections = scorer(texts)
+        X, weights, projections = scorer.of_shard(shard)
         matrices = {"tfidf": X, "weights": weights, "keywords": top_of_rows(X, _KEYWORDS)}
         for name, matrix in matrices.items():
             sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
         np.save(folder / "projections.npy", projections)
-        return {"articles": len(texts)}
+        return {"articles": X.shape[0]}
 
     return model.artifacts.make(scores_key(shard, model.key), write)
 

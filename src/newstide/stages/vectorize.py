@@ -97,7 +97,8 @@ def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Mo
         training.select("id", "source", "title", "snippet").write_parquet(folder / "rows.parquet")
         selection.articles.select("id").write_parquet(folder / "known-ids.parquet")
         shape = {"articles": counts.shape[0], "terms": counts.shape[1], "non_zeros": counts.nnz}
-        return shape | {"text_kind": selection.facts["text_kind"], "text": text}
+        selected = {name: selection.facts[name] for name in ("text_kind", "content")}
+        return shape | selected | {"text": text}
 
     return artifacts.make(vectors_key(artifacts, selection_key, text, model), write)
 
