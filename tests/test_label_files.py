@@ -1,7 +1,9 @@
+import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
 from newstide.sources.categories import read_categories
+from newstide.sources.spreadsheet import to_csv
 from newstide.sources.url_lists import read_url_list
 from newstide.sources.user_labels import labels_in_file, labels_in_list
 
@@ -50,6 +52,16 @@ def test_commas_in_every_address_make_no_columns(file):
 def test_a_text_may_be_a_list_of_paragraphs(file):
     path = file('[{"text": ["One.", "Two."]}, {"text": "Three."}]', "list.json")
     assert read_url_list(path, {}, None).field("text").to_list() == ["One.\nTwo.", "Three."]
+
+
+def test_a_list_with_no_header_keeps_repeats_of_its_first_row(file):
+    listed = read_url_list(file(f"1;{A}\n2;{B}\n1;{A}\n"), {}, None)
+    assert listed.field("url").to_list() == [A, B, A]
+
+
+def test_a_lists_own_nested_columns_come_back_in_csv():
+    table = pl.DataFrame({"a": [{"x": 1}, None], "b": [[[1]], None], "c": [["p", "q"], None]})
+    assert to_csv(table) == 'a,b,c\n"{""x"": 1}",[[1]],p; q\n,,\n'
 
 
 def test_a_bare_list_keeps_repeats_and_slips(file):

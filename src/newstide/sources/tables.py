@@ -163,7 +163,7 @@ def _delimited(text: str, names: set[str], path: Path) -> Table:
                 "the rows after it cannot be told apart. Mend that line."
             ) from None
 
-    table = _from_grid(numbered())
+    table = _from_grid(numbered(), names)
     return Table(unmark_formulas(table.rows), table.places, table.rejected)
 
 
@@ -195,7 +195,7 @@ def _workbook(path: Path, names: set[str]) -> Table:
         grid = [[_cell_text(cell) or "" for cell in row] for row in sheet]
         places = (f"sheet {name}, row {row}" for row in range(1, len(grid) + 1))
         rows = islice(zip(places, grid, strict=True), _header_position(grid, names), None)
-        tables.append(_from_grid(rows))
+        tables.append(_from_grid(rows, names))
     tables = [t for t in tables if names & set(map(plain_name, t.rows.columns))] or tables[:1]
     return Table(
         pl.concat([table.rows for table in tables], how="diagonal"),
@@ -204,13 +204,15 @@ def _workbook(path: Path, names: set[str]) -> Table:
     )
 
 
-def _from_grid(grid: Iterator[tuple[str, list[str]]]) -> Table:
+def _from_grid(grid: Iterator[tuple[str, list[str]]], names: set[str]) -> Table:
     header = [cell.strip() for cell in next(grid, ("", []))[1]]
     while header and not header[-1]:
         header.pop()
+    # Files that were pasted together repeat their header. A first row that names nothing is data.
+    repeated = header if names & set(map(plain_name, header)) else None
     rows, places, rejected = [], [], []
     for place, cells in grid:
-        if not any(map(str.strip, cells)) or cells[: len(header)] == header:
+        if not any(map(str.strip, cells)) or cells[: len(header)] == repeated:
             continue
         if len(cells) < len(header) or any(map(str.strip, cells[len(header) :])):
             rejected.append(

@@ -17,6 +17,7 @@ from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore
 log = logging.getLogger(__name__)
 
 EXCLUSIONS = "import-exclusions"
+_DERIVED_ID = "^[0-9a-f]{20}$"
 _COMPARED = ["digest" if name == "text" else name for name in HEADERS if name != "id"]
 
 
@@ -60,7 +61,9 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
 
 def _completing(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """A file imported again with --date-column or --text-column completes its articles."""
-    for field in ("date", "digest") if len(known) else ():
+    if known.is_empty() or not incoming["id"].str.contains(_DERIVED_ID).any():
+        return incoming
+    for field in ("date", "digest"):
         held = known.select(earlier="id", held=field)
         was_derived = pl.col("id") == content_id()
         fits = pl.col("held").is_null() | (pl.col("held") == pl.col(field))

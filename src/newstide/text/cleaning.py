@@ -68,9 +68,16 @@ def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
     """A body that is nothing but repeated lines stays whole: it is a copy, not boilerplate."""
     if repeated.is_empty():
         return texts
+    own = pl.col("seen").is_null()
     bodies = (
         _lines(texts)
-        .join(repeated.lazy(), ["source", "line"], "anti", maintain_order="left")
+        .join(
+            repeated.lazy().with_columns(seen=True),
+            ["source", "line"],
+            "left",
+            maintain_order="left",
+        )
+        .filter(own & ~own.all().over("row"))
         .group_by("row")
         .agg(own=pl.col("line").str.join("\n"))
     )
