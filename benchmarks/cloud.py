@@ -70,7 +70,7 @@ def publishing(workspace: Workspace, url: str) -> None:
 def scoring(workspace: Workspace, shared: S3Artifacts, elsewhere: S3Artifacts, dask: str) -> None:
     from newstide.tasks.cluster import run_shards
 
-    model, shards = current_model(workspace).key, shared.parts(workspace.latest("select"))
+    model, shards = current_model(workspace).key, shared.parts(workspace.latest("select"), "texts")
     with clock() as figures:
         run_shards(dask, "score", shared, shards, model)
     keys = [scores_key(shard, model) for shard in shards]

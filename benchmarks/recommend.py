@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 
 from newstide import Study
 from newstide.analysis.similarity import rank
-from newstide.stages.recommend import neighbours, open_index
+from newstide.stages.recommend_index import neighbours, open_index
 from newstide.stages.score import Scores
 from newstide.stages.updating import current_scores
 from newstide.stages.workspace import Workspace
@@ -54,7 +54,7 @@ def beside_scipy(scores: Scores, rows: np.ndarray) -> None:
         query, allowed = index.query(row), index.eligible.copy()
         allowed[query.own_row] = False
         blend = (index.cosines(query) + 0.2 * (1 - distances)) / 1.2
-        found = [next(rank(index, [query], 5, alone))[0].scores for alone in (False, True)]
+        found = [rank(index, [query], 5, alone)[0][0].scores for alone in (False, True)]
         best = [-np.sort(-values[allowed])[:5] for values in (blend, 1 - distances)]
         exact.append(np.isclose(found, best, atol=1e-5).all(1))
     print(f"  SciPy's cdist, one article: {1000 * median(times):.1f} ms")
