@@ -34,10 +34,7 @@ def plot(traces: dict[str, list[Figures]], path: Path) -> None:
         axes.plot(
             *zip(*((p["seconds"], p["error"]) for p in points), strict=True), ".-", label=solver
         )
-    least = min(point["error"] for points in traces.values() for point in points)
-    axes.set(
-        xscale="log", xlabel="Seconds", ylabel="‖X − WH‖ / ‖X‖", ylim=(least - 0.001, least + 0.025)
-    )
+    axes.set(xscale="log", xlabel="Seconds", ylabel="‖X − WH‖ / ‖X‖")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)

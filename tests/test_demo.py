@@ -19,14 +19,14 @@ def test_the_demo_names_its_topics_and_shows_terrorism_rising(tmp_path):
 
     sheet = pl.read_csv(study.folder / "topics.csv")
     assert (sheet["name"] != sheet["auto_name"]).mean() > 0.8
-    assert "terrorists" in sheet.filter(name="Terrorism")["terms"].item()
-    line = study.export("timeline").filter(name="Terrorism")
+    assert "terrorists" in sheet.filter(name="Enemies and terrorism")["terms"].item()
+    line = study.export("timeline").filter(name="Enemies and terrorism")
     before, after = (
         line.filter(pl.col("period").cast(int).is_between(*years))["share"].mean()
         for years in ((1980, 2000), (2002, 2008))
     )
     assert after > 5 * before
-    assert "Terrorism" in study.export("spikes").filter(start="2002")["name"]
+    assert "Enemies and terrorism" in study.export("spikes").filter(start="2002")["name"]
     assert (study.folder / "site" / "index.html").exists()
 
 
