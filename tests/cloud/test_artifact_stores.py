@@ -118,11 +118,11 @@ def test_an_artifact_comes_back_as_it_was_made(place):
     place.open().make("whole-1", never)
 
 
-@pytest.mark.parametrize("method", ["path", "facts", "parts"])
-def test_a_missing_artifact_names_the_next_step(place, method):
+@pytest.mark.parametrize(("method", "more"), [("path", []), ("facts", []), ("parts", ["part"])])
+def test_a_missing_artifact_names_the_next_step(place, method, more):
     assert not place.open().exists("lost-1")
     with pytest.raises(NewstideError, match="newstide run"):
-        getattr(place.open(), method)("lost-1")
+        getattr(place.open(), method)("lost-1", *more)
 
 
 def test_a_failed_write_leaves_nothing(place):
