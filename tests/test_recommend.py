@@ -10,6 +10,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from newstide.analysis.shortlists import both_ends
 from newstide.analysis.similarity import jensen_shannon
 from newstide.errors import NewstideError
 from newstide.stages.recommend import recommend
@@ -136,3 +137,13 @@ def test_after_a_build_the_command_loads_no_slow_library(built):
     found = json.loads(result.stdout)
     assert [SECTION[entry["id"]] for entry in found["similar"]] == [SECTION["a00003"]] * 5
     assert SECTION["a00003"] not in {SECTION[entry["id"]] for entry in found["dissimilar"]}
+
+
+@pytest.mark.parametrize("length", [1, 50, 5000])
+def test_the_shortlist_kernel_agrees_with_sorting(length):
+    rng = np.random.default_rng(0)
+    estimate, eligible = rng.integers(-99, 99, 3000).astype(np.float32), rng.random(3000) < 0.9
+    allowed = np.setdiff1d(np.flatnonzero(eligible), [7])
+    for sign, rows in zip((-1, 1), both_ends(estimate, eligible, 7, length), strict=True):
+        slow = allowed[np.argsort(sign * estimate[allowed], kind="stable")][:length]
+        assert rows[rows >= 0].tolist() == slow.tolist()

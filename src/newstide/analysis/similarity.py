@@ -1,4 +1,4 @@
-"""The articles most and least like a given one. It loads no kernel, so that a query starts fast.
+"""The articles most and least like a given one. One query loads no kernel, so it starts fast.
 
 A cheap estimate over every article draws up a shortlist, and the exact measure ranks it.
 """
@@ -90,17 +90,17 @@ def rank(
     roots = scaled_roots(np.array([query.mixture for query in queries]))
     used = np.flatnonzero(roots.any(0))
     theirs = index.roots[used].astype(np.float32)
-    barred = np.flatnonzero(~index.eligible)
+    search = _Plain if len(queries) < _AT_ONCE else _Compiled
 
     def rank_block(rows: slice) -> list[tuple[Ranked, Ranked]]:
         ours, asked = roots[rows, used].astype(np.float32), queries[rows]
         # One buffer serves them all: fresh memory costs more than the product does.
         overlaps = np.empty((min(len(ours), _AT_ONCE), theirs.shape[1]), np.float32)
-        ranked = []
+        ranked, searching = [], search(index)
         for part in blocks(len(ours), _AT_ONCE):
             np.matmul(ours[part], theirs, overlaps[: len(ours[part])])
             for query, overlap in zip(asked[part], overlaps, strict=False):
-                ranked.append(_rank_one(index, query, overlap, barred, count, topics_alone))
+                ranked.append(_rank_one(searching, query, overlap, count, topics_alone))
         return ranked
 
     if len(queries) == 1:
@@ -110,11 +110,41 @@ def rank(
         return list(chain.from_iterable(thread_map(rank_block, shares)))
 
 
+class _Plain:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+
+    def cosines(self, query: Query) -> Floats:
+        return self.index.cosines(query)
+
+    def both_ends(self, estimate: Floats, own_row: int, length: int) -> Ints:
+        allowed = self.index.eligible & (np.arange(len(estimate)) != own_row)
+        ends = (np.where(allowed, values, -np.inf) for values in (estimate, -estimate))
+        return np.union1d(*(_highest(values, length) for values in ends))
+
+
+class _Compiled(_Plain):
+    def __init__(self, index: Index) -> None:
+        from newstide.analysis import shortlists
+
+        self.index, self._kernels = index, shortlists
+        self._cosines = np.empty(len(index.weights), np.float32)
+
+    def cosines(self, query: Query) -> Floats:
+        postings = self.index.posting_starts, self.index.posting_rows, self.index.posting_values
+        self._kernels.add_postings(self._cosines, query.terms, query.values, *postings)
+        return self._cosines
+
+    def both_ends(self, estimate: Floats, own_row: int, length: int) -> Ints:
+        rows = self._kernels.both_ends(estimate, self.index.eligible, own_row, length)
+        return np.unique(rows[rows >= 0])
+
+
 def _rank_one(
-    index: Index, query: Query, overlap: Floats, barred: Ints, count: int, topics_alone: bool
+    search: _Plain, query: Query, overlap: Floats, count: int, topics_alone: bool
 ) -> tuple[Ranked, Ranked]:
     weight = 1 if topics_alone else _TOPIC_WEIGHT
-    cosines = np.zeros_like(overlap) if topics_alone else index.cosines(query)
+    cosines = np.zeros_like(overlap) if topics_alone else search.cosines(query)
     # The Hellinger distance is never more than a sixth below the Jensen-Shannon distance.
     # It is worked out in place, because this runs for thousands of queries.
     overlap -= _ROOT_SCALE**2
@@ -122,14 +152,8 @@ def _rank_one(
     estimate *= np.float32(-weight / _ROOT_SCALE)
     estimate += cosines
     length = 2 * count + (_TOPICS_ALONE_SHORTLIST if topics_alone else _SHORTLIST)
-    ends = []
-    for values in (estimate, -estimate):
-        values[barred] = -np.inf
-        if query.own_row >= 0:
-            values[query.own_row] = -np.inf
-        ends.append(_highest(values, length))
-    rows = np.union1d(*ends)
-    distances = jensen_shannon(query.mixture, index.weights[rows])
+    rows = search.both_ends(estimate, query.own_row, length)
+    distances = jensen_shannon(query.mixture, search.index.weights[rows])
     scores = (cosines[rows] + weight * (1 - distances)) / (1 if topics_alone else 1 + weight)
     order = np.argsort(-scores, kind="stable")
     near, far = (
