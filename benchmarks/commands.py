@@ -152,6 +152,8 @@ class Session:
         self.time("serve", "--port", port, label="serve, until it listens", until=f":{port}")
         with seaweedfs(self.study.parent / "s3", port := free_port()):
             os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{port}"
+            # A new SeaweedFS stalls for seconds while it makes its volumes.
+            timed(self.study, *NEWSTIDE, "publish", "s3://tests/first")
             self.time("publish", "s3://tests/site", label="publish")
         articles = pl.scan_parquet(self.corpus / "articles-*")
         if "text" in articles.collect_schema():
