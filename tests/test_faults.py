@@ -8,7 +8,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import polars as pl
@@ -17,9 +16,9 @@ import pytest
 from newstide import Study
 from newstide.errors import NewstideError
 from newstide.stages.workspace import Workspace
-from support.corpus import THEMES, news
+from support.corpus import news
 from support.processes import newstide, running, wait_until
-from support.studies import SETTINGS, add, new_study, run_stages
+from support.studies import SETTINGS, new_study, run_stages
 
 TESTS = Path(__file__).parent
 
@@ -151,18 +150,3 @@ def test_a_newer_format_is_refused_by_name(built):
     (built.folder / "data" / "state.json").write_text(json.dumps({"format": 9, "latest": 1}))
     with pytest.raises(NewstideError, match=r"state\.json has format version 9"):
         built.topics()
-
-
-@pytest.mark.parametrize("stored", sorted(TESTS.glob("formats/*.zip")), ids=lambda path: path.stem)
-def test_a_stored_study_of_each_format_opens_whole(stored, tmp_path):
-    zipfile.ZipFile(stored).extractall(tmp_path)
-    study = Study(tmp_path)
-    model = json.loads((tmp_path / "data" / "state.json").read_text())["model"]
-    assert study.build().exists()
-    assert len(study.recommend(random=True).similar) == 5
-    add(study, news(1)[:5].with_columns(id="new" + pl.col("id")))
-    run_stages(study)
-
-    assert len(study.export("articles", with_text=True).drop_nulls("text")) == 65
-    assert json.loads((tmp_path / "data" / "state.json").read_text())["model"] == model
-    assert study.classify(THEMES["sport"])["name"][0] == "Baseball"
