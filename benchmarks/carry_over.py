@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 from studies import run_stages
 
-from newstide.stages.model import current_model
+from newstide.workspace.model import current_model
 
 SETTINGS = "[text]\nngrams = 3\n[model]\ntopics = 200"
 

@@ -17,15 +17,15 @@ from uuid import uuid4
 from harness import clock
 
 from newstide.cloud.version import code_version
-from newstide.stages.fit_request import FitRequest
-from newstide.stages.model import current_model
+from newstide.remote.batch_fit import needed_gib
+from newstide.remote.fit_request import FitRequest
 from newstide.stages.publish import publish
-from newstide.stages.remote_fit import needed_gib
 from newstide.stages.score import scores_key
 from newstide.stages.select import Selection
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Artifacts
 from newstide.stores.s3_artifacts import S3Artifacts
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import current_model
 
 
 def digests(artifacts: Artifacts, key: str) -> dict[str, int]:
@@ -41,7 +41,7 @@ def fit(workspace: Workspace, shared: S3Artifacts, elsewhere: S3Artifacts) -> No
     )
     with clock() as staging:
         shared.share([key := request.store(shared)])
-    command = [sys.executable, "-m", "newstide.stages.worker", code_version(), shared.url, key]
+    command = [sys.executable, "-m", "newstide.remote.worker", code_version(), shared.url, key]
     with clock() as working:
         with clock() as starting:
             worker = subprocess.Popen(command, stdout=subprocess.PIPE)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from newstide.sources.languages import load_lexicon
+from newstide.text.languages import load_lexicon
 
 REFERENCE_SETTINGS = "[text]\nngrams = 3\nmax_terms = 100000\n[model]\ntopics = 200\n"
 _NEARBY = 5000  # paragraphs, in order of section and date

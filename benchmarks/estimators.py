@@ -26,7 +26,7 @@ def _texts(folder: Path) -> list[str]:
 def _vectorizer(own: bool, folder: Path) -> Figures:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    from newstide.sources.languages import load_lexicon
+    from newstide.text.languages import load_lexicon
 
     texts, language = _texts(folder), CORPORA[folder.name].language
     shape = {"ngram_range": (1, 2), "max_features": TERMS}

@@ -20,7 +20,7 @@ from urllib.request import url2pathname
 from harness import clock
 from playwright.sync_api import Browser, sync_playwright
 
-from newstide.topics.sheet import as_bytes, read_entries
+from newstide.workspace.sheet import as_bytes, read_entries
 
 ROUNDS, TOGGLES = 5, 40
 

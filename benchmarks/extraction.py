@@ -45,7 +45,7 @@ def f1(texts: Sequence[str], pages: Sequence[Page]) -> float:
 
 def extractor(name: str) -> Callable[[bytes, str], str]:
     if name == "newstide":
-        from newstide.sources.extract import extract
+        from newstide.extraction.extract import extract
 
         return lambda html, url: extract(html, url).text
     import trafilatura

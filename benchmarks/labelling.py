@@ -22,7 +22,7 @@ from sklearn.preprocessing import normalize
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from newstide import SeedClassifier
-from newstide.estimators import seed_classifier
+from newstide.labelling import seed_classifier
 
 SEEDS = tomllib.loads(Path(__file__).with_name("labelling_seeds.toml").read_text())
 Categories = dict[str, list[str]]

@@ -70,8 +70,8 @@ def fit(system: str, k: int, work: Path) -> Figures:
 
 def quality(topics: np.ndarray, work: Path) -> Figures:
     """One scorer for every system: it sees only the topic-word matrix."""
-    from newstide.models.evaluation import npmi
-    from newstide.models.likelihood import completion
+    from newstide.models.lda.likelihood import completion
+    from newstide.tuning.evaluation import npmi
 
     train, test = (sparse.load_npz(work / f"{name}.npz") for name in ("train", "test"))
     return {

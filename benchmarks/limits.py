@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from newstide.kernels import summing_kernel
-from newstide.models import nmf
-from newstide.models.simd import padded_zeros
-from newstide.parallel import cores, serial_blas, thread_map
+from newstide.models.nmf import factorise as nmf
+from newstide.numeric.kernels import summing_kernel
+from newstide.numeric.simd import padded_zeros
+from newstide.numeric.threads import cores, serial_blas, thread_map
 
 _STREAMS = 8  # one stream alone does not fill the path to memory
 

@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from newstide.sources.languages import given_names
+from newstide.text.languages import given_names
 from newstide.topics.people import is_person
 
 SURNAMES = (

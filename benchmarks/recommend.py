@@ -15,11 +15,11 @@ from harness import clock
 from scipy.spatial.distance import cdist
 
 from newstide import Study
-from newstide.analysis.similarity import rank
-from newstide.stages.recommend_index import neighbours, open_index
+from newstide.recommend.index import neighbours, open_index
+from newstide.recommend.similarity import rank
+from newstide.reports.current import current_scores
 from newstide.stages.score import Scores
-from newstide.stages.updating import current_scores
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 
 
 def seconds(work, *arguments, **options) -> float:

@@ -12,8 +12,8 @@ import polars as pl
 from studies import run_stages
 
 from newstide.analysis.spikes import find_spikes
+from newstide.reports.current import current_series
 from newstide.stages.timeseries import Series
-from newstide.stages.updating import current_series
 
 EVENTS = {
     "2001-10": "anthrax",

@@ -8,7 +8,7 @@ from newstide.stages.fit import fit
 from newstide.stages.score import score
 from newstide.stages.select import select
 from newstide.stages.vectorize import vectorize
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 
 
 def run_stages(folder: Path, settings: str, files: Sequence[Path]) -> Workspace:

@@ -14,8 +14,8 @@ import polars as pl
 from scipy import sparse
 from studies import run_stages
 
-from newstide.models.evaluation import diversity, npmi
-from newstide.stages.updating import current_scores
+from newstide.reports.current import current_scores
+from newstide.tuning.evaluation import diversity, npmi
 
 
 def fidelity(articles: pl.DataFrame, weights: np.ndarray) -> float:

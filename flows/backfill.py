@@ -6,7 +6,7 @@ from prefect import flow
 
 from newstide.flows.pipeline import carry_out
 from newstide.flows.reporting import run_name
-from newstide.stages.journal import Order
+from newstide.workspace.run_log import Order
 
 
 @flow(name="backfill", flow_run_name=run_name)

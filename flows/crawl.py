@@ -4,7 +4,7 @@ from prefect import flow
 
 from newstide.flows.pipeline import carry_out
 from newstide.flows.reporting import run_name
-from newstide.stages.journal import Order
+from newstide.workspace.run_log import Order
 
 
 @flow(name="crawl", flow_run_name=run_name)

@@ -6,8 +6,8 @@ from pathlib import Path
 from prefect import flow
 
 from newstide.flows.reporting import reporting, run_name
-from newstide.settings.labelling import LabelOptions
-from newstide.stages.label_job import Job
+from newstide.labelling.job import Job
+from newstide.labelling.options import LabelOptions
 from newstide.tasks.collecting import fetch_task
 from newstide.tasks.labelling import import_list_task, label_task, redraw_task
 

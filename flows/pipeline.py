@@ -11,16 +11,16 @@ from datetime import timedelta
 from prefect.runtime import deployment, flow_run
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from newstide.crawl.plan import Scope
 from newstide.errors import NewstideError
 from newstide.flows.reporting import Summary, reporting
+from newstide.reports.novelty import report_novelty
 from newstide.stages.crawl import Reach
-from newstide.stages.crawl_scope import Scope
 from newstide.stages.forcing import forget_results
-from newstide.stages.journal import STAGES, Order, Run, journalled, read_journal
-from newstide.stages.model import standing_model
-from newstide.stages.novelty import report_novelty
-from newstide.stages.workspace import Workspace
 from newstide.tasks import cloud, collecting, modelling
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import standing_model
+from newstide.workspace.run_log import STAGES, Order, Run, journalled, read_journal
 
 log = logging.getLogger(__name__)
 

@@ -19,8 +19,8 @@ from prefect.artifacts import (
 from prefect.runtime import deployment, flow_run
 
 from newstide import progress
-from newstide.stages.journal import STAGES
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
+from newstide.workspace.run_log import STAGES
 
 _SECONDS_BETWEEN_UPDATES = 2
 

@@ -4,12 +4,12 @@ import logging
 
 from prefect import flow
 
+from newstide.crawl.plan import Scope
 from newstide.flows.pipeline import carry_out
 from newstide.flows.reporting import run_name
-from newstide.stages.crawl_scope import Scope
 from newstide.stages.forcing import check_stage
-from newstide.stages.journal import Order, read_journal
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
+from newstide.workspace.run_log import Order, read_journal
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 from prefect import flow, get_run_logger
 
+from newstide.crawl.plan import Scope
 from newstide.flows.pipeline import carry_out, turn
 from newstide.flows.reporting import run_name
-from newstide.stages.crawl_scope import Scope
-from newstide.stages.journal import Order, read_journal
+from newstide.workspace.run_log import Order, read_journal
 
 
 @flow(name="resume", flow_run_name=run_name)

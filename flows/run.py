@@ -2,10 +2,10 @@
 
 from prefect import flow
 
+from newstide.files.options import ImportOptions
 from newstide.flows.pipeline import carry_out
 from newstide.flows.reporting import run_name
-from newstide.settings.importing import ImportOptions
-from newstide.stages.journal import Order
+from newstide.workspace.run_log import Order
 
 
 @flow(name="run", flow_run_name=run_name)

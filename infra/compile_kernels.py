@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 from typing import get_args
 
 from newstide import Study
+from newstide.remote.fit_request import FitRequest, fulfil
 from newstide.settings.modelling import Model
-from newstide.stages.fit_request import FitRequest, fulfil
 from newstide.stages.select import select
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 
 
 def main() -> None:

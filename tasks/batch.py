@@ -9,10 +9,10 @@ from prefect.runtime import flow_run
 
 from newstide.cloud.batch import Batch
 from newstide.errors import NewstideError
-from newstide.stages.remote_fit import fit_remotely, open_batch
-from newstide.stages.workspace import Workspace
+from newstide.remote.batch_fit import fit_remotely, open_batch
 from newstide.stores.artifact_urls import shared
 from newstide.tasks.stage import stage_task
+from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from functools import partial
 from importlib.util import find_spec
 
 from newstide.errors import NewstideError
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifact_urls import shared
 from newstide.tasks.stage import stage_task
+from newstide.workspace.folder import Workspace
 
 
 def offload_fit(study: str, selection: str, refit: bool) -> None:

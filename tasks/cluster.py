@@ -21,7 +21,7 @@ from newstide.cloud.clients import OutageError
 from newstide.cloud.version import code_version
 from newstide.errors import NewstideError
 from newstide.progress import report
-from newstide.stages.shard_work import ShardWork
+from newstide.remote.shard_work import ShardWork
 from newstide.stores.s3_artifacts import S3Artifacts
 
 log = logging.getLogger(__name__)

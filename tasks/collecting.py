@@ -1,9 +1,9 @@
 """Bring articles in."""
 
-from newstide.sources.days import Span
+from newstide.crawl.days import Span
 from newstide.stages.crawl import Crawled, Reach, crawl
-from newstide.stages.workspace import Workspace
 from newstide.tasks.stage import stage_task
+from newstide.workspace.folder import Workspace
 
 
 @stage_task("crawl")

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from newstide.settings.labelling import LabelOptions
-from newstide.stages.label_job import Job, import_list
-from newstide.stages.labelling import label
-from newstide.stages.updating import update_site
-from newstide.stages.workspace import Workspace
+from newstide.labelling.job import Job, import_list
+from newstide.labelling.label import label
+from newstide.labelling.options import LabelOptions
+from newstide.reports.current import update_site
 from newstide.tasks.stage import stage_task
+from newstide.workspace.folder import Workspace
 
 
 @stage_task("import")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from newstide.settings.importing import ImportOptions
+from newstide.files.options import ImportOptions
 from newstide.stages.build import build
 from newstide.stages.fit import fit
 from newstide.stages.importing import import_files
@@ -10,8 +10,8 @@ from newstide.stages.score import score
 from newstide.stages.select import select
 from newstide.stages.timeseries import timeseries
 from newstide.stages.vectorize import vectorize
-from newstide.stages.workspace import Workspace
 from newstide.tasks.stage import stage_task
+from newstide.workspace.folder import Workspace
 
 
 @stage_task("import")

@@ -31,7 +31,13 @@ os.environ.update(
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-pytest_plugins = ["support.prefect", "support.browser", "support.mongo", "support.aws"]
+pytest_plugins = [
+    "support.prefect",
+    "support.browser",
+    "support.mongo",
+    "support.aws",
+    "support.nyt",
+]
 
 
 @pytest.fixture(scope="session")

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from newstide.estimators.lda import LDA
     from newstide.estimators.nmf import NMF
-    from newstide.estimators.seed_classifier import SeedClassifier
     from newstide.estimators.vectorizer import Vectorizer
-    from newstide.sources.extract import extract
+    from newstide.extraction.extract import extract
+    from newstide.labelling.seed_classifier import SeedClassifier
     from newstide.study import Study
 
 __all__ = ["LDA", "NMF", "SeedClassifier", "Study", "Vectorizer", "extract"]
@@ -17,10 +17,10 @@ __all__ = ["LDA", "NMF", "SeedClassifier", "Study", "Vectorizer", "extract"]
 _HOMES = {
     "LDA": "estimators.lda",
     "NMF": "estimators.nmf",
-    "SeedClassifier": "estimators.seed_classifier",
+    "SeedClassifier": "labelling.seed_classifier",
     "Study": "study",
     "Vectorizer": "estimators.vectorizer",
-    "extract": "sources.extract",
+    "extract": "extraction.extract",
 }
 
 

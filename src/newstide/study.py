@@ -5,19 +5,19 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from newstide.files.options import ImportOptions
 from newstide.flows.launch import launch
-from newstide.settings.importing import ImportOptions
-from newstide.settings.labelling import LabelOptions
-from newstide.stages.templates import create_study, ensure_study
-from newstide.stages.workspace import Workspace
+from newstide.labelling.options import LabelOptions
+from newstide.workspace.folder import Workspace
+from newstide.workspace.templates import create_study, ensure_study
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from newstide.stages.compare import Comparison
-    from newstide.stages.inspection import BySection
-    from newstide.stages.recommend import Recommendation
-    from newstide.stages.tune import Tuning
+    from newstide.recommend.recommend import Recommendation
+    from newstide.reports.topics import BySection
+    from newstide.tuning.compare import Comparison
+    from newstide.tuning.tune import Tuning
 
 
 class Study:
@@ -77,7 +77,7 @@ class Study:
         return fetch(self._workspace, retry=retry)
 
     def status(self) -> str:
-        from newstide.stages.status import status
+        from newstide.reports.status import status
 
         return status(self._workspace)
 
@@ -85,13 +85,13 @@ class Study:
         """Fit again, or go back to the previous model, and rebuild the site."""
         if not restore:
             return Path(self._launch("fit"))
-        from newstide.stages import updating
+        from newstide.reports import current as updating
 
         updating.restore(self._workspace)
         return self.build()
 
     def build(self) -> Path:
-        from newstide.stages.updating import update_site
+        from newstide.reports.current import update_site
 
         return update_site(self._workspace)
 
@@ -119,41 +119,41 @@ class Study:
         return self.export("topics")
 
     def classify(self, text: str) -> "pl.DataFrame":
-        from newstide.stages.classify import classify
+        from newstide.reports.classify import classify
 
         return classify(self._workspace, text)
 
     def headlines(self, count: int = 10) -> "pl.DataFrame":
-        from newstide.stages.inspection import best_headlines
+        from newstide.reports.topics import best_headlines
 
         return best_headlines(self._workspace, count)
 
     def sections(self) -> "BySection":
-        from newstide.stages.inspection import by_section
+        from newstide.reports.topics import by_section
 
         return by_section(self._workspace)
 
     def recommend(self, article: str | None = None, **options: Any) -> "Recommendation":
         """The options are `text`, `topic`, `random`, `seed`, `count` and `method`."""
-        from newstide.stages.recommend import recommend
+        from newstide.recommend.recommend import recommend
 
         return recommend(self._workspace, article, **options)
 
     def tune(self, topics: Sequence[int] | None = None, **options: Any) -> "Tuning":
         """The options are `kind`, `seeds` and `plot`."""
-        from newstide.stages.tune import tune
+        from newstide.tuning.tune import tune
 
         return tune(self._workspace, topics, **options)
 
     def compare(
         self, left: str = "current", right: str = "sklearn", topics: int | None = None
     ) -> "Comparison":
-        from newstide.stages.compare import compare
+        from newstide.tuning.compare import compare
 
         return compare(self._workspace, left, right, topics)
 
     def export(self, table: str, with_text: bool = False, by: str | None = None) -> "pl.DataFrame":
-        from newstide.stages.exports import export
+        from newstide.reports.exports import export
 
         return export(self._workspace, table, with_text, by)
 

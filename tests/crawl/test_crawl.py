@@ -12,14 +12,14 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from newstide.crawl import estimate as crawl_outlook
+from newstide.crawl.coverage import coverage
+from newstide.crawl.days import DAY
+from newstide.crawl.plan import Scope, still_sought
 from newstide.errors import NewstideError
-from newstide.sources.days import DAY
-from newstide.stages import crawl_outlook
-from newstide.stages.coverage import coverage
+from newstide.reports.status import status
 from newstide.stages.crawl import crawl, plan
-from newstide.stages.crawl_scope import Scope, still_sought
-from newstide.stages.status import status
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 from support.nyt import days
 from support.processes import newstide, running, wait_until
 from support.studies import add, new_study, run_stages
@@ -96,7 +96,7 @@ def test_two_processes_share_one_count_and_one_pace(nyt, tmp_path):
 
 
 def test_a_daily_run_waits_for_a_quota_that_is_about_to_return(nyt, tmp_path, monkeypatch):
-    monkeypatch.setattr("newstide.sources.quota._DAY_MS", 200)
+    monkeypatch.setattr("newstide.crawl.quota._DAY_MS", 200)
     everything = _fill(nyt)
     workspace = _study(tmp_path, nyt.source(QAEDA, per_day=7))
     assert (crawl(workspace).pause, _ids(workspace)) == (None, everything)

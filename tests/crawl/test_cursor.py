@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newstide.sources.date_cursor import CAP, Cursor
-from newstide.sources.days import DAY, Days
+from newstide.crawl.date_cursor import CAP, Cursor
+from newstide.crawl.days import DAY, Days
 
 START = date(2001, 9, 1)
 

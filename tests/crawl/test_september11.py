@@ -7,10 +7,10 @@ from datetime import date
 import pytest
 
 from newstide import Study
-from newstide.sources import quota
-from newstide.stages.coverage import coverage
+from newstide.crawl import quota
+from newstide.crawl.coverage import coverage
 from newstide.stages.crawl import crawl
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 from support.nyt import days
 from support.studies import run_stages
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from newstide.stages.fetch import fetch, fetch_outcomes
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 from support.pages import serving_pages
 from support.studies import add, new_study
 

@@ -180,3 +180,9 @@ def nyt(monkeypatch):
     with standing_in() as stand_in:
         monkeypatch.setenv("NYT_API_KEY", stand_in.key)
         yield stand_in
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """Retries in this process do not wait."""
+    monkeypatch.setattr("newstide.crawl.client._LONGEST_BACKOFF", 0.001)

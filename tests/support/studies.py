@@ -1,12 +1,12 @@
 """Studies for tests that are not about Prefect: the same stages, called directly."""
 
 from newstide import Study
+from newstide.reports.current import update_site
 from newstide.stages.fit import fit
 from newstide.stages.score import score
 from newstide.stages.select import select
-from newstide.stages.updating import update_site
 from newstide.stages.vectorize import vectorize
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 from support.corpus import THEMES
 
 SETTINGS = f'[model]\ntopics = {len(THEMES)}\n[timeline]\nperiod = "month"\n'

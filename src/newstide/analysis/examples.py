@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from newstide.arrays import Floats, Ints, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.topics.terms import top_positions
 
 BEST_ARTICLES = 25

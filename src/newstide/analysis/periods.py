@@ -6,8 +6,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from newstide.arrays import Ints
 from newstide.errors import NewstideError
+from newstide.numeric.arrays import Ints
 from newstide.settings.modelling import Period
 
 Span = tuple[date, date]  # first and last day

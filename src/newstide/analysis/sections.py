@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.arrays import Floats, Ints, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
 
 
 @dataclass(frozen=True)

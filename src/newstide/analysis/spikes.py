@@ -7,7 +7,7 @@ from scipy import special
 
 from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
-from newstide.arrays import Floats, Ints, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
 
 FALSE_DISCOVERIES = 0.1
 LEAST_RATIO = 2.0

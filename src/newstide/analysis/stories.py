@@ -6,7 +6,7 @@ import numpy as np
 
 from newstide.analysis.examples import best_distinct, column_of
 from newstide.analysis.spikes import Spike
-from newstide.arrays import Floats, Ints, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.topics.terms import distinct_phrases, top_positions
 
 _ARTICLES, _TERMS = 5, 6

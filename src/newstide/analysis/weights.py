@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from newstide.arrays import Floats, Ints, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
 
 _CELLS_AT_ONCE = 1 << 18
 

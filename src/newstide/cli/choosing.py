@@ -31,8 +31,8 @@ def tune(
     counts = None if topics is None else re.split(r"[\s,;]+", topics.strip(" ,"))
     if counts and not all(map(str.isdecimal, counts)):
         raise NewstideError(f"--topics is {topics!r}. Write whole numbers, as in 10,15,20.")
-    from newstide.stages.tune import tune
-    from newstide.stages.workspace import Workspace
+    from newstide.tuning.tune import tune
+    from newstide.workspace.folder import Workspace
 
     with progress_bars():
         found = tune(Workspace(study), list(map(int, counts or ())), kind, seeds, plot)
@@ -62,8 +62,8 @@ def compare(
         raise NewstideError("Name two fits at most, as in `newstide compare als sklearn`.")
     import polars as pl
 
-    from newstide.stages.compare import compare
-    from newstide.stages.workspace import Workspace
+    from newstide.tuning.compare import compare
+    from newstide.workspace.folder import Workspace
 
     left, right = ["current", *(fits or ["sklearn"])][-2:]
     with progress_bars():

@@ -19,9 +19,10 @@ def crawl(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Collect articles from the study's sources, until they or the day's quota run out."""
+    from newstide.crawl import estimate as crawl_outlook
     from newstide.flows.launch import launch
-    from newstide.stages import crawl, crawl_outlook
-    from newstide.stages.workspace import Workspace
+    from newstide.stages import crawl
+    from newstide.workspace.folder import Workspace
 
     workspace = Workspace(study)
     if not plan:

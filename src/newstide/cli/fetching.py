@@ -24,7 +24,7 @@ def fetch(
 ) -> None:
     """Get the full text of articles that have only an address."""
     from newstide.stages import fetch as stage
-    from newstide.stages.workspace import Workspace
+    from newstide.workspace.folder import Workspace
 
     workspace = Workspace(study)
     if list_:

@@ -63,9 +63,9 @@ def label(
     import polars as pl
 
     from newstide.flows.launch import launch
-    from newstide.settings.labelling import LabelOptions
-    from newstide.stages.categories import category_timeline
-    from newstide.stages.label_job import Job
+    from newstide.labelling.job import Job
+    from newstide.labelling.lines import category_timeline
+    from newstide.labelling.options import LabelOptions
 
     columns = {"url": url_column, "text": text_column, "label": label_column}
     options = LabelOptions(

@@ -30,7 +30,7 @@ def backfill(
 ) -> None:
     """Collect one range of days again, then rebuild and publish."""
     from newstide.stages.crawl import checked_scope
-    from newstide.stages.workspace import Workspace
+    from newstide.workspace.folder import Workspace
 
     checked_scope(Workspace(study), (first.date(), last.date()))
     _launch("backfill", study, first=first.date(), last=last.date())
@@ -50,7 +50,7 @@ def rerun(
 ) -> None:
     """Resume the last run from the stage that failed, or do one stage again."""
     from newstide.stages.forcing import check_stage
-    from newstide.stages.workspace import Workspace
+    from newstide.workspace.folder import Workspace
 
     if stage:
         check_stage(Workspace(study), stage)
@@ -60,8 +60,8 @@ def rerun(
 @commands.command()
 def status(study: StudyOption = Path()) -> None:
     """Show coverage, quota, stages and the last failure."""
-    from newstide.stages.status import status
-    from newstide.stages.workspace import Workspace
+    from newstide.reports.status import status
+    from newstide.workspace.folder import Workspace
 
     print(printable(status(Workspace(study))))
 
@@ -72,9 +72,9 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, help="Of the Prefect UI.")] = 4200,
 ) -> None:
     """Run Prefect's server, its UI and the study's schedules on this machine."""
+    from newstide.crawl.protocol import find_api
     from newstide.flows.serving import serve
-    from newstide.sources.protocol import find_api
-    from newstide.stages.workspace import Workspace
+    from newstide.workspace.folder import Workspace
 
     workspace = Workspace(study)
     for source in workspace.settings.sources:
@@ -84,7 +84,7 @@ def serve(
 
 def _launch(flow: str, study: Path, **parameters: Any) -> None:
     from newstide.flows.launch import launch
-    from newstide.stages.workspace import Workspace
+    from newstide.workspace.folder import Workspace
 
     with progress_bars():
         page = launch(flow, study=str(Workspace(study).folder), **parameters)

@@ -29,7 +29,7 @@ def publish(
 ) -> None:
     """Upload the built site to S3."""
     from newstide.stages import publish as stage
-    from newstide.stages.workspace import Workspace
+    from newstide.workspace.folder import Workspace
 
     workspace = Workspace(study)
     if not rollback and stage.is_older_than_topics(workspace):

@@ -17,7 +17,7 @@ from newstide.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from newstide.stages.recommend import Recommendation
+    from newstide.recommend.recommend import Recommendation
 
 commands = typer.Typer()
 
@@ -46,8 +46,8 @@ def recommend(
     """Show the articles most and least like one article, or a text."""
     import polars as pl
 
-    from newstide.stages.recommend import recommend
-    from newstide.stages.workspace import Workspace
+    from newstide.recommend.recommend import recommend
+    from newstide.workspace.folder import Workspace
 
     text = sys.stdin.read() if text == "-" else text
     with progress_bars():

@@ -25,7 +25,7 @@ def open_site(study: StudyOption = Path()) -> None:
     """Open the site in a browser."""
     import webbrowser
 
-    from newstide.stages.workspace import Workspace
+    from newstide.workspace.folder import Workspace
 
     page = Workspace(study).site / "index.html"
     if not page.exists():
@@ -45,8 +45,8 @@ def curate(
     import webbrowser
     from threading import Thread
 
-    from newstide.explorer.server import CurateServer
-    from newstide.stages.curating import Curator
+    from newstide.curate.curator import Curator
+    from newstide.curate.server import CurateServer
 
     curator = Curator(study)
     curator.sheet()  # With no model, or a broken topics.csv, fail here and not on the page.

@@ -18,7 +18,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("newstide-demo"),
 ) -> None:
     """Run the whole flow on the State of the Union addresses."""
-    from newstide.stages.demo import prepare_demo
+    from newstide.demo.preparing import prepare_demo
 
     with progress_bars():
         prepare_demo(folder)
@@ -32,9 +32,9 @@ def init(
     template: Annotated[str, typer.Option(help="blank, demo or september11.")] = "blank",
 ) -> None:
     """Start a new study."""
+    from newstide.crawl.protocol import find_api
     from newstide.settings.reading import read_toml
     from newstide.settings.schema import Settings
-    from newstide.sources.protocol import find_api
 
     file = newstide.Study.init(folder, template).folder / "study.toml"
     keys = {find_api(source.kind).key_variable for source in read_toml(file, Settings).sources}

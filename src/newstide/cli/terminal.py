@@ -93,7 +93,7 @@ def print_table(
 def _render(table: "pl.DataFrame", format: Format) -> bytes:
     import io
 
-    from newstide.sources.spreadsheet import to_csv
+    from newstide.files.spreadsheet import to_csv
 
     if format is Format.PARQUET:
         table.write_parquet(buffer := io.BytesIO())

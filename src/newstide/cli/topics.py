@@ -32,8 +32,8 @@ def topics(
         return print_table(newstide.Study(study).topics(), format)
     if headlines and by:
         raise NewstideError("--headlines and --by give different tables. Choose one.")
-    from newstide.stages.inspection import best_headlines, by_section
-    from newstide.stages.workspace import Workspace
+    from newstide.reports.topics import best_headlines, by_section
+    from newstide.workspace.folder import Workspace
 
     if headlines:
         table = best_headlines(Workspace(study), headlines)

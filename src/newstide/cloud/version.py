@@ -7,7 +7,18 @@ from pathlib import Path
 
 from newstide.errors import NewstideError
 
-_SHAPE_RESULTS = ("analysis", "models", "settings", "sources", "stages", "stores", "text")
+_SHAPE_RESULTS = (
+    "extraction",
+    "fetch",
+    "models",
+    "numeric",
+    "remote",
+    "settings",
+    "stages",
+    "stores",
+    "text",
+    "workspace",
+)
 
 
 @cache

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from newstide.arrays import Floats
 from newstide.estimators.topic_estimator import TopicEstimator, check_positive_integers
-from newstide.models import lda
-from newstide.models.likelihood import Likelihood, completion, mixtures
+from newstide.models.lda import allocate as lda
+from newstide.models.lda.likelihood import Likelihood, completion, mixtures
+from newstide.numeric.arrays import Floats
 
 
 class LDA(TopicEstimator):

@@ -6,11 +6,12 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from newstide.arrays import Floats, Sparse
 from newstide.estimators.topic_estimator import TopicEstimator, check_positive_integers
-from newstide.models import als, nmf
-from newstide.models.nnls import coefficients
-from newstide.models.simd import padded
+from newstide.models.nmf import als
+from newstide.models.nmf import factorise as nmf
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.nnls import coefficients
+from newstide.numeric.simd import padded
 
 
 class NMF(TopicEstimator):

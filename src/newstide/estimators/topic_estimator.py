@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_non_negative, validate_data
 
-from newstide.arrays import Sparse
-from newstide.models.nmf import as_float32_csr
+from newstide.models.nmf.factorise import as_float32_csr
+from newstide.numeric.arrays import Sparse
 
 
 class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

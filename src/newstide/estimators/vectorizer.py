@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from newstide.arrays import Floats, Sparse
-from newstide.sources.languages import load_lexicon
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.text.languages import load_lexicon
 from newstide.text.tfidf import tfidf
 from newstide.text.vocabulary import learn_vocabulary
 

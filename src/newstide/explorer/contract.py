@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from newstide.analysis.lines import Themes
 from newstide.analysis.sections import SectionTable
 from newstide.analysis.timeline import by_period
-from newstide.arrays import Floats, Ints
 from newstide.explorer import catalogue, details, tallies
 from newstide.explorer.assets import (
     FORMAT,
@@ -26,7 +26,7 @@ from newstide.explorer.assets import (
 )
 from newstide.explorer.opening import opening_topics, usual_window
 from newstide.explorer.palette import COLOURS
-from newstide.explorer.themes import Themes
+from newstide.numeric.arrays import Floats, Ints
 
 SPLITS = ("source", "section")
 ALL_RECOMMENDED_UP_TO = 5000

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newstide.analysis.lines import Themes
 from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
-from newstide.arrays import Sparse
-from newstide.explorer.themes import Themes
+from newstide.numeric.arrays import Sparse
 
 _RELATED, _SECTIONS, _IN_A_MIXTURE = 6, 8, 6
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from newstide.analysis.timeline import rolling_mean
-from newstide.arrays import Floats, Ints
+from newstide.numeric.arrays import Floats, Ints
 
 _FEWEST_LINES, _MOST_LINES = 3, 5
 _MOST_INK = 45  # how far all lines may rise and fall, in heights of the chart

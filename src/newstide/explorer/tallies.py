@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from newstide.analysis.lines import Themes
 from newstide.analysis.timeline import by_period
-from newstide.arrays import Floats, Ints, Sparse
 from newstide.explorer.assets import Asset, data_asset, sharded
-from newstide.explorer.themes import Themes
+from newstide.numeric.arrays import Floats, Ints, Sparse
 
 # The first chart waits for a shard of each of its lines, so those are small.
 _CELLS_IN_A_SHARD, _CELLS_IN_A_SPLIT_SHARD = 2000, 16_000

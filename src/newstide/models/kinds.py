@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from newstide.arrays import Floats, Sparse
-from newstide.models import nmf
-from newstide.models.nnls import coefficients
-from newstide.models.products import gram, sparse_dot
-from newstide.models.simd import padded
-from newstide.parallel import serial_blas
+from newstide.models.nmf import factorise as nmf
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.nnls import coefficients
+from newstide.numeric.products import gram, sparse_dot
+from newstide.numeric.simd import padded
+from newstide.numeric.threads import serial_blas
 from newstide.text.tfidf import tfidf
 
 _LEAST_TOKENS = 0.05
@@ -30,7 +30,7 @@ def fit_topics(
     rng = np.random.default_rng(seed)
     if kind != "lda":
         return nmf.factorise(tfidf(counts, idf), topics, rng, on_iteration=on_iteration)
-    from newstide.models.lda import allocate
+    from newstide.models.lda.allocate import allocate
 
     fitted = allocate(counts, topics, rng, on_iteration=on_iteration)
     return nmf.Factorisation(unit_rows(fitted.topics), fitted.perplexity, fitted.iterations)
@@ -84,7 +84,7 @@ class Weigher:
 
 def _lda_counts(counts: Sparse, basis: Floats, k: int) -> Floats:
     """Counts plus prior. A topic with nothing but the prior is left out, so weights stay sparse."""
-    from newstide.models.likelihood import topic_counts
+    from newstide.models.lda.likelihood import topic_counts
 
     found = topic_counts(counts, basis, k, mixture_prior(k))
     place = -min(k, _ALWAYS_KEPT)

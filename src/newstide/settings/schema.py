@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from newstide.labelling.options import Label
 from newstide.settings.cloud import Compute, Publish, Store
 from newstide.settings.fetching import Fetch
-from newstide.settings.labelling import Label
 from newstide.settings.modelling import Model, Text, Timeline
 from newstide.settings.section import Section
 from newstide.settings.sources import Source

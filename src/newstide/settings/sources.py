@@ -43,7 +43,7 @@ class Query(Section):
 
 
 class Source(Section):
-    kind: str  # names a module of newstide.sources.apis
+    kind: str  # names a module of newstide.crawl.sources
     queries: list[Query] = Field(min_length=1)
     api_url: str | None = None
     per_minute: float = Field(default=5, ge=0.001, allow_inf_nan=False)

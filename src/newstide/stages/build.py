@@ -9,20 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from newstide.analysis.lines import Themes
 from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
 from newstide.explorer.assets import Asset
 from newstide.explorer.catalogue import catalogue_assets
 from newstide.explorer.contract import Contents
-from newstide.explorer.themes import Themes
-from newstide.stages.categories import categories_stamp, category_weights
-from newstide.stages.methods import methods_record
-from newstide.stages.recommend_index import index_scores
-from newstide.stages.site_neighbours import read_neighbours, store_neighbours
+from newstide.labelling.lines import categories_stamp, category_weights
+from newstide.recommend.index import index_scores
+from newstide.recommend.site_neighbours import read_neighbours, store_neighbours
+from newstide.reports.methods import methods_record
 from newstide.stages.timeseries import Series
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.stores.files import claim, write_atomically
+from newstide.workspace.folder import Workspace
 
 ENTRY_PAGE = "index.html"
 _WRITERS = 8  # each spends most of its time waiting for the disk

@@ -8,15 +8,15 @@ from datetime import date, datetime
 from typing import Literal
 
 from newstide import progress
+from newstide.crawl import estimate as crawl_outlook
+from newstide.crawl.coverage import write_coverage
+from newstide.crawl.days import Days, Span
+from newstide.crawl.intake import Intake
+from newstide.crawl.plan import Scope, Strand
+from newstide.crawl.protocol import Page, Reader, Refused, find_api
+from newstide.crawl.quota import QuotaSpent
 from newstide.errors import NewstideError
-from newstide.sources.days import Days, Span
-from newstide.sources.protocol import Page, Reader, Refused, find_api
-from newstide.sources.quota import QuotaSpent
-from newstide.stages import crawl_outlook
-from newstide.stages.coverage import write_coverage
-from newstide.stages.crawl_intake import Intake
-from newstide.stages.crawl_scope import Scope, Strand
-from newstide.stages.workspace import Workspace
+from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +110,7 @@ class _Session:
             return Page(through=last, gaps=[(first, last, "the API would not count these days")])
 
     def _reader(self, strand: Strand) -> Reader:
-        from newstide.sources.api_client import connect
+        from newstide.crawl.client import connect
 
         name = strand.source.model_dump_json(exclude={"queries"})
         if name not in self.readers:

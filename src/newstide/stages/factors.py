@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from newstide.progress import report
-from newstide.stages.model import Model
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.workspace.model import Model
 
 
 def factors_key(vectors: str, kind: str, topics: int, seed: int) -> str:

@@ -15,15 +15,15 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from newstide import progress
+from newstide.extraction.outcomes import Outcome
+from newstide.fetch.hosts import REST_SECONDS, Rest
+from newstide.fetch.pages import extract_shard, extracted_key, read_extracted, save_pages
 from newstide.settings.fetching import Fetch
-from newstide.sources.hosts import REST_SECONDS, Rest
-from newstide.sources.outcomes import Outcome
-from newstide.stages.extraction import extract_shard, extracted_key, read_extracted, save_pages
-from newstide.stages.workspace import Workspace
 from newstide.stores.articles import complete, digest
+from newstide.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from newstide.sources.visits import Visit
+    from newstide.fetch.visits import Visit
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ class _Run:
         self.store.write_notes(_RESTS, dict.fromkeys(rests.keys() - standing.keys()))
         if not (due := [row for row in lacking.rows() if self._is_due(row[0], row[1], standing)]):
             return
-        from newstide.sources.visits import Visitor, Wanted
+        from newstide.fetch.visits import Visitor, Wanted
 
         _warn_of_proxy(self.settings)
         visitor = Visitor(self.settings, standing)

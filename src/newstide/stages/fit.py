@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.stages.curation import numbered_rows, update_sheets
 from newstide.stages.factors import make_factors
-from newstide.stages.model import VOCABULARY_FILES, Model, current_model, settings_fingerprint
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.topics.terms import SHOWN, split_terms
+from newstide.workspace.curation import numbered_rows, update_sheets
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import VOCABULARY_FILES, Model, current_model, settings_fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def _write_model(
 ) -> Facts:
     from scipy import sparse
 
-    from newstide.sources.languages import given_names
+    from newstide.text.languages import given_names
     from newstide.topics.description import describe_topics
     from newstide.topics.matching import carry_ids, similarity, term_similarity
 

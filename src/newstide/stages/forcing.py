@@ -1,10 +1,10 @@
 """Make a stage do its work again. The current model and topics.csv are never touched."""
 
+from newstide.crawl.plan import Scope
 from newstide.errors import NewstideError
-from newstide.stages.crawl_scope import Scope
-from newstide.stages.journal import STAGES, read_journal
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import kind_of
+from newstide.workspace.folder import Workspace
+from newstide.workspace.run_log import STAGES, read_journal
 
 # The kinds of artifact that hold each stage's work.
 _RESULTS = {

@@ -7,12 +7,12 @@ from pathlib import Path
 import polars as pl
 
 from newstide.errors import NewstideError
+from newstide.files.articles import HEADERS, Incoming, content_id, read_articles
+from newstide.files.options import ImportOptions
+from newstide.files.urls import canonical_url
 from newstide.progress import tracked
-from newstide.settings.importing import ImportOptions
-from newstide.sources.files import HEADERS, Incoming, content_id, read_articles
-from newstide.sources.urls import canonical_url
-from newstide.stages.workspace import Workspace
 from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore
+from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from newstide.cloud.publishing import Changes, PublishedSite
 from newstide.cloud.releases import ENTRY
 from newstide.errors import NewstideError
 from newstide.settings.cloud import s3_url
-from newstide.stages.workspace import Workspace
 from newstide.stores.identity import identity
+from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 

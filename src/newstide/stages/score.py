@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from newstide.arrays import Floats, Sparse
-from newstide.stages.counting import TermCounter
-from newstide.stages.model import Model
+from newstide.numeric.arrays import Floats, Sparse
 from newstide.stages.select import Selection
-from newstide.stages.shards import for_each, read_shard
-from newstide.stages.stored import Stored
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
+from newstide.workspace.counting import TermCounter
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import Model
+from newstide.workspace.shards import for_each, read_shard
+from newstide.workspace.stored import Stored
 
 if TYPE_CHECKING:
     from newstide.models.kinds import Weigher
@@ -71,7 +71,7 @@ def score_shard(scorer: Scorer, shard: str) -> str:
     model = scorer.model
 
     def write(folder: Path) -> Facts:
-        from newstide.analysis.row_tops import top_of_rows
+        from newstide.numeric.row_tops import top_of_rows
 
         X, weights, projections = scorer.of_shard(shard)
         matrices = {"tfidf": X, "weights": weights, "keywords": top_of_rows(X, _KEYWORDS)}

@@ -8,19 +8,19 @@ import numpy as np
 import polars as pl
 
 from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
-from newstide.arrays import Ints
+from newstide.crawl.plan import still_sought
 from newstide.errors import NewstideError
+from newstide.numeric.arrays import Ints
 from newstide.progress import tracked
 from newstide.settings.modelling import Text, TextKind
-from newstide.stages import shards
-from newstide.stages.crawl_scope import still_sought
-from newstide.stages.examination import Findings, examine
-from newstide.stages.model import standing_model
-from newstide.stages.stored import Stored
-from newstide.stages.workspace import Workspace
 from newstide.stores.articles import digest, text_kind
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text import cleaning
+from newstide.workspace import shards
+from newstide.workspace.findings import Findings, examine
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import standing_model
+from newstide.workspace.stored import Stored
 
 log = logging.getLogger(__name__)
 

@@ -12,16 +12,16 @@ from scipy import sparse
 
 from newstide.analysis.periods import calendar, default_period, outlet_totals
 from newstide.analysis.timeline import timeline
-from newstide.arrays import Floats, Ints, Sparse
+from newstide.crawl.coverage import coverage
 from newstide.errors import NewstideError
+from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.settings.modelling import Period, Timeline
-from newstide.stages.coverage import coverage
-from newstide.stages.curation import update_sheets
 from newstide.stages.score import Scores
-from newstide.stages.stored import Stored
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.topics.curation import Entry, merge_targets
+from newstide.workspace.curation import update_sheets
+from newstide.workspace.folder import Workspace
+from newstide.workspace.stored import Stored
 
 log = logging.getLogger(__name__)
 
@@ -131,7 +131,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         raise NewstideError("topics.csv drops every topic. Set `keep` to true for at least one.")
 
     def write(folder: Path) -> Facts:
-        from newstide.stages.topic_tables import write_topic_tables
+        from newstide.workspace.topic_tables import write_topic_tables
 
         periods.write_parquet(folder / "periods.parquet")
         np.save(folder / "period-of.npy", period_of)

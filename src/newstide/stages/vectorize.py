@@ -10,13 +10,13 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.progress import tracked
 from newstide.settings.modelling import Model, Text
-from newstide.stages.curation import anyone_has_edited, numbered_rows
-from newstide.stages.model import standing_model, write_vocabulary
 from newstide.stages.select import Selection
-from newstide.stages.shards import read_shard
-from newstide.stages.workspace import Workspace
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.text.cleaning import modelled_text
+from newstide.workspace.curation import anyone_has_edited, numbered_rows
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import standing_model, write_vocabulary
+from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Mo
     def write(folder: Path) -> Facts:
         from scipy import sparse
 
-        from newstide.sources.languages import load_lexicon
+        from newstide.text.languages import load_lexicon
         from newstide.text.vocabulary import learn_vocabulary
 
         training = training_articles(selection, model)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newstide.arrays import Ints
-from newstide.kernels import kernel
+from newstide.numeric.arrays import Ints
+from newstide.numeric.kernels import kernel
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix
 from newstide.text.transcripts import without_cues
 

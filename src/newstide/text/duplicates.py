@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from newstide.arrays import Bools, Ints
-from newstide.kernels import kernel
-from newstide.parallel import thread_map
+from newstide.numeric.arrays import Bools, Ints
+from newstide.numeric.kernels import kernel
+from newstide.numeric.threads import thread_map
 from newstide.text.chunks import encode
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix, table_size
 from newstide.text.tokens import Texts, batched

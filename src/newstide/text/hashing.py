@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from newstide.arrays import Ints
-from newstide.kernels import kernel
+from newstide.numeric.arrays import Ints
+from newstide.numeric.kernels import kernel
 
 EMPTY = -1
 HASH_START = 0x4BF29CE484222325

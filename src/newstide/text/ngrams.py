@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newstide.arrays import Ints
-from newstide.kernels import kernel
+from newstide.numeric.arrays import Ints
+from newstide.numeric.kernels import kernel
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix, table_size
 
 NO_WORD, LINK = -1, -2

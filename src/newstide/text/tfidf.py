@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from newstide.arrays import Floats, Ints, Sparse
-from newstide.kernels import kernel
-from newstide.parallel import blocks, thread_map
+from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.numeric.kernels import kernel
+from newstide.numeric.threads import blocks, thread_map
 
 
 def tfidf(counts: Sparse, idf: Floats, sublinear: bool = True, unit_rows: bool = True) -> Sparse:

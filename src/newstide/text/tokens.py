@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newstide.arrays import Ints
-from newstide.kernels import kernel
-from newstide.parallel import thread_map
+from newstide.numeric.arrays import Ints
+from newstide.numeric.kernels import kernel
+from newstide.numeric.threads import thread_map
 from newstide.text.chunks import Chunks, split_chunks
 from newstide.text.lexicon import Lexicon
 from newstide.text.words import (

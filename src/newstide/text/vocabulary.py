@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.arrays import Ints, Sparse
 from newstide.errors import EmptyVocabularyError
-from newstide.parallel import thread_map
+from newstide.numeric.arrays import Ints, Sparse
+from newstide.numeric.threads import thread_map
 from newstide.text import ngrams
 from newstide.text.lexicon import Lexicon
 from newstide.text.tokens import Batch, Texts, Tokens, positions_in, tokenise

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from newstide.analysis.examples import column_of
-from newstide.arrays import Floats, Sparse
+from newstide.numeric.arrays import Floats, Sparse
 from newstide.topics.people import is_person
 from newstide.topics.suggestions import suggestion
 from newstide.topics.terms import as_written, automatic_name, top_positions

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.optimize import linear_sum_assignment
 
-from newstide.arrays import Floats, Ints
+from newstide.numeric.arrays import Floats, Ints
 from newstide.text.tokens import positions_in
 
 GOOD_MATCH = 0.7  # the least cosine at which a topic keeps its id and name

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from newstide.arrays import Floats
+from newstide.numeric.arrays import Floats
 
 _PAGE_FURNITURE = frozenset(
     (

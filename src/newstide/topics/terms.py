@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from newstide.arrays import Floats, Ints
+from newstide.numeric.arrays import Floats, Ints
 
 SEPARATOR = ", "
 SHOWN = 12  # terms in topics.csv

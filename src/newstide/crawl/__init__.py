@@ -1,0 +1,1 @@
+"""From APIs to articles."""

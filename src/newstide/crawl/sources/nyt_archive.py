@@ -1,0 +1,141 @@
+"""The New York Times's Archive API: a month a request, filtered here. It has no article bodies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from newstide.crawl import nyt
+from newstide.crawl.days import DAY, Days, end_of
+from newstide.crawl.protocol import Api, Count, Gap, Page, Refused, Work
+from newstide.files.nyt_records import (
+    Record,
+    articles_of_records,
+    descriptions,
+    headline,
+    keywords,
+    read_reply,
+    record_day,
+)
+from newstide.settings.modelling import Period
+
+if TYPE_CHECKING:
+    from newstide.crawl.client import ApiClient
+
+_TOO_MANY_TO_LACK = 10  # days that should hold this many articles are not empty by chance
+
+
+@dataclass(frozen=True)
+class _Month:
+    start: date
+    records: list[Record]
+    index: pl.DataFrame  # a row for each record: day, words, and what tells one from its copies
+
+    def gaps(self, first: date, last: date) -> list[Gap]:
+        present = self.index["day"].unique()
+        usual = len(self.index) / len(present) if len(present) else _TOO_MANY_TO_LACK
+        absent = Days.between(first, min(last, date.today() - 2 * DAY))
+        absent -= Days.of((day, day) for day in present)
+        return [
+            (start, end, "the archive has no article at all for these days")
+            for start, end in absent.spans()
+            if ((end - start).days + 1) * usual >= _TOO_MANY_TO_LACK
+        ]
+
+
+class Archive:
+    """A crawl takes all its queries through a month together, so one month in memory serves."""
+
+    def __init__(self, client: "ApiClient") -> None:
+        self._client = client
+        self._held: _Month | None = None
+
+    def read(
+        self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
+    ) -> Page:
+        month, last = self._month(first), min(last, end_of("month", first))
+        sought = pl.select(_words(pl.lit(pl.Series(phrases)))).to_series().to_list()
+        found = pl.col("day").is_between(first, last) & pl.col("words").str.contains_any(sought)
+        rows = month.index.select(found.arg_true()).to_series()
+        articles = articles_of_records(month.records[row] for row in rows)
+        return Page(articles, last, gaps=month.gaps(first, last))
+
+    def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
+        return []
+
+    def output(self, first: date, last: date, period: Period) -> Page:
+        month, last = self._month(first), min(last, end_of("month", first))
+        # Some years list an article under several addresses.
+        distinct = month.index.unique(["day", "headline", "length"])
+        daily = dict(distinct["day"].value_counts().rows())
+        counts = [
+            (start, end, sum(count for day, count in daily.items() if start <= day <= end))
+            for start, end in Days.between(first, last).pieces(period)
+        ]
+        return Page(through=last, counts=counts)
+
+    def _month(self, day: date) -> _Month:
+        start = day.replace(day=1)
+        if not self._held or self._held.start != start:
+            url = nyt.endpoint(self._client.source, f"archive/v1/{day.year}/{day.month}.json")
+            try:
+                records = self._client.get(url, {}, _whole)
+            except Refused as refusal:
+                if refusal.status != 404 or start < date.today().replace(day=1):
+                    raise
+                records = []  # this month's file is not there yet
+            self._held = _Month(start, records, _index(records, start))
+        return self._held
+
+
+def _whole(reply: Any) -> list[Record]:
+    records, hits = read_reply(reply)
+    if not records and (hits or (hits is None and reply["response"].get("docs") is None)):
+        raise ValueError("the records are missing")
+    return records
+
+
+def _index(records: Sequence[Record], start: date) -> pl.DataFrame:
+    schema = {
+        "day": pl.Date(),
+        "headline": pl.String(),
+        "length": pl.String(),
+        "words": pl.List(pl.String()),
+    }
+    rows = [
+        (
+            record_day(record),
+            headline(record) or str(row),
+            str(record.get("word_count")),
+            [headline(record) or "", *descriptions(record), *keywords(record)],
+        )
+        for row, record in enumerate(records)
+    ]
+    return pl.DataFrame(rows, schema, orient="row").with_columns(
+        # A record dated outside its month's file is in no other, so it is filed here.
+        pl.col("day").fill_null(start).clip(start, end_of("month", start)),
+        pl.col("words").list.eval(_words(pl.element())).list.join("|"),
+    )
+
+
+def _words(text: pl.Expr) -> pl.Expr:
+    """Bare words between spaces, so that "sept 11" is in "Sept. 11" and not in "Sept. 110"."""
+    plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"\p{M}", "")
+    return (" " + plain + " ").str.replace_all(r"\W+", " ")
+
+
+def _requests(left: Sequence[Work]) -> int:
+    months = Days.union(work.days for work in left).pieces("month")
+    return len({(first.year, first.month) for first, _ in months})
+
+
+API = Api(
+    name="NYT Archive API",
+    reader=Archive,
+    requests=_requests,
+    most_hits=None,
+    key_variable=nyt.KEY_VARIABLE,
+    key_page=nyt.KEY_PAGE,
+)

@@ -1,0 +1,1 @@
+"""`newstide curate`: the page on which a person names topics."""

@@ -1,0 +1,1 @@
+"""`newstide demo`: the bundled example study."""

@@ -1,0 +1,1 @@
+"""From HTML to text. No I/O."""

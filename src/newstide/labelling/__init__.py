@@ -1,0 +1,1 @@
+"""`newstide label`: seed-word categories."""

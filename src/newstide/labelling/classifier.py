@@ -1,0 +1,129 @@
+"""A trained seed-word classifier: what it holds, and what it says of a text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.special import softmax
+
+from newstide.labelling.mixtures import dot
+from newstide.labelling.options import OTHER
+from newstide.labelling.seeds import Seeds
+from newstide.labelling.self_training import NEVER, Linear
+from newstide.models.kinds import unit_rows
+from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
+from newstide.numeric.row_tops import top_of_rows
+from newstide.text.tfidf import tfidf
+from newstide.text.vocabulary import Vocabulary
+
+Embed = Callable[[Sequence[str]], Floats]
+
+_SHARPNESS = 6
+_DECIDING_WORDS, _RELATED_WORDS = 5, 12
+
+
+@dataclass(frozen=True)
+class Space:
+    """Turns texts into features. A text's TF-IDF row has the terms, and then the seeds."""
+
+    vocabulary: Vocabulary
+    seeds: Seeds
+    idf: Floats
+    basis: Floats  # (terms and seeds, dimensions): the leading singular vectors
+
+    @property
+    def words(self) -> pl.Series:
+        return pl.concat([self.vocabulary.terms["term"], self.seeds.table["seed"].rename("term")])
+
+    def rows(self, texts: Sequence[str]) -> Sparse:
+        counts = [self.vocabulary.count(texts), self.seeds.count(texts)]
+        return tfidf(sparse.hstack(counts, format="csr"), self.idf)
+
+    def features(self, X: Sparse, embedded: Floats | None) -> Floats:
+        reduced = unit_rows(dot(X, self.basis))
+        return reduced if embedded is None else np.hstack([reduced, embedded]) / np.float32(2**0.5)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    best: Ints  # a position in the classifier's `classes`
+    probabilities: Floats  # (texts, classes)
+    words: list[list[str]]  # those that did most to decide, the weightiest first
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """`profiles` is (terms and seeds, categories): how much more each category uses each word.
+
+    A text that resembles no profile, or no `meanings` if it is embedded, by as much as
+    `least_likeness` is `other` whatever the linear model says.
+    """
+
+    categories: list[str]
+    space: Space
+    linear: Linear
+    profiles: Floats
+    meanings: Floats  # (embedding's dimensions, categories), with no rows if there is no embedding
+    least_likeness: Floats  # one for each category; -inf switches `other` off
+    seed_texts: Ints  # how many training texts held each seed
+
+    @property
+    def classes(self) -> list[str]:
+        return [*self.categories, OTHER]
+
+    def judge(self, texts: Sequence[str], embed: Embed | None = None) -> Verdicts:
+        X, embedded = self.space.rows(texts), embed(texts) if embed else None
+        scores = self.linear.scores(self.space.features(X, embedded))
+        likeness = dot(X, self.profiles) + (0 if embedded is None else embedded @ self.meanings)
+        stray = np.zeros(len(texts), np.bool_)
+        if np.isfinite(self.least_likeness).all():
+            # Level with the best category just where the likeness runs out.
+            unlike = scores[:, :-1].max(1) + (1 - (likeness / self.least_likeness).max(1)) / 4
+            stray = unlike > scores.max(1)
+            scores[:, -1] = np.maximum(scores[:, -1], unlike)
+        else:
+            scores[:, -1] = NEVER  # the user's own labels may have taught it `other`
+        best = scores.argmax(1)
+        probabilities = softmax(_SHARPNESS * scores.astype(np.float64), axis=1)
+        return Verdicts(best, probabilities, self._deciding_words(X, best, stray))
+
+    def related_words(self) -> dict[str, list[str]]:
+        """The words, besides its seeds, that each category has learnt to go by."""
+        terms, seeds = self.space.vocabulary.terms, self.space.seeds.table
+        learnt = ~terms["words"].is_in(seeds["matches"].explode().implode()).to_numpy()
+        weights = self.profiles[: len(terms)] * learnt[:, None]
+        tops = np.argsort(-weights, axis=0, kind="stable")[:_RELATED_WORDS]
+        return {
+            name: terms["term"].gather(top[weights[top, column] > 0]).to_list()
+            for column, (name, top) in enumerate(zip(self.categories, tops.T, strict=True))
+        }
+
+    def missing_seeds(self) -> dict[str, list[str]]:
+        """The seeds that no training text held. A name counts only if nothing else was found."""
+        table = self.space.seeds.table.with_columns(found=pl.Series(self.seed_texts > 0))
+        missing = table.filter(
+            ~pl.col("found"), ~("is_name" & pl.col("found").any().over("category"))
+        )
+        grouped = missing.group_by("category", maintain_order=True).agg("seed")
+        return {self.categories[category]: seeds for category, seeds in grouped.rows()}
+
+    def _deciding_words(self, X: Sparse, best: Ints, stray: Bools) -> list[list[str]]:
+        """A word's part in the winner's score. A stray text shows its own rarest words."""
+        weights = self.space.basis @ self.linear.weights[: self.space.basis.shape[1]]
+        if np.count_nonzero(self.linear.weights.any(0)) < 2:  # a lone category has no rival
+            weights = np.pad(self.profiles, ((0, 0), (0, 1)))
+        row = np.repeat(np.arange(len(best)), X.getnnz(1))
+        parts = X.copy()
+        parts.data *= np.where(stray[row], 1, weights[X.indices, best[row]])
+        top = top_of_rows(parts, 2 * _DECIDING_WORDS).tocoo()  # a seed may also be a term
+        found = (
+            pl.DataFrame({"row": top.row, "part": top.data})
+            .with_columns(word=self.space.words.gather(top.col).str.to_lowercase())
+            .sort("row", -pl.col("part"), "word")
+            .group_by("row")
+            .agg(pl.col("word").unique(maintain_order=True).head(_DECIDING_WORDS))
+        )
+        words = dict(found.rows())
+        return [words.get(number, []) for number in range(len(best))]

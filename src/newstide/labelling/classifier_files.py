@@ -1,0 +1,98 @@
+"""A classifier as one .npz file of plain arrays, JSON and Parquet. Reading it runs no code."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from newstide.errors import NewstideError, refuse_newer
+from newstide.labelling.classifier import Classifier, Space
+from newstide.labelling.seeds import Seeds
+from newstide.labelling.self_training import Linear
+from newstide.stores.files import write_atomically
+from newstide.text.lexicon import Lexicon
+from newstide.text.vocabulary import Vocabulary
+
+FORMAT = 1
+_OWN_ARRAYS = ("profiles", "meanings", "least_likeness", "seed_texts")
+
+
+@dataclass(frozen=True)
+class Saved:
+    classifier: Classifier
+    parameters: dict[str, Any]  # SeedClassifier's
+    trained_on: list[str]  # the digests of its training texts
+
+
+def write_classifier(path: Path, saved: Saved) -> None:
+    classifier, space = saved.classifier, saved.classifier.space
+    described = {
+        "format": FORMAT,
+        "parameters": saved.parameters,
+        "trained_on": saved.trained_on,
+        "lexicons": [
+            [lexicon.language, lexicon.stop_words, lexicon.links]
+            for lexicon in (space.vocabulary.lexicon, space.seeds.lexicon)
+        ],
+    }
+    arrays: dict[str, Any] = {
+        "description": np.frombuffer(json.dumps(described).encode(), np.uint8),
+        "idf": space.idf,
+        "basis": space.basis.astype(np.float16),
+        "weights": classifier.linear.weights,
+        "bias": classifier.linear.bias,
+        **{name: getattr(classifier, name) for name in _OWN_ARRAYS},
+    }
+    tables = {
+        "terms": space.vocabulary.terms,
+        "lemmas": space.vocabulary.lexicon.lemmas,
+        "seeds": space.seeds.table,
+    }
+    for name, table in tables.items():
+        table.write_parquet(packed := io.BytesIO())
+        arrays[name] = np.frombuffer(packed.getvalue(), np.uint8)
+    np.savez(whole := io.BytesIO(), allow_pickle=False, **arrays)
+    write_atomically(path, whole.getvalue())
+
+
+def read_classifier(path: Path) -> Saved:
+    if not path.is_file():
+        raise NewstideError(f"{path} is not a file. Name a classifier.npz that `label` saved.")
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            described = json.loads(arrays["description"].tobytes())
+            refuse_newer(path, described["format"], FORMAT)
+            terms, lemmas, seeds = (
+                pl.read_parquet(arrays[name].tobytes()) for name in ("terms", "lemmas", "seeds")
+            )
+            for_terms, for_seeds = (
+                Lexicon(language, stop_words, links, lemmas)
+                for language, stop_words, links in described["lexicons"]
+            )
+            classifier = Classifier(
+                list(described["parameters"]["categories"]),
+                Space(
+                    Vocabulary(for_terms, terms),
+                    Seeds(for_seeds, seeds),
+                    arrays["idf"],
+                    arrays["basis"].astype(np.float32),
+                ),
+                Linear(arrays["weights"], arrays["bias"]),
+                *(arrays[name] for name in _OWN_ARRAYS),
+            )
+            # The kernels check no bounds.
+            space = classifier.space
+            if {len(space.idf), len(space.basis), len(classifier.profiles)} != {len(space.words)}:
+                raise ValueError
+            return Saved(classifier, described["parameters"], described["trained_on"])
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, pl.exceptions.PolarsError):
+        raise NewstideError(
+            f"{path} is damaged, or is not a newstide classifier. Run `newstide label` with "
+            "--categories to train it again."
+        ) from None

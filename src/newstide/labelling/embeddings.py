@@ -1,0 +1,107 @@
+"""Sentence embeddings from an ONNX model, on the Hugging Face hub or in a folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from newstide import progress
+from newstide.errors import NewstideError
+from newstide.numeric.arrays import Floats, Ints
+from newstide.numeric.threads import thread_map
+from newstide.stores.articles import digest
+
+_MAX_TOKENS = 256  # the longest text that the default model was made for
+_MAX_CHARACTERS = 16 * _MAX_TOKENS
+_BATCH_TOKENS = 512
+_TEXTS_AT_A_TIME = 2048
+
+
+class Embedder:
+    """Embeds each text once: `known` holds the vectors so far, by the text's digest."""
+
+    def __init__(self, model: str) -> None:
+        self.model = model
+        self.known: dict[str, Floats] = {}
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        keys = [digest(text) for text in texts]
+        if new := {k: text for k, text in zip(keys, texts, strict=True) if k not in self.known}:
+            self.known.update(zip(new, embed(list(new.values()), self.model), strict=True))
+        return np.array([self.known[key] for key in keys])
+
+
+def embed(texts: Sequence[str], model: str) -> Floats:
+    """(texts, dimensions): the mean of each text's token vectors, at unit length."""
+    try:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        network, words = _files(model)
+    except ImportError:
+        raise NewstideError(
+            "Sentence embeddings need the `embed` extra. In newstide's folder, run "
+            '`pip install ".[embed]"`.'
+        ) from None
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # whole batches share out among cores better than one does
+    try:
+        tokenizer = Tokenizer.from_file(words)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
+        compiled = tokenizer.compile()
+        session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # neither library has an exception class to catch
+        raise NewstideError(f"{model} is not a usable model: {error}. Get it again.") from None
+    wanted = [given.name for given in session.get_inputs()]
+
+    def encode(ids: Ints) -> Floats:
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        means: Floats = session.run(None, {name: inputs[name] for name in wanted})[0].mean(1)
+        return means
+
+    parts = []
+    for start in range(0, len(texts), _TEXTS_AT_A_TIME):
+        progress.report("embed", start, len(texts))
+        openings = [text[:_MAX_CHARACTERS] for text in texts[start : start + _TEXTS_AT_A_TIME]]
+        tokens = [encoding.ids for encoding in compiled.encode_batch(openings)]
+        batches = _of_equal_length(np.array([len(ids) for ids in tokens]))
+        means = thread_map(encode, [np.array([tokens[row] for row in rows]) for rows in batches])
+        parts.append(np.concatenate(means)[np.argsort(np.concatenate(batches))])
+    progress.report("embed", 1, 1)
+    vectors = np.concatenate(parts)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors
+
+
+def _of_equal_length(lengths: Ints) -> list[Ints]:
+    """Batches that need no padding, so no work is wasted and no text affects another."""
+    batches: list[Ints] = []
+    for length in np.unique(lengths):
+        rows = np.flatnonzero(lengths == length)
+        batches += np.array_split(rows, min(len(rows), 1 + len(rows) * length // _BATCH_TOKENS))
+    return batches
+
+
+def _files(model: str) -> tuple[Path, Path]:
+    """The network and its tokenizer."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        networks = [*folder.glob("onnx/model.onnx"), *folder.glob("model.onnx")]
+        if not (networks and (folder / "tokenizer.json").is_file()):
+            raise NewstideError(f"{folder} needs model.onnx and tokenizer.json. Copy them there.")
+        return networks[0], folder / "tokenizer.json"
+
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return (
+            Path(hf_hub_download(model, "onnx/model.onnx")),
+            Path(hf_hub_download(model, "tokenizer.json")),
+        )
+    except (OSError, ValueError) as error:
+        raise NewstideError(
+            f"{model} is not a folder, and did not come from the Hugging Face hub "
+            f"({type(error).__name__}). Check the name and the connection, or set `embed_model` "
+            "under [label] to a folder that holds model.onnx and tokenizer.json."
+        ) from None

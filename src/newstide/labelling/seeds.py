@@ -1,0 +1,122 @@
+"""Seed words and phrases: find them in texts, and score each text for each category."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from newstide.errors import NewstideError
+from newstide.labelling.options import OTHER
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.text.lexicon import Lexicon
+from newstide.text.tokens import tokenise
+from newstide.text.vocabulary import Vocabulary
+
+MAX_CATEGORIES, MAX_SEEDS = 200, 20_000
+_NAME_PARTS = re.compile(r"[/,;]| & | and ")
+
+
+class CategoriesError(NewstideError, ValueError):
+    """Also a ValueError, which is what scikit-learn's users expect of an estimator."""
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """`table` has a row for each seed: its `category`, the `seed` as written, whether it `is_name`,
+    and the runs of lemmas that it `matches`."""
+
+    lexicon: Lexicon
+    table: pl.DataFrame
+
+    def count(self, texts: Sequence[str]) -> Sparse:
+        """(texts, seeds)"""
+        pairs = self.table.with_row_index().explode("matches").drop_nulls("matches")
+        if pairs.is_empty():
+            return sparse.csr_matrix((len(texts), len(self.table)), dtype=np.float32)
+        runs, run = np.unique(pairs["matches"].to_list(), return_inverse=True)
+        cells = np.ones(len(pairs), np.float32), (run, pairs["index"].to_numpy())
+        counts = Vocabulary(self.lexicon, pl.DataFrame({"words": runs})).count(texts)
+        return counts @ sparse.csr_matrix(cells, (len(runs), len(self.table)))
+
+    def scores(self, counts: Sparse, lengths: Floats, categories: int) -> Floats:
+        """(texts, categories): the TF-IDF of each category's seeds."""
+        owner = np.eye(categories)[self.table["category"].to_numpy()]
+        summed = counts.log1p() @ (inverse_frequency(counts)[:, None] * owner)
+        scores: Floats = (summed / np.sqrt(lengths + 1)[:, None]).astype(np.float32)
+        return scores
+
+
+def inverse_frequency(counts: Sparse) -> Floats:
+    idf: Floats = np.log((1 + counts.shape[0]) / (1 + counts.getnnz(0))) + 1
+    return idf.astype(np.float32)
+
+
+def check_categories(categories: Mapping[str, Sequence[str]]) -> None:
+    if not isinstance(categories, Mapping) or not categories:
+        raise CategoriesError('There are no categories. Write one as: art = ["painting", "opera"]')
+    seen: dict[str, str] = {}
+    for name, seeds in categories.items():
+        if not isinstance(name, str) or not name.strip():
+            raise CategoriesError(f"{name!r} is not a name for a category. Give it one.")
+        if not isinstance(seeds, list | tuple) or not all(isinstance(s, str) for s in seeds):
+            raise CategoriesError(
+                f'The seeds of {name} must be a list of quoted words, as in ["one", "two words"].'
+            )
+        if (key := name.strip().casefold()) == OTHER:
+            raise CategoriesError(f"`{name}` is kept for what fits no category. Take it out.")
+        if seen.setdefault(key, name) != name:
+            raise CategoriesError(f"{seen[key]!r} and {name!r} are one name. Rename one of them.")
+    if len(categories) > MAX_CATEGORIES or sum(map(len, categories.values())) > MAX_SEEDS:
+        raise CategoriesError(
+            f"The limit is {MAX_CATEGORIES} categories and {MAX_SEEDS:,} seeds. Use fewer."
+        )
+
+
+def read_seeds(categories: Mapping[str, Sequence[str]], lexicon: Lexicon) -> Seeds:
+    """A category's name is a seed too. A stop word counts only in a phrase: "margin call"."""
+    rows = [
+        (number, " ".join(seed.split()), is_name)
+        for number, (name, seeds) in enumerate(categories.items())
+        for is_name, written in ((False, seeds), (True, _NAME_PARTS.split(name.replace("_", " "))))
+        for seed in written
+        if seed.strip()
+    ]
+    if not rows:
+        raise CategoriesError('There are no seeds. Write some, as in: art = ["painting", "opera"]')
+    table = pl.DataFrame(rows, ["category", "seed", "is_name"], orient="row")
+    written = table["seed"].to_list()
+    searchable = [bool(run) for run in _runs(written, lexicon)]
+    phrases = [seed for seed in written if re.search("[ -]", seed)]
+    freed = {
+        word
+        for run in _runs(phrases, replace(lexicon, stop_words=[], links=[]))
+        for word in run.split()
+    } | {word for phrase in phrases for word in re.split("[ -]", phrase.lower())}
+    lexicon = replace(lexicon, stop_words=sorted(set(lexicon.stop_words) - freed), links=[])
+    # "same-sex" and "same sex" are one seed.
+    spaced = _runs([seed.replace("-", " ") for seed in written], lexicon)
+    joined = _runs([seed.replace(" ", "-") for seed in written], lexicon)
+    matches = [
+        sorted(set(runs) - {""}) if usable or " " in runs[1] else []
+        for usable, *runs in zip(searchable, _runs(written, lexicon), spaced, joined, strict=True)
+    ]
+    table = table.with_columns(matches=pl.Series(matches, dtype=pl.List(pl.String)))
+    same = pl.when(pl.col("matches").list.len() > 0).then(pl.col("matches").list.join("|"))
+    return Seeds(
+        lexicon, table.filter(pl.struct("category", same.otherwise("seed")).is_first_distinct())
+    )
+
+
+def _runs(seeds: Sequence[str], lexicon: Lexicon) -> list[str]:
+    """Each seed's lemmas."""
+    tokens = tokenise([seeds], lexicon)
+    words = tokens.forms["word"].to_list()
+    return [
+        " ".join(filter(None, (words[form] for form in batch.forms[start:stop])))
+        for batch in tokens.batches
+        for start, stop in pairwise(batch.offsets)
+    ]

@@ -1,0 +1,125 @@
+"""Train a classifier from texts, seed words, and any labels that the user has."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from newstide.labelling.classifier import Classifier, Embed, Space
+from newstide.labelling.mixtures import Corpus, dot
+from newstide.labelling.seeds import CategoriesError, inverse_frequency, read_seeds
+from newstide.labelling.self_training import self_train
+from newstide.labelling.survey import one_hot
+from newstide.models.kinds import unit_rows
+from newstide.models.nmf.nndsvd import singular_vectors
+from newstide.numeric.arrays import Bools, Floats, Ints
+from newstide.text.lexicon import Lexicon
+from newstide.text.tfidf import tfidf
+from newstide.text.vocabulary import learn_vocabulary
+
+_MAX_TERMS, _MAX_DIMENSIONS = 30_000, 200
+_SPARE = 15
+_FEW_TEXTS = 100  # below this, a word that only one text uses still counts
+_LEAST_LIKENESS, _LEAST_LIKENESS_IF_SHORT = 0.2, 0.08  # of that of a category's usual text
+
+
+def train(
+    texts: Sequence[str],
+    given: Ints,
+    categories: Mapping[str, Sequence[str]],
+    lexicon: Lexicon,
+    embed: Embed | None = None,
+    other: bool = True,
+    seed: int = 0,
+) -> Classifier:
+    """`given` is each text's position in the classes, `other` being last, or -1 if unknown."""
+    texts, given = _distinct(texts, given)
+    rng, names = np.random.default_rng(seed), list(categories)
+    least = 1 if len(texts) < _FEW_TEXTS else 2
+    vocabulary, terms = learn_vocabulary([texts], lexicon, max_terms=_MAX_TERMS, min_df=least)
+    seeds = read_seeds(categories, lexicon)
+    found = seeds.count(texts)
+    counts = sparse.hstack([terms, found], format="csr")
+    idf = inverse_frequency(counts)
+    embedded = embed(texts) if embed else None
+    corpus = Corpus(tfidf(counts, idf), embedded)
+    space = Space(vocabulary, seeds, idf, _basis(corpus, len(names), rng))
+
+    scores = seeds.scores(found, np.asarray(terms.sum(1)).ravel(), len(names))
+    if embed and embedded is not None:
+        meant = embed(seeds.table["seed"].to_list())
+        meant = one_hot(seeds.table["category"].to_numpy(), len(names)).T @ meant
+        scores += _nearness(embedded, unit_rows(meant)) * _usual(scores)
+    labelled = one_hot(given, len(names) + 1)[:, :-1] * 2 * _usual(scores)
+    scores = np.where((given >= 0)[:, None], labelled, scores)
+    if not scores.any():
+        raise CategoriesError(
+            f"None of the seeds occurs in any of the {len(texts):,} texts. Check their spelling "
+            "and language, or choose words that the texts use."
+        )
+
+    features = space.features(corpus.X, embedded)
+    linear = self_train(corpus, features, scores, given, other, rng)
+    best = np.where(given >= 0, given, linear.scores(features).argmax(1))
+    profiles, meanings, least_likeness = _profiles(corpus, best, scores > 0)
+    if not other:
+        least_likeness[:] = -np.inf
+    return Classifier(names, space, linear, profiles, meanings, least_likeness, found.getnnz(0))
+
+
+def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints]:
+    """Each text once, in an order that does not depend on the rows'."""
+    labels: dict[str, int] = {}
+    for text, label in zip(texts, given.tolist(), strict=True):
+        labels[text] = max(label, labels.get(text, -1))
+    ordered = sorted(labels)
+    return ordered, np.array([labels[text] for text in ordered], np.int64)
+
+
+def _basis(corpus: Corpus, categories: int, rng: np.random.Generator) -> Floats:
+    """Few dimensions for few texts, or the classifier would only learn its labels by heart."""
+    wanted = max(min(corpus.X.shape[0] // 10, _MAX_DIMENSIONS), categories + _SPARE)
+    scaled = singular_vectors(corpus.X, corpus.XT, wanted, rng)[1][:, :wanted]
+    lengths = np.linalg.norm(scaled, axis=0)
+    real = lengths > 1e-3 * lengths[0]
+    basis: Floats = scaled[:, real] / lengths[real]
+    return basis.astype(np.float16).astype(np.float32)  # as it is saved
+
+
+def _usual(scores: Floats) -> np.float32:
+    return np.float32(scores[scores > 0].mean() if scores.any() else 1)
+
+
+def _nearness(embedded: Floats, meant: Floats) -> Floats:
+    """How far, past half a standard deviation, each text leans to each category's meaning."""
+    cosines = embedded @ meant.T
+    if meant.shape[0] > 1:
+        cosines -= cosines.mean(1, keepdims=True)
+    leaning: Floats = (cosines - cosines.mean(0)) / np.maximum(cosines.std(0), 1e-6)
+    nearness: Floats = np.maximum(leaning - 0.5, 0)
+    return nearness
+
+
+def _profiles(corpus: Corpus, best: Ints, seeded: Bools) -> tuple[Floats, Floats, Floats]:
+    """Start from the texts that hold a seed, so that strays cannot vouch for one another."""
+    texts, categories = seeded.shape
+    embedded = np.zeros((texts, 0), np.float32) if corpus.embedded is None else corpus.embedded
+    share = _LEAST_LIKENESS_IF_SHORT if corpus.is_short else _LEAST_LIKENESS
+    assigned = one_hot(best, categories + 1)
+    members = assigned * np.pad(seeded, ((0, 0), (0, 1)), constant_values=True)
+    for _ in range(2):
+        sizes = members.sum(0)
+        weights = members / np.maximum(sizes, 1)
+        if np.count_nonzero(sizes) > 1:
+            weights -= weights.sum(1, keepdims=True) / np.count_nonzero(sizes) * (sizes > 0)
+        weights = weights[:, :-1]
+        profiles, meanings = corpus.sums(weights), embedded.T @ weights
+        likeness = dot(corpus.X, profiles) + embedded @ meanings
+        apart = likeness - weights * (1 + embedded.any())  # a text's likeness to itself is no test
+        usual = [
+            np.median(apart[rows > 0, k]) if rows.any() else 1
+            for k, rows in enumerate(members.T[:-1])
+        ]
+        least = np.maximum(share * np.array(usual, np.float32), 5e-4)
+        members[:, :-1] = np.maximum(members[:, :-1], assigned[:, :-1] * (likeness > least))
+    return np.ascontiguousarray(profiles), meanings, least

@@ -1,0 +1,70 @@
+"""One extrapolated HALS step for a block of a factor's rows."""
+
+import numpy as np
+
+from newstide.numeric.arrays import Floats, Ints
+from newstide.numeric.kernels import kernel, summing_kernel
+from newstide.numeric.nnls import inverse_diagonal
+from newstide.numeric.simd import TILE, sweep_tile
+
+
+@kernel
+def step(
+    ahead: Floats, solved: Floats, B: Floats, G: Floats, k: int, momentum: np.float32
+) -> float:
+    """Sweep from `ahead` to the new `solved`, and put `ahead` on past that by `momentum`.
+
+    Returns 2 <ahead, B> as it was, plus the fall in squared error. Rows are turned into the
+    lanes of a tile, so the sweep has no branch.
+    """
+    width = ahead.shape[1]
+    inverse = inverse_diagonal(G)
+    memory = np.zeros(2 * width * TILE + 16, np.float32)
+    aligned = memory[-memory.ctypes.data % 64 // 4 :]
+    tile = aligned[: width * TILE].reshape(width, TILE)
+    targets = aligned[width * TILE : 2 * width * TILE].reshape(width, TILE)
+    total = 0.0
+    for start in range(0, len(ahead), TILE):
+        rows = min(TILE, len(ahead) - start)
+        if rows < TILE:
+            memory[:] = 0
+        for lane in range(rows):
+            for j in range(k):
+                tile[j, lane], targets[j, lane] = ahead[start + lane, j], B[start + lane, j]
+        total += 2 * _dot(tile.ravel(), targets.ravel())
+        sweep_tile(tile, targets, G, inverse, k)
+        total += _sum(targets.ravel())
+        for lane in range(rows):
+            now, last = ahead[start + lane], solved[start + lane]
+            for j in range(k):
+                now[j] = tile[j, lane]
+            for j in range(width):
+                new = now[j]
+                now[j] = max(new + momentum * (new - last[j]), np.float32(0))
+                last[j] = new
+    return total
+
+
+@summing_kernel
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for at in range(len(a)):
+        total += a[at] * b[at]
+    return total
+
+
+@summing_kernel
+def _sum(a: Floats) -> float:
+    total = 0.0
+    for at in range(len(a)):
+        total += a[at]
+    return total
+
+
+@kernel
+def round_to_halves(bits: Ints, halves: Ints) -> None:
+    """Round a float32 matrix, given as its `bits`, to bfloat16 in place, and copy it."""
+    for row in range(len(bits)):
+        for j in range(bits.shape[1]):
+            bits[row, j] = (bits[row, j] + np.uint32(0x8000)) & np.uint32(0xFFFF0000)
+            halves[row, j] = bits[row, j] >> np.uint32(16)

@@ -1,0 +1,1 @@
+"""Arrays, threads, and what kernels are built from."""

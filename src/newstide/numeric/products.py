@@ -1,0 +1,78 @@
+"""Products of tall matrices, on every core. Dense operands are padded (see `simd`)."""
+
+from functools import partial
+
+import numpy as np
+
+from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.numeric.kernels import kernel
+from newstide.numeric.simd import WIDEST, add_rows, padded_zeros
+from newstide.numeric.threads import blocks, thread_map
+
+# A sparse matrix cut into bands of columns. A band picks from few enough rows of the dense
+# operand for them to stay in cache, however large the corpus is.
+Bands = list[tuple[slice, Sparse]]
+_BAND = 32_768
+
+
+def transposed(X: Sparse) -> Bands:
+    return thread_map(lambda rows: (rows, X[rows].T.tocsr()), blocks(X.shape[0], _BAND))
+
+
+def sparse_dot(X: Sparse | Bands, dense: Floats | Ints, out: Floats | None = None) -> Floats:
+    """X @ dense, a panel of columns at a time, so that the rows in use stay in cache."""
+    bands = X if isinstance(X, list) else [(slice(0, None), X)]
+    height = bands[0][1].shape[0]
+    product = padded_zeros(height, dense.shape[1]) if out is None else out
+
+    def multiply(picked: slice, band: Sparse, columns: slice, rows: slice) -> None:
+        parts = band.indptr[rows.start : rows.stop + 1], band.indices, band.data
+        panel = columns.start, columns.stop
+        _multiply(*parts, dense[picked], product[rows], *panel, picked.start == 0)
+
+    for picked, band in bands:
+        for columns in blocks(product.shape[1], WIDEST):
+            thread_map(partial(multiply, picked, band, columns), blocks(height, 1024))
+    return product
+
+
+@kernel
+def add_combination(
+    out: Floats, row: int, dense: Floats, picks: Ints, scales: Floats, start: int, stop: int
+) -> None:
+    """out[row, start:stop] += scales @ dense[picks, start:stop]"""
+    for column in range(start, stop, WIDEST):
+        add_rows(
+            out, row, (column, min(column + WIDEST, stop)), dense, picks, scales, (0, len(picks))
+        )
+
+
+@kernel
+def _multiply(
+    starts: Ints,
+    picks: Ints,
+    scales: Floats,
+    dense: Floats | Ints,
+    out: Floats,
+    start: int,
+    stop: int,
+    from_zero: bool,
+) -> None:
+    for row in range(len(out)):
+        for column in range(start, stop if from_zero else start):
+            out[row, column] = 0
+        add_rows(out, row, (start, stop), dense, picks, scales, (starts[row], starts[row + 1]))
+
+
+def gram(A: Floats) -> Floats:
+    """A.T @ A, summed in float64."""
+    total = np.zeros((A.shape[1], A.shape[1]))
+    for part in thread_map(lambda rows: A[rows].T @ A[rows], blocks(len(A), 8192)):
+        total += part
+    return total
+
+
+def multiply_in_place(A: Floats, square: Floats) -> Floats:
+    square = square.astype(np.float32)
+    thread_map(lambda rows: np.copyto(A[rows], A[rows] @ square), blocks(len(A)))
+    return A

@@ -1,0 +1,1 @@
+"""`newstide recommend`: similar articles."""

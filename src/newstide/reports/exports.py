@@ -1,0 +1,101 @@
+"""The public tables."""
+
+import numpy as np
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.stages.importing import EXCLUSIONS
+from newstide.stages.select import Selection
+from newstide.stores.articles import text_kind
+from newstide.workspace.curation import curated, numbered_rows
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import current_model
+from newstide.workspace.sheet import as_table
+
+TABLES = ("articles", "excluded", "topics", "weights", "timeline", "spikes", "best", "changes")
+
+
+def export(
+    workspace: Workspace, table: str, with_text: bool = False, by: str | None = None
+) -> pl.DataFrame:
+    if table not in TABLES:
+        raise NewstideError(f"There is no table {table!r}. Choose one of: {', '.join(TABLES)}.")
+    if by and (table != "timeline" or by not in ("source", "section")):
+        raise NewstideError("--by splits the timeline table, by source or by section.")
+    if table == "articles":
+        return _articles(workspace, with_text)
+    if table == "excluded":
+        return _excluded(workspace)
+    if table == "changes":
+        return _changes(workspace)
+    if table == "topics":
+        entries = curated(workspace, current_model(workspace))
+        return as_table(entries).drop("auto_name", "auto_kind").sort("topic")
+    return _from_series(workspace, table, by)
+
+
+def _articles(workspace: Workspace, with_text: bool) -> pl.DataFrame:
+    stored = workspace.articles.read(with_text=with_text).sort("date", "id", nulls_last=True)
+    return stored.select(
+        *("id", "date", "title", "url", "source", "section", "words", text_kind()),
+        *("speaker", "summary", "tags", "queries", pl.col("precision").alias("date_precision")),
+        *(["text"] if with_text else []),
+    )
+
+
+def _excluded(workspace: Workspace) -> pl.DataFrame:
+    rows = [row for _, rows in sorted(workspace.articles.notes(EXCLUSIONS).items()) for row in rows]
+    table = pl.DataFrame(rows, {"where": pl.String, "reason": pl.String}, orient="row")
+    if key := workspace.state.latest.get("select"):
+        from newstide.stages.fetch import fetch_outcomes
+
+        fetched = fetch_outcomes(workspace).select(
+            where="id", cause=pl.lit("no full text"), why="reason"
+        )
+        explained = pl.concat_str("reason", "why", separator=": ", ignore_nulls=True)
+        excluded = Selection(workspace.artifacts, key).excluded
+        excluded = excluded.join(fetched, ["where", "cause"], "left", maintain_order="left")
+        table = pl.concat([table, excluded.select("where", explained)])
+    return table
+
+
+def _changes(workspace: Workspace) -> pl.DataFrame:
+    """What the last fit did to each topic."""
+    model = current_model(workspace)
+    names = {entry.topic: entry.name for entry in numbered_rows(workspace)}
+    rows = [change | {"name": names.get(change["topic"])} for change in model.facts["changes"]]
+    numbers = {"similarity": pl.Float64, "origin": pl.Int64}
+    return pl.DataFrame(
+        rows, {"topic": pl.Int64, "name": pl.String, "change": pl.String, **numbers}
+    )
+
+
+def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFrame:
+    from newstide.reports.current import current_series
+
+    series = current_series(workspace)
+    ids = series.articles["id"]
+    if table == "timeline":
+        return series.timeline(by)
+    if table == "spikes":
+        articles = [ids.gather(rows).to_list() for rows in series.spikes["rows"]]
+        return series.spikes.select(
+            *("topic", "name", "start", "peak", "end", "score"),
+            pl.Series("articles", articles, pl.List(pl.String)),
+            *("ratio", "terms"),
+        )
+    if table == "best":
+        best = series.topics.filter("keep").select("topic", "name", "best").explode("best")
+        best = best.drop_nulls().with_columns(rank=pl.col("best").cum_count().over("topic"))
+        described = series.articles.select("id", "date", "title", "url")[best["best"]]
+        return best.drop("best").hstack(described).sort("topic", "rank")
+    cells = series.weights.tocoo()
+    order = np.lexsort((cells.col, -cells.data, cells.row))
+    return pl.DataFrame(
+        {
+            "id": ids.gather(cells.row),
+            "topic": series.topics["topic"].gather(cells.col[order]),
+            "weight": cells.data[order],
+            "rank": np.arange(cells.nnz) - series.weights.indptr[cells.row] + 1,
+        }
+    )

@@ -1,0 +1,78 @@
+"""What the current model explains poorly among the articles that came after its fit."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from newstide.errors import EmptyVocabularyError
+from newstide.stages.score import Scores
+from newstide.stores.artifacts import Facts, fingerprint
+from newstide.text.cleaning import modelled_text
+from newstide.topics.terms import distinct_phrases
+from newstide.workspace.folder import Workspace
+from newstide.workspace.shards import read_shard
+
+log = logging.getLogger(__name__)
+
+_POOR_QUANTILE = 0.2
+_NEWEST = 2000
+_LEAST_ARTICLES = 3
+
+
+def report_novelty(workspace: Workspace, scored: str) -> str | None:
+    """Say, and return, how the newest articles fit. None if the model has seen them all."""
+    scores = Scores(workspace.artifacts, scored)
+
+    def write(_: Path) -> Facts:
+        return {"report": _report(scores)}
+
+    key = workspace.artifacts.make(fingerprint("novelty", scored), write)
+    report: str | None = workspace.artifacts.facts(workspace.finish("novelty", key))["report"]
+    if report:
+        log.info(report)
+    return report
+
+
+def _report(scores: Scores) -> str | None:
+    articles = scores.selection.articles
+    is_new = ~articles["id"].is_in(scores.model.known_ids.implode()).to_numpy()
+    new = np.flatnonzero(is_new)[-_NEWEST:]
+    if not len(new):
+        return None
+    fit = scores.explained
+    poor = new[fit[new] <= np.quantile(fit[~is_new], _POOR_QUANTILE)] if (~is_new).any() else new
+    summary = (
+        f"The model explains {len(poor):,} of the newest {len(new):,} articles poorly "
+        f"({len(poor) / len(new):.0%}, against {_POOR_QUANTILE:.0%} of those it was fitted with)."
+    )
+    terms = _rising_terms(scores, articles["id"].gather(poor)) if len(poor) else []
+    if not terms:
+        return summary
+    return f"{summary} Rising terms there: {', '.join(terms)}. `newstide fit` can make new topics."
+
+
+def _rising_terms(scores: Scores, ids: pl.Series) -> list[str]:
+    from newstide.text.vocabulary import learn_vocabulary
+
+    model, wanted = scores.model, pl.col("id").is_in(ids.implode())
+    texts = (
+        modelled_text(read_shard(scores.artifacts, key).filter(wanted), model.repeated_lines)
+        for key in scores.selection.shards
+        if len(read_shard(scores.artifacts, key, ["id"]).filter(wanted))
+    )
+    try:
+        found, _ = learn_vocabulary(texts, model.vocabulary.lexicon, (1, 2), min_df=_LEAST_ARTICLES)
+    except EmptyVocabularyError:
+        return []
+    # Both IDFs are 1 - log(share of articles); a term that the model lacks is its rarest.
+    rise = pl.col("idf_then").fill_null(model.terms["idf"].max()) - pl.col("idf")
+    rising = (
+        found.terms.join(model.terms, "words", "left", suffix="_then")
+        .filter(rise > np.log(4))
+        .select("term", score=rise * (-pl.col("idf")).exp())
+        .sort("score", "term", descending=[True, False])
+        .head(50)
+    )
+    return distinct_phrases(rising["term"].to_list(), rising["score"].to_list(), 10)

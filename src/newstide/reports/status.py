@@ -1,0 +1,110 @@
+"""Where a study stands. This reads no article's text and starts nothing."""
+
+from datetime import datetime
+
+import polars as pl
+
+from newstide.crawl.days import Days
+from newstide.crawl.estimate import outlooks, share_read, shortfalls
+from newstide.crawl.plan import Scope, Strand
+from newstide.stores.articles import text_kind
+from newstide.workspace.folder import Workspace
+from newstide.workspace.run_log import Run, read_journal
+
+# What each stage's artifact says of itself.
+_STAGES = {
+    "select": "{selected:,} of {stored:,} articles, by {text_kind} text",
+    "vectorize": "{terms:,} terms in {articles:,} articles",
+    "fit": "{topics} topics by {kind}, in {iterations} iterations",
+    "score": "",
+    "timeseries": "by {timeline[period]}",
+    "build": "",
+}
+_SPANS_SHOWN = 3
+
+
+def status(workspace: Workspace) -> str:
+    scope, journal = Scope(workspace), read_journal(workspace)
+    sections = {
+        "Articles": _articles(workspace),
+        "Coverage": [_coverage(scope, strand) for strand in scope.strands],
+        "Shortfalls": shortfalls(scope),
+        "Quota": _quota(scope),
+        "Stages": [_stage(workspace, stage) for stage in _STAGES],
+        "Last run": [_run(journal.last) if journal.last else "none"],
+        "Last failure": _failure(journal.last_failure, journal.last),
+    }
+    blocks = ("\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines)
+    return "\n".join([f"{workspace.settings.title} ({workspace.folder})", *blocks])
+
+
+def _articles(workspace: Workspace) -> list[str]:
+    articles = workspace.articles.read()
+    if articles.is_empty():
+        return ["none"]
+    first, last = articles.select(pl.min("date"), last=pl.max("date")).row(0)
+    kinds = articles.select(text_kind()).to_series().value_counts().sort("text_kind").rows()
+    return [
+        f"{len(articles):,} stored" + (f", dated {first} to {last}" if first else ""),
+        "text: " + ", ".join(f"{count:,} {kind}" for kind, count in kinds),
+    ]
+
+
+def _coverage(scope: Scope, strand: Strand) -> str:
+    wanted, left = strand.wanted(scope.until), scope.left(strand)
+    if not wanted:
+        return f"{strand.label}: its dates have not come yet"
+    if not left:
+        return f"{strand.label}: complete, {_spans(wanted)}"
+    share = int(100 * share_read(scope, [strand]))
+    return f"{strand.label}: {share}% of its days read; left: {_spans(left)}"
+
+
+def _spans(days: Days) -> str:
+    spans = [f"{first} to {last}" for first, last in days.spans()]
+    return ", ".join(spans[:_SPANS_SHOWN]) + (", …" if len(spans) > _SPANS_SHOWN else "")
+
+
+def _quota(scope: Scope) -> list[str]:
+    lines = []
+    for outlook in outlooks(scope):
+        source = outlook.source
+        if outlook.used is None:
+            (strand, *_) = (strand for strand in scope.strands if strand.source is source)
+            used = f"unknown, as {strand.api.key_variable} is not set"
+        else:
+            used = f"{outlook.used:,} of {source.per_day:,} requests used in the last 24 hours"
+        if outlook.spent_until:
+            used += f"; spent until {_time(outlook.spent_until)}"
+        lines += [f"{source.kind}: {used}", *([str(outlook)] if outlook.requests else [])]
+    return lines
+
+
+def _stage(workspace: Workspace, stage: str) -> str:
+    state = workspace.state
+    # After `fit --restore`, the current model is not the newest fit.
+    key = state.model if stage in ("vectorize", "fit") and state.model else state.latest.get(stage)
+    if not key:
+        return f"{stage:<11}not run"
+    if not workspace.artifacts.exists(key):
+        return f"{stage:<11}missing or damaged; `newstide run` makes it again"
+    said = _STAGES[stage].format(**workspace.artifacts.facts(key))
+    if stage == "build":
+        said = str(workspace.site / "index.html")
+    return f"{stage:<11}done" + (f": {said}" if said else "")
+
+
+def _run(run: Run) -> str:
+    at = f" in {run.stage}" if run.stage and (run.broke_off or run.state == "running") else ""
+    return f"{run.order.command}, begun {_time(run.started)}: {run.state}{at}"
+
+
+def _failure(failure: Run | None, last: Run | None) -> list[str]:
+    if failure is None:
+        return ["none"]
+    advice = "`newstide rerun` goes on from there." if failure == last else "A later run followed."
+    return [_run(failure), *(failure.error or "").splitlines(), advice]
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}"

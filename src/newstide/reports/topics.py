@@ -1,0 +1,82 @@
+"""The current model's topics beside their headlines, and beside the publisher's sections."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from newstide.analysis.examples import BEST_ARTICLES, best_distinct, column_of, strengths
+from newstide.analysis.sections import topics_by_section
+from newstide.analysis.weights import merger
+from newstide.errors import NewstideError
+from newstide.reports.current import current_series
+from newstide.stages.timeseries import Series
+from newstide.topics.curation import merge_targets
+from newstide.workspace.curation import curated
+from newstide.workspace.folder import Workspace
+
+_LEADING_SECTIONS = 3
+
+
+def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
+    """topic, name, rank, id, date, title and url. An untitled article shows its opening."""
+    series = current_series(workspace)
+    best = series.topics["best"].list.head(count)
+    if count > BEST_ARTICLES:
+        best = _extended(workspace, series, count)
+    rows = (
+        series.topics.select("topic", "name", "keep", best=best)
+        .filter("keep")
+        .explode("best")
+        .drop_nulls("best")
+        .with_columns(rank=pl.col("best").cum_count().over("topic"))
+        .sort("topic", "rank")
+    )
+    shown = series.articles.select("id", "date", pl.coalesce("title", "snippet"), "url")
+    return rows.select("topic", "name", "rank").hstack(shown[rows["best"]])
+
+
+def _extended(workspace: Workspace, series: Series, count: int) -> pl.Series:
+    """The stored best articles, and then the next best."""
+    scores, titles = series.scores, series.articles["title"].to_list()
+    merge, _ = merger(merge_targets(curated(workspace, scores.model)))
+    strength = strengths(scores.weights, scores.projections, merge)
+    more = [best_distinct(*column_of(strength, at), titles, count) for at in range(merge.shape[1])]
+    joined = series.topics["best"].list.concat(pl.Series(more, dtype=pl.List(pl.Int64)))
+    return joined.list.unique(maintain_order=True).list.head(count)
+
+
+@dataclass(frozen=True)
+class BySection:
+    cells: pl.DataFrame  # topic, name, section, share, articles
+    agreement: float
+    purity: float
+
+    @property
+    def summary(self) -> pl.DataFrame:
+        """For each topic, the articles where it is dominant and their commonest sections."""
+        articles = pl.col("articles")
+        percent = (100 * articles / articles.sum()).round().cast(pl.Int64, strict=False)
+        said = pl.format("{} {}%", "section", percent).filter(articles > 0)
+        return (
+            self.cells.sort("topic", -articles, "section")
+            .group_by("topic", "name", maintain_order=True)
+            .agg(articles.sum(), sections=said.head(_LEADING_SECTIONS))
+        )
+
+
+def by_section(workspace: Workspace) -> BySection:
+    series = current_series(workspace)
+    table = topics_by_section(series.weights, series.articles["section"])
+    if table is None:
+        raise NewstideError(
+            "The articles have fewer than two sections. Import them with a `section` column."
+        )
+    topic, section = np.indices(table.shares.shape).reshape(2, -1)
+    cells = series.topics.select("topic", "name", "keep")[topic].with_columns(
+        section=pl.Series(table.sections).gather(section),
+        share=table.shares.ravel(),
+        articles=table.dominant.ravel(),
+    )
+    kept = cells.filter("keep").drop("keep").sort("topic", maintain_order=True)
+    return BySection(kept, table.agreement, table.purity)

@@ -1,1 +1,0 @@
-"""Where articles and language data come from."""

@@ -1,0 +1,199 @@
+"""Two fits side by side, matched as a refit matches them. The study's model is left as it is."""
+
+import logging
+import warnings
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from newstide.errors import NewstideError
+from newstide.models.kinds import fit_topics, mixture_prior, relative_error, unit_rows
+from newstide.models.lda.likelihood import likelihood, mixtures
+from newstide.models.nmf import als
+from newstide.numeric.arrays import Floats
+from newstide.progress import tracked
+from newstide.stages.select import Selection
+from newstide.stages.vectorize import training_articles
+from newstide.text.cleaning import modelled_text
+from newstide.text.tfidf import tfidf
+from newstide.topics.matching import GOOD_MATCH, pair, similarity
+from newstide.topics.terms import top_positions
+from newstide.tuning.trials import Corpus, check_topics, training_corpus, usual_topics
+from newstide.workspace.curation import curated
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import Model, current_model
+from newstide.workspace.shards import read_shard
+
+log = logging.getLogger(__name__)
+
+_STORED = ("current", "previous")
+_KINDS = {"nmf": "nmf", "als": "nmf", "lda": "lda", "sklearn-nmf": "nmf", "sklearn-lda": "lda"}
+_MEASURES = ("error", "mean_squared_error", "perplexity")
+_TERMS = 6
+
+
+@dataclass(frozen=True)
+class Comparison:
+    fits: pl.DataFrame  # fit, kind, topics, seconds, and error, mean_squared_error or perplexity
+    topics: pl.DataFrame  # the pairs, most similar first, then the topics that have no partner
+
+
+@dataclass(frozen=True)
+class _Fit:
+    name: str
+    kind: str
+    H: Floats  # rows of unit length
+    corpus: Corpus
+    ids: list[int]
+    names: list[str] | None = None
+    seconds: float | None = None
+
+
+def compare(
+    workspace: Workspace, left: str = "current", right: str = "sklearn", topics: int | None = None
+) -> Comparison:
+    """A fit is `current`, `previous`, or a method to fit now, as METHOD[:TOPICS[:SEED]]."""
+    asked = {said: _parse(said) for said in (left, right)}
+    models = {
+        said: _stored_model(workspace, method)
+        for said, (method, _) in asked.items()
+        if method in _STORED
+    }
+    like = next(iter(models.values())).facts if models else {}
+    corpus, settings = training_corpus(workspace), workspace.settings.model
+    with workspace.lock():
+        stored = {said: _stored_fit(workspace, said, model) for said, model in models.items()}
+    topics = like.get("topics") if topics is None else topics
+    recipes = {}
+    for said, (method, numbers) in asked.items():
+        if said not in stored:
+            k = numbers[0] if numbers else topics
+            k = usual_topics(workspace, corpus) if k is None else k
+            check_topics(k, corpus.counts)  # before the other fit has taken its minutes
+            if method == "sklearn":
+                method = f"sklearn-{like.get('kind', settings.kind)}"
+            recipes[said] = method, k, numbers[1] if numbers[1:] else settings.seed
+    fits = [
+        stored.get(said) or _fresh_fit(said, corpus, *recipes[said])
+        for said in tracked("compare", [left, right])
+    ]
+    schema = {"seconds": pl.Float64, **dict.fromkeys(_MEASURES, pl.Float64)}
+    measured = pl.DataFrame(list(map(_measured, fits)), schema_overrides=schema)
+    return Comparison(measured, _paired(*fits))
+
+
+def _parse(said: str) -> tuple[str, list[int]]:
+    method, *numbers = said.strip().lower().replace("scikit-learn", "sklearn").split(":")
+    most = 0 if method in _STORED else 2
+    known = (*_STORED, *_KINDS, "sklearn")
+    if method not in known or len(numbers) > most or not all(map(str.isdecimal, numbers)):
+        raise NewstideError(
+            f"There is no fit {said!r}. Choose from: {', '.join(known)}. A method may be followed "
+            "by a number of topics and a seed, as in nmf:20 or lda:20:1."
+        )
+    return method, list(map(int, numbers))
+
+
+def _stored_model(workspace: Workspace, which: str) -> Model:
+    if which == "current":
+        return current_model(workspace)
+    if key := workspace.state.previous_model:
+        return Model(workspace.artifacts, key)
+    raise NewstideError("There is no previous model until a refit. Compare with `nmf` or `lda`.")
+
+
+def _stored_fit(workspace: Workspace, which: str, model: Model) -> _Fit:
+    """Measured on today's training window, in the model's own vocabulary."""
+    selection = Selection(workspace.artifacts, workspace.latest("select"))
+    training = training_articles(selection, workspace.settings.model).select("id")
+    shards = (
+        read_shard(model.artifacts, key).join(training, "id", "semi") for key in selection.shards
+    )
+    counts = [
+        model.vocabulary.count(modelled_text(texts, model.repeated_lines))
+        for texts in shards
+        if len(texts)
+    ]
+    names = {entry.topic: entry.name for entry in curated(workspace, current_model(workspace))}
+    ids = model.topics["topic"].to_list()
+    return _Fit(
+        which,
+        model.facts["kind"],
+        np.array(model.basis.T),
+        Corpus(sparse.vstack(counts, "csr"), model.terms),
+        ids,
+        [names.get(entry.topic, entry.name) for entry in model.entries],
+    )
+
+
+def _fresh_fit(name: str, corpus: Corpus, method: str, k: int, seed: int) -> _Fit:
+    started = perf_counter()
+    if method == "als":
+        H = als.factorise(tfidf(corpus.counts, corpus.idf), k, np.random.default_rng(seed)).H
+    elif method.startswith("sklearn"):
+        log.info("Fitting with scikit-learn, which can take many minutes on a large study.")
+        H = _scikit_learn(_KINDS[method], corpus, k, seed)
+    else:
+        H = fit_topics(method, corpus.counts, corpus.idf, k, seed).H
+    return _Fit(name, _KINDS[method], H, corpus, list(range(k)), None, perf_counter() - started)
+
+
+def _scikit_learn(kind: str, corpus: Corpus, k: int, seed: int) -> Floats:
+    """With its default settings."""
+    from sklearn.decomposition import NMF, LatentDirichletAllocation
+    from sklearn.exceptions import ConvergenceWarning
+
+    X = corpus.counts if kind == "lda" else tfidf(corpus.counts, corpus.idf)
+    model = (LatentDirichletAllocation if kind == "lda" else NMF)(k, random_state=seed % 2**32)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return unit_rows(model.fit(X).components_)
+
+
+def _measured(fit: _Fit) -> dict[str, Any]:
+    row = {"fit": fit.name, "kind": fit.kind, "topics": len(fit.H), "seconds": fit.seconds}
+    row |= dict.fromkeys(_MEASURES)
+    counts = fit.corpus.counts
+    if fit.kind == "lda":
+        shares = mixtures(counts, fit.H, mixture_prior(len(fit.H)))
+        return row | {"perplexity": likelihood(counts, shares, fit.H).perplexity}
+    X = tfidf(counts, fit.corpus.idf)
+    error = relative_error(X, fit.H)
+    mean_square = np.square(X.data).sum(dtype=float) / X.shape[0] / X.shape[1]
+    return row | {"error": error, "mean_squared_error": error**2 * mean_square}
+
+
+def _paired(left: _Fit, right: _Fit) -> pl.DataFrame:
+    cosines = similarity(
+        left.H.T, left.corpus.terms["words"], right.H.T, right.corpus.terms["words"]
+    )
+    matched = pair(cosines, GOOD_MATCH)
+    rest = [
+        np.setdiff1d(np.arange(n), taken) for n, taken in zip(cosines.shape, matched, strict=True)
+    ]
+    loose = pair(cosines[np.ix_(*rest)])
+    lefts, rights = (np.r_[matched[side], rest[side][loose[side]]] for side in (0, 1))
+    pairs = pl.DataFrame(
+        {
+            "left": lefts,
+            "right": rights,
+            "similarity": cosines[lefts, rights].clip(max=1).astype(float),
+            "matched": np.arange(len(lefts)) < len(matched[0]),
+        }
+    )
+    return (
+        pairs.join(_described(left, "left"), "left", "full", coalesce=True)
+        .join(_described(right, "right"), "right", "full", coalesce=True)
+        .sort(-pl.col("similarity"), "left", "right", nulls_last=True)
+        .select("similarity", pl.col("matched").fill_null(False), pl.col("^(left|right)_.*$"))
+    )
+
+
+def _described(fit: _Fit, side: str) -> pl.DataFrame:
+    terms = [fit.corpus.terms["term"].gather(top_positions(row, _TERMS)).to_list() for row in fit.H]
+    columns = {"topic": fit.ids, "name": fit.names, "terms": pl.Series(terms, dtype=pl.List(str))}
+    named = {f"{side}_{name}": values for name, values in columns.items() if values is not None}
+    return pl.DataFrame({side: np.arange(len(terms)), **named})

@@ -1,0 +1,50 @@
+"""The training window's counts, for fits that are tried out and never become the study's model."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from scipy import sparse
+
+from newstide.errors import NewstideError
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.stages.fit import topic_count
+from newstide.stages.select import select
+from newstide.stages.vectorize import make_vectors
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import Model
+
+MOST_TOPICS = 2000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    counts: Sparse
+    terms: pl.DataFrame
+
+    @property
+    def idf(self) -> Floats:
+        return self.terms["idf"].to_numpy()
+
+
+def training_corpus(workspace: Workspace) -> Corpus:
+    """As study.toml stands now. It is read whole, so the study is free while the trials run."""
+    artifacts, settings = workspace.artifacts, workspace.settings
+    with workspace.lock():
+        key = make_vectors(artifacts, select(workspace), settings.text, settings.model)
+        counts = sparse.load_npz(artifacts.path(key) / "counts.npz")
+        return Corpus(counts, Model(artifacts, key).terms)
+
+
+def usual_topics(workspace: Workspace, corpus: Corpus) -> int:
+    """What a fit would take now. A trial on the first few articles must not settle the default."""
+    articles, terms = corpus.counts.shape
+    return topic_count(workspace, {"articles": articles, "terms": terms}, settle=False)
+
+
+def check_topics(topics: int, counts: Sparse) -> None:
+    most = min(*counts.shape, MOST_TOPICS)
+    if not 1 <= topics <= most:
+        raise NewstideError(
+            f"{topics} topics cannot be found in {counts.shape[0]:,} articles with "
+            f"{counts.shape[1]:,} terms. Ask for 1 to {most}."
+        )

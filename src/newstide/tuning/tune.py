@@ -1,0 +1,134 @@
+"""Try several numbers of topics on an 80:20 split. The study's model is left as it is."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.models.kinds import fit_topics, mixture_prior, relative_error
+from newstide.models.lda.likelihood import completion
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.progress import tracked
+from newstide.stores.files import write_atomically
+from newstide.text.tfidf import tfidf
+from newstide.topics.matching import pair
+from newstide.tuning.choice import choose_topics
+from newstide.tuning.evaluation import diversity, npmi
+from newstide.tuning.trials import MOST_TOPICS, check_topics, training_corpus, usual_topics
+from newstide.workspace.folder import Workspace
+
+_FITS = {"nmf": "error", "lda": "perplexity"}
+_PLOT_FORMATS = (".png", ".svg", ".pdf")
+_TEST_SHARE, _LEAST_ARTICLES, _TOP_TERMS = 0.2, 10, 10
+
+
+@dataclass(frozen=True)
+class Tuning:
+    table: pl.DataFrame  # a row for each number of topics; measures are means over the seeds
+    recommended: int
+    reason: str
+    plot: Path
+
+
+def tune(
+    workspace: Workspace,
+    topics: Sequence[int] | None = None,
+    kind: str | None = None,
+    seeds: int = 3,
+    plot: str | Path | None = None,
+) -> Tuning:
+    settings = workspace.settings.model
+    kind, plot = kind or settings.kind, Path(plot or workspace.data / "tune.png").expanduser()
+    _check_options(kind, seeds, plot)
+    corpus = training_corpus(workspace)
+    train, test = _split(corpus.counts, settings.seed)
+    if topics is None or not len(topics):
+        around = usual_topics(workspace, corpus) * np.array([0.5, 0.75, 1, 1.5, 2])
+        topics = list(around.clip(1, min(*train.shape, MOST_TOPICS)).round())
+    for k in (counts := sorted(set(map(int, topics)))):
+        check_topics(k, train)
+    rows = []
+    for k in tracked("tune", counts):
+        fits = [fit_topics(kind, train, corpus.idf, k, settings.seed + n).H for n in range(seeds)]
+        measured = pl.DataFrame([_measure(kind, H, train, test, corpus.idf) for H in fits]).mean()
+        rows.append({"topics": k, **measured.row(0, named=True), "stability": stability(fits)})
+    table = pl.DataFrame(rows)
+    recommended, reason = choose_topics(table, f"test_{_FITS[kind]}")
+    write_atomically(plot, _drawn(table, recommended, plot.suffix[1:].lower()))
+    table = table.with_columns(recommended=pl.col("topics") == recommended)
+    return Tuning(table, recommended, reason, plot)
+
+
+def stability(fits: Sequence[Floats]) -> float:
+    """The mean cosine of matched topics, over each two fits."""
+    cosines = (one @ other.T for one, other in combinations(fits, 2))
+    return min(float(np.mean([matrix[pair(matrix)].mean() for matrix in cosines])), 1.0)
+
+
+def _check_options(kind: str, seeds: int, plot: Path) -> None:
+    if kind not in _FITS:
+        raise NewstideError(f"There is no kind of model {kind!r}. Choose nmf or lda.")
+    if seeds < 2:
+        raise NewstideError("Stability compares fits, so --seeds must be 2 or more.")
+    if plot.suffix.lower() not in _PLOT_FORMATS or not plot.parent.is_dir():
+        raise NewstideError(
+            f"The plot cannot be written to {plot}. Name a {', '.join(_PLOT_FORMATS)} file in a "
+            "folder that exists."
+        )
+
+
+def _split(counts: Sparse, seed: int) -> tuple[Sparse, Sparse]:
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(counts.getnnz(axis=1)))
+    if len(rows) < _LEAST_ARTICLES:
+        raise NewstideError(
+            f"An 80:20 split needs {_LEAST_ARTICLES} articles or more, and the training window has "
+            f"{len(rows)}. Import more, or widen `train_from` and `train_to` under [model]."
+        )
+    cut = round(_TEST_SHARE * len(rows))
+    return counts[np.sort(rows[cut:])], counts[np.sort(rows[:cut])]
+
+
+def _measure(kind: str, H: Floats, train: Sparse, test: Sparse, idf: Floats) -> dict[str, float]:
+    measures = {}
+    for name, counts in {"train": train, "test": test}.items():
+        if kind == "lda":
+            found = completion(counts, H, mixture_prior(len(H)), np.random.default_rng(0))
+            measures[f"{name}_log_likelihood"] = found.log_likelihood
+            measures[f"{name}_perplexity"] = found.perplexity
+        else:
+            measures[f"{name}_error"] = relative_error(tfidf(counts, idf), H)
+    shown = min(_TOP_TERMS, H.shape[1])
+    top = np.argpartition(-H, shown - 1)[:, :shown]
+    return measures | {"coherence": npmi(top, train), "diversity": diversity(top)}
+
+
+def _drawn(table: pl.DataFrame, recommended: int, format: str) -> bytes:
+    """A panel for each measure, with train and test together."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+
+    panels: dict[str, list[str]] = {}
+    for column in table.columns[1:]:
+        panels.setdefault(column.removeprefix("train_").removeprefix("test_"), []).append(column)
+    # The two log-likelihoods sum over different numbers of tokens, so they share no axis.
+    panels = {column: [column] for column in panels.pop("log_likelihood", [])} | panels
+    across = len(panels) // 2
+    figure = Figure(figsize=(4 * across, 6), layout="constrained")
+    figure.suptitle(f"Recommended: {recommended} topics (dotted line)")
+    for axes, (title, columns) in zip(figure.subplots(2, across).flat, panels.items(), strict=True):
+        for column in columns:
+            colour = "#999999" if column.startswith("train") else "#0072b2"
+            axes.plot(table["topics"], table[column], "o-", c=colour, label=column.split("_")[0])
+        axes.axvline(recommended, color="#d55e00", linestyle=":")
+        axes.set(title=title.replace("_", " ").capitalize(), xlabel="Topics")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.spines[["top", "right"]].set_visible(False)
+        if len(columns) > 1:
+            axes.legend(frameon=False)
+    figure.savefig(buffer := io.BytesIO(), format=format, dpi=120)
+    return buffer.getvalue()

@@ -1,0 +1,98 @@
+"""What only the texts tell `select`: repeated lines, snippets and duplicate signatures.
+
+Each shard's findings are artifacts of their own, so a refresh reads few texts again.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from newstide.numeric.arrays import Ints
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.text import cleaning
+from newstide.workspace.shards import for_each, read_shard, spans
+
+_BODY_ALONE_FROM = 150  # characters; wire copy runs under many headlines
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Rows are in the order of the shards."""
+
+    artifacts: Artifacts
+    keys: list[str]
+    lines: Sequence[str] = ()  # the artifacts that hold each shard's line keys
+
+    @property
+    def repeated_lines(self) -> pl.DataFrame:
+        return self._table("repeated-lines").unique().sort("source", "line")
+
+    @property
+    def snippets(self) -> pl.Series:
+        return self._table("snippets").to_series()
+
+    @property
+    def signatures(self) -> Ints:
+        return np.concatenate([np.load(folder / "signatures.npy") for folder in self._folders])
+
+    @property
+    def _folders(self) -> list[Path]:
+        return [self.artifacts.path(key) for key in self.keys]
+
+    def _table(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet([folder / f"{name}.parquet" for folder in self._folders], glob=False)
+
+
+def examine(
+    artifacts: Artifacts, shards: list[str], articles: pl.DataFrame, drop_lines: bool
+) -> Findings:
+    """`articles` has the shards' rows, in their order."""
+    hashed: list[str] = []
+    repeated = [pl.Series(dtype=pl.UInt64)] * len(shards)
+    if drop_lines:
+        hashed = for_each("select", partial(_hash_lines, artifacts), shards)
+        lines = [
+            pl.read_parquet(artifacts.path(key) / "lines.parquet", glob=False) for key in hashed
+        ]
+        every = pl.concat(
+            part.with_columns(pl.col("row") + rows.start)
+            for part, rows in zip(lines, spans(artifacts, shards), strict=True)
+        )
+        keys = cleaning.repeated_keys(every, articles).implode()
+        repeated = [part["key"].filter(part["key"].is_in(keys)).unique().sort() for part in lines]
+    jobs = list(zip(shards, repeated, strict=True))
+    found = for_each("select", lambda job: _read(artifacts, *job), jobs)
+    return Findings(artifacts, found, hashed)
+
+
+def _hash_lines(artifacts: Artifacts, shard: str) -> str:
+    def write(folder: Path) -> Facts:
+        lines = cleaning.line_keys(read_shard(artifacts, shard, ["source", "body"]))
+        lines.write_parquet(folder / "lines.parquet", compression="lz4", statistics=False)
+        return {}
+
+    return artifacts.make(fingerprint("lines", shard, pl.__version__), write)
+
+
+def _read(artifacts: Artifacts, shard: str, repeated: pl.Series) -> str:
+    def write(folder: Path) -> Facts:
+        from newstide.text.duplicates import signatures
+
+        texts = read_shard(artifacts, shard)
+        lines = cleaning.lines_with(texts, repeated)
+        lines.write_parquet(folder / "repeated-lines.parquet")
+        texts, body = cleaning.without_lines(texts, lines), pl.col("body")
+        texts.select(cleaning.snippet(body)).write_parquet(folder / "snippets.parquet")
+        compared = (
+            pl.when(body.str.len_bytes() >= _BODY_ALONE_FROM)
+            .then(body)
+            .otherwise(pl.concat_str("title", body, separator="\n", ignore_nulls=True))
+        )
+        np.save(folder / "signatures.npy", signatures(texts.select(compared).to_series()))
+        return {}
+
+    return artifacts.make(fingerprint("findings", shard, repeated.to_list()), write)

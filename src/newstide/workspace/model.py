@@ -1,0 +1,102 @@
+"""A stored model: its vocabulary, cleaning rules and topics, frozen at the fit."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.numeric.arrays import Floats
+from newstide.stores.artifacts import fingerprint
+from newstide.text.lexicon import Lexicon
+from newstide.topics.curation import Entry
+from newstide.topics.terms import SEPARATOR, SHOWN
+from newstide.workspace.folder import Workspace
+from newstide.workspace.stored import Stored
+
+if TYPE_CHECKING:
+    from newstide.text.vocabulary import Vocabulary
+
+VOCABULARY_FILES = ("terms.parquet", "lemmas.parquet", "lexicon.json", "repeated-lines.parquet")
+
+
+def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.DataFrame) -> None:
+    lexicon = vocabulary.lexicon
+    vocabulary.terms.write_parquet(folder / "terms.parquet")
+    lexicon.lemmas.write_parquet(folder / "lemmas.parquet")
+    repeated_lines.write_parquet(folder / "repeated-lines.parquet")
+    words = {"language": lexicon.language, "stop_words": lexicon.stop_words, "links": lexicon.links}
+    (folder / "lexicon.json").write_text(json.dumps(words))
+
+
+class Model(Stored):
+    """The vocabulary's properties also work on a `vectorize` artifact."""
+
+    @cached_property
+    def terms(self) -> pl.DataFrame:
+        return self._table("terms")
+
+    @cached_property
+    def vocabulary(self) -> "Vocabulary":
+        from newstide.text.vocabulary import Vocabulary
+
+        words = json.loads((self._folder / "lexicon.json").read_bytes())
+        return Vocabulary(Lexicon(**words, lemmas=self._table("lemmas")), self.terms)
+
+    @cached_property
+    def repeated_lines(self) -> pl.DataFrame:
+        return self._table("repeated-lines")
+
+    @cached_property
+    def known_ids(self) -> pl.Series:
+        """The articles that the study had at the fit, in the training window or not."""
+        return self._table("known-ids")["id"]
+
+    @cached_property
+    def basis(self) -> Floats:
+        """(terms, topics), each column of unit length; read from disk as it is used."""
+        basis: Floats = np.load(self._folder / "basis.npy", mmap_mode="r")
+        return basis
+
+    @cached_property
+    def topics(self) -> pl.DataFrame:
+        """A row for each column of `basis`: topic, name, kind, suggestion, terms, weights."""
+        return self._table("topics")
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The rows of topics.csv before anyone has edited it."""
+        columns = self.topics.select(
+            "topic",
+            "name",
+            "kind",
+            "suggestion",
+            terms=pl.col("terms").list.head(SHOWN).list.join(SEPARATOR),
+            auto_name="name",
+            auto_kind="kind",
+        )
+        return [Entry(**row) for row in columns.iter_rows(named=True)]
+
+
+def settings_fingerprint(workspace: Workspace) -> str:
+    # Defaults are left out, so that a release which adds a setting refits no one's model.
+    tables = workspace.settings.text, workspace.settings.model
+    return fingerprint("settings", *(table.model_dump(exclude_defaults=True) for table in tables))
+
+
+def standing_model(workspace: Workspace) -> Model | None:
+    """The current model, unless it is lost or [text] or [model] has changed since the fit."""
+    state = workspace.state
+    unchanged = state.fitted_settings == settings_fingerprint(workspace)
+    if state.model and unchanged and workspace.artifacts.exists(state.model):
+        return Model(workspace.artifacts, state.model)
+    return None
+
+
+def current_model(workspace: Workspace) -> Model:
+    if key := workspace.state.model:
+        return Model(workspace.artifacts, key)
+    raise NewstideError("The study has no model yet. Run `newstide run`.")

@@ -1,0 +1,103 @@
+"""topics.csv as a spreadsheet reads and saves it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.files.spreadsheet import to_csv
+from newstide.files.tables import name_columns, read_table
+from newstide.topics.curation import KINDS, Entry
+
+SCHEMA = pl.Schema(
+    {
+        "topic": pl.Int64(),
+        "name": pl.String(),
+        "keep": pl.Boolean(),
+        "kind": pl.String(),
+        "merge_into": pl.Int64(),
+        "terms": pl.String(),
+        "suggestion": pl.String(),
+        "auto_name": pl.String(),
+        "auto_kind": pl.String(),
+    }
+)
+_HEADERS = {name: [name] for name in SCHEMA}
+_KEEP = dict.fromkeys(["", "true", "yes", "y", "1", "keep", "wahr", "vrai", "verdadero"], True)
+_KEEP |= dict.fromkeys(["false", "no", "n", "0", "drop", "falsch", "faux", "falso"], False)
+
+
+def as_table(entries: Sequence[Entry]) -> pl.DataFrame:
+    own = {name: pl.String for entry in entries for name in entry.own_columns}
+    rows = [{**asdict(entry), **entry.own_columns} for entry in entries]
+    return pl.DataFrame(rows, {**SCHEMA, **own})
+
+
+def as_bytes(entries: Sequence[Entry]) -> bytes:
+    table = as_table(entries).with_columns(pl.col(pl.String).replace("", None))
+    text = to_csv(table)
+    # Without the byte-order mark, Excel garbles accents.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def read_entries(path: Path) -> list[Entry]:
+    if not path.exists():
+        return []
+    table = read_table(path, SCHEMA.names(), options=False)
+    for place, reason in table.rejected:
+        raise NewstideError(f"{path}, {place}: {reason}. Put quotes around text that has a comma.")
+    ours = {column: name for name, column in name_columns(table.rows.columns, _HEADERS, {}).items()}
+    rows = [
+        {
+            ours.get(column, column): cell.replace("\u00a0", " ").strip()
+            for column, cell in row.items()
+        }
+        for row in table.rows.iter_rows(named=True)
+    ]
+    if rows and "topic" not in rows[0]:
+        raise NewstideError(f"{path} has no `topic` column. Its header is: {', '.join(SCHEMA)}.")
+    entries = []
+    for place, row in zip(table.places, rows, strict=True):
+        try:
+            entries.append(_entry(row, rows))
+        except ValueError as error:
+            raise NewstideError(f"{path}, {place}: {error}.") from None
+    return entries
+
+
+def _entry(row: Mapping[str, str], rows: Sequence[Mapping[str, str]]) -> Entry:
+    keep, kind, target = (row.get(name, "").casefold() for name in ("keep", "kind", "merge_into"))
+    if keep not in _KEEP:
+        raise ValueError(f"`keep` is {keep!r}; write true or false")
+    if kind not in ("", *KINDS):
+        raise ValueError(f"`kind` is {kind!r}; write {' or '.join(KINDS)}")
+    if target and not target.isdecimal():
+        named = [
+            other
+            for other in rows
+            if other is not row and other.get("name", "").casefold() == target
+        ]
+        # Of rows that share a name, the one that is merged nowhere is meant.
+        named = [other for other in named if not other["merge_into"]] or named
+        target = named[0]["topic"] if len(named) == 1 else target
+    return Entry(
+        _topic_id(row["topic"], "topic"),
+        row.get("name", ""),
+        _KEEP[keep],
+        kind,
+        _topic_id(target, "merge_into"),
+        row.get("terms", ""),
+        row.get("suggestion", ""),
+        row.get("auto_name", ""),
+        row.get("auto_kind", ""),
+        {name: cell for name, cell in row.items() if name not in SCHEMA},
+    )
+
+
+def _topic_id(cell: str, column: str) -> int | None:
+    whole, _, fraction = cell.replace(",", ".").partition(".")
+    if cell and not (whole.isdecimal() and len(whole) < 10 and not fraction.strip("0")):
+        raise ValueError(f"`{column}` is {cell!r}; write a topic's number")
+    return int(whole) if cell else None

@@ -1,0 +1,36 @@
+"""Start a study from a template."""
+
+import shutil
+from importlib.resources import files
+from pathlib import Path
+
+from newstide.errors import NewstideError
+from newstide.stores.files import refuse_foreign
+from newstide.workspace.folder import SETTINGS_FILE
+
+_TEMPLATES = Path(str(files("newstide"))) / "curation"
+
+
+def template_names() -> list[str]:
+    return sorted(path.parent.name for path in _TEMPLATES.glob(f"*/{SETTINGS_FILE}"))
+
+
+def create_study(folder: Path, template: str = "blank") -> None:
+    if template not in template_names():
+        raise NewstideError(
+            f"There is no template {template!r}. Choose one of: {', '.join(template_names())}."
+        )
+    sources = sorted((_TEMPLATES / template).iterdir())
+    for source in sources:
+        if (folder / source.name).exists():
+            raise NewstideError(f"{folder / source.name} already exists. Choose another folder.")
+    refuse_foreign(folder / "site")
+    refuse_foreign(folder / "data")
+    folder.mkdir(parents=True, exist_ok=True)
+    for source in sources:
+        shutil.copyfile(source, folder / source.name)
+
+
+def ensure_study(folder: Path, template: str = "blank") -> None:
+    if not (folder / SETTINGS_FILE).exists():
+        create_study(folder, template)

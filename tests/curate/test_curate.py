@@ -1,0 +1,177 @@
+"""`newstide curate`: its page in Chromium, and its server."""
+
+import re
+import signal
+import socket
+import struct
+
+import httpx
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+from newstide.curate.curator import Curator
+from newstide.curate.server import CurateServer
+from newstide.workspace.folder import Workspace
+from support.browser import serious_findings, serving
+from support.processes import NEWSTIDE, newstide, running, wait_until
+from support.studies import new_study
+
+
+@pytest.fixture
+def server(built):
+    with serving(CurateServer(Curator(built.folder))) as server:
+        yield server
+
+
+@pytest.fixture
+def page(visit, server):
+    return visit(server.url, ready=".evidence")
+
+
+def _sheet(study):
+    return pl.read_csv(study.folder / "topics.csv", infer_schema=False)
+
+
+def _row(study, topic):
+    return _sheet(study).filter(topic=topic).row(0, named=True)
+
+
+def _press(page, *keys):
+    """Returns the topic that the keys began on."""
+    topic = page.evaluate("location.hash.slice(1)")
+    for key in keys:
+        page.keyboard.press(key) if len(key) == 1 or key.isalpha() else page.keyboard.type(key)
+    expect(page.locator("#status")).not_to_have_text("Saving…")
+    return topic
+
+
+def _edit(server, change, version=None, **options):
+    version = version or httpx.get(f"{server.url}sheet").json()["version"]
+    return httpx.post(f"{server.url}edit", json={"version": version, "change": change}, **options)
+
+
+def test_the_keyboard_names_drops_merges_and_undoes(page, built):
+    untouched = (built.folder / "topics.csv").read_bytes()
+    assert page.locator(".sparkline").count() == 1
+    assert page.locator(".headlines li").count() == 8
+
+    first = _press(page, "n", "=Dúd, <b>my</b> pick", "Enter", "p", "j")
+    dropped = _press(page, "d")
+    merged = _press(page, "m", "my</b> pick", "Enter")
+    assert (_row(built, first)["kind"], _row(built, dropped)["keep"]) == ("person", "false")
+    assert _row(built, merged)["merge_into"] == first
+    assert built.topics().filter(topic=int(first))["name"].item() == "=Dúd, <b>my</b> pick"
+    assert page.locator("#tally").inner_text() == "4 kept · 1 dropped · 1 merged · 1 named"
+    assert serious_findings(page) == []
+
+    _press(page, "b")
+    expect(page.locator("#status")).to_contain_text("The site is at")
+    assert "Dúd" in next((built.folder / "site" / "assets").glob("study.*")).read_text()
+
+    _press(page, "u", "u", "u", "u")
+    assert (built.folder / "topics.csv").read_bytes() == untouched
+
+
+def test_escape_cancels_a_name_and_a_click_elsewhere_saves_it(page, built):
+    before = _sheet(built)
+    _press(page, "n", "second thoughts", "Escape", "j")
+    assert _sheet(built).equals(before)
+
+    topic = _press(page, "n", "My name")
+    page.locator("#list button").last.click()
+    expect(page.locator(".kicker")).to_contain_text("6 of 6")
+    _press(page)
+    assert _sheet(built).filter(name="My name")["topic"].to_list() == [topic]
+
+
+def test_undo_restores_a_name_too_long_to_type(visit, server, built):
+    _sheet(built).with_columns(name=pl.lit("x" * 300)).write_csv(built.folder / "topics.csv")
+    page = visit(server.url, ready=".evidence")
+    topic = _press(page, "n", "Short name", "Enter", "u")
+    assert _row(built, topic)["name"] == "x" * 300
+
+
+def test_the_next_topic_opens_at_its_name(visit, server):
+    page = visit(server.url, ready=".evidence", viewport={"width": 375, "height": 700})
+    page.locator("#topic").evaluate("main => main.scrollTop = 300")
+    _press(page, "j")
+    assert page.locator("#topic").evaluate("main => main.scrollTop") == 0
+
+
+def test_an_edit_made_elsewhere_is_shown_and_kept(page, built):
+    topic = _press(page, "p", "n")
+    elsewhere = _sheet(built).with_columns(name=pl.lit("Sheet ") + pl.col("topic"), remark="topic")
+    elsewhere.reverse().write_csv(built.folder / "topics.csv")
+
+    expect(page.get_by_label("Name", exact=True)).to_have_value(f"Sheet {topic}")
+    expect(page.locator("#status")).to_contain_text("changed elsewhere")
+    _press(page, "Enter", "u", "d")
+    dropped = pl.when(topic=topic).then(pl.lit("false")).otherwise("keep")
+    assert _sheet(built).equals(elsewhere.reverse().with_columns(keep=dropped))
+
+
+def test_an_edit_that_cannot_be_saved_says_so_and_is_taken_back(page, built):
+    with Workspace(built.folder).lock():
+        _press(page, "d")
+        expect(page.locator("#status")).to_contain_text("Not saved: The study is in use")
+    assert page.locator("#tally").inner_text().startswith("6 kept")
+
+
+def test_stale_and_impossible_edits_change_nothing(server, built):
+    stale = httpx.get(f"{server.url}sheet").json()["version"]
+    assert _edit(server, {"topic": 0, "merge_into": 1}).status_code == 200
+    before = _sheet(built)
+
+    assert _edit(server, {"topic": 2, "keep": False}, stale).status_code == 409
+    assert "circle" in _edit(server, {"topic": 1, "merge_into": 0}).json()["error"]
+    assert "no such topic" in _edit(server, {"topic": 1, "merge_into": 99}).json()["error"]
+    assert _edit(server, {"topic": 1, "terms": "mine"}).status_code == 400
+    assert _edit(server, {"topic": 1, "name": "x" * 20_000}).status_code == 413
+    assert _sheet(built).equals(before)
+
+
+def test_only_its_own_page_is_answered(server, built):
+    before = _sheet(built)
+    assert server.server_address[0] == "127.0.0.1"
+    for headers in (
+        {"Origin": "https://news.example"},
+        {"Origin": "null"},
+        {"Host": f"news.example:{server.server_port}"},
+        {"Sec-Fetch-Site": "same-site"},
+    ):
+        assert _edit(server, {"topic": 0, "keep": False}, headers=headers).status_code == 403
+        assert httpx.get(f"{server.url}sheet", headers=headers).status_code == 403
+    assert httpx.get(server.url.replace(server.secret, "other") + "sheet").status_code == 403
+    assert httpx.get(f"{server.url}study.toml").status_code == 404
+    assert _sheet(built).equals(before)
+
+
+def test_a_page_closed_before_its_answer_leaves_no_traceback(built, capsys):
+    with CurateServer(Curator(built.folder)) as server:
+        with socket.create_connection(server.server_address) as page:
+            page.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            page.sendall(f"GET /{server.secret}/ HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+            accepted = server.get_request()
+        server.process_request_thread(*accepted)
+    assert "Traceback" not in capsys.readouterr().err
+
+
+def test_the_command_prints_its_address_and_stops_on_ctrl_c(built, tmp_path):
+    log = tmp_path / "log"
+    command = [*NEWSTIDE, "curate", "--study", built.folder, "--no-browser"]
+
+    def hear_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with running(command, log, preexec_fn=hear_ctrl_c) as process:
+        address = wait_until(lambda: re.search(r"http://\S+/\n", log.read_text()), "the address")
+        assert "Curate topics" in httpx.get(address[0].strip(), timeout=60).text
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert "newstide build" in log.read_text()
+
+
+def test_a_study_with_no_model_names_the_next_step(tmp_path):
+    new_study(tmp_path)
+    assert "newstide run" in newstide("curate", "--study", tmp_path, ok=False).stderr

@@ -1,0 +1,358 @@
+"""The fetch stage against sites on loopback."""
+
+# ruff: noqa: F811
+
+import asyncio
+import gzip
+import itertools
+import signal
+import threading
+import time
+from datetime import UTC, date, datetime, timedelta
+from email.utils import format_datetime
+
+import polars as pl
+import pytest
+
+from newstide.extraction.markup import MAX_PAGE_BYTES
+from newstide.fetch import polite
+from newstide.fetch.hosts import PATIENCE, REST_SECONDS, retry_after
+from newstide.fetch.pages import extract_shard
+from newstide.stages.fetch import fetch, unfetched
+from newstide.stores.articles import complete
+from newstide.workspace.folder import Workspace
+from support import corpus
+from support.fetching import listed, site  # noqa: F401
+from support.pages import (
+    CHALLENGE,
+    FETCH_SETTINGS,
+    FRONT_PAGE,
+    TEASER,
+    Reply,
+    article_page,
+    redirect,
+    serving_pages,
+    story,
+)
+from support.processes import NEWSTIDE, newstide, running, wait_until
+from support.studies import SETTINGS, add, new_study, run_stages
+
+TEXT = "\n\n".join(story())
+
+
+@pytest.fixture(autouse=True)
+def _quick_retries(monkeypatch):
+    monkeypatch.setattr(polite, "_FIRST_RETRY_SECONDS", 0.001)
+
+
+def numbered(site, count, page=None):
+    return [site.add(f"/a{n}", page or article_page(story(f"no. {n}"))) for n in range(count)]
+
+
+def test_fills_what_is_missing_and_replaces_nothing(site, tmp_path):
+    study = new_study(tmp_path, FETCH_SETTINGS)
+    given = {
+        "id": ["bare", "described", "whole"],
+        "url": numbered(site, 3, article_page()),
+        "title": [None, "My title", None],
+        "date": [None, "1999-12-31", None],
+        "text": [None, None, "My text"],
+    }
+    add(study, pl.DataFrame(given))
+    assert fetch(Workspace(tmp_path)) == {"fetched": 2}
+    assert add(study, pl.DataFrame(given)) == 0
+    assert study.export("articles", True).sort("id").select("title", "date", "text").rows() == [
+        ("Sea wall repairs run late", date(2003, 4, 5), TEXT),
+        ("My title", date(1999, 12, 31), TEXT),
+        (None, None, "My text"),
+    ]
+    assert fetch(Workspace(tmp_path)) == {}
+    assert sorted(site.asked) == ["/a0", "/a1"]
+    assert Workspace(tmp_path).artifacts.keys() == []
+
+
+def test_only_articles_are_stored_and_each_other_page_has_a_reason(site, listed):
+    site.add("/", FRONT_PAGE)
+    site.add("/robots.txt", "User-agent: newstide\nDisallow: /secret*\n")
+    cases = {
+        "/ok": (redirect("/moved?x=1"), "fetched"),
+        "/challenge": (CHALLENGE, "blocked"),
+        "/forbidden": (Reply(article_page(), 403), "blocked"),
+        "/to-login": (redirect("/login?from=a"), "blocked"),
+        "/teaser": (TEASER, "teaser"),
+        "/section": (FRONT_PAGE, "not an article"),
+        "/paper": (Reply(b"%PDF", headers={"Content-Type": "application/pdf"}), "not an article"),
+        "/to-front": (redirect("/"), "gone"),
+        "/lost": (Reply(status=410), "gone"),
+        "/soft": (article_page(story(count=2), "Page not found"), "gone"),
+        "/loop": (redirect("/loop"), "gone"),
+        "/secret": (article_page(), "disallowed"),
+        "/to-secret": (redirect("/secret-2"), "disallowed"),
+        "/to-file": (redirect("file:///none"), "bad address"),
+        "/broken": (Reply(status=500), "failed"),
+        "/cut": (Reply(article_page(), headers={"Content-Length": 99_999}), "failed"),
+    }
+    site.pages |= {"/moved?x=1": article_page(), "/login?from=a": article_page()}
+    study = listed([site.add(path, page) for path, (page, _) in cases.items()])
+    study.fetch()
+    assert study.outcomes == [outcome for _, outcome in cases.values()]
+    assert study.texts == [TEXT] + [None] * (len(cases) - 1)
+    assert all(study.reasons[1:])
+    assert not [path for path in site.asked if path.startswith("/secret")]
+    site.requests.clear()
+    assert study.fetch() == {"failed": 2}
+    assert site.asked == ["/broken", "/cut"]
+
+
+def test_says_who_it_is_and_sends_no_credentials(site, listed):
+    site.add("/a", Reply(status=302, headers={"Location": "/b", "Set-Cookie": "seen=1"}))
+    site.add("/b", article_page())
+    listed([site.url("/a", "me:secret@127.0.0.1")], contact="desk@courier.example").fetch()
+    assert [request.path for request in site.requests] == ["/robots.txt", "/a", "/b"]
+    for request in site.requests:
+        assert request.headers["User-Agent"].startswith("newstide/")
+        assert "desk@courier.example" in request.headers["User-Agent"]
+        assert not request.headers.keys() & {"Cookie", "Authorization"}
+
+
+@pytest.mark.parametrize(("delay", "robots"), [(0.15, ""), (0, "User-agent: *\nCrawl-delay: 0.15")])
+def test_keeps_to_the_pace_even_through_another_hosts_redirects(site, listed, delay, robots):
+    site.add("/robots.txt", robots)
+    direct = numbered(site, 4)
+    with serving_pages() as shortener:
+        short = [shortener.add(f"/{n}", redirect(url)) for n, url in enumerate(direct[2:])]
+        assert listed(direct[:2] + short, delay=delay).fetch() == {"fetched": 4}
+    assert min(b.at - a.at for a, b in itertools.pairwise(site.requests)) >= 0.15
+
+
+def test_visits_hosts_side_by_side_up_to_the_bound(listed):
+    pair, inside, counts = threading.Barrier(2, timeout=60), [], []
+
+    def page(request):
+        inside.append(request)
+        counts.append(len(inside))
+        pair.wait()
+        time.sleep(0.05)
+        inside.remove(request)
+        return article_page()
+
+    with serving_pages() as a, serving_pages() as b, serving_pages() as c, serving_pages() as d:
+        study = listed([host.add("/a", page) for host in (a, b, c, d)], concurrency=2)
+        assert study.fetch() == {"fetched": 4}
+    assert max(counts) == 2
+
+
+def test_a_failing_robots_file_allows_nothing_until_it_works(site, listed):
+    site.add("/robots.txt", [Reply(status=503), Reply(status=404)])
+    study = listed(numbered(site, 2))
+    assert (study.fetch(), site.asked) == ({"failed": 2}, [])
+    assert study.fetch() == {"fetched": 2}
+
+
+def test_robots_txt_holds_whatever_type_it_is_served_as(site, listed):
+    binary = {"Content-Type": "binary/octet-stream"}
+    site.add("/robots.txt", Reply("User-agent: *\nDisallow: /\n", headers=binary))
+    assert (listed(numbered(site, 1)).fetch(), site.asked) == ({"disallowed": 1}, [])
+
+
+def test_retries_after_the_time_that_the_host_names(site, listed):
+    busy = Reply(status=429, headers={"Retry-After": "1"})
+    study = listed([site.add("/a", [Reply(status=502), busy, article_page()])], retries=2)
+    assert study.fetch() == {"fetched": 1}
+    assert site.requests[-1].at - site.requests[-2].at >= 1
+
+
+def test_reads_retry_after_in_either_form():
+    soon = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
+    assert retry_after(soon) == pytest.approx(3600, abs=120)
+    assert list(map(retry_after, ["7", "9" * 400, "-1", ""])) == [7, REST_SECONDS, None, None]
+
+
+def test_a_long_retry_after_outlasts_the_run(site, listed):
+    study = listed(numbered(site, 3, Reply(status=429, headers={"Retry-After": 3600})), retries=2)
+    assert study.fetch() == {"postponed": 3}
+    study.fetch(retry=True)
+    assert site.asked == ["/a0"]
+
+
+@pytest.mark.parametrize("refusal", [Reply(status=403), CHALLENGE], ids=["403", "challenge"])
+def test_stops_asking_a_host_that_keeps_refusing(site, listed, refusal, monkeypatch):
+    with serving_pages() as friendly:
+        study = listed(numbered(site, 30, refusal) + numbered(friendly, 2))
+        assert study.fetch() == {"blocked": PATIENCE, "postponed": 30 - PATIENCE, "fetched": 2}
+    assert study.fetch() == {}
+    assert len(site.asked) == PATIENCE
+    numbered(site, 30)
+    later = time.time() + REST_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert study.fetch() == {"fetched": 30 - PATIENCE}
+    assert study.fetch(retry=True) == {"fetched": PATIENCE}
+
+
+def test_a_host_that_is_down_is_left_until_the_next_run(site, listed):
+    study = listed(numbered(site, 20, Reply(status=503)))
+    assert study.fetch() == {"failed": PATIENCE, "postponed": 20 - PATIENCE}
+    numbered(site, 20)
+    assert study.fetch() == {"fetched": 20}
+
+
+def test_a_page_that_always_fails_is_not_asked_for_in_every_run(site, listed):
+    study = listed([site.add("/a", Reply(status=500))])
+    assert [study.fetch() for _ in range(4)] == [{"failed": 1}] * 3 + [{}]
+
+
+def test_limits_on_size(site, listed):
+    def zipped(content):
+        return Reply(content, headers={"Content-Encoding": "gzip"})
+
+    whole = gzip.compress(article_page().encode())
+    pages = {
+        "/zipped": zipped(whole),
+        "/endless": Reply(itertools.repeat(b"x" * 65536)),
+        "/bomb": zipped(gzip.compress(b" " * (MAX_PAGE_BYTES + 1), 1)),
+        "/deep": "<div>" * 5000 + "Text",
+        "/cut": zipped(whole[:-40]),
+    }
+    study = listed([site.add(*page) for page in pages.items()])
+    study.fetch()
+    assert study.outcomes == ["fetched", "too large", "too large", "too large", "failed"]
+
+
+def test_a_page_that_drips_is_given_up(site, listed):
+    def drops():
+        while True:
+            time.sleep(0.05)
+            yield b" "
+
+    study = listed([site.add("/a", Reply(drops()))], timeout=1)
+    assert study.fetch() == {"failed": 1}
+    assert "in time" in study.reasons[0]
+
+
+def test_the_header_names_the_encoding(site, listed):
+    text = ["Комитет заслушал доклад о ремонте старой дамбы и перенёс заседание на осень."] * 3
+    headers = {"Content-Type": "text/html; charset=koi8-r"}
+    study = listed([site.add("/a", Reply(article_page(text).encode("koi8-r"), 200, headers))])
+    study.fetch()
+    assert study.texts[0].startswith("Комитет заслушал")
+
+
+def test_joins_an_articles_pages_or_stores_none_of_them(site, listed):
+    parts = [story(name, 4) for name in ("first", "second", "third")]
+    for path in ("/a.html", "/b.html"):
+        for number, part in enumerate(parts, 1):
+            link = f'<a class="next" href="{path}?pagewanted={number + 1}">Next Page »</a>'
+            page = article_page(part, after=f'<div id="pageLinks">{link * (number < 3)}</div>')
+            site.add(path + f"?pagewanted={number}" * (number > 1), page)
+    site.add("/b.html?pagewanted=3", Reply(status=403))
+    study = listed([site.url("/a.html"), site.url("/b.html")])
+    study.fetch()
+    assert study.texts == ["\n\n".join(itertools.chain(*parts)), None]
+    assert study.reasons[1].startswith("page 3: ")
+
+
+def test_the_wayback_machine_is_asked_only_after_opting_in(site, listed):
+    urls = [*numbered(site, 9, Reply(status=403)), site.add("/z", TEASER)]
+    with serving_pages() as archive:
+        archived_refusal = Reply(status=403, headers={"Memento-Datetime": "then"})
+        archive.default = archived_refusal
+        archive.add("/robots.txt", "")
+        archive.add(f"/web/19960101id_/{urls[0]}", CHALLENGE)
+        archive.add(f"/web/19960101id_/{urls[8]}", redirect(f"/web/2003id_/{urls[8]}"))
+        archive.add(f"/web/2003id_/{urls[8]}", article_page())
+        archive.add(f"/web/19960101id_/{urls[9]}", TEASER)
+        study = listed(urls, wayback_url=archive.url(""))
+        study.fetch()
+        assert archive.requests == []
+        study.configure(wayback=True, wayback_url=archive.url(""))
+        assert study.fetch() == {"blocked": 8, "fetched": 1, "teaser": 1}
+        assert study.fetch() == {}
+    assert study.texts == [None] * 8 + [TEXT, None]
+    assert study.reasons[8] == "from the Wayback Machine"
+    assert len(site.asked) == PATIENCE
+
+
+def test_a_site_that_was_down_is_asked_again_for_what_the_archive_lacks(site, listed):
+    with serving_pages() as archive:
+        urls = numbered(site, 8, Reply(status=503))
+        study = listed(urls, wayback=True, wayback_url=archive.url(""))
+        assert study.fetch() == {"failed": PATIENCE, "postponed": 8 - PATIENCE}
+        numbered(site, 8)
+        assert study.fetch() == {"fetched": 8}
+
+
+def test_shards_can_be_extracted_elsewhere_and_outlive_a_failure_there(site, listed):
+    study, made = listed(numbered(site, 3)), []
+
+    def broken(keys):
+        raise ConnectionError
+
+    def cluster(keys):
+        made.extend(extract_shard(study.workspace.artifacts, key) for key in keys)
+
+    with pytest.raises(ConnectionError):
+        study.fetch(extract_shards=broken)
+    assert study.fetch(extract_shards=cluster) == {"fetched": 3}
+    assert made
+    assert len(site.asked) == 3
+
+
+def test_works_inside_a_running_event_loop(site, listed):
+    async def in_notebook():
+        return listed(numbered(site, 2)).fetch()
+
+    assert asyncio.run(in_notebook()) == {"fetched": 2}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_run_goes_on_where_it_was(site, listed, tmp_path, ending):
+    urls, released = numbered(site, 8), threading.Event()
+    site.add("/a5", lambda _: released.wait(180) and article_page(story("no. 5")))
+    study = listed(urls, timeout=600)
+    command = [*NEWSTIDE, "fetch", "--study", study.folder]
+    with running(command, log := tmp_path / "log") as process:
+        wait_until(lambda: "/a5" in site.asked, "the slow page")
+        if ending == signal.SIGKILL:
+            wait_until(lambda: all(study.texts[:5]), "the first texts")
+        else:
+            time.sleep(0.5)
+        process.send_signal(ending)
+        assert process.wait(60) != 0
+    released.set()
+    assert "Traceback" not in log.read_text()
+    study.fetch()
+    assert study.texts == ["\n\n".join(story(f"no. {n}")) for n in range(8)]
+    assert site.asked.count("/a0") == 1
+
+
+def test_the_command_reports_and_lists(site, listed):
+    study = listed([*numbered(site, 1), site.url("/lost")])
+    said = newstide("fetch", "--study", study.folder).stderr
+    assert "Fetched the text of 1 of 2 articles" in said
+    assert "1 gone (127.0.0.1 answered 404)" in said
+    table = newstide("fetch", "--list", "--format", "csv", "--study", study.folder).stdout
+    assert table.splitlines()[1:] == [f"001,{site.url('/lost')},gone,127.0.0.1 answered 404"]
+
+
+def test_a_study_can_turn_fetching_off(site, listed):
+    study = listed(numbered(site, 1), enabled=False)
+    assert (study.fetch(), site.requests) == ({}, [])
+    assert unfetched(study.workspace)["outcome"].to_list() == ["not tried"]
+
+
+def test_a_refused_crawl_is_modelled_on_abstracts_until_licensed_text_comes(site, tmp_path, caplog):
+    site.default = Reply(status=403)
+    news = corpus.news()[::3].with_columns(url=site.url("/") + pl.col("id"))
+    crawled = news.rename({"text": "summary"}).with_columns(origin=pl.lit("nyt-search"))
+    study = new_study(tmp_path, SETTINGS + FETCH_SETTINGS)
+    workspace = Workspace(tmp_path)
+    workspace.articles.write(complete(crawled))
+    assert fetch(workspace) == {"blocked": PATIENCE, "postponed": len(news) - PATIENCE}
+    assert run_stages(study).exists()
+    assert workspace.artifacts.facts(workspace.latest("select"))["text_kind"] == "abstract"
+
+    assert add(study, news.select(pl.col("url") + "?smid=tw", "text")) == 0
+    assert fetch(workspace, retry=True) == {}
+    run_stages(study)
+    assert "newstide fit" in caplog.text
+    assert set(study.export("articles")["text_kind"]) == {"full"}

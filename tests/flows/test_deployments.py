@@ -1,0 +1,130 @@
+"""Schedules, a real worker, and `newstide serve`."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from datetime import date
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+import yaml
+
+from newstide.flows.serving import DEPLOYMENTS, _deployment
+from newstide.stages.crawl import crawl
+from newstide.workspace.folder import Workspace
+from support.nyt import days
+from support.prefect import flow_runs, has_ended, related, without_server
+from support.processes import NEWSTIDE, free_port, newstide, running, wait_until
+from support.studies import SETTINGS, new_study, run_stages
+
+FILE = Path(__file__).parents[2] / "deployments" / "prefect.yaml"
+PREFECT = [sys.executable, "-m", "prefect", "--no-prompt"]
+QUERY = ["Qaeda"], "2001-09-01", "2001-11-30"
+
+
+def _study(nyt, folder):
+    for day in days(*QUERY[1:]):
+        nyt.add(day, "Qaeda")
+    return new_study(folder, nyt.source(QUERY) + SETTINGS)
+
+
+def _ended(server, study, name, attempt=1):
+    """The run of that name, once that attempt at it is over."""
+
+    def over():
+        time.sleep(0.5)  # the server has work to do
+        ended = ("COMPLETED", "FAILED", "CRASHED")
+        runs = [run for run in flow_runs(server, study.folder) if run["name"].startswith(name)]
+        return [run for run in runs if run["state_type"] in ended and run["run_count"] >= attempt]
+
+    return wait_until(over, name, 600)[0]
+
+
+def test_serve_has_the_deployments_of_the_file():
+    deployments = yaml.safe_load(FILE.read_text())["deployments"]
+    assert {
+        item["entrypoint"]: (item["name"], item.get("schedules", [{}])[0].get("cron"))
+        for item in deployments
+    } == {f"newstide.flows.{name}.{name}": rest for name, rest in DEPLOYMENTS.items()}
+
+
+def test_two_studies_in_folders_of_one_name_have_their_own_deployments(tmp_path):
+    assert len({_deployment("refresh", tmp_path / owner / "s11").name for owner in "ab"}) == 2
+
+
+@pytest.mark.large
+def test_a_worker_runs_a_scheduled_refresh_a_backfill_and_a_retry(prefect_server, nyt, tmp_path):
+    study = _study(nyt, tmp_path / "s11")
+    crawl(Workspace(study.folder))
+    run_stages(study)
+    model = Workspace(study.folder).state.model
+    late, lost = nyt.add(date(2001, 11, 29), "Qaeda"), nyt.add(date(2001, 9, 20), "Qaeda")
+    api = httpx.Client(base_url=prefect_server, timeout=120)
+    api.post("/work_pools/", json={"name": "newstide", "type": "process"}).raise_for_status()
+    env = os.environ | {"NEWSTIDE_STUDY": str(study.folder), "PREFECT_WORKER_QUERY_SECONDS": "1"}
+    every_minute = FILE.read_text().replace(DEPLOYMENTS["refresh"][1], "* * * * *")
+    (tmp_path / "prefect.yaml").write_text(every_minute)
+    deploy = [*PREFECT, "deploy", "--all", "--prefect-file", tmp_path / "prefect.yaml"]
+    subprocess.run(deploy, cwd=tmp_path, env=env, check=True)
+    monthly, daily, on_demand = (
+        api.get(f"/deployments/name/{flow}/{name}").json()["id"]
+        for flow, (name, _) in DEPLOYMENTS.items()
+    )
+    api.delete(f"/deployments/{daily}")  # its hour may come during the test
+
+    worker = [*PREFECT, "worker", "start", "--pool", "newstide", "--limit", "1"]
+    with running(worker, tmp_path / "log", cwd=tmp_path, env=env):
+        wait_until(lambda: "submitted" in (tmp_path / "log").read_text(), "the minute", 600)
+        api.post(f"/deployments/{monthly}/pause_deployment").raise_for_status()
+        refreshed = _ended(prefect_server, study, "refresh s11")
+        assert (refreshed["state_type"], refreshed["auto_scheduled"]) == ("COMPLETED", True)
+        assert set(study.export("articles")["id"]) & {late, lost} == {late}
+
+        sheet = study.folder / "topics.csv"
+        names = sheet.read_text()
+        sheet.write_text(names + names.splitlines()[-1] + "\n")
+        september = {"parameters": {"first": "2001-09-01", "last": "2001-09-30"}}
+        api.post(f"/deployments/{on_demand}/create_flow_run", json=september).raise_for_status()
+        failed = _ended(prefect_server, study, "backfill s11 2001-09-01 to 2001-09-30")
+        assert failed["state_type"] == "FAILED"
+        assert "Keep one of them" in failed["state"]["message"]
+
+        sheet.write_text(names)
+        asked = len(nyt.requests)
+        subprocess.run([*PREFECT, "flow-run", "retry", failed["id"]], env=env, check=True)
+        retried = _ended(prefect_server, study, "backfill", attempt=2)
+    assert (retried["id"], retried["state_type"]) == (failed["id"], "COMPLETED")
+    assert len(nyt.requests) == asked
+    assert lost in study.export("weights")["id"]
+    assert Workspace(study.folder).state.model == model
+    told = [related(prefect_server, "logs", run) for run in (refreshed, retried)]
+    assert nyt.key not in f"{told}{retried}{(tmp_path / 'log').read_text()}"
+
+
+@pytest.mark.large
+def test_serve_carries_a_new_study_to_its_site(prefect_server, nyt, tmp_path):
+    study, port = _study(nyt, tmp_path / "my study"), free_port()
+    address, env = f"http://127.0.0.1:{port}", without_server(tmp_path / "prefect")
+    command = [*NEWSTIDE, "serve", "--study", study.folder, "--port", port]
+    with running(command, tmp_path / "log", port, env=env, cwd=tmp_path) as process:
+        assert _ended(f"{address}/api", study, "resume")["state_type"] == "COMPLETED"
+        assert (study.folder / "site" / "index.html").exists()
+        assert "Prefect" in httpx.get(address, follow_redirects=True, timeout=120).text
+
+        def scheduled():
+            time.sleep(0.5)
+            runs = flow_runs(f"{address}/api", study.folder)
+            return len({run["deployment_id"] for run in runs if run["auto_scheduled"]}) == 2
+
+        wait_until(scheduled, "both schedules")
+        assert "--port" in newstide(*command[3:], ok=False).stderr
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+        assert children
+        assert all(map(has_ended, children))
+    assert "Traceback" not in (tmp_path / "log").read_text()

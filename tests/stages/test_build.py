@@ -1,0 +1,174 @@
+"""The build stage: what it writes, what it skips, and what a crash leaves."""
+
+import json
+import re
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from newstide.errors import NewstideError
+from newstide.explorer import contract
+from newstide.explorer.opening import opening_topics, usual_window
+from newstide.explorer.tallies import Split
+from newstide.recommend import site_neighbours
+from newstide.stages import build
+from support.corpus import THEMES, articles
+from support.processes import newstide
+from support.studies import build_study, topic_of
+
+
+def _files(study):
+    site = study.folder / "site"
+    return {path: path.stat().st_mtime_ns for path in site.rglob("*") if path.is_file()}
+
+
+def _data(study, name="study"):
+    """A data file, found as the page would find it."""
+    site = study.folder / "site"
+    if name == "study":
+        file = re.search(r"assets/(study\.\w+\.js)", (site / "index.html").read_text())[1]
+    else:
+        file = _data(study)["files"][name]
+    return json.loads((site / "assets" / file).read_text().partition("=")[2])
+
+
+def _edit(study, topic, **values):
+    table = pl.read_csv(path := study.folder / "topics.csv", infer_schema=False)
+    chosen = pl.when(pl.col("topic") == str(topic))
+    edits = {name: chosen.then(pl.lit(str(v))).otherwise(name) for name, v in values.items()}
+    table.with_columns(**edits).write_csv(path)
+
+
+def test_an_unchanged_study_rewrites_nothing_and_a_damaged_site_is_mended(built):
+    before = _files(built)
+    built.build()
+    assert _files(built) == before
+
+    cut, lost = sorted((built.folder / "site" / "assets").glob("topic-*"))[:2]
+    whole = {path: path.read_bytes() for path in (cut, lost)}
+    cut.write_bytes(b"docu")
+    lost.unlink()
+    built.build()
+    assert {path: path.read_bytes() for path in whole} == whole
+
+
+def test_a_new_name_replaces_one_asset_and_recommends_nothing_again(built, monkeypatch):
+    monkeypatch.delattr(site_neighbours, "neighbours")
+    before = _files(built)
+    _edit(built, 0, name="Renamed")
+    built.build()
+
+    assert [path.name.split(".")[0] for path in _files(built).keys() - before] == ["study"]
+    assert len(_files(built)) == len(before)
+    assert "Renamed" in [topic["name"] for topic in _data(built)["topics"]]
+
+
+def test_a_crash_at_any_write_leaves_the_last_site_whole(built, monkeypatch):
+    site, write = built.folder / "site", build.write_atomically
+    good = {path: path.read_bytes() for path in _files(built) if path.name != "methods.json"}
+    _edit(built, 0, keep="false")
+    crashes = 0
+
+    def write_one(path, content):
+        if written:
+            raise OSError("No space left on device")
+        written.append(path)
+        write(path, content)
+
+    monkeypatch.setattr(build, "write_atomically", write_one)
+    while True:
+        written = []
+        try:
+            built.build()
+            break
+        except OSError:
+            crashes += 1
+            assert {path: path.read_bytes() for path in good} == good
+    assert crashes > 3
+    assert len(_data(built)["topics"]) == len(THEMES) - 1
+    assert all((site / "assets" / file).exists() for file in _data(built)["files"].values())
+    assert not list(site.glob("assets/topic-0.*"))
+
+
+def test_someone_elses_site_folder_is_left_alone(built):
+    (built.folder / "site" / ".newstide").unlink()
+    before = _files(built)
+    with pytest.raises(NewstideError, match="was not made by newstide"):
+        built.build()
+    assert _files(built) == before
+
+
+def test_no_more_than_a_snippet_is_published(tmp_path):
+    corpus = articles([(date(2001, 1, 1 + n), theme) for n in range(5) for theme in THEMES])
+    long = pl.col("text") + " Confidential ending."
+    study = build_study(
+        tmp_path, corpus.with_columns(text=long, title=long, summary=long.str.to_lowercase())
+    )
+    cards = _data(study, "articles-0")
+
+    assert max(len(card[part]) for card in cards for part in ("title", "snippet")) == 240
+    for path in _files(study):
+        assert "confidential ending." not in path.read_text().lower()
+        assert str(tmp_path) not in path.read_text()
+
+
+def test_a_large_corpus_has_recommendations_for_dots_and_spikes_alone(built, monkeypatch):
+    monkeypatch.setattr(contract, "ALL_RECOMMENDED_UP_TO", 100)
+    _edit(built, topic_of(built, "sport"), merge_into=topic_of(built, "courts"))
+    built.build()
+
+    featured = {*built.export("best")["id"], *built.export("spikes")["articles"].explode()}
+    ids = _data(built, "ids-0")
+    assert {ids[row] for row in _data(built, "neighbours-0")["row"]} == featured
+
+
+@pytest.mark.parametrize(
+    ("volume", "window"),
+    [
+        ([], (0, 0)),
+        ([7], (0, 0)),
+        ([1] + [0] * 200 + [100] * 30, (201, 230)),
+        ([100] * 30 + [0] * 50 + [1, 1], (0, 29)),
+        ([100] * 30 + [2], (0, 30)),
+        ([20] * 4 + [100] * 200 + [0, 0, 30], (0, 206)),
+        ([1, 0, 0, 1, 0, 0, 0, 0, 1], (0, 8)),
+    ],
+)
+def test_the_opening_window_leaves_out_only_stray_dates(volume, window):
+    assert usual_window(np.array(volume, int)) == window
+
+
+def test_the_opening_lines_rise_at_different_times_in_different_colours():
+    peaks = [None, 5, 5, 12, 19, 26, 33, 38]
+    sums = np.full((40, len(peaks)), 2.0)
+    sums[:, 0] = 30
+    for column, peak in enumerate(peaks[1:], 1):
+        sums[peak, column] = 40 - column
+    topics = pl.DataFrame(
+        {"id": list("abcdefgh"), "colour": [0, 1, 2, 1, 4, 5, 6, 7], "size": sums.mean(0)}
+    ).with_columns(kind=pl.lit("general"))
+
+    assert opening_topics(topics, sums, np.full(40, 100), 1) == list("befgh")
+
+
+def test_small_sources_are_pooled_so_that_every_article_is_in_a_panel():
+    sources = pl.Series([f"s{n}" for n in range(100) for _ in range(101 - n)])
+    split = Split.by(sources, np.zeros(len(sources), int))
+
+    assert split.names == [f"s{n}" for n in range(48)]
+    assert split.pooled == 52
+    assert np.bincount(split.group_of)[[0, 48]].tolist() == [101, sum(range(2, 54))]
+
+
+def test_open_hands_the_page_to_the_browser(built, tmp_path, monkeypatch):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+    browser.chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(browser))
+    page = built.folder / "site" / "index.html"
+
+    newstide("open", "--study", built.folder)
+    assert (tmp_path / "opened").read_text().strip() == page.as_uri()
+    page.unlink()
+    assert "newstide run" in newstide("open", "--study", built.folder, ok=False).stderr

@@ -1,0 +1,161 @@
+"""Words, phrases and TF-IDF."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from newstide import Vectorizer
+from newstide.text.cleaning import line_keys, lines_with, modelled_text, repeated_keys
+from newstide.text.languages import load_lexicon
+from newstide.text.tokens import tokenise
+
+
+def terms(*texts, longest=1, **settings):
+    return set(Vectorizer(ngram_range=(1, longest), **settings).fit(texts).get_feature_names_out())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("After 9/11, the U.S. hunted al-Qaeda.", {"9/11", "u.s.", "hunted", "al-qaeda"}),
+        ("The Red Cross's 1,000 nurses", {"red", "cross", "1,000", "nurses"}),
+        ("The Red Cross’s nurses don’t", {"red", "cross", "nurses"}),
+        ("officials said.The mayor", {"officials", "mayor"}),
+        ("AT&T fell 3.5 percent", {"at&t", "fell", "3.5", "percent"}),
+        ("Café ZÜRICH cafe\u0301 ﬁnance", {"café", "zürich", "finance"}),
+        ("terror\u00adism\u00a0trial", {"terrorism", "trial"}),
+        ("Москва и Αθήνα", {"москва", "αθήνα"}),
+        ("हिन्दी समाचार", {"हिन्दी", "समाचार"}),
+        ("Mail tips@news.example or https://news.example/a-b", {"mail"}),
+        ("Tell us of the US", {"tell", "u.s."}),
+    ],
+)
+def test_words_come_out_as_a_reader_would_want(text, expected):
+    assert terms(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Towers burned. Crews came.",
+        "Towers burned.Crews came.",
+        "towers burned! crews came",
+        "Towers burned\nCrews came",
+        "“Towers burned.” Crews came.",
+        "Towers burned in the U.S. Crews came.",
+        "Towers burned at Acme Inc. Crews came.",
+        "Towers burned vitamin C. Crews came.",
+    ],
+)
+def test_no_phrase_crosses_the_end_of_a_sentence(text):
+    assert {term for term in terms(text, longest=3) if "crews" in term} == {"crews", "crews came"}
+
+
+def test_phrases_go_on_past_abbreviations_initials_and_links():
+    found = terms("On Sept. 11 Gen. Ames saw U.S. troops. George W. Bush: war on terror", longest=2)
+    assert {"sept 11", "gen ames", "u.s. troops", "george w bush", "war on terror"} <= found
+
+
+def test_a_term_is_shown_in_its_commonest_spelling():
+    found = terms("Osama bin Laden attacks", "attacks; attack; taxes; tax; taxes", longest=3)
+    assert {"osama bin laden", "attacks", "taxes"} <= found
+    assert not found & {"bin lade", "attack", "tax", "taxis"}
+
+
+def test_spellings_of_one_word_count_together():
+    vectorizer = Vectorizer().fit(["F.B.I. e-mail 1,000 children"])
+    assert (vectorizer.transform(["FBI email 1000 child"]).toarray() > 0).all()
+
+
+def test_other_languages_have_their_own_stop_words_and_lemmas():
+    assert terms("L'attentat et les attentats, attentat", language="fr") == {"attentat"}
+    assert "北京" in terms("我们在北京。", longest=2, language="zh")
+
+
+def test_only_stop_words_is_a_clear_error():
+    with pytest.raises(ValueError, match="stop_words"):
+        terms("the of", "")
+
+
+WORDS = ["aa", "bb", "cc", "dd", "ee"]
+corpora = st.lists(
+    st.lists(st.sampled_from([*WORDS, "."]), max_size=25).map(" ".join), min_size=1, max_size=12
+).map(lambda texts: [*texts, "aa bb cc"])
+
+
+def _slow_ngrams(text, shortest, longest):
+    return [
+        " ".join(words[at : at + length])
+        for words in map(str.split, text.split("."))
+        for length in range(shortest, longest + 1)
+        for at in range(len(words) - length + 1)
+    ]
+
+
+@given(corpora, st.integers(1, 3), st.integers(0, 2))
+def test_tfidf_equals_scikit_learn_on_the_same_phrases(texts, shortest, more):
+    ours = Vectorizer(ngram_range=(shortest, shortest + more), stop_words=None, lemmas=False)
+    slow = TfidfVectorizer(analyzer=lambda t: _slow_ngrams(t, *ours.ngram_range), sublinear_tf=True)
+    expected = slow.fit_transform(texts).toarray()
+
+    np.testing.assert_allclose(ours.fit_transform(texts).toarray(), expected, atol=1e-6)
+    np.testing.assert_allclose(ours.transform(texts).toarray(), expected, atol=1e-6)
+    assert list(ours.get_feature_names_out()) == list(slow.get_feature_names_out())
+
+
+@given(corpora, st.integers(1, 20))
+def test_the_vocabulary_is_the_terms_in_most_texts_whatever_their_order(texts, limit):
+    frequency = Counter(term for text in texts for term in set(_slow_ngrams(text, 1, 3)))
+    found = terms(*texts, longest=3, max_features=limit)
+
+    assert sorted(frequency[term] for term in found) == sorted(frequency.values())[-limit:]
+    assert found == terms(*reversed(texts), longest=3, max_features=limit)
+
+
+def test_document_frequency_limits():
+    texts = ["aa bb cc", "aa bb", "aa dd", "aa"]
+    assert terms(*texts, min_df=2, max_df=0.75, longest=2) == {"bb", "aa bb"}
+
+
+def _forms(texts):
+    tokens = tokenise([texts], load_lexicon())
+    return [
+        tokens.forms["form"].gather(batch.forms[start:stop]).to_list()
+        for batch in tokens.batches
+        for start, stop in zip(batch.offsets, batch.offsets[1:], strict=False)
+    ]
+
+
+@given(st.lists(st.text(max_size=40) | st.text("aU.S' -\n9/,é\u2028", max_size=30), min_size=1))
+def test_any_text_tokenises_alike_alone_and_among_others(texts):
+    together = _forms(texts)
+
+    assert len(together) == len(texts)
+    assert together[-1] == _forms(texts[-1:])[0]
+    assert all(not forms or forms[-1] is None for forms in together)
+    assert not any(re.search(r"\s", form) for forms in together for form in forms if form)
+
+
+def test_lines_that_an_outlet_repeats_are_removed_from_that_outlet_alone():
+    prompt = "Sign up for our newsletter."
+    texts = pl.DataFrame(
+        [("Courier", f"Story {n}", f"Body {n}\n\n{prompt}") for n in range(6)]
+        + [("Ledger", "Quoting", f"They wrote:\n{prompt}")]
+        + [("Ledger", "One story", "Printed six times.")] * 6,
+        ["source", "title", "body"],
+        orient="row",
+    )
+    texts = texts.with_columns(date=pl.int_range(len(texts)).cast(pl.Date))
+    assert repeated_keys(line_keys(texts), texts.with_columns(date=pl.first("date"))).is_empty()
+    repeated = lines_with(texts, repeated_keys(line_keys(texts), texts))
+
+    assert repeated.rows() == [("Courier", prompt)]
+    cleaned = modelled_text(texts, repeated)
+    assert cleaned[0] == "Story 0\nBody 0"
+    assert prompt in cleaned[6]
