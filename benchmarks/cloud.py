@@ -21,11 +21,11 @@ from newstide.remote.batch_fit import needed_gib
 from newstide.remote.fit_request import FitRequest
 from newstide.stages.publish import publish
 from newstide.stages.score import scores_key
-from newstide.stages.select import Selection
 from newstide.stores.artifacts import Artifacts
 from newstide.stores.s3_artifacts import S3Artifacts
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
+from newstide.workspace.selection import Selection
 
 
 def digests(artifacts: Artifacts, key: str) -> dict[str, int]:

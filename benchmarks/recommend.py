@@ -18,8 +18,8 @@ from newstide import Study
 from newstide.recommend.index import neighbours, open_index
 from newstide.recommend.similarity import rank
 from newstide.reports.current import current_scores
-from newstide.stages.score import Scores
 from newstide.workspace.folder import Workspace
+from newstide.workspace.scores import Scores
 
 
 def seconds(work, *arguments, **options) -> float:

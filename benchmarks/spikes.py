@@ -13,7 +13,7 @@ from studies import run_stages
 
 from newstide.analysis.spikes import find_spikes
 from newstide.reports.current import current_series
-from newstide.stages.timeseries import Series
+from newstide.workspace.series import Series
 
 EVENTS = {
     "2001-10": "anthrax",

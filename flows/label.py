@@ -6,7 +6,7 @@ from pathlib import Path
 from prefect import flow
 
 from newstide.flows.reporting import reporting, run_name
-from newstide.labelling.job import Job
+from newstide.labelling.job import LabelJob
 from newstide.labelling.options import LabelOptions
 from newstide.tasks.collecting import fetch_task
 from newstide.tasks.labelling import import_list_task, label_task, redraw_task
@@ -20,7 +20,7 @@ def label(study: str, options: LabelOptions) -> str:
 
     Pages that an earlier run fetched are not asked for again.
     """
-    workspace = Job(Path(study), options).workspace
+    workspace = LabelJob(Path(study), options).workspace
     with workspace.lock(), reporting():
         if options.urls:
             import_list_task(study, options)

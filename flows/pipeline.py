@@ -11,7 +11,7 @@ from datetime import timedelta
 from prefect.runtime import deployment, flow_run
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from newstide.crawl.plan import Scope
+from newstide.crawl.plan import CrawlPlan
 from newstide.errors import NewstideError
 from newstide.flows.reporting import Summary, reporting
 from newstide.reports.novelty import report_novelty
@@ -20,7 +20,7 @@ from newstide.stages.forcing import forget_results
 from newstide.tasks import cloud, collecting, modelling
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import standing_model
-from newstide.workspace.run_log import STAGES, Order, Run, journalled, read_journal
+from newstide.workspace.run_log import STAGES, RunRecord, RunRequest, logged_run, read_run_log
 
 log = logging.getLogger(__name__)
 
@@ -29,14 +29,14 @@ _REACH: dict[str, Reach] = {"refresh": "late", "resume": "open"}
 _HALF_CRAWLED = "The topics are fitted once the training window has been crawled in full."
 
 
-def carry_out(study: str, order: Order, start: str | None = None) -> Summary:
+def carry_out(study: str, order: RunRequest, start: str | None = None) -> Summary:
     """Do what the order asks. Articles are not collected again by the stages before `start`."""
     with turn(study) as workspace, reporting():
-        run, last = Run(id=str(flow_run.id), order=order), read_journal(workspace).last
+        run, last = RunRecord(id=str(flow_run.id), order=order), read_run_log(workspace).last
         if last and last.id == run.id and last.broke_off:  # Prefect's own retry
             start = last.stage
         ahead, summary = STAGES[STAGES.index(start or "import") :], Summary()
-        with journalled(workspace, run):
+        with logged_run(workspace, run):
             if order.force in ahead:
                 forget_results(workspace, order.force)
             if order.command != "fit":
@@ -67,7 +67,9 @@ def turn(study: str) -> Iterator[Workspace]:
         yield Workspace(study)  # its settings may have been edited during the wait
 
 
-def _collect(workspace: Workspace, order: Order, ahead: tuple[str, ...], summary: Summary) -> None:
+def _collect(
+    workspace: Workspace, order: RunRequest, ahead: tuple[str, ...], summary: Summary
+) -> None:
     study = str(workspace.folder)
     if order.files and "import" in ahead:
         summary.added += modelling.import_task(study, order.files, order.options)
@@ -80,12 +82,12 @@ def _collect(workspace: Workspace, order: Order, ahead: tuple[str, ...], summary
 
 
 def _model(
-    workspace: Workspace, order: Order, ahead: tuple[str, ...], summary: Summary
+    workspace: Workspace, order: RunRequest, ahead: tuple[str, ...], summary: Summary
 ) -> str | None:
     """The site's entry page, or None if the fit must wait for the crawl."""
     study, stands = str(workspace.folder), standing_model(workspace) is not None
     refit = order.command == "fit" or (order.force == "fit" and "fit" in ahead)
-    if half_crawled := Scope(workspace).holds_back_a_fit:
+    if half_crawled := CrawlPlan(workspace).training_window_incomplete:
         if refit:
             raise NewstideError(f"{_HALF_CRAWLED} Run `newstide run` to go on with the crawl.")
         if not stands:

@@ -5,7 +5,7 @@ from prefect import flow
 from newstide.files.options import ImportOptions
 from newstide.flows.pipeline import carry_out
 from newstide.flows.reporting import run_name
-from newstide.workspace.run_log import Order
+from newstide.workspace.run_log import RunRequest
 
 
 @flow(name="run", flow_run_name=run_name)
@@ -16,5 +16,5 @@ def run(
 
     Returns the site's entry page, or None while a paused crawl holds back the first fit.
     """
-    order = Order(command="run", files=files or [], options=options or ImportOptions())
+    order = RunRequest(command="run", files=files or [], options=options or ImportOptions())
     return carry_out(study, order).page

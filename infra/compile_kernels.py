@@ -7,7 +7,7 @@ from typing import get_args
 
 from newstide import Study
 from newstide.remote.fit_request import FitRequest, fulfil
-from newstide.settings.modelling import Model
+from newstide.settings.schema import ModelSettings
 from newstide.stages.select import select
 from newstide.workspace.folder import Workspace
 
@@ -22,8 +22,10 @@ def main() -> None:
         study.import_files(corpus)
         workspace = Workspace(study.folder)
         selection, text = select(workspace), workspace.settings.text
-        for kind in get_args(Model.model_fields["kind"].annotation):
-            request = FitRequest(selection=selection, text=text, model=Model(kind=kind), topics=20)
+        for kind in get_args(ModelSettings.model_fields["kind"].annotation):
+            request = FitRequest(
+                selection=selection, text=text, model=ModelSettings(kind=kind), topics=20
+            )
             fulfil(workspace.artifacts, request.store(workspace.artifacts))
 
 

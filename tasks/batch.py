@@ -7,7 +7,7 @@ import httpx
 from prefect.client.orchestration import get_client
 from prefect.runtime import flow_run
 
-from newstide.cloud.batch import Batch
+from newstide.cloud.batch import BatchQueue
 from newstide.errors import NewstideError
 from newstide.remote.batch_fit import fit_remotely, open_batch
 from newstide.stores.artifact_urls import shared
@@ -43,7 +43,7 @@ def _stop_if_cancelled() -> None:
         raise NewstideError("The run was cancelled. Run the command again to start a new fit.")
 
 
-def _end_jobs(batch: Batch, deadline_minutes: int) -> None:
+def _end_jobs(batch: BatchQueue, deadline_minutes: int) -> None:
     try:
         batch.end_all("The run stopped.")
     except NewstideError:

@@ -38,7 +38,7 @@ def publish_if_configured(study: str) -> str | None:
 @stage_task("dask")
 def _score_on_cluster(study: str, selection: str, model: str) -> None:
     from newstide.stages.score import scores_key
-    from newstide.stages.select import Selection
+    from newstide.workspace.selection import Selection
 
     workspace = Workspace(study)
     artifacts = workspace.artifacts

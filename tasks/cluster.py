@@ -17,9 +17,8 @@ from prefect.context import SettingsContext
 from prefect.settings import Profile, get_current_settings
 from prefect_dask.task_runners import DaskTaskRunner
 
-from newstide.cloud.clients import OutageError
 from newstide.cloud.version import code_version
-from newstide.errors import NewstideError
+from newstide.errors import NewstideError, OutageError
 from newstide.progress import report
 from newstide.remote.shard_work import ShardWork
 from newstide.stores.s3_artifacts import S3Artifacts

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from newstide.labelling.job import Job, import_list
+from newstide.labelling.job import LabelJob, import_list
 from newstide.labelling.label import label
 from newstide.labelling.options import LabelOptions
 from newstide.reports.current import update_site
@@ -12,12 +12,12 @@ from newstide.workspace.folder import Workspace
 
 @stage_task("import")
 def import_list_task(study: str, options: LabelOptions) -> int:
-    return import_list(Job(Path(study), options))
+    return import_list(LabelJob(Path(study), options))
 
 
 @stage_task("label")
 def label_task(study: str, options: LabelOptions) -> str:
-    return str(label(Job(Path(study), options)))
+    return str(label(LabelJob(Path(study), options)))
 
 
 @stage_task("build")

@@ -5,6 +5,10 @@ class NewstideError(Exception):
     """The message gives the cause and the next step. Trying again unchanged cannot help."""
 
 
+class OutageError(NewstideError, ConnectionError):
+    """A service did not answer. Unlike other failures, this one may pass, so flows try again."""
+
+
 class EmptyVocabularyError(NewstideError, ValueError):
     """Also a ValueError, which is what scikit-learn's users expect of a vectorizer."""
 

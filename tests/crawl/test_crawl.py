@@ -12,10 +12,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from newstide.crawl import estimate as crawl_outlook
+from newstide.crawl import estimate
 from newstide.crawl.coverage import coverage
 from newstide.crawl.days import DAY
-from newstide.crawl.plan import Scope, still_sought
+from newstide.crawl.plan import CrawlPlan, matches_current_queries
 from newstide.errors import NewstideError
 from newstide.reports.status import status
 from newstide.stages.crawl import crawl, plan
@@ -248,7 +248,7 @@ def test_the_training_window_is_read_first(nyt, tmp_path):
     for quota, held_back in (5, True), (6, False):
         workspace = _study(tmp_path, nyt.source(QAEDA, per_day=quota) + model)
         assert crawl(workspace).pause
-        assert Scope(workspace).holds_back_a_fit == held_back
+        assert CrawlPlan(workspace).training_window_incomplete == held_back
 
 
 def test_an_edited_query_no_longer_vouches_for_its_articles(nyt, tmp_path):
@@ -257,7 +257,10 @@ def test_an_edited_query_no_longer_vouches_for_its_articles(nyt, tmp_path):
     crawl(_study(tmp_path, nyt.source(QAEDA, (["typo"], *AUTUMN))))
     workspace = _study(tmp_path, nyt.source((["Qaeda"], "2001-11-01", "2001-11-30")))
     crawl(workspace)
-    assert len(workspace.articles.read().filter(still_sought(workspace.settings.sources))) == 30
+    assert (
+        len(workspace.articles.read().filter(matches_current_queries(workspace.settings.sources)))
+        == 30
+    )
     assert [label for label, *_ in coverage(workspace).queries] == ["Qaeda"]
 
 
@@ -287,7 +290,7 @@ def test_the_plan_foretells_the_crawl_and_stores_no_article(nyt, tmp_path):
     assert "in 2 days" in result.stderr
     assert (_ids(workspace), len(nyt.requests)) == (set(), 1)
 
-    (outlook,) = crawl_outlook.outlooks(plan(workspace))
+    (outlook,) = estimate.estimates(plan(workspace))
     crawl(_study(tmp_path, nyt.source(QAEDA) + BY_OUTLET))
     assert outlook.requests == pytest.approx(len(nyt.requests), rel=0.03)
 
@@ -306,7 +309,7 @@ def test_the_archive_takes_a_request_a_month_and_notices_lost_days(nyt, tmp_path
         nyt.add(october, headline={"main": "One story, two addresses"}, word_count=5)
     queries = QAEDA, (["sept 11", "guantanamo"], "2001-09-11", "2001-11-30")
     workspace = _study(tmp_path, nyt.source(*queries, kind="nyt-archive") + BY_OUTLET)
-    assert "about 3 requests" in str(*crawl_outlook.outlooks(plan(workspace)))
+    assert "about 3 requests" in str(*estimate.estimates(plan(workspace)))
     nyt.script = ["null"]
     crawl(workspace)
 
@@ -367,7 +370,7 @@ def test_a_newer_journal_is_refused_whatever_its_shape(tmp_path):
 def test_ctrl_c_ends_the_wait_for_a_turn(nyt, tmp_path):
     folder = new_study(tmp_path / "study", nyt.source(QAEDA, per_minute=0.1)).folder
     with running([sys.executable, "-c", CRAWL, folder], tmp_path / "log") as process:
-        wait_until(lambda: Scope(Workspace(folder)).strands[0].ledger.cursors, "the first page")
+        wait_until(lambda: CrawlPlan(Workspace(folder)).strands[0].ledger.cursors, "the first page")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) != 0
 

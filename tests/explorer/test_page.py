@@ -18,7 +18,7 @@ from polars.testing import assert_frame_equal
 
 from newstide.crawl.coverage import COVERAGE
 from newstide.explorer.palette import COLOURS
-from newstide.labelling.job import Job
+from newstide.labelling.job import LabelJob
 from newstide.labelling.label import label
 from newstide.labelling.options import LabelOptions
 from newstide.recommend.index import neighbours
@@ -394,7 +394,7 @@ def test_categories_are_drawn_like_topics(visit, built):
     seeds = {"Illness / disease" if t == "health" else t: w.split()[:3] for t, w in THEMES.items()}
     lines = [f'"{name}" = {words}\n' for name, words in seeds.items()]
     (built.folder / "categories.toml").write_text("".join(lines))
-    label(Job(built.folder, LabelOptions()))
+    label(LabelJob(built.folder, LabelOptions()))
     built.build()
     page = visit(site_of(built, "timeline?topics="))
     page.get_by_role("group", name="Categories").get_by_label("Illness / disease").check()

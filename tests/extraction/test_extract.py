@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from newstide.extraction.extract import extract, extract_pages
 from newstide.extraction.markup import parse
 from newstide.extraction.pagination import next_page
-from newstide.settings.fetching import Fetch
+from newstide.settings.schema import FetchSettings
 from support.pages import CHALLENGE, FRONT_PAGE, TEASER, article_page, paragraphs, story
 
 STORY = story(count=8)
@@ -334,4 +334,4 @@ def test_the_manuals_examples_hold():
     manual = (Path(__file__).parents[2] / "docs" / "fetching.md").read_text()
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
     settings = tomllib.loads(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
-    assert settings["fetch"] == Fetch().model_dump()
+    assert settings["fetch"] == FetchSettings().model_dump()

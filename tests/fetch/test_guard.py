@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from newstide.extraction.outcomes import NoTextError
 from newstide.fetch.addresses import is_public, web_address
-from newstide.settings.fetching import Fetch
+from newstide.settings.schema import FetchSettings
 from support.fetching import listed, site  # noqa: F401
 from support.pages import article_page, redirect, serving_pages
 
@@ -188,6 +188,10 @@ def test_what_is_no_web_address(written):
 
 def test_allow_hosts_takes_hosts_as_people_write_them():
     written = ["Archive.Internal", "http://127.0.0.1:8000/", "::1"]
-    assert Fetch(allow_hosts=written).allow_hosts == ["archive.internal", "127.0.0.1:8000", "[::1]"]
+    assert FetchSettings(allow_hosts=written).allow_hosts == [
+        "archive.internal",
+        "127.0.0.1:8000",
+        "[::1]",
+    ]
     with pytest.raises(ValidationError, match="name each host"):
-        Fetch(allow_hosts=["*"])
+        FetchSettings(allow_hosts=["*"])

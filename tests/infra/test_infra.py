@@ -15,7 +15,7 @@ from cfnlint.decode import cfn_yaml
 
 from newstide.cloud.sizes import SIZES
 from newstide.remote.fit_request import FitRequest
-from newstide.settings.cloud import Compute
+from newstide.settings.schema import ComputeSettings
 from newstide.stages.factors import factors_key
 from newstide.stores.artifact_urls import open_artifacts
 from newstide.workspace.folder import Workspace
@@ -94,7 +94,7 @@ def test_the_worker_may_write_a_fit_and_nothing_else(template, built):
 
 def test_the_templates_defaults_are_newstides(template):
     defaults = {name: entry["Default"] for name, entry in template["Parameters"].items()}
-    assert defaults["Name"] == Compute().queue == Compute().job_definition
+    assert defaults["Name"] == ComputeSettings().queue == ComputeSettings().job_definition
     assert defaults["MaxVcpus"] >= SIZES[-1].vcpus
 
 

@@ -7,9 +7,10 @@ import pytest
 from newstide import SeedClassifier
 from newstide.errors import NewstideError
 from newstide.labelling import embeddings
-from newstide.labelling.job import Job
+from newstide.labelling.job import LabelJob
 from newstide.labelling.label import label
-from newstide.labelling.options import EMBED_MODEL, LabelOptions
+from newstide.labelling.options import LabelOptions
+from newstide.settings.schema import EMBED_MODEL
 
 hub = pytest.importorskip("huggingface_hub")
 pytest.importorskip("onnxruntime")
@@ -63,7 +64,7 @@ def test_the_setting_names_a_folder_and_vectors_are_kept(tmp_path, model_folder,
     (tmp_path / "categories.toml").write_text("cooking = []\nastronomy = []\n")
     pl.DataFrame({"text": TEXTS}).write_csv(tmp_path / "list.csv")
     for _ in range(2):
-        table = pl.read_parquet(label(Job(tmp_path, LabelOptions(urls=tmp_path / "list.csv"))))
+        table = pl.read_parquet(label(LabelJob(tmp_path, LabelOptions(urls=tmp_path / "list.csv"))))
         assert table["category"].to_list() == TRUTH
         monkeypatch.setattr(embeddings, "embed", None)
 

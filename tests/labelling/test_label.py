@@ -12,7 +12,7 @@ import pytest
 
 from newstide.errors import NewstideError
 from newstide.labelling.classifier_files import read_classifier
-from newstide.labelling.job import Job, import_list
+from newstide.labelling.job import LabelJob, import_list
 from newstide.labelling.label import label
 from newstide.labelling.lines import categories_stamp, category_timeline, category_weights
 from newstide.labelling.options import LabelOptions
@@ -45,7 +45,7 @@ def serve(site, table):
 
 def run(folder, name=None, **options):
     """The flow's stages, without Prefect."""
-    job = Job(folder, LabelOptions(urls=name and folder / name, **options))
+    job = LabelJob(folder, LabelOptions(urls=name and folder / name, **options))
     job.check()
     if name:
         import_list(job)
@@ -186,7 +186,7 @@ def test_a_lists_timeline_counts_rows_that_share_an_id_but_no_repeat(folder):
     table = stories().with_columns(id=pl.lit("1"))
     pl.concat([table, table[:3]]).write_csv(folder / "list.csv")
     run(folder, "list.csv")
-    timeline = category_timeline(Job(folder, LabelOptions(urls=folder / "list.csv")))
+    timeline = category_timeline(LabelJob(folder, LabelOptions(urls=folder / "list.csv")))
     assert timeline.select("articles", "total").rows() == [(5, 20)] * 6
 
 
@@ -194,7 +194,7 @@ def test_a_lists_timeline_counts_rows_that_share_an_id_but_no_repeat(folder):
 def test_the_output_replaces_no_input(folder, name):
     stories().write_csv(folder / "a.csv")
     with pytest.raises(NewstideError, match="one of the inputs"):
-        Job(folder, LabelOptions(urls=folder / "a.csv")).check(folder / name)
+        LabelJob(folder, LabelOptions(urls=folder / "a.csv")).check(folder / name)
 
 
 def test_a_study_is_labelled_and_late_articles_follow(built):
@@ -206,7 +206,7 @@ def test_a_study_is_labelled_and_late_articles_follow(built):
     assert len(found) == len(news())
     assert categories_stamp(workspace)
 
-    timeline = category_timeline(Job(built.folder, LabelOptions()))
+    timeline = category_timeline(LabelJob(built.folder, LabelOptions()))
     spike = timeline.filter(period="2001-10", category="health").row(0, named=True)
     assert (spike["articles"], spike["total"], spike["share"]) == (45, 70, pytest.approx(45 / 70))
 

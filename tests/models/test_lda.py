@@ -9,10 +9,10 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.utils.estimator_checks import check_estimator
 
 from newstide.estimators.lda import LDA
-from newstide.models.kinds import unit_rows
 from newstide.models.lda import allocate as lda
 from newstide.models.lda import cvb
 from newstide.models.lda.likelihood import completion, likelihood, mixtures
+from newstide.numeric.arrays import unit_rows
 from newstide.numeric.simd import padded, padded_zeros
 from newstide.topics.matching import pair
 from newstide.tuning.evaluation import diversity, npmi

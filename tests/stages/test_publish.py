@@ -10,7 +10,7 @@ import pytest
 
 from newstide.cloud.bucket import Bucket
 from newstide.cloud.publishing import PublishedSite
-from newstide.cloud.releases import RECORD, Record, Release
+from newstide.cloud.releases import RECORD, Release, ReleaseHistory
 from newstide.errors import NewstideError
 from newstide.stages.publish import publish
 from newstide.stores.files import claim
@@ -155,7 +155,7 @@ def test_old_files_go_but_never_a_strangers(study, s3):
 
 
 def test_an_open_page_keeps_its_files_for_a_week():
-    start, record, live = datetime(2020, 1, 1, tzinfo=UTC), Record(studies=["a"]), None
+    start, record, live = datetime(2020, 1, 1, tzinfo=UTC), ReleaseHistory(studies=["a"]), None
     for day in (0, 100, 101, 102):
         release, now = Release(files={"index.html": str(day)}), start + timedelta(day)
         record, live = record.adding(release, live, now).keeping(release.id, now, 7), release.id

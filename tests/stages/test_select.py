@@ -10,12 +10,13 @@ import pytest
 from newstide.errors import NewstideError
 from newstide.reports.current import current_scores
 from newstide.stages.fit import fit
-from newstide.stages.select import Selection, select
+from newstide.stages.select import select
 from newstide.stages.vectorize import vectorize
 from newstide.text.duplicates import originals, signatures
 from newstide.workspace import shards
 from newstide.workspace.counting import TermCounter
 from newstide.workspace.folder import Workspace
+from newstide.workspace.selection import Selection
 from support.corpus import articles, news, text_about
 from support.studies import SETTINGS, add, build_study, new_study, run_stages
 

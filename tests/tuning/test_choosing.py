@@ -13,8 +13,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from newstide import NMF
 from newstide.analysis.sections import topics_by_section
 from newstide.errors import NewstideError
-from newstide.models.kinds import unit_rows
 from newstide.models.nmf import als
+from newstide.numeric.arrays import unit_rows
 from newstide.reports.topics import best_headlines, by_section
 from newstide.text.transcripts import without_cues
 from newstide.tuning.choice import choose_topics

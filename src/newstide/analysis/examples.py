@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from newstide.numeric.arrays import Floats, Ints, Sparse
-from newstide.topics.terms import top_positions
+from newstide.numeric.ranking import top_positions
 
 BEST_ARTICLES = 25
 
@@ -19,12 +19,6 @@ def strengths(weights: Sparse, projections: Floats, merge: Sparse) -> Sparse:
     rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
     product.data = weights.data * projections[rows, weights.indices]
     return (product @ merge).tocsc()
-
-
-def column_of(matrix: Sparse, column: int) -> tuple[Ints, Floats]:
-    """The rows and values of one column of a CSC matrix."""
-    span = slice(matrix.indptr[column], matrix.indptr[column + 1])
-    return matrix.indices[span], matrix.data[span]
 
 
 def best_distinct(

@@ -12,11 +12,11 @@ from scipy import sparse
 from newstide.analysis.examples import BEST_ARTICLES
 from newstide.explorer.palette import COLOURS
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.topics.terms import top_positions
+from newstide.numeric.ranking import top_positions
 
 
 @dataclass(frozen=True)
-class Themes:
+class Lines:
     """Matrices have a row for each article and a column for each row of `table`."""
 
     table: pl.DataFrame  # id, name, kind, colour, terms, weights, best
@@ -46,7 +46,7 @@ class Themes:
         """Each theme's mean weight in an article."""
         return np.asarray(self.weights.mean(0), float).ravel().round(6)
 
-    def with_categories(self, names: Sequence[str], members: Floats, clarity: Floats) -> "Themes":
+    def with_categories(self, names: Sequence[str], members: Floats, clarity: Floats) -> "Lines":
         """An article is wholly in its category, so every measure counts it once.
 
         A category's best articles are the clearest of those whose topics are most usual in it.
@@ -62,7 +62,7 @@ class Themes:
             best=pl.Series(best, dtype=pl.List(pl.Int64)),
         )
         table = pl.concat([self.table, categories], how="diagonal_relaxed")
-        return Themes(
+        return Lines(
             table.with_columns(pl.col("terms", "weights").fill_null([])),
             *(
                 sparse.hstack([matrix, columns], format="csr")

@@ -8,7 +8,7 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Ints
-from newstide.settings.modelling import Period
+from newstide.settings.schema import Period
 
 Span = tuple[date, date]  # first and last day
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from newstide.analysis.examples import best_distinct, column_of
+from newstide.analysis.examples import best_distinct
 from newstide.analysis.spikes import Spike
 from newstide.numeric.arrays import Floats, Ints, Sparse
-from newstide.topics.terms import distinct_phrases, top_positions
+from newstide.numeric.ranking import column_of, top_positions
+from newstide.topics.terms import distinct_phrases
 
 _ARTICLES, _TERMS = 5, 6
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from newstide.analysis.periods import default_period, period_start
-from newstide.settings.modelling import TextKind
+from newstide.settings.schema import TextKind
 
 KIND_NAMES = {"full": "full text", "abstract": "abstract", "headline": "headline"}
 _NEARLY_ALL = 0.9

@@ -19,7 +19,7 @@ def crawl(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Collect articles from the study's sources, until they or the day's quota run out."""
-    from newstide.crawl import estimate as crawl_outlook
+    from newstide.crawl import estimate
     from newstide.flows.launch import launch
     from newstide.stages import crawl
     from newstide.workspace.folder import Workspace
@@ -31,8 +31,8 @@ def crawl(
             launch("crawl", study=str(workspace.folder))
         return
     scope = crawl.plan(workspace)
-    print_table(crawl_outlook.plan_table(scope), format)
-    for outlook in crawl_outlook.outlooks(scope):
+    print_table(estimate.plan_table(scope), format)
+    for outlook in estimate.estimates(scope):
         say(
             str(outlook) if outlook.requests else f"{outlook.source.kind} has nothing left to read."
         )

@@ -63,7 +63,7 @@ def label(
     import polars as pl
 
     from newstide.flows.launch import launch
-    from newstide.labelling.job import Job
+    from newstide.labelling.job import LabelJob
     from newstide.labelling.lines import category_timeline
     from newstide.labelling.options import LabelOptions
 
@@ -80,7 +80,7 @@ def label(
         allow_hosts=allow_host or [],
         retry=retry,
     )
-    job = Job(study.expanduser().resolve(), options)
+    job = LabelJob(study.expanduser().resolve(), options)
     job.check(output)
     with progress_bars():
         rows = launch("label", study=str(job.study), options=options)

@@ -29,10 +29,10 @@ def backfill(
     study: StudyOption = Path(),
 ) -> None:
     """Collect one range of days again, then rebuild and publish."""
-    from newstide.stages.crawl import checked_scope
+    from newstide.stages.crawl import checked_plan
     from newstide.workspace.folder import Workspace
 
-    checked_scope(Workspace(study), (first.date(), last.date()))
+    checked_plan(Workspace(study), (first.date(), last.date()))
     _launch("backfill", study, first=first.date(), last=last.date())
 
 

@@ -11,7 +11,7 @@ from newstide.cloud.clients import client, code_of, explained
 from newstide.cloud.messages import OUT_OF_MEMORY, Receiver
 from newstide.cloud.sizes import Size, check_quota
 from newstide.errors import NewstideError
-from newstide.settings.cloud import Compute
+from newstide.settings.schema import ComputeSettings
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +23,10 @@ _LOG_DELAYS = (1, 2, 4)  # CloudWatch may get a job's last lines after Batch rep
 _SETTINGS = "Check `queue` and `job_definition` under [compute], and your AWS region."
 
 
-class Batch:
+class BatchQueue:
     """A study's jobs. Batch has no idempotency token, so they are found by their names."""
 
-    def __init__(self, compute: Compute, study: str) -> None:
+    def __init__(self, compute: ComputeSettings, study: str) -> None:
         self._compute, self._prefix = compute, f"newstide-{study}-"
         self._batch = client("batch")
         self._known: list[str] = []  # a new job may not be listed at once

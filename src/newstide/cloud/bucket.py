@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Stored:
+class S3Object:
     etag: str
     metadata: dict[str, str]
     content: bytes = b""
@@ -48,13 +48,13 @@ class Bucket:
                 for entry in page.get("Contents", [])
             }
 
-    def head(self, name: str) -> Stored | None:
+    def head(self, name: str) -> S3Object | None:
         return self._look_up(self._s3.head_object, name)
 
-    def get(self, name: str) -> Stored | None:
+    def get(self, name: str) -> S3Object | None:
         return self._look_up(self._s3.get_object, name)
 
-    def replace(self, name: str, seen: Stored | None, content: bytes, **headers: Any) -> Stored:
+    def replace(self, name: str, seen: S3Object | None, content: bytes, **headers: Any) -> S3Object:
         """Write only if the object is still as it was `seen`, or still absent."""
         condition = {"IfMatch": seen.etag} if seen else {"IfNoneMatch": "*"}
         with self._explained("write to"):
@@ -67,7 +67,7 @@ class Bucket:
                     f"{self.url}/{name} changed just now, so it was left alone. If nobody else is "
                     "writing there, run the command again."
                 ) from None
-        return Stored(reply["ETag"], headers.get("Metadata", {}), content)
+        return S3Object(reply["ETag"], headers.get("Metadata", {}), content)
 
     def upload(self, name: str, path: Path) -> None:
         """In parts if the file is large."""
@@ -91,7 +91,7 @@ class Bucket:
 
         list(in_parallel(delete_one, names))
 
-    def _look_up(self, operation: Callable[..., Any], name: str) -> Stored | None:
+    def _look_up(self, operation: Callable[..., Any], name: str) -> S3Object | None:
         with self._explained("read"):
             try:
                 reply = operation(**self._at(name))
@@ -100,7 +100,9 @@ class Bucket:
                     return None
                 raise
             metadata = {key.lower(): value for key, value in reply["Metadata"].items()}
-            return Stored(reply["ETag"], metadata, reply["Body"].read() if "Body" in reply else b"")
+            return S3Object(
+                reply["ETag"], metadata, reply["Body"].read() if "Body" in reply else b""
+            )
 
     def _at(self, name: str) -> dict[str, str]:
         return {"Bucket": self._name, "Key": self._prefix + name}

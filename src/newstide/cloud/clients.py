@@ -11,7 +11,7 @@ from botocore import exceptions
 from botocore.config import Config
 from botocore.loaders import create_loader
 
-from newstide.errors import NewstideError
+from newstide.errors import NewstideError, OutageError
 
 CONNECTIONS = 16
 
@@ -35,10 +35,6 @@ _BAD_KEYS = {
     "UnrecognizedClientException",
 }
 _SIGN_IN = "Sign in with `aws configure` or `aws sso login`, or set AWS_PROFILE."
-
-
-class OutageError(NewstideError, ConnectionError):
-    """The service did not answer. Unlike other failures, this one is worth trying again."""
 
 
 def client(service: str) -> Any:

@@ -9,8 +9,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from newstide.cloud.bucket import Bucket, Stored, in_parallel
-from newstide.cloud.releases import ENTRY, FORMAT, RECORD, Record, Release, copy_name, is_hashed
+from newstide.cloud.bucket import Bucket, S3Object, in_parallel
+from newstide.cloud.releases import (
+    ENTRY,
+    FORMAT,
+    RECORD,
+    Release,
+    ReleaseHistory,
+    copy_name,
+    is_hashed,
+)
 from newstide.errors import NewstideError, refuse_newer
 from newstide.progress import report
 
@@ -39,7 +47,7 @@ class PublishedSite:
         marks = self._entry.metadata if self._entry else {}
         self._live = marks.get(_RELEASE)
         self._saved = self._read_record()
-        record = self._saved or Record(studies=[marks.get(_STUDY, study)])
+        record = self._saved or ReleaseHistory(studies=[marks.get(_STUDY, study)])
         if record.studies[0] != study and not take_over:
             raise NewstideError(
                 f"Another study published {url}, or the one that this is a copy of, so nothing was "
@@ -121,11 +129,11 @@ class PublishedSite:
         shown = [name for name in removals if not name.startswith(".")]
         return Changes(uploads, shown, len(release.files) - len(uploads))
 
-    def _look_at(self, names: set[str]) -> dict[str, Stored | None]:
+    def _look_at(self, names: set[str]) -> dict[str, S3Object | None]:
         ordered = sorted(names)
         return dict(zip(ordered, in_parallel(self._bucket.head, ordered), strict=True))
 
-    def _owns(self, stored: Stored | None) -> bool:
+    def _owns(self, stored: S3Object | None) -> bool:
         return stored is not None and stored.metadata.get(_STUDY) in self._record.studies
 
     def _refuse_foreign(self, names: Iterable[str]) -> None:
@@ -135,17 +143,17 @@ class PublishedSite:
                 "changed. Choose another prefix, or remove that file yourself."
             )
 
-    def _read_record(self) -> Record | None:
+    def _read_record(self) -> ReleaseHistory | None:
         if self._stored is None:
             return None
         where = f"{self._bucket.url}/{RECORD}"
         refuse_newer(where, int(self._stored.metadata.get("newstide-format", FORMAT)), FORMAT)
         try:
-            return Record.model_validate_json(self._stored.content)
+            return ReleaseHistory.model_validate_json(self._stored.content)
         except ValidationError:
             raise NewstideError(f"{where} is damaged. Delete it, and publish again.") from None
 
-    def _save(self, record: Record) -> None:
+    def _save(self, record: ReleaseHistory) -> None:
         """Of two publishers at once, the second fails here."""
         if record != self._saved:
             content, marks = record.model_dump_json().encode(), {"newstide-format": str(FORMAT)}

@@ -39,7 +39,7 @@ class Release(BaseModel):
         return copies | {name: name for name in self.files}
 
 
-class Record(BaseModel):
+class ReleaseHistory(BaseModel):
     """Written before an upload, so that it names all that an interrupted one leaves behind.
 
     It does not say which release is live. The entry page's metadata does, and so cannot be wrong.

@@ -18,7 +18,7 @@ def _read_days(spans: object) -> Days:
 StoredDays = Annotated[Days, PlainValidator(_read_days), PlainSerializer(Days.spans)]
 
 
-class Ledger(BaseModel):
+class Checkpoint(BaseModel):
     format: int = FORMAT
     read: StoredDays = Days()
     fresh: StoredDays = Days()  # read while late articles could still arrive

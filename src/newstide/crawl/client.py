@@ -16,7 +16,7 @@ from newstide.crawl.protocol import Api, Refused
 from newstide.crawl.quota import Quota, QuotaSpent
 from newstide.errors import NewstideError
 from newstide.fetch.hosts import retry_after
-from newstide.settings.sources import Source
+from newstide.settings.schema import SourceSettings
 
 Reply = TypeVar("Reply")
 
@@ -27,7 +27,7 @@ _KEPT = "What was collected is kept, and the next run goes on from there."
 
 
 @dataclass
-class _Passing(Exception):
+class TransientError(Exception):
     """A failure that may not happen again."""
 
     cause: str
@@ -38,7 +38,7 @@ class _Passing(Exception):
 @dataclass
 class ApiClient:
     api: Api
-    source: Source
+    source: SourceSettings
     _key: str
     _http: httpx.Client
     _quota: Quota
@@ -51,14 +51,14 @@ class ApiClient:
     ) -> Reply:
         """The reply's JSON, as `read` gives it. A ValueError from `read` is worth another try."""
         retrying = Retrying(
-            retry=retry_if_exception_type(_Passing),
+            retry=retry_if_exception_type(TransientError),
             stop=stop_after_attempt(_ATTEMPTS),
             wait=self._backoff,
             reraise=True,
         )
         try:
             return retrying(lambda: self._get_once(url, parameters, read))
-        except _Passing as failure:
+        except TransientError as failure:
             if failure.status == httpx.codes.TOO_MANY_REQUESTS:
                 raise QuotaSpent(None) from None
             raise NewstideError(
@@ -75,13 +75,13 @@ class ApiClient:
             response = self._http.get(url, params=keyed)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = self._without_key(f"{type(error).__name__} {error}".strip())
-            raise _Passing(cause) from None
+            raise TransientError(cause) from None
         if not response.is_success:
             raise self._failure(response)
         try:
             return read(response.json())
         except ValueError:
-            raise _Passing("its reply could not be read") from None
+            raise TransientError("its reply could not be read") from None
 
     def _failure(self, response: httpx.Response) -> Exception:
         status = response.status_code
@@ -89,7 +89,7 @@ class ApiClient:
             seconds = min(retry_after(response.headers.get("Retry-After", "")) or 0, 86_400)
             if status == 429 and seconds > _LONGEST_RETRY_AFTER:
                 return QuotaSpent(datetime.now() + timedelta(seconds=seconds))
-            return _Passing(f"HTTP {status}", status, min(seconds, _LONGEST_RETRY_AFTER))
+            return TransientError(f"HTTP {status}", status, min(seconds, _LONGEST_RETRY_AFTER))
         if status in (401, 403):
             return NewstideError(
                 f"The {self.api.name} refused the key in {self.api.key_variable} (HTTP {status}). "
@@ -108,7 +108,7 @@ class ApiClient:
         failure = state.outcome and state.outcome.exception()
         first = max(self.source.seconds_between_requests, 0.25)
         doubled = min(first * 2.0 ** (state.attempt_number - 1), _LONGEST_BACKOFF)
-        return max(doubled, failure.retry_after if isinstance(failure, _Passing) else 0)
+        return max(doubled, failure.retry_after if isinstance(failure, TransientError) else 0)
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]").replace(quote_plus(self._key), "[key]")
@@ -119,7 +119,7 @@ class ApiClient:
 
 
 @contextmanager
-def connect(api: Api, source: Source) -> Iterator[ApiClient]:
+def connect(api: Api, source: SourceSettings) -> Iterator[ApiClient]:
     key = api.required_key()
     # httpx logs each address in full, and httpcore each reply's headers.
     logs = [logging.getLogger(name) for name in ("httpx", "httpcore.http11")]

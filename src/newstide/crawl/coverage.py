@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from newstide.crawl.days import DAY, Days, Span
-from newstide.crawl.plan import Scope, Strand
+from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.files.totals import SCHEMA, read_totals
 from newstide.workspace.folder import Workspace
 
@@ -57,7 +57,7 @@ def coverage(workspace: Workspace) -> Coverage:
     )
 
 
-def write_coverage(scope: Scope) -> None:
+def write_coverage(scope: CrawlPlan) -> None:
     outside = _outside(scope)
     queries = {
         f"{query.first} {query.label} {query.last} {strand.source.kind}": {
@@ -82,7 +82,7 @@ def write_coverage(scope: Scope) -> None:
     _replace(scope, TOTALS, totals)
 
 
-def _missing(scope: Scope, strand: Strand) -> list[Span]:
+def _missing(scope: CrawlPlan, strand: QueryStream) -> list[Span]:
     short = Days.of((first, last) for first, last, _ in strand.ledger.gaps)
     to_come = [
         (max(scope.until, query.first), query.last or date.max)
@@ -92,7 +92,7 @@ def _missing(scope: Scope, strand: Strand) -> list[Span]:
     return (scope.unread(strand) | (short & strand.wanted(scope.until))).spans() + to_come
 
 
-def _outside(scope: Scope) -> list[Span]:
+def _outside(scope: CrawlPlan) -> list[Span]:
     """Days not yet counted, and those just beyond the queries, which mark a period they cut."""
     uncounted = Days.union(scope.unread(strand) for strand in scope.strands if strand.period)
     sought = Days.union(strand.wanted(scope.until) for strand in scope.strands)
@@ -100,7 +100,7 @@ def _outside(scope: Scope) -> list[Span]:
     return (uncounted | (around - sought)).spans()
 
 
-def _replace(scope: Scope, kind: str, notes: dict[str, Any]) -> None:
+def _replace(scope: CrawlPlan, kind: str, notes: dict[str, Any]) -> None:
     store = scope.workspace.articles
     held = store.notes(kind)
     changed = {key: notes.get(key) for key in held | notes if held.get(key) != notes.get(key)}

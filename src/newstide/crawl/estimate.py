@@ -8,16 +8,16 @@ from datetime import date, datetime
 import polars as pl
 
 from newstide.crawl.days import DAY, Days
-from newstide.crawl.plan import Scope, Strand
+from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.crawl.protocol import Work, find_api
-from newstide.settings.sources import Source
+from newstide.settings.schema import SourceSettings
 
 
 @dataclass(frozen=True)
-class Outlook:
+class CrawlEstimate:
     """Of all the queries that share one API's quota."""
 
-    source: Source
+    source: SourceSettings
     requests: int
     at_least: bool  # some days have not been counted
     used: int | None  # in the last 24 hours; None without a key
@@ -40,7 +40,7 @@ class Outlook:
         return f"{self.source.kind} needs {about} {_many(self.requests, 'request')}: {time}."
 
 
-def outlooks(scope: Scope) -> list[Outlook]:
+def estimates(scope: CrawlPlan) -> list[CrawlEstimate]:
     found = []
     for kind in dict.fromkeys(strand.source.kind for strand in scope.strands):
         strands = [strand for strand in scope.strands if strand.source.kind == kind]
@@ -52,15 +52,15 @@ def outlooks(scope: Scope) -> list[Outlook]:
                 used, until = quota.used(), quota.spent_until()
         requests = api.requests([_work(scope, strand) for strand in strands])
         at_least = any(uncounted(scope, strand) for strand in strands)
-        found.append(Outlook(source, requests, at_least, used, until))
+        found.append(CrawlEstimate(source, requests, at_least, used, until))
     return found
 
 
-def uncounted(scope: Scope, strand: Strand) -> Days:
+def uncounted(scope: CrawlPlan, strand: QueryStream) -> Days:
     return scope.left(strand) - strand.ledger.counted if strand.follows_hits else Days()
 
 
-def share_read(scope: Scope, strands: Sequence[Strand]) -> float:
+def share_read(scope: CrawlPlan, strands: Sequence[QueryStream]) -> float:
     """Of these strands' days. Below 1 while any is left."""
     wanted = sum(len(strand.wanted(scope.until)) for strand in strands)
     left = sum(len(scope.left(strand)) for strand in strands)
@@ -68,7 +68,7 @@ def share_read(scope: Scope, strands: Sequence[Strand]) -> float:
     return 1 - max(left - begun, 0.5) / wanted if left else 1
 
 
-def plan_table(scope: Scope) -> pl.DataFrame:
+def plan_table(scope: CrawlPlan) -> pl.DataFrame:
     """What is left of each query. `hits` is null where it is unknown or makes no difference."""
     rows = []
     for strand in scope.strands:
@@ -81,7 +81,7 @@ def plan_table(scope: Scope) -> pl.DataFrame:
     return pl.DataFrame(rows, {"source": pl.String, "query": pl.String} | numbers, orient="row")
 
 
-def shortfalls(scope: Scope, within: Days | None = None) -> list[str]:
+def shortfalls(scope: CrawlPlan, within: Days | None = None) -> list[str]:
     """A line for each stretch of days that a source did not give in full."""
     found: dict[tuple[date, date, str], list[str]] = {}
     for strand in scope.strands:
@@ -95,7 +95,7 @@ def shortfalls(scope: Scope, within: Days | None = None) -> list[str]:
     ]
 
 
-def _work(scope: Scope, strand: Strand) -> Work:
+def _work(scope: CrawlPlan, strand: QueryStream) -> Work:
     left = scope.left(strand)
     return Work(left, strand.ledger.hits_in(left) if strand.follows_hits else 0, strand.period)
 

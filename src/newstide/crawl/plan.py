@@ -12,12 +12,11 @@ from functools import cached_property
 import polars as pl
 from pydantic import BaseModel
 
-from newstide.crawl.checkpoint import FORMAT, Ledger
+from newstide.crawl.checkpoint import FORMAT, Checkpoint
 from newstide.crawl.days import DAY, Days, Span
 from newstide.crawl.protocol import Api, find_api
 from newstide.errors import refuse_newer
-from newstide.settings.modelling import Period
-from newstide.settings.sources import Query, Source
+from newstide.settings.schema import Period, QuerySettings, SourceSettings
 from newstide.workspace.folder import Workspace
 
 NOTES = "crawl"
@@ -27,20 +26,20 @@ _JOB = "job"
 _QUIET_DAYS = 92  # how far past its newest article a source that charges by the day is read again
 
 
-class Job(BaseModel):
+class CrawlJob(BaseModel):
     until: date | None = None
     unfinished: bool = False
     backfill: Span | None = None  # one that has begun and not ended
 
 
 @dataclass
-class Strand:
+class QueryStream:
     """One set of phrases at one source or, with a `period`, the count of its whole output."""
 
-    source: Source
-    queries: list[Query]
+    source: SourceSettings
+    queries: list[QuerySettings]
     period: Period | None
-    ledger: Ledger
+    ledger: Checkpoint
 
     @property
     def label(self) -> str:
@@ -62,24 +61,26 @@ class Strand:
         return Days.of((query.first, min(query.last or until, until)) for query in self.queries)
 
 
-class Scope:
+class CrawlPlan:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         sources = workspace.settings.sources
         notes = workspace.articles.notes(NOTES) if sources else {}
-        self.job = Job.model_validate(notes.get(_JOB, {}))
-        asked = [Strand(s, [query], None, Ledger()) for s in sources for query in s.queries]
+        self.job = CrawlJob.model_validate(notes.get(_JOB, {}))
+        asked = [
+            QueryStream(s, [query], None, Checkpoint()) for s in sources for query in s.queries
+        ]
         if self.counts_output and (period := self.period):
             queries = [query for source in sources for query in source.queries]
             step = period if period in ("day", "week") else "month"
-            asked.append(Strand(sources[0], queries, step, Ledger()))
-        strands: dict[str, Strand] = {}
+            asked.append(QueryStream(sources[0], queries, step, Checkpoint()))
+        strands: dict[str, QueryStream] = {}
         for strand in asked:
             if strands.setdefault(strand.key, strand) is not strand:
                 strands[strand.key].queries += strand.queries
             elif note := notes.get(strand.key):
                 refuse_newer("The crawl's checkpoint", note["format"], FORMAT)
-                strand.ledger = Ledger.model_validate(note)
+                strand.ledger = Checkpoint.model_validate(note)
             if strand.period:
                 self._drop_overhanging_counts(strand)
         self.strands = list(strands.values())
@@ -110,10 +111,10 @@ class Scope:
         """The days up to today that any query covers."""
         return Days.union(strand.wanted(date.today()) for strand in self.strands)
 
-    def unread(self, strand: Strand) -> Days:
+    def unread(self, strand: QueryStream) -> Days:
         return strand.wanted(self.until) - strand.ledger.read
 
-    def left(self, strand: Strand) -> Days:
+    def left(self, strand: QueryStream) -> Days:
         return strand.wanted(self.until) - (strand.ledger.read - strand.ledger.due)
 
     @property
@@ -121,7 +122,7 @@ class Scope:
         return any(map(self.left, self.strands))
 
     @property
-    def holds_back_a_fit(self) -> bool:
+    def training_window_incomplete(self) -> bool:
         """The training window is not whole, or the dates that choose a default period are not."""
         unread = Days.union(self.unread(strand) for strand in self.strands if not strand.period)
         return bool(unread & self.training_days if self.period else unread)
@@ -166,11 +167,11 @@ class Scope:
         self.job.backfill = span if span and left & Days.between(*span) else None
         self.save()
 
-    def save(self, *strands: Strand) -> None:
+    def save(self, *strands: QueryStream) -> None:
         notes = {strand.key: strand.ledger.model_dump(mode="json") for strand in strands}
         self.workspace.articles.write_notes(NOTES, notes | {_JOB: self.job.model_dump(mode="json")})
 
-    def _drop_overhanging_counts(self, strand: Strand) -> None:
+    def _drop_overhanging_counts(self, strand: QueryStream) -> None:
         """A total that includes days which the queries no longer cover would shrink the shares."""
         wanted, ledger = strand.wanted(self.until), strand.ledger
         overhanging = Days.union(span for span in _counted_spans(strand) if span - wanted)
@@ -178,11 +179,11 @@ class Scope:
         ledger.read -= overhanging
 
 
-def _counted_spans(strand: Strand) -> list[Days]:
+def _counted_spans(strand: QueryStream) -> list[Days]:
     return [Days.between(first, last) for first, last, _ in strand.ledger.counts]
 
 
-def still_sought(sources: Sequence[Source]) -> pl.Expr:
+def matches_current_queries(sources: Sequence[SourceSettings]) -> pl.Expr:
     """False for a crawled article whose queries have all been removed, or narrowed past it."""
     covered = [
         pl.col("queries").list.contains(query.label)

@@ -1,4 +1,4 @@
-"""What a crawl asks of a source. Each module of `sources.apis` defines one `API`."""
+"""What a crawl asks of a source. Each module of `crawl.sources` defines one `API`."""
 
 import os
 import pkgutil
@@ -8,10 +8,10 @@ from datetime import date
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
-from newstide.crawl import sources as apis
+from newstide.crawl import sources
 from newstide.crawl.days import Days
 from newstide.errors import NewstideError
-from newstide.settings.modelling import Period
+from newstide.settings.schema import Period
 
 if TYPE_CHECKING:
     import polars as pl
@@ -88,12 +88,13 @@ class Api:
 
 def find_api(kind: str) -> Api:
     modules = {
-        module.name.replace("_", "-"): module.name for module in pkgutil.iter_modules(apis.__path__)
+        module.name.replace("_", "-"): module.name
+        for module in pkgutil.iter_modules(sources.__path__)
     }
     if kind not in modules:
         raise NewstideError(
             f"There is no source of kind {kind!r}. Under [[sources]], set `kind` to one of: "
             f"{', '.join(modules)}."
         )
-    api: Api = import_module(f"{apis.__name__}.{modules[kind]}").API
+    api: Api = import_module(f"{sources.__name__}.{modules[kind]}").API
     return api

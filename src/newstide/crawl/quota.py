@@ -11,7 +11,7 @@ from platformdirs import user_state_path
 from pyrate_limiter import Rate, RateItem, SQLiteBucket
 
 from newstide.errors import NewstideError
-from newstide.settings.sources import Source
+from newstide.settings.schema import SourceSettings
 
 FORMAT = 1
 
@@ -28,7 +28,7 @@ class QuotaSpent(Exception):
 class Quota:
     """Counts over the last 24 hours, which is safe whenever the API's own day begins."""
 
-    def __init__(self, key: str, source: Source) -> None:
+    def __init__(self, key: str, source: SourceSettings) -> None:
         folder = user_state_path("newstide", ensure_exists=True) / f"quota-{FORMAT}"
         folder.mkdir(exist_ok=True)
         path = folder / f"{source.kind}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"

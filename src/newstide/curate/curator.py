@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from newstide.analysis.lines import Themes
+from newstide.analysis.lines import Lines
 from newstide.curate.evidence import evidence
-from newstide.curate.server import Change, Edit, StaleEditError
+from newstide.curate.server import CellChanges, Edit, StaleEditError
 from newstide.errors import NewstideError
 from newstide.reports.current import current_scores, update_site
 from newstide.stages.timeseries import make_series
@@ -31,7 +31,7 @@ class Curator:
         workspace = Workspace(self.folder)
         scores = current_scores(workspace)
         series = make_series(workspace, scores, scores.model.entries)
-        themes = Themes.of_topics(series.topics, series.weights, series.leading, series.top3)
+        themes = Lines.of_topics(series.topics, series.weights, series.leading, series.top3)
         return {
             "title": workspace.settings.title,
             "model": scores.model.key,
@@ -72,6 +72,6 @@ class Curator:
         return hashlib.sha256(model.encode() + content).hexdigest()
 
 
-def _changed(entry: Entry, change: Change) -> Entry:
+def _changed(entry: Entry, change: CellChanges) -> Entry:
     entry = replace(entry, **change.model_dump(exclude_unset=True))
     return replace(entry, name=" ".join(entry.name.split()) or entry.auto_name)

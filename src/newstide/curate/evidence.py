@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from newstide.analysis.lines import Themes
+from newstide.analysis.lines import Lines
 from newstide.analysis.timeline import by_period, rolling_mean
 from newstide.explorer.catalogue import cards
 from newstide.explorer.details import related
@@ -16,7 +16,7 @@ _TERMS, _HEADLINES, _SMOOTHED_POINTS = 15, 8, 60
 
 
 def evidence(
-    themes: Themes, articles: pl.DataFrame, periods: pl.DataFrame, period_of: Ints
+    themes: Lines, articles: pl.DataFrame, periods: pl.DataFrame, period_of: Ints
 ) -> dict[str, Any]:
     volume = periods["articles"].to_numpy()
     first, last = usual_window(volume)

@@ -31,7 +31,7 @@ class StaleEditError(NewstideError):
     """The edit was made to a version of the file that no longer stands."""
 
 
-class Change(BaseModel):
+class CellChanges(BaseModel):
     """Only the fields that are given change."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -45,7 +45,7 @@ class Change(BaseModel):
 
 class Edit(BaseModel):
     version: str
-    change: Change
+    change: CellChanges
 
 
 class Curating(Protocol):

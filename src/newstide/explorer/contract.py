@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from newstide.analysis.lines import Themes
+from newstide.analysis.lines import Lines
 from newstide.analysis.sections import SectionTable
 from newstide.analysis.timeline import by_period
 from newstide.explorer import catalogue, details, tallies
@@ -40,7 +40,7 @@ class Contents:
     articles: pl.DataFrame
     periods: pl.DataFrame
     period_of: Ints
-    themes: Themes
+    themes: Lines
     spikes: pl.DataFrame
     sections: SectionTable | None  # its `shares` are the kept topics'
     clarity: Floats  # each article's cosine with its nearest topic

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.lines import Themes
+from newstide.analysis.lines import Lines
 from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
 from newstide.numeric.arrays import Sparse
@@ -26,7 +26,7 @@ def listed(table: pl.DataFrame, key: str, count: int, **values: pl.Expr) -> pl.D
     )
 
 
-def details(themes: Themes, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataFrame:
+def details(themes: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataFrame:
     """A row for each theme. `spikes` has each one's theme as `column`, and its articles' `rows`."""
     count, table = len(themes.table), themes.table
     best = table.select(pl.int_range(pl.len()).alias("column"), rows="best")
@@ -52,7 +52,7 @@ def _rounded(value: pl.Expr | None = None) -> pl.Expr:
     return (pl.element() if value is None else value).cast(pl.Float64).round(4)
 
 
-def related(themes: Themes) -> pl.DataFrame:
+def related(themes: Lines) -> pl.DataFrame:
     """Themes that lead the same articles, and the share of this one's articles that they do."""
     sizes = np.asarray(themes.leading.sum(0)).ravel()
     pairs = cells(themes.leading.T @ themes.leading).filter(pl.col("row") != pl.col("column"))
@@ -66,7 +66,7 @@ def related(themes: Themes) -> pl.DataFrame:
     return listed(pairs, "row", len(sizes), related=nearest)
 
 
-def _sections(themes: Themes, sections: pl.Series) -> pl.DataFrame:
+def _sections(themes: Lines, sections: pl.Series) -> pl.DataFrame:
     """The sections that hold most of each theme's weight."""
     names = sections.drop_nulls().unique().sort()
     section_of = (sections.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
@@ -78,7 +78,7 @@ def _sections(themes: Themes, sections: pl.Series) -> pl.DataFrame:
     return listed(parts, "column", len(themes.table), sections=largest)
 
 
-def mixtures(themes: Themes) -> pl.DataFrame:
+def mixtures(themes: Lines) -> pl.DataFrame:
     """Each article's heaviest `topics`, as places in the study's list, and their `weights`.
 
     The first `leads` of them are among its top three.

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newstide.analysis.lines import Themes
+from newstide.analysis.lines import Lines
 from newstide.analysis.timeline import by_period
 from newstide.explorer.assets import Asset, data_asset, sharded
 from newstide.numeric.arrays import Floats, Ints, Sparse
@@ -18,7 +18,7 @@ _CELLS_IN_A_SHARD, _CELLS_IN_A_SPLIT_SHARD = 2000, 16_000
 _FEWEST_GROUPS, _MOST_GROUPS, _MOST_SPLIT_CELLS = 6, 48, 1200
 
 
-def tallies(themes: Themes, cell_of: Ints, cells: int) -> pl.DataFrame:
+def tallies(themes: Lines, cell_of: Ints, cells: int) -> pl.DataFrame:
     """A row for each theme; each column lists one sum over the cells' articles."""
 
     def summed(matrix: Sparse) -> Floats:
@@ -68,7 +68,7 @@ class Split:
         groups = placed["value"].replace_strict(names, range(len(names)), default=len(names))
         return cls(names, len(ranked) - len(names), groups.to_numpy())
 
-    def assets(self, name: str, themes: Themes, period_of: Ints) -> Iterator[Asset]:
+    def assets(self, name: str, themes: Lines, period_of: Ints) -> Iterator[Asset]:
         """There is a cell for each period in which a group has articles."""
         dated, periods = period_of >= 0, int(period_of.max()) + 1
         codes, inverse, totals = np.unique(

@@ -12,7 +12,7 @@ from newstide.extraction.nyt_markup import mark_nyt_text, nyt_body
 from newstide.extraction.outcomes import Outcome
 from newstide.extraction.outline import Outline, Paragraph, outline
 from newstide.extraction.page_checks import is_challenge, judge
-from newstide.extraction.page_facts import Facts, page_facts
+from newstide.extraction.page_facts import PageMetadata, page_facts
 
 _SURE_FROM = 600  # characters; a shorter text calls for a closer look
 
@@ -56,7 +56,9 @@ def extract_pages(pages: Sequence[tuple[bytes | str, str | None]]) -> Extraction
     return Extraction("\n\n".join(texts), first.title, first.date, first.url, outcome, reason)
 
 
-def _read(tree: LexborHTMLParser, facts: Facts, url: str | None) -> tuple[Outline, list[Paragraph]]:
+def _read(
+    tree: LexborHTMLParser, facts: PageMetadata, url: str | None
+) -> tuple[Outline, list[Paragraph]]:
     if mark_nyt_text(tree, url or facts.url):
         page = outline(tree)
         if body := tidied(nyt_body(page), facts.title):

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from newstide.extraction.outcomes import Outcome
 from newstide.extraction.outline import Outline, Paragraph, outline
-from newstide.extraction.page_facts import Facts
+from newstide.extraction.page_facts import PageMetadata
 from newstide.extraction.roles import HEADINGS
 
 Verdict = tuple[Outcome, str | None]
@@ -101,7 +101,7 @@ def is_challenge(tree: LexborHTMLParser, page: Outline | None = None) -> bool:
 
 
 def judge(
-    page: Outline, body: Sequence[Paragraph], facts: Facts, url: str | None, whole: int
+    page: Outline, body: Sequence[Paragraph], facts: PageMetadata, url: str | None, whole: int
 ) -> Verdict:
     """`whole` is the size of the text on all the article's pages."""
     size = sum(paragraph.size for paragraph in body)
@@ -116,7 +116,9 @@ def judge(
     return Outcome.FETCHED, None
 
 
-def _is_front_page(page: Outline, body: Sequence[Paragraph], facts: Facts, url: str | None) -> bool:
+def _is_front_page(
+    page: Outline, body: Sequence[Paragraph], facts: PageMetadata, url: str | None
+) -> bool:
     """Its text is blurbs, each after a link to some other page."""
     if not body:
         return False
@@ -157,7 +159,7 @@ def _meets_wall(page: Outline, body: Sequence[Paragraph], size: int) -> bool:
     return size <= _TEASER_SIZE and bool(_WALL.search(around))
 
 
-def _falls_short(last: Paragraph, facts: Facts, size: int) -> bool:
+def _falls_short(last: Paragraph, facts: PageMetadata, size: int) -> bool:
     if size > _TEASER_SIZE:
         return False
     # Characters rather than words, which Chinese and Japanese do not set apart.

@@ -42,7 +42,7 @@ _LONGEST = 1000
 
 
 @dataclass(frozen=True)
-class Facts:
+class PageMetadata:
     url: str | None  # the page's own canonical address
     title: str | None
     date: date | None
@@ -53,7 +53,7 @@ class Facts:
     words: int | None  # the length that it claims
 
 
-def page_facts(tree: LexborHTMLParser, url: str | None) -> Facts:
+def page_facts(tree: LexborHTMLParser, url: str | None) -> PageMetadata:
     nodes: Nodes = defaultdict(list)
     for node in tree.css(_TELLING):
         nodes[node.tag].append(node)
@@ -63,7 +63,7 @@ def page_facts(tree: LexborHTMLParser, url: str | None) -> Facts:
     own_url = one_line(canonical) if canonical.startswith(("http://", "https://")) else None
     words = str(linked.get("wordCount") or meta.get("article:word_count"))
     day = _date(tree, meta, linked, url or own_url)
-    return Facts(
+    return PageMetadata(
         url=own_url,
         title=_title(nodes, meta, linked),
         date=day,

@@ -12,7 +12,7 @@ from newstide.errors import NewstideError
 from newstide.extraction.markup import MAX_PAGE_BYTES, too_large
 from newstide.extraction.outcomes import NoTextError, Outcome
 from newstide.fetch.addresses import checked_addresses
-from newstide.settings.fetching import Fetch
+from newstide.settings.schema import FetchSettings
 
 AGENT = "newstide"
 _CONNECT_SECONDS = 10
@@ -33,7 +33,7 @@ class Reply:
 class Downloader:
     """Built on transports, not a client: those keep no cookies, read no .netrc and log no URL."""
 
-    def __init__(self, settings: Fetch) -> None:
+    def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
         self._tls = httpx.create_ssl_context()
         contact = f"; {settings.contact}" if settings.contact else ""

@@ -17,7 +17,7 @@ KEEPS_REFUSING = "keeps refusing, so it is left alone"
 
 
 @dataclass(frozen=True)
-class Rest:
+class Cooldown:
     """A time during which a host is left alone, in this run and later ones."""
 
     until: float  # Unix time
@@ -29,7 +29,7 @@ class Rest:
 class Host:
     name: str
     delay: float
-    rest: Rest | None = None
+    rest: Cooldown | None = None
     _refusals: int = 0
     _failures: int = 0
     _ready_at: float = 0
@@ -62,7 +62,7 @@ class Host:
 
     def pause(self, seconds: float) -> None:
         if seconds > LONGEST_WAIT_SECONDS:
-            self.rest = Rest(time.time() + seconds, "asked for a long pause", asked_for=True)
+            self.rest = Cooldown(time.time() + seconds, "asked for a long pause", asked_for=True)
         else:
             self._ready_at = max(self._ready_at, time.monotonic() + seconds)
 
@@ -71,7 +71,7 @@ class Host:
         if outcome is not Outcome.FAILED:
             self._refusals = self._refusals + 1 if outcome is Outcome.BLOCKED else 0
         if self._refusals >= PATIENCE:
-            self.rest = Rest(time.time() + REST_SECONDS, KEEPS_REFUSING)
+            self.rest = Cooldown(time.time() + REST_SECONDS, KEEPS_REFUSING)
 
 
 def retry_after(header: str) -> float | None:

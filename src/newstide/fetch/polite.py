@@ -11,8 +11,8 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 from newstide.extraction.outcomes import NoTextError, Outcome
 from newstide.fetch.addresses import web_address
 from newstide.fetch.downloads import AGENT, Downloader, Reply
-from newstide.fetch.hosts import REST_SECONDS, Host, Rest, retry_after
-from newstide.settings.fetching import Fetch
+from newstide.fetch.hosts import REST_SECONDS, Cooldown, Host, retry_after
+from newstide.settings.schema import FetchSettings
 
 MAX_REDIRECTS = 8
 _ROBOTS_BYTES = 500 * 1024  # what RFC 9309 asks a crawler to read
@@ -27,7 +27,7 @@ Inspector = Callable[[Reply], None]
 
 
 class PoliteClient:
-    def __init__(self, settings: Fetch, rests: Mapping[str, Rest]) -> None:
+    def __init__(self, settings: FetchSettings, rests: Mapping[str, Cooldown]) -> None:
         self._settings = settings
         self._downloader = Downloader(settings)
         self._hosts = {name: Host(name, settings.delay, rest) for name, rest in rests.items()}
@@ -38,7 +38,7 @@ class PoliteClient:
             self._archive.delay = _ARCHIVE_DELAY
 
     @property
-    def rests(self) -> dict[str, Rest]:
+    def rests(self) -> dict[str, Cooldown]:
         return {name: host.rest for name, host in self._hosts.items() if host.rest}
 
     async def get(self, url: httpx.URL, inspect: Inspector) -> Reply:

@@ -16,9 +16,9 @@ from newstide.extraction.page_checks import is_challenge, is_front_address, is_g
 from newstide.extraction.pagination import next_page
 from newstide.fetch.addresses import is_allowed, web_address
 from newstide.fetch.downloads import Reply
-from newstide.fetch.hosts import KEEPS_REFUSING, Rest
+from newstide.fetch.hosts import KEEPS_REFUSING, Cooldown
 from newstide.fetch.polite import PoliteClient
-from newstide.settings.fetching import Fetch
+from newstide.settings.schema import FetchSettings
 
 MAX_PAGES = 50
 _MAX_ARTICLE_CHARACTERS = 20_000_000  # of HTML, over all its pages
@@ -39,7 +39,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Page:
+class FetchedPage:
     url: str
     html: str
 
@@ -47,19 +47,19 @@ class Page:
 @dataclass(frozen=True)
 class Visit:
     wanted: Wanted
-    pages: tuple[Page, ...] = ()
+    pages: tuple[FetchedPage, ...] = ()
     outcome: Outcome = Outcome.FETCHED
     reason: str | None = None
     archived: bool = False
 
 
 class Visitor:
-    def __init__(self, settings: Fetch, rests: Mapping[str, Rest]) -> None:
+    def __init__(self, settings: FetchSettings, rests: Mapping[str, Cooldown]) -> None:
         self._settings = settings
         self._client = PoliteClient(settings, rests)
 
-    def rests(self) -> dict[str, Rest]:
-        async def read() -> dict[str, Rest]:
+    def rests(self) -> dict[str, Cooldown]:
+        async def read() -> dict[str, Cooldown]:
             return self._client.rests
 
         return wait_for(read())
@@ -125,9 +125,9 @@ class Visitor:
         allowed = self._settings.allow_hosts
         return is_allowed(archive, allowed) or not is_allowed(url, allowed)
 
-    async def _pages(self, wanted: Wanted, archived: bool) -> tuple[Page, ...]:
+    async def _pages(self, wanted: Wanted, archived: bool) -> tuple[FetchedPage, ...]:
         """All of them or none: the start of an article must not pass for the whole."""
-        pages: list[Page] = []
+        pages: list[FetchedPage] = []
         following: str | None = wanted.url
 
         def keep(reply: Reply) -> None:
@@ -158,7 +158,7 @@ class Visitor:
         return web_address(f"{self._settings.wayback_url.rstrip('/')}/web/{stamp}id_/{url}")
 
 
-def _page(reply: Reply, url: str, asked_for: str) -> Page:
+def _page(reply: Reply, url: str, asked_for: str) -> FetchedPage:
     kind = reply.content_type.partition(";")[0].strip().lower()
     if kind and "html" not in kind:
         raise NoTextError(Outcome.NOT_ARTICLE, f"not a web page but {kind[:60]}")
@@ -166,7 +166,7 @@ def _page(reply: Reply, url: str, asked_for: str) -> Page:
         raise NoTextError(Outcome.GONE, "it redirects to the front page")
     if is_gate_address(url) and not is_gate_address(asked_for):
         raise NoTextError(Outcome.BLOCKED, "it redirects to a sign-in or consent page")
-    return Page(url, decode(reply.body, reply.content_type))
+    return FetchedPage(url, decode(reply.body, reply.content_type))
 
 
 def _by_host(wanted: Iterable[Wanted]) -> list[list[Wanted]]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from newstide.settings.section import Section
+from newstide.settings.schema import Section
 
 
 class ImportOptions(Section):

@@ -12,8 +12,7 @@ from newstide.labelling.mixtures import dot
 from newstide.labelling.options import OTHER
 from newstide.labelling.seeds import Seeds
 from newstide.labelling.self_training import NEVER, Linear
-from newstide.models.kinds import unit_rows
-from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
+from newstide.numeric.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from newstide.numeric.row_tops import top_of_rows
 from newstide.text.tfidf import tfidf
 from newstide.text.vocabulary import Vocabulary

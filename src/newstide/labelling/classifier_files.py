@@ -24,13 +24,13 @@ _OWN_ARRAYS = ("profiles", "meanings", "least_likeness", "seed_texts")
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedClassifier:
     classifier: Classifier
     parameters: dict[str, Any]  # SeedClassifier's
     trained_on: list[str]  # the digests of its training texts
 
 
-def write_classifier(path: Path, saved: Saved) -> None:
+def write_classifier(path: Path, saved: SavedClassifier) -> None:
     classifier, space = saved.classifier, saved.classifier.space
     described = {
         "format": FORMAT,
@@ -61,7 +61,7 @@ def write_classifier(path: Path, saved: Saved) -> None:
     write_atomically(path, whole.getvalue())
 
 
-def read_classifier(path: Path) -> Saved:
+def read_classifier(path: Path) -> SavedClassifier:
     if not path.is_file():
         raise NewstideError(f"{path} is not a file. Name a classifier.npz that `label` saved.")
     try:
@@ -90,7 +90,7 @@ def read_classifier(path: Path) -> Saved:
             space = classifier.space
             if {len(space.idf), len(space.basis), len(classifier.profiles)} != {len(space.words)}:
                 raise ValueError
-            return Saved(classifier, described["parameters"], described["trained_on"])
+            return SavedClassifier(classifier, described["parameters"], described["trained_on"])
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, pl.exceptions.PolarsError):
         raise NewstideError(
             f"{path} is damaged, or is not a newstide classifier. Run `newstide label` with "

@@ -10,7 +10,7 @@ from newstide.errors import NewstideError
 from newstide.files.dates import read_dates
 from newstide.labelling.job import page_ids
 from newstide.labelling.url_lists import UrlList
-from newstide.settings.modelling import TextKind
+from newstide.settings.schema import TextKind
 from newstide.stages.fetch import fetch_outcomes
 from newstide.stores.articles import digest
 from newstide.text.cleaning import modelled_text, no_lines

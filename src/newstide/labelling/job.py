@@ -14,12 +14,12 @@ from newstide.files.options import ImportOptions
 from newstide.files.tables import Table, name_columns
 from newstide.labelling import user_labels
 from newstide.labelling.categories import read_categories
-from newstide.labelling.classifier_files import Saved, read_classifier
+from newstide.labelling.classifier_files import SavedClassifier, read_classifier
 from newstide.labelling.options import FOLDER, OTHER, LabelOptions
 from newstide.labelling.url_lists import UrlList, read_url_list
 from newstide.settings import schema
-from newstide.settings.fetching import Fetch
 from newstide.settings.reading import read_toml
+from newstide.settings.schema import FetchSettings
 from newstide.stages.importing import store_incoming
 from newstide.stores.articles import digest
 from newstide.stores.files import claim, write_atomically
@@ -27,7 +27,7 @@ from newstide.workspace.folder import SETTINGS_FILE, Workspace
 
 
 @dataclass(frozen=True)
-class Job:
+class LabelJob:
     study: Path  # with a list, this folder need not be a study
     options: LabelOptions
 
@@ -61,7 +61,7 @@ class Job:
         given = self.settings.fetch.model_dump()
         given["allow_hosts"] += self.options.allow_hosts
         try:
-            fetching = Fetch(**given).model_dump(exclude_defaults=True)
+            fetching = FetchSettings(**given).model_dump(exclude_defaults=True)
         except ValidationError:
             raise NewstideError("Give --allow-host a host, such as 127.0.0.1:8000.") from None
         (pages := self.folder / "pages").mkdir(exist_ok=True)
@@ -79,7 +79,7 @@ class Job:
         return read_url_list(options.urls, options.columns, options.encoding)
 
     @cached_property
-    def saved(self) -> Saved | None:
+    def saved(self) -> SavedClassifier | None:
         return read_classifier(self.options.classifier) if self.options.classifier else None
 
     @cached_property
@@ -137,7 +137,7 @@ def page_ids(urls: pl.Series) -> pl.Series:
     return pl.Series("page", [url and digest(url) for url in urls], pl.String)
 
 
-def import_list(job: Job) -> int:
+def import_list(job: LabelJob) -> int:
     """Store the addresses that the fetch stage should visit. Returns how many are new."""
     if not job.listed:
         return 0

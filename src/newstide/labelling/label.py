@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 from newstide.files.tables import plain_name
-from newstide.labelling import review as reviewing
+from newstide.labelling import review
 from newstide.labelling.classifier import Classifier
-from newstide.labelling.classifier_files import Saved, write_classifier
+from newstide.labelling.classifier_files import SavedClassifier, write_classifier
 from newstide.labelling.documents import Documents, of_list, of_study
 from newstide.labelling.embeddings import Embedder
-from newstide.labelling.job import Job
+from newstide.labelling.job import LabelJob
 from newstide.labelling.options import CLASSIFIER_FILE, LABELS_FILE
 from newstide.labelling.survey import margins
 from newstide.labelling.training import train
@@ -32,10 +32,10 @@ MAX_TRAINING_TEXTS = 30_000
 TABLE_FILE = "table.parquet"
 
 
-def label(job: Job) -> Path:
+def label(job: LabelJob) -> Path:
     """Returns the file that holds the table. Hold the workspace's lock to call this."""
     documents = of_list(job.listed, job.workspace) if job.listed else of_study(job.workspace)
-    labels = reviewing.labels_by_content(job, documents)
+    labels = review.labels_by_content(job, documents)
     texts = documents.distinct.join(labels, "content", "left", maintain_order="left")
     if texts.is_empty():
         log.warning("No row has a text, so nothing is labelled. The `reason` column says why.")
@@ -49,7 +49,7 @@ def label(job: Job) -> Path:
             write_classifier(job.folder / CLASSIFIER_FILE, saved)
         _report(job, documents, judged, saved)
         if job.options.review:
-            reviewing.add_to_review(job, documents, judged)
+            review.add_to_review(job, documents, judged)
     rows = _every_row(documents, judged, job.classes)
     dated = rows.select("id", "content", "date", "precision", "category")
     _write(job.folder / LABELS_FILE, dated)
@@ -78,7 +78,7 @@ def _as_columns(classes: list[str], probabilities: Floats, words: list[list[str]
     )
 
 
-def _parameters(job: Job) -> dict[str, Any]:
+def _parameters(job: LabelJob) -> dict[str, Any]:
     settings = job.settings.label
     folder = job.study / Path(settings.embed_model).expanduser()
     return {
@@ -110,12 +110,12 @@ def _embedder(parameters: dict[str, Any], folder: Path) -> Iterator[Embedder | N
 
 
 def _train(
-    job: Job,
+    job: LabelJob,
     documents: Documents,
     rows: pl.DataFrame,
     parameters: dict[str, Any],
     embedder: Embedder | None,
-) -> Saved:
+) -> SavedClassifier:
     unlabelled = pl.col("label").is_null()
     rows = rows.filter(unlabelled | ~pl.col("random"))
     rows = rows.sort(unlabelled, "content").head(MAX_TRAINING_TEXTS)
@@ -125,10 +125,12 @@ def _train(
     log.info(f"Training on {len(texts):,} texts, {rows['label'].count():,} with your labels.")
     lexicon = load_lexicon(parameters["language"], more_stop_words=job.settings.text.stop_words)
     classifier = train(texts, given, job.categories, lexicon, embedder, parameters["other"])
-    return Saved(classifier, parameters, sorted(set(map(digest, texts))))
+    return SavedClassifier(classifier, parameters, sorted(set(map(digest, texts))))
 
 
-def _report(job: Job, documents: Documents, judged: pl.DataFrame, saved: Saved) -> None:
+def _report(
+    job: LabelJob, documents: Documents, judged: pl.DataFrame, saved: SavedClassifier
+) -> None:
     rows = _every_row(documents, judged, job.classes)
     related, width = saved.classifier.related_words(), max(map(len, job.classes))
     counts = Counter(rows["category"])
@@ -152,7 +154,7 @@ def _report(job: Job, documents: Documents, judged: pl.DataFrame, saved: Saved) 
         saved.trained_on
     )
     is_unseen = pl.col("content").is_in(checked["content"].filter(unseen).implode())
-    reviewing.report_accuracy(judged.with_columns(unseen=is_unseen), job.classes)
+    review.report_accuracy(judged.with_columns(unseen=is_unseen), job.classes)
 
 
 def _every_row(documents: Documents, judged: pl.DataFrame, classes: list[str]) -> pl.DataFrame:

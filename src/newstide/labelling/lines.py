@@ -18,7 +18,7 @@ from newstide.numeric.arrays import Floats
 from newstide.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from newstide.labelling.job import Job
+    from newstide.labelling.job import LabelJob
 
 
 def _files(workspace: Workspace) -> list[Path]:
@@ -61,7 +61,7 @@ def _members(labels: Sequence[str | None], names: Sequence[str]) -> Floats:
     return members.astype(np.float32)
 
 
-def category_timeline(job: "Job") -> pl.DataFrame:
+def category_timeline(job: "LabelJob") -> pl.DataFrame:
     """The `timeline` table for a finished job. A modelled study keeps its periods and totals."""
     settings = job.settings.timeline
     if not job.listed and job.workspace.state.model:

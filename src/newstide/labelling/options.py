@@ -1,24 +1,16 @@
-"""The [label] table, and what one run of `newstide label` is asked to do."""
+"""What one run of `newstide label` is asked to do."""
 
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from newstide.settings.section import Section
+from newstide.settings.schema import Section
 
 OTHER = "other"
-EMBED_MODEL = "Xenova/all-MiniLM-L6-v2"
 FOLDER, CLASSIFIER_FILE, LABELS_FILE = "newstide-labels", "classifier.npz", "labels.parquet"
 
 File = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-
-
-class Label(Section):
-    categories: str = "categories.toml"
-    other: bool = True
-    embed: bool = False
-    embed_model: str = EMBED_MODEL  # a name on the Hugging Face hub, or a folder
 
 
 class LabelOptions(Section):

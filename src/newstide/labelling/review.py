@@ -12,7 +12,7 @@ from newstide.files.tables import plain_name
 from newstide.files.urls import canonical_url
 from newstide.labelling import user_labels
 from newstide.labelling.documents import Documents
-from newstide.labelling.job import Job
+from newstide.labelling.job import LabelJob
 from newstide.labelling.sampling import accuracy, choose
 from newstide.stores.articles import digest
 from newstide.stores.files import write_atomically
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _OPENING_CHARACTERS = 300
 
 
-def labels_by_content(job: Job, documents: Documents) -> pl.DataFrame:
+def labels_by_content(job: LabelJob, documents: Documents) -> pl.DataFrame:
     """`content`, `label` and `random`, for each text that is labelled or is waiting to be."""
     said = [_matched(job.filed_labels, documents.rows)]
     if (listed := job.listed) and (path := job.options.urls):
@@ -108,7 +108,7 @@ def report_accuracy(judged: pl.DataFrame, classes: Sequence[str]) -> None:
         )
 
 
-def add_to_review(job: Job, documents: Documents, judged: pl.DataFrame) -> None:
+def add_to_review(job: LabelJob, documents: Documents, judged: pl.DataFrame) -> None:
     """Rows that the file already has stay, with whatever a person has written in them."""
     fresh = judged.filter(pl.col("random").is_null()).with_columns(
         category="answer", lot=pl.col("content").map_elements(digest, pl.String)

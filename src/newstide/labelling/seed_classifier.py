@@ -12,12 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from newstide.estimators.vectorizer import as_texts
 from newstide.labelling.classifier import Verdicts
-from newstide.labelling.classifier_files import Saved, read_classifier, write_classifier
+from newstide.labelling.classifier_files import SavedClassifier, read_classifier, write_classifier
 from newstide.labelling.embeddings import Embedder
-from newstide.labelling.options import EMBED_MODEL, OTHER
+from newstide.labelling.options import OTHER
 from newstide.labelling.seeds import check_categories
 from newstide.labelling.training import train
 from newstide.numeric.arrays import Floats, Ints
+from newstide.settings.schema import EMBED_MODEL
 from newstide.stores.articles import digest
 from newstide.text.languages import load_lexicon
 
@@ -70,7 +71,9 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "embed_model": str(self.embed_model),
             "random_state": int(seed) if isinstance(seed, int | np.integer) else None,
         }
-        self._adopt(Saved(classifier, parameters, sorted(set(map(digest, texts)))), embedder)
+        self._adopt(
+            SavedClassifier(classifier, parameters, sorted(set(map(digest, texts)))), embedder
+        )
         for name, seeds in self.missing_seeds_.items():
             warnings.warn(f"No text has these seeds of {name}: {', '.join(seeds)}", stacklevel=2)
         return self
@@ -106,7 +109,7 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         loaded._adopt(saved, Embedder(loaded.embed_model) if loaded.embed else None)
         return loaded
 
-    def _adopt(self, saved: Saved, embedder: Embedder | None) -> None:
+    def _adopt(self, saved: SavedClassifier, embedder: Embedder | None) -> None:
         self._saved, self._embedder = saved, embedder
         self.classes_ = np.array(self._classes(), np.object_)
         self.related_words_ = saved.classifier.related_words()

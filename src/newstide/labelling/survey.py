@@ -12,8 +12,7 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from newstide.labelling.mixtures import Corpus, dot, log_ratios
-from newstide.models.kinds import unit_rows
-from newstide.numeric.arrays import Floats, Ints
+from newstide.numeric.arrays import Floats, Ints, unit_rows
 
 _FINE = (1, 2, 3, 4, 6, 8, 12, 16)
 _COARSE = (1, 1, 1, 2, 2)  # small groups of short or few texts form around single words

@@ -10,9 +10,8 @@ from newstide.labelling.mixtures import Corpus, dot
 from newstide.labelling.seeds import CategoriesError, inverse_frequency, read_seeds
 from newstide.labelling.self_training import self_train
 from newstide.labelling.survey import one_hot
-from newstide.models.kinds import unit_rows
 from newstide.models.nmf.nndsvd import singular_vectors
-from newstide.numeric.arrays import Bools, Floats, Ints
+from newstide.numeric.arrays import Bools, Floats, Ints, unit_rows
 from newstide.text.lexicon import Lexicon
 from newstide.text.tfidf import tfidf
 from newstide.text.vocabulary import learn_vocabulary

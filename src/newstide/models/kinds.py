@@ -36,12 +36,6 @@ def fit_topics(
     return nmf.Factorisation(unit_rows(fitted.topics), fitted.perplexity, fitted.iterations)
 
 
-def unit_rows(H: Floats) -> Floats:
-    lengths = np.linalg.norm(H, axis=1, keepdims=True)
-    unit: Floats = (H / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
-    return unit
-
-
 def relative_error(X: Sparse, H: Floats) -> float:
     """|X - W H| / |X| for the best non-negative W."""
     *_, gain = coefficients(X, padded(H.T))

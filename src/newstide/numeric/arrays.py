@@ -1,4 +1,4 @@
-"""Array types, named once."""
+"""Array types, and scaling to unit length."""
 
 from typing import Any, TypeAlias
 
@@ -9,3 +9,9 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no types
+
+
+def unit_rows(H: Floats) -> Floats:
+    lengths = np.linalg.norm(H, axis=1, keepdims=True)
+    unit: Floats = (H / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
+    return unit

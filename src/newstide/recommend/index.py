@@ -10,10 +10,11 @@ from scipy import sparse
 from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.recommend.similarity import KEYWORDS, Index, rank, scaled_roots
 from newstide.recommend.titles import plain_titles
-from newstide.stages.score import Scores, scores_key
+from newstide.stages.score import scores_key
 from newstide.stores.articles import digest
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.workspace.folder import Workspace
+from newstide.workspace.scores import Scores
 from newstide.workspace.shards import for_each, read_shard, spans
 
 # A headline and a summary say what an article is about, so their terms count for more.

@@ -11,12 +11,12 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Floats, Ints
+from newstide.numeric.ranking import top_positions
 from newstide.recommend.index import index_key, index_scores, read_index
 from newstide.recommend.similarity import KEYWORDS, Query, Ranked, rank
 from newstide.recommend.titles import Titles, plain_titles
 from newstide.stages.score import Scorer
 from newstide.topics.curation import Entry, merge_targets
-from newstide.topics.terms import top_positions
 from newstide.workspace.curation import TOPICS_FILE, UNMATCHED_FILE, curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
@@ -109,7 +109,7 @@ class _Topics:
         raise NewstideError(f"There is no topic {wanted!r}. `newstide topics` lists them.")
 
 
-class _Stored:
+class _OpenIndex:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.index = read_index(folder)
@@ -149,8 +149,8 @@ class _Stored:
 
 
 @lru_cache(maxsize=2)
-def _opened(folder: Path) -> _Stored:
-    return _Stored(folder)
+def _opened(folder: Path) -> _OpenIndex:
+    return _OpenIndex(folder)
 
 
 def _current_index(workspace: Workspace) -> str:
@@ -164,7 +164,7 @@ def _current_index(workspace: Workspace) -> str:
         return index_scores(workspace, current_scores(workspace))
 
 
-def _find(workspace: Workspace, stored: _Stored, article: str) -> tuple[int, dict[str, Any]]:
+def _find(workspace: Workspace, stored: _OpenIndex, article: str) -> tuple[int, dict[str, Any]]:
     names = stored.names
     found = (names["id"] == article.strip()).arg_true().to_list()
     if not found and len(workspace.articles.read([article])):
@@ -191,7 +191,7 @@ def _find(workspace: Workspace, stored: _Stored, article: str) -> tuple[int, dic
 
 
 def _pick(
-    stored: _Stored, topics: _Topics, topic: int | str | None, rng: np.random.Generator | None
+    stored: _OpenIndex, topics: _Topics, topic: int | str | None, rng: np.random.Generator | None
 ) -> int:
     rows = np.flatnonzero(stored.index.eligible)
     if topic is not None:
@@ -210,7 +210,7 @@ def _text_query(scorer: Scorer, text: str) -> Query:
     return Query(weights.toarray()[0], X.indices[top], X.data[top] / np.linalg.norm(X.data[top]))
 
 
-def _listed(stored: _Stored, topics: _Topics, ranked: Ranked) -> pl.DataFrame:
+def _listed(stored: _OpenIndex, topics: _Topics, ranked: Ranked) -> pl.DataFrame:
     dominant = [topics.dominant(mixture) for mixture in stored.index.weights[ranked.rows]]
     measures = pl.Series("distance", ranked.distances), pl.Series("similarity", ranked.scores)
     return stored.describe(ranked.rows).hstack([pl.Series("topic", dominant, pl.String), *measures])

@@ -7,9 +7,9 @@ import polars as pl
 
 from newstide.numeric.arrays import Ints
 from newstide.recommend.index import neighbours
-from newstide.stages.score import Scores
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.workspace.folder import Workspace
+from newstide.workspace.scores import Scores
 
 _KIND, _FILE = "neighbours", "neighbours.parquet"
 _SCHEMA = pl.Schema(

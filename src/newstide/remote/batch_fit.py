@@ -2,23 +2,23 @@
 
 from collections.abc import Callable
 
-from newstide.cloud.batch import Batch
+from newstide.cloud.batch import BatchQueue
 from newstide.cloud.sizes import memory_gib, sizes_for
 from newstide.cloud.version import code_version
 from newstide.errors import NewstideError
 from newstide.remote.fit_request import FitRequest
 from newstide.stages.fit import topic_count
-from newstide.stages.select import Selection
-from newstide.stages.vectorize import fit_is_due, training_articles
+from newstide.stages.vectorize import fit_is_due
 from newstide.stores.artifact_urls import shared
 from newstide.stores.identity import identity
 from newstide.workspace.folder import Workspace
+from newstide.workspace.selection import Selection, training_articles
 
 _TITLE_WORDS = 50  # `words` counts only the body; a headline and an abstract add about this many
 
 
-def open_batch(workspace: Workspace) -> Batch:
-    return Batch(workspace.settings.compute, identity(workspace.data).id)
+def open_batch(workspace: Workspace) -> BatchQueue:
+    return BatchQueue(workspace.settings.compute, identity(workspace.data).id)
 
 
 def needed_gib(selection: Selection, request: FitRequest) -> float:
@@ -31,7 +31,7 @@ def needed_gib(selection: Selection, request: FitRequest) -> float:
 
 def fit_remotely(
     workspace: Workspace,
-    batch: Batch,
+    batch: BatchQueue,
     selection: str,
     refit: bool = False,
     on_poll: Callable[[], None] = lambda: None,

@@ -4,7 +4,7 @@ import logging
 
 from pydantic import BaseModel
 
-from newstide.settings.modelling import Model, Text
+from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stages.factors import factors_key, make_factors
 from newstide.stages.vectorize import make_vectors, vectors_key
 from newstide.stores.artifacts import Artifacts, fingerprint
@@ -14,8 +14,8 @@ log = logging.getLogger(__name__)
 
 class FitRequest(BaseModel):
     selection: str
-    text: Text
-    model: Model
+    text: TextSettings
+    model: ModelSettings
     topics: int  # fewer are fitted if the vocabulary turns out smaller
 
     def store(self, artifacts: Artifacts) -> str:

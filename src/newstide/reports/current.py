@@ -6,12 +6,14 @@ from pathlib import Path
 from newstide.errors import NewstideError
 from newstide.stages.build import build
 from newstide.stages.fit import make_current
-from newstide.stages.score import Scores, score
+from newstide.stages.score import score
 from newstide.stages.select import select
-from newstide.stages.timeseries import Series, make_series, timeseries
+from newstide.stages.timeseries import make_series, timeseries
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model
+from newstide.workspace.scores import Scores
+from newstide.workspace.series import Series
 
 log = logging.getLogger(__name__)
 

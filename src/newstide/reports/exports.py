@@ -5,11 +5,11 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.stages.importing import EXCLUSIONS
-from newstide.stages.select import Selection
 from newstide.stores.articles import text_kind
 from newstide.workspace.curation import curated, numbered_rows
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
+from newstide.workspace.selection import Selection
 from newstide.workspace.sheet import as_table
 
 TABLES = ("articles", "excluded", "topics", "weights", "timeline", "spikes", "best", "changes")

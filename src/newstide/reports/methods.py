@@ -9,8 +9,8 @@ import polars as pl
 
 from newstide.crawl.coverage import coverage
 from newstide.stages.importing import EXCLUSIONS
-from newstide.stages.timeseries import Series
 from newstide.workspace.folder import Workspace
+from newstide.workspace.series import Series
 
 DENOMINATORS = {
     "corpus": "the number of articles in the corpus in that period",

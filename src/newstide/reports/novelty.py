@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import EmptyVocabularyError
-from newstide.stages.score import Scores
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text.cleaning import modelled_text
 from newstide.topics.terms import distinct_phrases
 from newstide.workspace.folder import Workspace
+from newstide.workspace.scores import Scores
 from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)

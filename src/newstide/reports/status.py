@@ -5,11 +5,11 @@ from datetime import datetime
 import polars as pl
 
 from newstide.crawl.days import Days
-from newstide.crawl.estimate import outlooks, share_read, shortfalls
-from newstide.crawl.plan import Scope, Strand
+from newstide.crawl.estimate import estimates, share_read, shortfalls
+from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.stores.articles import text_kind
 from newstide.workspace.folder import Workspace
-from newstide.workspace.run_log import Run, read_journal
+from newstide.workspace.run_log import RunRecord, read_run_log
 
 # What each stage's artifact says of itself.
 _STAGES = {
@@ -24,7 +24,7 @@ _SPANS_SHOWN = 3
 
 
 def status(workspace: Workspace) -> str:
-    scope, journal = Scope(workspace), read_journal(workspace)
+    scope, journal = CrawlPlan(workspace), read_run_log(workspace)
     sections = {
         "Articles": _articles(workspace),
         "Coverage": [_coverage(scope, strand) for strand in scope.strands],
@@ -50,7 +50,7 @@ def _articles(workspace: Workspace) -> list[str]:
     ]
 
 
-def _coverage(scope: Scope, strand: Strand) -> str:
+def _coverage(scope: CrawlPlan, strand: QueryStream) -> str:
     wanted, left = strand.wanted(scope.until), scope.left(strand)
     if not wanted:
         return f"{strand.label}: its dates have not come yet"
@@ -65,9 +65,9 @@ def _spans(days: Days) -> str:
     return ", ".join(spans[:_SPANS_SHOWN]) + (", …" if len(spans) > _SPANS_SHOWN else "")
 
 
-def _quota(scope: Scope) -> list[str]:
+def _quota(scope: CrawlPlan) -> list[str]:
     lines = []
-    for outlook in outlooks(scope):
+    for outlook in estimates(scope):
         source = outlook.source
         if outlook.used is None:
             (strand, *_) = (strand for strand in scope.strands if strand.source is source)
@@ -94,12 +94,12 @@ def _stage(workspace: Workspace, stage: str) -> str:
     return f"{stage:<11}done" + (f": {said}" if said else "")
 
 
-def _run(run: Run) -> str:
+def _run(run: RunRecord) -> str:
     at = f" in {run.stage}" if run.stage and (run.broke_off or run.state == "running") else ""
     return f"{run.order.command}, begun {_time(run.started)}: {run.state}{at}"
 
 
-def _failure(failure: Run | None, last: Run | None) -> list[str]:
+def _failure(failure: RunRecord | None, last: RunRecord | None) -> list[str]:
     if failure is None:
         return ["none"]
     advice = "`newstide rerun` goes on from there." if failure == last else "A later run followed."

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newstide.analysis.examples import BEST_ARTICLES, best_distinct, column_of, strengths
+from newstide.analysis.examples import BEST_ARTICLES, best_distinct, strengths
 from newstide.analysis.sections import topics_by_section
 from newstide.analysis.weights import merger
 from newstide.errors import NewstideError
+from newstide.numeric.ranking import column_of
 from newstide.reports.current import current_series
-from newstide.stages.timeseries import Series
 from newstide.topics.curation import merge_targets
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
+from newstide.workspace.series import Series
 
 _LEADING_SECTIONS = 3
 

@@ -1,27 +1,224 @@
-"""All of study.toml."""
+"""All of study.toml, table by table, in the file's order."""
 
-from pydantic import Field
+import re
+from datetime import date
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-from newstide.labelling.options import Label
-from newstide.settings.cloud import Compute, Publish, Store
-from newstide.settings.fetching import Fetch
-from newstide.settings.modelling import Model, Text, Timeline
-from newstide.settings.section import Section
-from newstide.settings.sources import Source
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
 
 FORMAT = 1
+
+
+class Section(BaseModel):
+    """What every table has in common."""
+
+    # Inputs stay out of errors, because a setting may hold a password.
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class QuerySettings(Section):
+    any: list[str] = Field(min_length=1)  # words or phrases, of which an article needs one
+    first: date = Field(alias="from")
+    last: date | None = Field(default=None, alias="to")
+
+    @property
+    def label(self) -> str:
+        return " OR ".join(self.any)
+
+    @field_validator("any", mode="before")
+    @classmethod
+    def _one_phrase_needs_no_list(cls, phrases: object) -> object:
+        return [phrases] if isinstance(phrases, str) else phrases
+
+    @field_validator("any")
+    @classmethod
+    def _plain_phrases(cls, phrases: list[str]) -> list[str]:
+        """Quotes and backslashes are an API's own syntax, and no part of any word."""
+        unquoted = str.maketrans(dict.fromkeys('"“”\\', " "))
+        plain = [" ".join(phrase.translate(unquoted).split()) for phrase in phrases]
+        if not all(any(map(str.isalnum, phrase)) for phrase in plain):
+            raise ValueError("each phrase needs a letter or a digit")
+        if any({"OR", "AND"} & set(phrase.split()[1:-1]) for phrase in plain):
+            raise ValueError('write alternatives as ["a", "b"], without OR or AND')
+        return list(dict.fromkeys(plain))
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.last and self.first > self.last:
+            raise ValueError("`from` is later than `to`")
+        return self
+
+
+class SourceSettings(Section):
+    kind: str  # names a module of newstide.crawl.sources
+    queries: list[QuerySettings] = Field(min_length=1)
+    api_url: str | None = None
+    per_minute: float = Field(default=5, ge=0.001, allow_inf_nan=False)
+    per_day: Annotated[StrictInt, Field(ge=1, le=10**9)] = 500
+    overlap_days: Annotated[StrictInt, Field(ge=0, le=3650)] = 14
+
+    @property
+    def seconds_between_requests(self) -> float:
+        """With a second a minute to spare, since requests do not all travel equally fast."""
+        return 61 / self.per_minute
+
+    @field_validator("api_url")
+    @classmethod
+    def _plain_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("write an address such as https://api.nytimes.com")
+        if parts.query or parts.username:
+            raise ValueError("leave out any key or password; the key comes from the environment")
+        return url.rstrip("/")
+
+
+def _host(written: str) -> str:
+    """`host` or `host:port`, also from a pasted address."""
+    host = re.sub(r"^https?://|/$", "", written.strip().lower())
+    if re.fullmatch(r"[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*", host):
+        return f"[{host}]"
+    if not re.fullmatch(r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d+)?", host):
+        raise ValueError('name each host in full, as in ["archive.internal", "127.0.0.1:8000"]')
+    return host
+
+
+class FetchSettings(Section):
+    enabled: bool = True
+    allow_hosts: list[Annotated[str, AfterValidator(_host)]] = Field(default_factory=list)
+    contact: str = Field("", pattern=r"^[ -~]*$")  # goes into the user agent
+    concurrency: int = Field(16, ge=1, le=256)
+    delay: float = Field(1, ge=0, le=120)
+    timeout: float = Field(30, gt=0, le=3600)
+    retries: int = Field(2, ge=0, le=10)
+    use_proxy: bool = False
+    wayback: bool = False
+    wayback_url: str = Field("https://web.archive.org", pattern=r"^https?://[^\s@]+$")
+
+
+ModelKind = Literal["nmf", "lda"]  # each names a folder of newstide.models
+Period = Literal["day", "week", "month", "quarter", "year"]
+Measure = Literal["share", "top3"]
+Denominator = Literal["corpus", "none", "outlet"]
+TextKind = Literal["full", "abstract", "headline"]
+Count = Annotated[StrictInt, Field(ge=1)]
+CountOrShare = Count | Annotated[StrictFloat, Field(ge=0, le=1)]
+
+
+class TextSettings(Section):
+    language: str = "en"
+    kind: TextKind | Literal["auto"] = "auto"
+    min_words: Annotated[StrictInt, Field(ge=0)] = 1
+    lemmas: bool = True
+    stop_words: list[str] = Field(default_factory=list)
+    ngrams: Annotated[Count, Field(le=5)] = 2
+    max_terms: Count = 100_000
+    min_df: CountOrShare | None = None
+    max_df: CountOrShare | None = None
+    drop_duplicates: bool = True
+    drop_repeated_lines: bool = True
+
+
+class ModelSettings(Section):
+    kind: ModelKind = "nmf"
+    topics: Annotated[Count, Field(le=2000)] | None = None
+    seed: Annotated[StrictInt, Field(ge=0)] = 0
+    train_from: date | None = None
+    train_to: date | None = None
+
+    @model_validator(mode="after")
+    def _window_runs_forwards(self) -> Self:
+        if self.train_from and self.train_to and self.train_from > self.train_to:
+            raise ValueError("train_from is later than train_to")
+        return self
+
+
+class TimelineSettings(Section):
+    period: Period | None = None
+    smooth: Count = 1
+    measure: Measure = "share"
+    denominator: Denominator = "corpus"
+    totals: str | None = None
+
+
+EMBED_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+class LabelSettings(Section):
+    categories: str = "categories.toml"
+    other: bool = True
+    embed: bool = False
+    embed_model: str = EMBED_MODEL  # a name on the Hugging Face hub, or a folder
+
+
+def s3_url(text: str) -> str:
+    """`s3://bucket` or `s3://bucket/prefix`, with no slash at the end."""
+    url = text.strip().rstrip("/")
+    # The text stays out of the message: someone may have put their keys into it.
+    if not re.fullmatch(r"s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/(?!\.\.?(/|$))[^/\\]+)*", url):
+        raise ValueError(
+            "an S3 location looks like s3://bucket/prefix, with the bucket's name in lower case "
+            "and no keys in it"
+        )
+    return url
+
+
+def _address(pattern: str, example: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text.strip()):
+            raise ValueError(f"the address should look like {example}")
+        return text.strip()
+
+    return AfterValidator(check)
+
+
+S3Url = Annotated[str, AfterValidator(s3_url)]
+MongoUrl = Annotated[str, _address(r"mongodb(\+srv)?://.+", "mongodb://host:27017/database")]
+DaskUrl = Annotated[str, _address(r"(tcp|tls)://[^/@\s]+:\d+", "tcp://host:8786")]
+WebUrl = Annotated[str, _address(r"https?://[^@\s]+", "https://example.org/study/")]
+
+
+class StoreSettings(Section):
+    articles: MongoUrl | None = Field(default=None, repr=False)
+    artifacts: S3Url | None = None
+
+
+class ComputeSettings(Section):
+    fit: Literal["local", "aws-batch"] = "local"
+    queue: str = "newstide"
+    job_definition: str = "newstide"
+    memory_gib: Annotated[StrictInt, Field(ge=1, le=244)] | None = None
+    deadline_minutes: Annotated[StrictInt, Field(ge=1, le=7 * 24 * 60)] = 120
+    queue_minutes: Annotated[float, Field(gt=0, le=24 * 60)] = 15
+    dask: DaskUrl | None = None
+
+
+class PublishSettings(Section):
+    to: S3Url | None = None
+    url: WebUrl | None = None
+    keep_days: Annotated[StrictInt, Field(ge=0, le=3650)] = 7
 
 
 class Settings(Section):
     format: int = FORMAT
     title: str = "Topics over time"
     description: str = ""
-    sources: list[Source] = Field(default_factory=list)
-    fetch: Fetch = Fetch()
-    text: Text = Text()
-    model: Model = Model()
-    timeline: Timeline = Timeline()
-    label: Label = Label()
-    store: Store = Store()
-    compute: Compute = Compute()
-    publish: Publish = Publish()
+    sources: list[SourceSettings] = Field(default_factory=list)
+    fetch: FetchSettings = FetchSettings()
+    text: TextSettings = TextSettings()
+    model: ModelSettings = ModelSettings()
+    timeline: TimelineSettings = TimelineSettings()
+    label: LabelSettings = LabelSettings()
+    store: StoreSettings = StoreSettings()
+    compute: ComputeSettings = ComputeSettings()
+    publish: PublishSettings = PublishSettings()

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from newstide.analysis.lines import Themes
+from newstide.analysis.lines import Lines
 from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
 from newstide.explorer.assets import Asset
@@ -19,10 +19,10 @@ from newstide.labelling.lines import categories_stamp, category_weights
 from newstide.recommend.index import index_scores
 from newstide.recommend.site_neighbours import read_neighbours, store_neighbours
 from newstide.reports.methods import methods_record
-from newstide.stages.timeseries import Series
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.stores.files import claim, write_atomically
 from newstide.workspace.folder import Workspace
+from newstide.workspace.series import Series
 
 ENTRY_PAGE = "index.html"
 _WRITERS = 8  # each spends most of its time waiting for the disk
@@ -62,7 +62,7 @@ def build(workspace: Workspace, series: str) -> Path:
 
 def _contents(workspace: Workspace, series: Series, record: Facts) -> Contents:
     articles, clarity = series.articles, series.scores.projections.max(1)
-    themes = Themes.of_topics(series.topics, series.weights, series.leading, series.top3)
+    themes = Lines.of_topics(series.topics, series.weights, series.leading, series.top3)
     if categories := category_weights(workspace, articles["id"].to_list()):
         themes = themes.with_categories(*categories, clarity)
     if sections := topics_by_section(series.weights, articles["section"]):

@@ -8,11 +8,11 @@ from datetime import date, datetime
 from typing import Literal
 
 from newstide import progress
-from newstide.crawl import estimate as crawl_outlook
+from newstide.crawl import estimate
 from newstide.crawl.coverage import write_coverage
 from newstide.crawl.days import Days, Span
 from newstide.crawl.intake import Intake
-from newstide.crawl.plan import Scope, Strand
+from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.crawl.protocol import Page, Reader, Refused, find_api
 from newstide.crawl.quota import QuotaSpent
 from newstide.errors import NewstideError
@@ -35,7 +35,7 @@ class Crawled:
 
 @dataclass
 class _Session:
-    scope: Scope
+    scope: CrawlPlan
     connections: ExitStack
     readers: dict[str, Reader] = field(default_factory=dict)
     spent: dict[str, datetime | None] = field(default_factory=dict)  # by kind of source
@@ -56,19 +56,19 @@ class _Session:
             if self.is_large and not counted:
                 counted = True
                 self.count()
-            progress.report("crawl", crawl_outlook.share_read(self.scope, self.scope.strands), 1)
+            progress.report("crawl", estimate.share_read(self.scope, self.scope.strands), 1)
 
     def count(self) -> None:
         """Ask how many hits lie on the days for which that is not known."""
         for strand in self.scope.strands:
-            for span in crawl_outlook.uncounted(self.scope, strand).spans():
+            for span in estimate.uncounted(self.scope, strand).spans():
                 if strand.source.kind not in self.spent:
                     with self._pausing(strand):
                         for count in self._reader(strand).count(strand.queries[0].any, *span):
                             strand.ledger.count(*count)
                         self.scope.save(strand)
 
-    def _next_step(self, within: Days | None) -> tuple[Strand, Span] | None:
+    def _next_step(self, within: Days | None) -> tuple[QueryStream, Span] | None:
         strands = [s for s in self.scope.strands if s.source.kind not in self.spent]
         left = [self.scope.left(strand) for strand in strands]
         if within is not None:
@@ -79,7 +79,7 @@ class _Session:
                 return min(steps, key=lambda step: step[1][0])
         return None
 
-    def _turn_page(self, strand: Strand, first: date, last: date) -> None:
+    def _turn_page(self, strand: QueryStream, first: date, last: date) -> None:
         page, ledger = self._ask(strand, first, last), strand.ledger
         if page.articles is not None and len(page.articles):
             self.intake.take(page.articles, strand.source.kind, strand.label)
@@ -96,7 +96,7 @@ class _Session:
         # After the articles, so that a crash in between repeats a page and skips none.
         self.scope.save(strand)
 
-    def _ask(self, strand: Strand, first: date, last: date) -> Page:
+    def _ask(self, strand: QueryStream, first: date, last: date) -> Page:
         reader = self._reader(strand)
         if not strand.period:
             cursor, _ = strand.ledger.cursors.get(first, (None, 0))
@@ -109,7 +109,7 @@ class _Session:
             # The articles matter more than their denominator.
             return Page(through=last, gaps=[(first, last, "the API would not count these days")])
 
-    def _reader(self, strand: Strand) -> Reader:
+    def _reader(self, strand: QueryStream) -> Reader:
         from newstide.crawl.client import connect
 
         name = strand.source.model_dump_json(exclude={"queries"})
@@ -119,7 +119,7 @@ class _Session:
         return self.readers[name]
 
     @contextmanager
-    def _pausing(self, strand: Strand) -> Iterator[None]:
+    def _pausing(self, strand: QueryStream) -> Iterator[None]:
         try:
             yield
         except QuotaSpent as spent:
@@ -129,7 +129,7 @@ class _Session:
 def crawl(workspace: Workspace, reach: Reach = "new", only: Span | None = None) -> Crawled:
     """Read what is left and what is new or, with `only`, read just those days again."""
     with workspace.lock(), ExitStack() as connections:
-        scope, within = checked_scope(workspace, only), only and Days.between(*only)
+        scope, within = checked_plan(workspace, only), only and Days.between(*only)
         session = _Session(scope, connections)
         try:
             if only:
@@ -138,7 +138,7 @@ def crawl(workspace: Workspace, reach: Reach = "new", only: Span | None = None) 
             else:
                 _read_jobs(session, reach)
             if not session.spent and _settle_period(scope):
-                session.scope = Scope(workspace)
+                session.scope = CrawlPlan(workspace)
                 session.read(within)
             session.scope.end_what_is_whole()
         except BaseException:
@@ -149,10 +149,10 @@ def crawl(workspace: Workspace, reach: Reach = "new", only: Span | None = None) 
         return _conclude(session)
 
 
-def plan(workspace: Workspace) -> Scope:
+def plan(workspace: Workspace) -> CrawlPlan:
     """The crawl that would run now, with its hits counted. That takes a few requests."""
     with workspace.lock(), ExitStack() as connections:
-        scope = checked_scope(workspace)
+        scope = checked_plan(workspace)
         session = _Session(scope, connections)
         session.count()
         if session.spent:
@@ -160,8 +160,8 @@ def plan(workspace: Workspace) -> Scope:
         return scope
 
 
-def checked_scope(workspace: Workspace, only: Span | None = None) -> Scope:
-    scope = Scope(workspace)
+def checked_plan(workspace: Workspace, only: Span | None = None) -> CrawlPlan:
+    scope = CrawlPlan(workspace)
     if not scope.strands:
         raise NewstideError(
             "The study has no [[sources]] to crawl. Add one to study.toml (`newstide init DIR "
@@ -190,11 +190,11 @@ def _read_jobs(session: _Session, reach: Reach) -> None:
     session.read()
 
 
-def _settle_period(scope: Scope) -> bool:
+def _settle_period(scope: CrawlPlan) -> bool:
     """The outlet's output is counted by period, and a default one waits for all the dates."""
     from newstide.analysis.periods import default_period
 
-    if scope.period or not scope.counts_output or scope.holds_back_a_fit:
+    if scope.period or not scope.counts_output or scope.training_window_incomplete:
         return False
     if (articles := scope.workspace.articles.read()).is_empty():
         return False
@@ -205,7 +205,7 @@ def _settle_period(scope: Scope) -> bool:
 def _conclude(session: _Session) -> Crawled:
     scope, added = session.scope, session.intake.added
     log.info(f"Crawled {added:,} new articles.")
-    if short := crawl_outlook.shortfalls(scope, session.touched):
+    if short := estimate.shortfalls(scope, session.touched):
         shown = "".join(f"\n  {line}" for line in short[:_SHORTFALLS_SHOWN])
         log.warning(
             f"Shortfall: some days were not given in full, so their periods are partial.{shown}\n"
@@ -220,9 +220,9 @@ def _conclude(session: _Session) -> Crawled:
             )
     if not session.spent:
         return Crawled(added)
-    share = crawl_outlook.share_read(scope, scope.strands)
+    share = estimate.share_read(scope, scope.strands)
     stored = scope.workspace.articles.read()["queries"].is_not_null().sum()
-    left = [outlook for outlook in crawl_outlook.outlooks(scope) if outlook.requests]
+    left = [outlook for outlook in estimate.estimates(scope) if outlook.requests]
     soonest = min(filter(None, session.spent.values()), default=None)
     command = "run"
     if span := scope.job.backfill:

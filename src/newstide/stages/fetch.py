@@ -16,9 +16,9 @@ import polars as pl
 
 from newstide import progress
 from newstide.extraction.outcomes import Outcome
-from newstide.fetch.hosts import REST_SECONDS, Rest
+from newstide.fetch.hosts import REST_SECONDS, Cooldown
 from newstide.fetch.pages import extract_shard, extracted_key, read_extracted, save_pages
-from newstide.settings.fetching import Fetch
+from newstide.settings.schema import FetchSettings
 from newstide.stores.articles import complete, digest
 from newstide.workspace.folder import Workspace
 
@@ -47,7 +47,7 @@ def fetch(
     with workspace.lock():
         if (lacking := without_text(workspace)).is_empty():
             return {}
-        run = _Run(workspace, extract_shards, retry)
+        run = _FetchRun(workspace, extract_shards, retry)
         run.store_shards()
         run.download(lacking)
         run.store_shards()
@@ -78,7 +78,7 @@ def unfetched(workspace: Workspace) -> pl.DataFrame:
     return found.with_columns(pl.col("outcome").fill_null("not tried"))
 
 
-class _Run:
+class _FetchRun:
     def __init__(
         self, workspace: Workspace, extract_shards: ShardExtractor | None, retry: bool
     ) -> None:
@@ -89,7 +89,7 @@ class _Run:
         self.changed: dict[str, Note] = {}
 
     def download(self, lacking: pl.DataFrame) -> None:
-        rests = {host: Rest(**note) for host, note in self.store.notes(_RESTS).items()}
+        rests = {host: Cooldown(**note) for host, note in self.store.notes(_RESTS).items()}
         standing = {
             host: rest
             for host, rest in rests.items()
@@ -136,7 +136,7 @@ class _Run:
             self.store.write_notes(_SHARDS, {key: None})
             self.artifacts.delete(key)
 
-    def _is_due(self, id_: str, url: str, rests: dict[str, Rest]) -> bool:
+    def _is_due(self, id_: str, url: str, rests: dict[str, Cooldown]) -> bool:
         if id_ in self.changed:
             return False
         if self.retry or not (note := self.notes.get(id_)):
@@ -208,7 +208,7 @@ def _fill(held: list["Visit"], arrivals: Iterator[list["Visit"]], total: int) ->
     yield
 
 
-def _warn_of_proxy(settings: Fetch) -> None:
+def _warn_of_proxy(settings: FetchSettings) -> None:
     from urllib.request import getproxies
 
     if not settings.use_proxy and getproxies().keys() & {"http", "https", "all"}:

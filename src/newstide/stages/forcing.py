@@ -1,10 +1,10 @@
 """Make a stage do its work again. The current model and topics.csv are never touched."""
 
-from newstide.crawl.plan import Scope
+from newstide.crawl.plan import CrawlPlan
 from newstide.errors import NewstideError
 from newstide.stores.artifacts import kind_of
 from newstide.workspace.folder import Workspace
-from newstide.workspace.run_log import STAGES, read_journal
+from newstide.workspace.run_log import STAGES, read_run_log
 
 # The kinds of artifact that hold each stage's work.
 _RESULTS = {
@@ -20,9 +20,9 @@ _RESULTS = {
 def check_stage(workspace: Workspace, stage: str) -> None:
     if stage not in STAGES:
         raise NewstideError(f"There is no stage {stage!r}. Choose one of: {', '.join(STAGES)}.")
-    if stage == "import" and not read_journal(workspace).last_import:
+    if stage == "import" and not read_run_log(workspace).last_import:
         raise NewstideError("No run has imported a file. Use `newstide import FILE...`.")
-    if stage == "crawl" and not Scope(workspace).sought:
+    if stage == "crawl" and not CrawlPlan(workspace).sought:
         raise NewstideError("The study has nothing to crawl. Add [[sources]] to study.toml.")
     if stage == "publish" and not workspace.settings.publish.to:
         raise NewstideError("The study names nowhere to publish. Set `to` under [publish].")

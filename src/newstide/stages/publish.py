@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from newstide.cloud.publishing import Changes, PublishedSite
 from newstide.cloud.releases import ENTRY
 from newstide.errors import NewstideError
-from newstide.settings.cloud import s3_url
+from newstide.settings.schema import s3_url
 from newstide.stores.identity import identity
 from newstide.workspace.folder import Workspace
 

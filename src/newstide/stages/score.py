@@ -10,13 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.stages.select import Selection
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.workspace.counting import TermCounter
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
+from newstide.workspace.selection import Selection
 from newstide.workspace.shards import for_each, read_shard
-from newstide.workspace.stored import Stored
 
 if TYPE_CHECKING:
     from newstide.models.kinds import Weigher
@@ -81,42 +80,3 @@ def score_shard(scorer: Scorer, shard: str) -> str:
         return {"articles": X.shape[0]}
 
     return model.artifacts.make(scores_key(shard, model.key), write)
-
-
-class Scores(Stored):
-    """Matrices with a row for each of `selection.articles`, and the model's topics or terms."""
-
-    @cached_property
-    def selection(self) -> Selection:
-        return Selection(self.artifacts, self.facts["selection"])
-
-    @cached_property
-    def model(self) -> Model:
-        return Model(self.artifacts, self.facts["model"])
-
-    @cached_property
-    def weights(self) -> Sparse:
-        return self._stacked("weights.npz", sparse.load_npz, sparse.vstack)
-
-    @cached_property
-    def projections(self) -> Floats:
-        """TF-IDF times each topic's term vector."""
-        projections: Floats = self._stacked("projections.npy", np.load, np.vstack)
-        return projections
-
-    @property
-    def explained(self) -> Floats:
-        """How well each article lies along its topics: its weighted mean cosine with them."""
-        return np.asarray(self.weights.multiply(self.projections).sum(1)).ravel()
-
-    @cached_property
-    def keywords(self) -> Sparse:
-        """Only each article's highest TF-IDF values."""
-        return self._stacked("keywords.npz", sparse.load_npz, sparse.vstack)
-
-    def _stacked(
-        self, name: str, load: Callable[[Path], Sparse], stack: Callable[[list[Sparse]], Sparse]
-    ) -> Sparse:
-        shards = self.artifacts.parts(self.key, "scores")
-        whole = stack([load(self.artifacts.path(shard) / name) for shard in shards])
-        return whole[self.selection.articles["row"].to_numpy()]

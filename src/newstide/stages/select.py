@@ -1,18 +1,17 @@
 """The select stage: which articles count, and why each of the others does not."""
 
 import logging
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
-from newstide.crawl.plan import still_sought
+from newstide.crawl.plan import matches_current_queries
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Ints
 from newstide.progress import tracked
-from newstide.settings.modelling import Text, TextKind
+from newstide.settings.schema import TextKind, TextSettings
 from newstide.stores.articles import digest, text_kind
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text import cleaning
@@ -20,37 +19,9 @@ from newstide.workspace import shards
 from newstide.workspace.findings import Findings, examine
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import standing_model
-from newstide.workspace.stored import Stored
+from newstide.workspace.selection import Selection
 
 log = logging.getLogger(__name__)
-
-
-class Selection(Stored):
-    @cached_property
-    def articles(self) -> pl.DataFrame:
-        """The catalogue in date order, with `snippet`, `text_kind` and `row` in the shards."""
-        return self._table("articles")
-
-    @cached_property
-    def excluded(self) -> pl.DataFrame:
-        """`where`, `reason`, and the `cause` that reasons are counted by."""
-        return self._table("excluded")
-
-    @cached_property
-    def repeated_lines(self) -> pl.DataFrame:
-        return self._table("repeated-lines")
-
-    @property
-    def shards(self) -> list[str]:
-        return self.artifacts.parts(self.key, shards.KIND)
-
-    @property
-    def signatures(self) -> Ints:
-        """For telling which of `articles` repeat each other."""
-        findings = Findings(self.artifacts, self.artifacts.parts(self.key, "findings"))
-        if not findings.keys:  # a stored study need not have them
-            findings = examine(self.artifacts, self.shards, self.articles, drop_lines=False)
-        return findings.signatures.take(self.articles["row"].to_numpy(), 0)
 
 
 def select(workspace: Workspace, refit: bool = False) -> str:
@@ -58,7 +29,7 @@ def select(workspace: Workspace, refit: bool = False) -> str:
     if catalogue.is_empty():
         raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
     text, artifacts = workspace.settings.text, workspace.artifacts
-    sought = still_sought(workspace.settings.sources)
+    sought = matches_current_queries(workspace.settings.sources)
     kind = _kind(workspace, catalogue.filter(sought), refit)
     reason = (
         pl.when(~sought)
@@ -133,7 +104,7 @@ def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKin
 
 
 def _judged(
-    sharded: pl.DataFrame, findings: Findings, settings: Text, kind: TextKind
+    sharded: pl.DataFrame, findings: Findings, settings: TextSettings, kind: TextKind
 ) -> pl.DataFrame:
     """The articles in date order, each with its snippet and, if it is a copy, that `reason`."""
     from newstide.text.duplicates import originals

@@ -2,20 +2,19 @@
 
 import logging
 from collections.abc import Iterator
-from datetime import date
 from pathlib import Path
 
 import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.progress import tracked
-from newstide.settings.modelling import Model, Text
-from newstide.stages.select import Selection
+from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.text.cleaning import modelled_text
 from newstide.workspace.curation import anyone_has_edited, numbered_rows
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import standing_model, write_vocabulary
+from newstide.workspace.selection import Selection, training_articles
 from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)
@@ -30,14 +29,6 @@ def vectorize(workspace: Workspace, selection: str, refit: bool = False) -> str 
     settings = workspace.settings
     key = make_vectors(workspace.artifacts, selection, settings.text, settings.model)
     return workspace.finish("vectorize", key)
-
-
-def training_articles(selection: Selection, model: Model) -> pl.DataFrame:
-    """With no window, every article, dated or not."""
-    if not (model.train_from or model.train_to):
-        return selection.articles
-    window = model.train_from or date.min, model.train_to or date.max
-    return selection.articles.filter(pl.col("date").is_between(*window))
 
 
 def fit_is_due(workspace: Workspace, selection: str, refit: bool) -> bool:
@@ -59,12 +50,16 @@ def fit_is_due(workspace: Workspace, selection: str, refit: bool) -> bool:
     return True
 
 
-def vectors_key(artifacts: Artifacts, selection: str, text: Text, model: Model) -> str:
+def vectors_key(
+    artifacts: Artifacts, selection: str, text: TextSettings, model: ModelSettings
+) -> str:
     content = artifacts.facts(selection)["content"]
     return fingerprint("vectorize", content, text, model.train_from, model.train_to)
 
 
-def make_vectors(artifacts: Artifacts, selection_key: str, text: Text, model: Model) -> str:
+def make_vectors(
+    artifacts: Artifacts, selection_key: str, text: TextSettings, model: ModelSettings
+) -> str:
     """Needs nothing but artifacts, so any worker can run it."""
     selection = Selection(artifacts, selection_key)
 

@@ -27,7 +27,7 @@ _BATCH_CHARACTERS = 1 << 24
 
 
 @dataclass(frozen=True)
-class Batch:
+class TokenBatch:
     """Text i is `forms[offsets[i]:offsets[i + 1]]`; unless empty, it ends with PHRASE_END."""
 
     forms: Ints
@@ -36,7 +36,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Tokens:
-    batches: list[Batch]
+    batches: list[TokenBatch]
     forms: pl.DataFrame  # form, word; sorted by form, so row order leaves no trace
 
     def __len__(self) -> int:
@@ -68,9 +68,9 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon) -> Tokens:
     # Form and flags travel together, so the kernel reads one number per token.
     coded = (form_numbers << 4 | described["flags"].to_numpy())[token_numbers]
 
-    def expand(batch: tuple[Chunks, Ints]) -> Batch:
+    def expand(batch: tuple[Chunks, Ints]) -> TokenBatch:
         local, numbers = batch
-        return Batch(
+        return TokenBatch(
             *_expand(local.ids, local.offsets, starts[numbers], starts[numbers + 1], coded)
         )
 

@@ -15,7 +15,7 @@ from newstide.numeric.arrays import Ints, Sparse
 from newstide.numeric.threads import thread_map
 from newstide.text import ngrams
 from newstide.text.lexicon import Lexicon
-from newstide.text.tokens import Batch, Texts, Tokens, positions_in, tokenise
+from newstide.text.tokens import Texts, TokenBatch, Tokens, positions_in, tokenise
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ def _count(tokens: Tokens, index: _TermIndex, spell: bool) -> tuple[Sparse, list
     words, trie, column_of_node, longest, terms = index
     trie = trie._replace(word_of_form=_word_of_form(tokens, words))
 
-    def count_batch(batch: Batch) -> tuple[Sparse, Ints | None]:
+    def count_batch(batch: TokenBatch) -> tuple[Sparse, Ints | None]:
         cells, spans = ngrams.occurrences(batch.forms, batch.offsets, trie, column_of_node, longest)
         spelled = ngrams.spellings(batch.forms, cells, spans, 2 * longest - 1) if spell else None
         cells.sort()

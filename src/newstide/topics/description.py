@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from newstide.analysis.examples import column_of
 from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.ranking import column_of, top_positions
 from newstide.topics.people import is_person
 from newstide.topics.suggestions import suggestion
-from newstide.topics.terms import as_written, automatic_name, top_positions
+from newstide.topics.terms import as_written, automatic_name
 
 _TOP_TERMS, _SAMPLED_ARTICLES = 30, 40
 

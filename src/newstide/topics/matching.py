@@ -41,25 +41,29 @@ def pair(cosines: Floats, least: float = 0) -> tuple[Ints, Ints]:
 
 
 @dataclass(frozen=True)
-class Change:
+class TopicChange:
     change: str  # kept, split, new or gone
     topic: int
     similarity: float | None = None
     origin: int | None = None  # the topic that a split one came from
 
 
-def carry_ids(cosines: Floats, old_ids: Sequence[int], next_id: int) -> list[Change]:
+def carry_ids(cosines: Floats, old_ids: Sequence[int], next_id: int) -> list[TopicChange]:
     """A change for each new topic, in order, and then one for each old topic that is gone."""
     old, new = pair(cosines, GOOD_MATCH)
     partner = dict(zip(new.tolist(), old.tolist(), strict=True))
     changes = []
     for column, to_old in enumerate(cosines.T):
         if column in partner:
-            changes.append(Change("kept", old_ids[partner[column]], float(to_old[partner[column]])))
+            changes.append(
+                TopicChange("kept", old_ids[partner[column]], float(to_old[partner[column]]))
+            )
             continue
         if to_old.max(initial=0) >= _PART_OF:
-            changes.append(Change("split", next_id, float(to_old.max()), old_ids[to_old.argmax()]))
+            changes.append(
+                TopicChange("split", next_id, float(to_old.max()), old_ids[to_old.argmax()])
+            )
         else:
-            changes.append(Change("new", next_id))
+            changes.append(TopicChange("new", next_id))
         next_id += 1
-    return changes + [Change("gone", id_) for row, id_ in enumerate(old_ids) if row not in old]
+    return changes + [TopicChange("gone", id_) for row, id_ in enumerate(old_ids) if row not in old]

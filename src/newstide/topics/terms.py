@@ -4,20 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from newstide.numeric.arrays import Floats, Ints
-
 SEPARATOR = ", "
 SHOWN = 12  # terms in topics.csv
-
-
-def top_positions(values: Floats, count: int) -> Ints:
-    """Where the largest positive values are, largest first; ties go to the earlier."""
-    positive = np.flatnonzero(values > 0)
-    if len(positive) > count:
-        positive = positive[values[positive] >= np.partition(values[positive], -count)[-count]]
-    return positive[np.argsort(-values[positive], kind="stable")[:count]]
 
 
 def split_terms(cell: str) -> list[str]:

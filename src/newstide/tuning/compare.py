@@ -11,21 +11,20 @@ import polars as pl
 from scipy import sparse
 
 from newstide.errors import NewstideError
-from newstide.models.kinds import fit_topics, mixture_prior, relative_error, unit_rows
+from newstide.models.kinds import fit_topics, mixture_prior, relative_error
 from newstide.models.lda.likelihood import likelihood, mixtures
 from newstide.models.nmf import als
-from newstide.numeric.arrays import Floats
+from newstide.numeric.arrays import Floats, unit_rows
+from newstide.numeric.ranking import top_positions
 from newstide.progress import tracked
-from newstide.stages.select import Selection
-from newstide.stages.vectorize import training_articles
 from newstide.text.cleaning import modelled_text
 from newstide.text.tfidf import tfidf
 from newstide.topics.matching import GOOD_MATCH, pair, similarity
-from newstide.topics.terms import top_positions
-from newstide.tuning.trials import Corpus, check_topics, training_corpus, usual_topics
+from newstide.tuning.trials import TrainingCorpus, check_topics, training_corpus, usual_topics
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model
+from newstide.workspace.selection import Selection, training_articles
 from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,7 @@ class _Fit:
     name: str
     kind: str
     H: Floats  # rows of unit length
-    corpus: Corpus
+    corpus: TrainingCorpus
     ids: list[int]
     names: list[str] | None = None
     seconds: float | None = None
@@ -124,13 +123,13 @@ def _stored_fit(workspace: Workspace, which: str, model: Model) -> _Fit:
         which,
         model.facts["kind"],
         np.array(model.basis.T),
-        Corpus(sparse.vstack(counts, "csr"), model.terms),
+        TrainingCorpus(sparse.vstack(counts, "csr"), model.terms),
         ids,
         [names.get(entry.topic, entry.name) for entry in model.entries],
     )
 
 
-def _fresh_fit(name: str, corpus: Corpus, method: str, k: int, seed: int) -> _Fit:
+def _fresh_fit(name: str, corpus: TrainingCorpus, method: str, k: int, seed: int) -> _Fit:
     started = perf_counter()
     if method == "als":
         H = als.factorise(tfidf(corpus.counts, corpus.idf), k, np.random.default_rng(seed)).H
@@ -142,7 +141,7 @@ def _fresh_fit(name: str, corpus: Corpus, method: str, k: int, seed: int) -> _Fi
     return _Fit(name, _KINDS[method], H, corpus, list(range(k)), None, perf_counter() - started)
 
 
-def _scikit_learn(kind: str, corpus: Corpus, k: int, seed: int) -> Floats:
+def _scikit_learn(kind: str, corpus: TrainingCorpus, k: int, seed: int) -> Floats:
     """With its default settings."""
     from sklearn.decomposition import NMF, LatentDirichletAllocation
     from sklearn.exceptions import ConvergenceWarning

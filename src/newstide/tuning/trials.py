@@ -17,7 +17,7 @@ MOST_TOPICS = 2000
 
 
 @dataclass(frozen=True)
-class Corpus:
+class TrainingCorpus:
     counts: Sparse
     terms: pl.DataFrame
 
@@ -26,16 +26,16 @@ class Corpus:
         return self.terms["idf"].to_numpy()
 
 
-def training_corpus(workspace: Workspace) -> Corpus:
+def training_corpus(workspace: Workspace) -> TrainingCorpus:
     """As study.toml stands now. It is read whole, so the study is free while the trials run."""
     artifacts, settings = workspace.artifacts, workspace.settings
     with workspace.lock():
         key = make_vectors(artifacts, select(workspace), settings.text, settings.model)
         counts = sparse.load_npz(artifacts.path(key) / "counts.npz")
-        return Corpus(counts, Model(artifacts, key).terms)
+        return TrainingCorpus(counts, Model(artifacts, key).terms)
 
 
-def usual_topics(workspace: Workspace, corpus: Corpus) -> int:
+def usual_topics(workspace: Workspace, corpus: TrainingCorpus) -> int:
     """What a fit would take now. A trial on the first few articles must not settle the default."""
     articles, terms = corpus.counts.shape
     return topic_count(workspace, {"articles": articles, "terms": terms}, settle=False)

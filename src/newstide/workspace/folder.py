@@ -14,8 +14,8 @@ from pydantic import BaseModel, Field
 
 from newstide.errors import NewstideError, refuse_newer
 from newstide.settings import schema
-from newstide.settings.modelling import Period
 from newstide.settings.reading import read_toml
+from newstide.settings.schema import Period
 from newstide.stores.article_urls import open_articles
 from newstide.stores.artifact_urls import open_artifacts
 from newstide.stores.artifacts import Artifacts

@@ -15,7 +15,7 @@ from newstide.text.lexicon import Lexicon
 from newstide.topics.curation import Entry
 from newstide.topics.terms import SEPARATOR, SHOWN
 from newstide.workspace.folder import Workspace
-from newstide.workspace.stored import Stored
+from newstide.workspace.reader import ArtifactReader
 
 if TYPE_CHECKING:
     from newstide.text.vocabulary import Vocabulary
@@ -32,7 +32,7 @@ def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.
     (folder / "lexicon.json").write_text(json.dumps(words))
 
 
-class Model(Stored):
+class Model(ArtifactReader):
     """The vocabulary's properties also work on a `vectorize` artifact."""
 
     @cached_property

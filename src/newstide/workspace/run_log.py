@@ -22,7 +22,7 @@ STAGES = (
 )
 
 
-class Order(BaseModel):
+class RunRequest(BaseModel):
     """What a run was asked to do."""
 
     command: Literal["run", "refresh", "resume", "backfill", "crawl", "fit", "rerun"]
@@ -32,9 +32,9 @@ class Order(BaseModel):
     force: str | None = None  # a stage to do again although its result exists
 
 
-class Run(BaseModel):
+class RunRecord(BaseModel):
     id: str
-    order: Order
+    order: RunRequest
     started: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     state: Literal["running", "completed", "paused", "failed", "interrupted"] = "running"
     stage: str | None = None
@@ -49,20 +49,20 @@ class _Versioned(BaseModel):
     format: int = FORMAT
 
 
-class Journal(_Versioned):
-    last: Run | None = None
-    last_failure: Run | None = None
-    last_import: Order | None = None
+class RunLog(_Versioned):
+    last: RunRecord | None = None
+    last_failure: RunRecord | None = None
+    last_import: RunRequest | None = None
 
 
-def read_journal(workspace: Workspace) -> Journal:
+def read_run_log(workspace: Workspace) -> RunLog:
     path = workspace.data / "journal.json"
     try:
         stored = path.read_bytes()
         refuse_newer(path, _Versioned.model_validate_json(stored).format, FORMAT)
-        journal = Journal.model_validate_json(stored)
+        journal = RunLog.model_validate_json(stored)
     except (FileNotFoundError, ValidationError):
-        return Journal()  # it only informs: every stage knows by itself whether it is done
+        return RunLog()  # it only informs: every stage knows by itself whether it is done
     if journal.last and journal.last.state == "running":
         with suppress(Timeout), _presence(workspace).acquire(timeout=0):
             journal.last.state, journal.last_failure = "interrupted", journal.last
@@ -70,9 +70,9 @@ def read_journal(workspace: Workspace) -> Journal:
 
 
 @contextmanager
-def journalled(workspace: Workspace, run: Run) -> Iterator[None]:
+def logged_run(workspace: Workspace, run: RunRecord) -> Iterator[None]:
     """Record each stage as it begins, and the end. Hold the study's lock to call this."""
-    journal = read_journal(workspace)
+    journal = read_run_log(workspace)
     journal.last = run
     if run.order.files:
         journal.last_import = run.order

@@ -10,7 +10,7 @@ import polars as pl
 from newstide.analysis.text_kinds import body
 from newstide.numeric.threads import Item, Result, serial_blas, thread_map
 from newstide.progress import report
-from newstide.settings.modelling import TextKind
+from newstide.settings.schema import TextKind
 from newstide.stores.articles import digest
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.workspace.folder import Workspace

@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.examples import BEST_ARTICLES, best_distinct, column_of, strengths
+from newstide.analysis.examples import BEST_ARTICLES, best_distinct, strengths
 from newstide.analysis.spikes import find_spikes
 from newstide.analysis.stories import explain
 from newstide.analysis.weights import merger, top_three, top_three_projections
 from newstide.numeric.arrays import Ints, Sparse
-from newstide.stages.score import Scores
+from newstide.numeric.ranking import column_of
 from newstide.topics.curation import Entry, merge_targets
+from newstide.workspace.scores import Scores
 
 _SPIKES: dict[str, Any] = {
     "topic": pl.Int64,

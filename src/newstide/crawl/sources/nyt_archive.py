@@ -19,7 +19,7 @@ from newstide.files.nyt_records import (
     read_reply,
     record_day,
 )
-from newstide.settings.modelling import Period
+from newstide.settings.schema import Period
 
 if TYPE_CHECKING:
     from newstide.crawl.client import ApiClient

@@ -17,7 +17,7 @@ from newstide.files.nyt_records import (
     record_day,
     record_id,
 )
-from newstide.settings.modelling import Period
+from newstide.settings.schema import Period
 
 if TYPE_CHECKING:
     from newstide.crawl.client import ApiClient

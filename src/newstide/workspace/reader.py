@@ -10,7 +10,7 @@ from newstide.stores.artifacts import Artifacts, Facts
 
 
 @dataclass(frozen=True)
-class Stored:
+class ArtifactReader:
     artifacts: Artifacts
     key: str
 

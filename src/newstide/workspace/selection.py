@@ -1,0 +1,48 @@
+"""What the select stage wrote: the articles that count, and why each other one does not."""
+
+from datetime import date
+from functools import cached_property
+
+import polars as pl
+
+from newstide.numeric.arrays import Ints
+from newstide.settings.schema import ModelSettings
+from newstide.workspace import shards
+from newstide.workspace.findings import Findings, examine
+from newstide.workspace.reader import ArtifactReader
+
+
+class Selection(ArtifactReader):
+    @cached_property
+    def articles(self) -> pl.DataFrame:
+        """The catalogue in date order, with `snippet`, `text_kind` and `row` in the shards."""
+        return self._table("articles")
+
+    @cached_property
+    def excluded(self) -> pl.DataFrame:
+        """`where`, `reason`, and the `cause` that reasons are counted by."""
+        return self._table("excluded")
+
+    @cached_property
+    def repeated_lines(self) -> pl.DataFrame:
+        return self._table("repeated-lines")
+
+    @property
+    def shards(self) -> list[str]:
+        return self.artifacts.parts(self.key, shards.KIND)
+
+    @property
+    def signatures(self) -> Ints:
+        """For telling which of `articles` repeat each other."""
+        findings = Findings(self.artifacts, self.artifacts.parts(self.key, "findings"))
+        if not findings.keys:  # a stored study need not have them
+            findings = examine(self.artifacts, self.shards, self.articles, drop_lines=False)
+        return findings.signatures.take(self.articles["row"].to_numpy(), 0)
+
+
+def training_articles(selection: Selection, model: ModelSettings) -> pl.DataFrame:
+    """With no window, every article, dated or not."""
+    if not (model.train_from or model.train_to):
+        return selection.articles
+    window = model.train_from or date.min, model.train_to or date.max
+    return selection.articles.filter(pl.col("date").is_between(*window))
