@@ -20,7 +20,7 @@ from newstide.cloud.version import code_version
 from newstide.remote.batch_fit import needed_gib
 from newstide.remote.fit_request import FitRequest
 from newstide.stages.publish import publish
-from newstide.stages.score import scores_key
+from newstide.stages.score import shard_scores_key
 from newstide.stores.artifacts import Artifacts
 from newstide.stores.s3_artifacts import S3Artifacts
 from newstide.workspace.folder import Workspace
@@ -73,7 +73,7 @@ def scoring(workspace: Workspace, shared: S3Artifacts, elsewhere: S3Artifacts, d
     model, shards = current_model(workspace).key, shared.parts(workspace.latest("select"), "texts")
     with clock() as figures:
         run_shards(dask, "score", shared, shards, model)
-    keys = [scores_key(shard, model) for shard in shards]
+    keys = [shard_scores_key(shard, model) for shard in shards]
     same = all(digests(elsewhere, key) == digests(shared, key) for key in keys)
     print(f"scoring {len(shards)} shards on Dask: {figures['seconds']:.1f} s")
     print(f"  same bytes as the local scores: {same}")

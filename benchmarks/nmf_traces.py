@@ -11,7 +11,7 @@ import numpy as np
 from harness import Figures
 from scipy import sparse
 
-from newstide.models.kinds import relative_error
+from newstide.models.nmf.least_squares import relative_error
 
 _SPACING = 1.3  # each point comes this much later than the one before
 

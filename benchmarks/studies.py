@@ -17,6 +17,6 @@ def run_stages(folder: Path, settings: str, files: Sequence[Path]) -> Workspace:
     (folder / "study.toml").write_text(settings)
     Study(folder).import_files(*files)
     workspace = Workspace(folder)
-    selection = select(workspace, refit=True)
-    score(workspace, selection, fit(workspace, vectorize(workspace, selection, refit=True)))
+    selection = select(workspace)
+    score(workspace, selection, fit(workspace, vectorize(workspace, selection)))
     return workspace

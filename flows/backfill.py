@@ -4,12 +4,20 @@ from datetime import date
 
 from prefect import flow
 
-from newstide.flows.pipeline import carry_out
+from newstide.flows.pipeline import pipeline_run
 from newstide.flows.reporting import run_name
+from newstide.flows.steps import build_and_publish, score_articles
+from newstide.tasks.crawling import crawl_task
+from newstide.tasks.pipeline import fetch_task
 from newstide.workspace.run_log import RunRequest
 
 
 @flow(name="backfill", flow_run_name=run_name)
-def backfill(study: str, first: date, last: date) -> str | None:
+def backfill(study: str, first: date, last: date, start: str | None = None) -> str | None:
     """Collect the days from `first` to `last` again, score what is new, rebuild and publish."""
-    return carry_out(study, RunRequest(command="backfill", span=(first, last))).page
+    with pipeline_run(study, RunRequest(command="backfill", span=(first, last)), start) as this:
+        crawl_task(study, "new", (first, last))
+        fetch_task(study)
+        if scores := score_articles(study):
+            build_and_publish(study, scores)
+    return this.summary.page

@@ -8,8 +8,9 @@ from prefect import flow
 from newstide.flows.reporting import reporting, run_name
 from newstide.labelling.job import LabelJob
 from newstide.labelling.options import LabelOptions
-from newstide.tasks.collecting import fetch_task
 from newstide.tasks.labelling import import_list_task, label_task, redraw_task
+from newstide.tasks.pipeline import fetch_task
+from newstide.tasks.stage import TaskGraph, recording
 
 log = logging.getLogger("newstide.flows.label")
 
@@ -21,7 +22,7 @@ def label(study: str, options: LabelOptions) -> str:
     Pages that an earlier run fetched are not asked for again.
     """
     workspace = LabelJob(Path(study), options).workspace
-    with workspace.lock(), reporting():
+    with workspace.lock(), reporting(), recording(TaskGraph()):
         if options.urls:
             import_list_task(study, options)
             fetch_task(str(workspace.folder), options.retry)

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from newstide.errors import NewstideError
-from newstide.flows.server import PRIVATE, Server
+from newstide.flows.server import PRIVATE, LocalServer
 
 # newstide prints a failure's cause itself. The server still gets the whole log.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
@@ -21,10 +21,8 @@ _LOADED_WHILE_WAITING = ("numba", "scipy.linalg", "scipy.optimize")
 
 def launch(name: str, **parameters: Any) -> Any:
     """Run the flow `name` of the module `name`."""
-    os.environ.update(PRIVATE)
-    for variable, value in _QUIET.items():
-        os.environ.setdefault(variable, value)
-    # It loads while this process does, before anyone can know whether a profile names another.
+    configure_prefect()
+    # Started at once, to load beside this process. It is stopped if a profile names a server.
     server = None if os.environ.get("PREFECT_API_URL") else _living_server()
     with _without_collection():
         from prefect.settings import get_current_settings, temporary_settings
@@ -50,22 +48,29 @@ def launch(name: str, **parameters: Any) -> Any:
         return flow(**parameters)
 
 
+def configure_prefect() -> None:
+    """Call this before Prefect is imported."""
+    os.environ.update(PRIVATE)
+    for variable, value in _QUIET.items():
+        os.environ.setdefault(variable, value)
+
+
 def let_ctrl_c_interrupt() -> None:
-    """Call this after importing Polars, whose signal handler has blocked calls start over."""
+    """Importing Polars makes a waiting system call ignore Ctrl-C. Call this afterwards."""
     if hasattr(signal, "siginterrupt"):
         signal.siginterrupt(signal.SIGINT, True)
 
 
-def _living_server() -> Server:
+def _living_server() -> LocalServer:
     if not _temporary_server().is_alive:
         _temporary_server.cache_clear()
     return _temporary_server()
 
 
 @cache
-def _temporary_server() -> Server:
+def _temporary_server() -> LocalServer:
     """One serves all the flows that this process runs."""
-    server = Server()
+    server = LocalServer()
     # Registered before Prefect's own handlers, so it runs after they have sent their last logs.
     atexit.register(server.stop)
     return server

@@ -4,12 +4,24 @@ import logging
 
 from prefect import flow
 
-from newstide.crawl.plan import CrawlPlan
-from newstide.flows.pipeline import carry_out
+from newstide.flows.backfill import backfill
+from newstide.flows.crawl import crawl
+from newstide.flows.fit import fit
+from newstide.flows.pipeline import pipeline_run
+from newstide.flows.refresh import refresh
 from newstide.flows.reporting import run_name
-from newstide.stages.forcing import check_stage
+from newstide.flows.rerun_request import rerun_request
+from newstide.flows.resume import resume
+from newstide.flows.run import run
+from newstide.flows.steps import build_and_publish, score_articles
+from newstide.refit import Refit
+from newstide.stages import STAGES
+from newstide.tasks.pipeline import (
+    fetch_task,
+    import_task,
+)
 from newstide.workspace.folder import Workspace
-from newstide.workspace.run_log import RunRequest, read_run_log
+from newstide.workspace.run_log import RunRequest
 
 log = logging.getLogger(__name__)
 
@@ -17,21 +29,36 @@ log = logging.getLogger(__name__)
 @flow(name="rerun", flow_run_name=run_name)
 def rerun(study: str, stage: str | None = None) -> str | None:
     """Resume the last run where it stopped, or force `stage` and bring the rest up to date."""
-    workspace = Workspace(study)
-    journal = read_run_log(workspace)
-    if stage:
-        check_stage(workspace, stage)
-        order = RunRequest(command="rerun", force=stage)
-        if stage == "import" and journal.last_import:
-            order = journal.last_import.model_copy(update={"command": "rerun", "force": stage})
-        if stage == "crawl":
-            spans = CrawlPlan(workspace).sought.spans()
-            order = RunRequest(command="backfill", span=(spans[0][0], spans[-1][1]))
-        return carry_out(study, order, start=stage).page
-    last = journal.last
-    if last is None:
-        return carry_out(study, RunRequest(command="run")).page
-    if last.state == "completed":
+    request, start = rerun_request(Workspace(study), stage)
+    if request == RunRequest(command="rerun"):
         log.info("The last run did not fail. `newstide rerun STAGE` does one stage again.")
-        return carry_out(study, RunRequest(command="rerun"), start="select").page
-    return carry_out(study, last.order, start=last.stage if last.broke_off else "crawl").page
+    match request:
+        case RunRequest(command="run"):
+            return run.fn(study, request.files, request.options, start)
+        case RunRequest(command="refresh"):
+            return refresh.fn(study, start)
+        case RunRequest(command="resume"):
+            return resume.fn(study, start)
+        case RunRequest(command="backfill", span=(first, last)):
+            return backfill.fn(study, first, last, start)
+        case RunRequest(command="fit"):
+            return fit.fn(study)
+        case RunRequest(command="crawl"):
+            crawl.fn(study)
+            return None
+    return _force(study, request, start)
+
+
+def _force(study: str, request: RunRequest, start: str) -> str | None:
+    """Later stages' artifacts count again wherever the forced one gives the same result."""
+    with pipeline_run(study, request, start) as this:
+        forced = request.force if request.force in this.ahead else None
+        if forced:
+            this.workspace.artifacts.delete_kinds(STAGES[forced].artifacts)
+        if request.files:
+            import_task(study, request.files, request.options)
+        fetch_task(study, retry=forced == "fetch")
+        refit: Refit = "always" if forced == "fit" else "if needed"
+        if scores := score_articles(study, refit, vectorize=forced == "vectorize"):
+            build_and_publish(study, scores)
+    return this.summary.page

@@ -29,7 +29,7 @@ _TEMPORARY = {
 _SECONDS_TO_STOP = 3
 
 
-class Server:
+class LocalServer:
     """With a `port`, it has the UI and the scheduler. It touches no database until `allow`."""
 
     def __init__(self, port: int | None = None) -> None:

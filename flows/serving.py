@@ -7,25 +7,19 @@ import os
 import re
 import socket
 from contextlib import suppress
-from importlib import import_module
+from importlib.resources import files
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from newstide.errors import NewstideError
 from newstide.flows.launch import let_ctrl_c_interrupt
-from newstide.flows.server import PRIVATE, Server
+from newstide.flows.server import PRIVATE, LocalServer
 
 if TYPE_CHECKING:
     from prefect.deployments.runner import RunnerDeployment
 
 log = logging.getLogger(__name__)
-
-# Each flow's deployment, and its schedule in UTC. A test holds prefect.yaml to the same.
-DEPLOYMENTS = {
-    "refresh": ("monthly", "0 6 2 * *"),
-    "resume": ("daily", "0 9 * * *"),
-    "backfill": ("on-demand", None),
-}
 
 
 def serve(study: Path, port: int) -> None:
@@ -34,10 +28,10 @@ def serve(study: Path, port: int) -> None:
     address = f"http://127.0.0.1:{port}"
     # The processes that run the flows inherit these.
     os.environ.update(PRIVATE, PREFECT_API_URL=f"{address}/api", PREFECT_UI_URL=address)
-    server = Server(port)
+    server = LocalServer(port)
     try:
         server.allow()
-        deployments = [_deployment(flow, study) for flow in DEPLOYMENTS]
+        deployments = study_deployments(study)
         let_ctrl_c_interrupt()
         server.url()
         with suppress(KeyboardInterrupt):
@@ -61,20 +55,25 @@ async def _run(deployments: list["RunnerDeployment"], address: str) -> None:
     await runner.start()
 
 
-def _deployment(name: str, study: Path) -> "RunnerDeployment":
+def study_deployments(study: Path) -> list["RunnerDeployment"]:
+    import yaml
     from prefect.deployments.runner import RunnerDeployment
+    from prefect.schedules import Cron
     from prefect.types.entrypoint import EntrypointType
 
-    label, cron = DEPLOYMENTS[name]
+    declared = yaml.safe_load((files("newstide") / "deployments" / "prefect.yaml").read_bytes())
     # Studies share Prefect's database, where a deployment replaces any other of its name.
     place = hashlib.sha256(bytes(study)).hexdigest()[:6]
-    return RunnerDeployment.from_flow(
-        getattr(import_module(f"newstide.flows.{name}"), name),
-        name=re.sub(r"[^\w-]+", "-", f"{study.name}-{label}-{place}"),
-        cron=cron,
-        parameters={"study": str(study)},
-        entrypoint_type=EntrypointType.MODULE_PATH,
-    )
+    return [
+        RunnerDeployment.from_flow(
+            resolve_name(item["entrypoint"]),
+            name=re.sub(r"[^\w-]+", "-", f"{study.name}-{item['name']}-{place}"),
+            schedules=[Cron(s["cron"], timezone=s["timezone"]) for s in item.get("schedules", [])],
+            parameters={"study": str(study)},
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        for item in declared["deployments"]
+    ]
 
 
 def _check_port(port: int) -> None:

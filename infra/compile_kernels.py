@@ -3,9 +3,9 @@
 import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
 
 from newstide import Study
+from newstide.models.protocol import KINDS
 from newstide.remote.fit_request import FitRequest, fulfil
 from newstide.settings.schema import ModelSettings
 from newstide.stages.select import select
@@ -22,7 +22,7 @@ def main() -> None:
         study.import_files(corpus)
         workspace = Workspace(study.folder)
         selection, text = select(workspace), workspace.settings.text
-        for kind in get_args(ModelSettings.model_fields["kind"].annotation):
+        for kind in KINDS:
             request = FitRequest(
                 selection=selection, text=text, model=ModelSettings(kind=kind), topics=20
             )

@@ -1,1 +1,1 @@
-"""One retryable Prefect task per stage."""
+"""Prefect tasks. They pass the study's folder and artifact keys, never data."""

@@ -17,18 +17,18 @@ from newstide.workspace.folder import Workspace
 log = logging.getLogger(__name__)
 
 
-def fit_on_batch(study: str, selection: str, refit: bool) -> None:
-    """The job outlives a try that fails, for the next to attach to. It never outlives this call."""
+def fit_on_batch(study: str, selection: str) -> None:
+    """A retry attaches to the job that is running. If the task fails for good, the job ends."""
     workspace = Workspace(study)
     shared(workspace.artifacts, "fit")
     batch = open_batch(workspace)
 
-    @stage_task("aws-batch")
-    def wait_for_fit(study: str, selection: str, refit: bool) -> None:
-        fit_remotely(Workspace(study), batch, selection, refit, _stop_if_cancelled)
+    @stage_task("vectorize", "aws-batch")
+    def wait_for_fit(study: str, selection: str) -> None:
+        fit_remotely(Workspace(study), batch, selection, _stop_if_cancelled)
 
     try:
-        wait_for_fit(study, selection, refit)
+        wait_for_fit(study, selection)
     except BaseException:  # cancellation and Ctrl-C are not Exceptions
         _end_jobs(batch, workspace.settings.compute.deadline_minutes)
         raise

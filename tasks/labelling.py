@@ -5,7 +5,7 @@ from pathlib import Path
 from newstide.labelling.job import LabelJob, import_list
 from newstide.labelling.label import label
 from newstide.labelling.options import LabelOptions
-from newstide.reports.current import update_site
+from newstide.site_update import update_site
 from newstide.tasks.stage import stage_task
 from newstide.workspace.folder import Workspace
 

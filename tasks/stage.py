@@ -1,29 +1,84 @@
-"""What makes a stage a Prefect task."""
+"""What makes a function a Prefect task of one stage: its retries, and its edges in the graph."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
-from prefect import State, Task, task
+from prefect import State, task
 from prefect.cache_policies import NO_CACHE
+from prefect.settings import get_current_settings
 
 from newstide import progress
-from newstide.errors import NewstideError
+
+log = logging.getLogger(__name__)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+_RETRY_SECONDS = [60, 300, 900]
 
-def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:
-    return isinstance(state.data, ConnectionError) or not isinstance(state.data, NewstideError)
+
+@dataclass
+class TaskGraph:
+    """The tasks that a flow run has called. Each follows those of its stage and the one before."""
+
+    on_stage: Callable[[str], None] = lambda stage: None
+    skipped: Collection[str] = ()  # stages that an earlier try finished
+    results: dict[str, Any] = field(default_factory=dict)  # by the task's name
+    _states: dict[str, list[State[Any]]] = field(default_factory=dict)  # by stage, in order
+
+    def enter(self, stage: str) -> list[State[Any]]:
+        """Note that a task of `stage` begins. Returns the tasks that it follows."""
+        if stage not in self._states:
+            self._states[stage] = []
+            self.on_stage(stage)
+        return [state for states in [*self._states.values()][-2:] for state in states]
+
+    def finish(self, stage: str, name: str, state: State[Any]) -> Any:
+        """Returns the task's result, or raises its failure, which fails the flow."""
+        self._states[stage].append(state)
+        self.results[name] = state.result()
+        return self.results[name]
+
+
+_graph: ContextVar[TaskGraph] = ContextVar("graph")
+
+
+@contextmanager
+def recording(graph: TaskGraph) -> Iterator[TaskGraph]:
+    """A flow calls its tasks inside this."""
+    token = _graph.set(graph)
+    try:
+        yield graph
+    finally:
+        _graph.reset(token)
+
+
+def is_retryable(error: object) -> bool:
+    """Only an outage may pass. A fault in the input or the code would happen again."""
+    return isinstance(error, ConnectionError | TimeoutError)
+
+
+def _announce_retry(_task: Any, _run: Any, state: State[Any]) -> bool:
+    if retryable := is_retryable(state.data):
+        log.warning(f"{state.data}\nWaiting to try again. Ctrl-C stops, and loses nothing.")
+    return retryable
 
 
 def stage_task(
-    name: str,
-) -> Callable[[Callable[Arguments, Result]], Task[Arguments, Result]]:
-    """Prefect caches nothing: a stage skips by itself when its artifact exists."""
+    stage: str, name: str | None = None
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Prefect caches nothing: a stage skips by itself when its artifact exists.
 
-    def decorate(work: Callable[Arguments, Result]) -> Task[Arguments, Result]:
+    A task of a skipped stage gives None, so flows leave a collecting task's result to the graph.
+    """
+    name = name or stage
+
+    def decorate(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         @wraps(work)
         def reported(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
             progress.report(name, 0)
@@ -31,14 +86,26 @@ def stage_task(
             progress.report(name, 1, 1)
             return result
 
-        return task(
+        delays = get_current_settings().tasks.default_retry_delay_seconds or _RETRY_SECONDS
+        prefect_task: Any = task(
             name=name,
             task_run_name=name,
-            retries=2,
-            retry_delay_seconds=[1, 5],
-            retry_condition_fn=_may_pass,
+            retries=len(_RETRY_SECONDS),
+            retry_delay_seconds=cast(Any, delays),
+            retry_condition_fn=_announce_retry,
             cache_policy=NO_CACHE,
             persist_result=False,
         )(reported)
+
+        @wraps(work)
+        def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
+            graph = _graph.get()
+            if stage in graph.skipped:
+                return None
+            upstream = graph.enter(stage)
+            state = prefect_task(*arguments, **keywords, wait_for=upstream, return_state=True)
+            return graph.finish(stage, name, state)
+
+        return call
 
     return decorate

@@ -9,6 +9,10 @@ class OutageError(NewstideError, ConnectionError):
     """A service did not answer. Unlike other failures, this one may pass, so flows try again."""
 
 
+class StudyInUseError(NewstideError):
+    """Another process holds the study's lock."""
+
+
 class EmptyVocabularyError(NewstideError, ValueError):
     """Also a ValueError, which is what scikit-learn's users expect of a vectorizer."""
 

@@ -1,23 +1,29 @@
-"""A study, from Python."""
+"""The one door to a study, for Python and for the command line. Every check is behind it."""
 
+import logging
+import shlex
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from newstide.errors import NewstideError
 from newstide.files.options import ImportOptions
-from newstide.flows.launch import launch
-from newstide.labelling.options import LabelOptions
-from newstide.workspace.folder import Workspace
+from newstide.files.output import Format, write_table
+from newstide.flows.launch import configure_prefect, launch
+from newstide.workspace.folder import SETTINGS_FILE, Workspace
 from newstide.workspace.templates import create_study, ensure_study
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from newstide.cloud.publishing import Changes
     from newstide.recommend.recommend import Recommendation
     from newstide.reports.topics import BySection
     from newstide.tuning.compare import Comparison
     from newstide.tuning.tune import Tuning
+
+log = logging.getLogger(__name__)
 
 
 class Study:
@@ -34,9 +40,32 @@ class Study:
 
     @classmethod
     def init(cls, folder: str | Path, template: str = "blank") -> Self:
+        from newstide.crawl.protocol import find_api
+
         study = cls(folder)
-        create_study(study.folder, template)
+        keys = {
+            find_api(source.kind).key_variable
+            for source in create_study(study.folder, template).sources
+        }
+        command = f"newstide run --study {shlex.quote(str(folder))}"
+        step = f"set {' and '.join(sorted(keys))}, then {command}" if keys else f"{command} FILE..."
+        log.info(f"Wrote {Path(folder, SETTINGS_FILE)}. Next: {step}")
         return study
+
+    @classmethod
+    def demo(cls, folder: str | Path = "newstide-demo") -> Self:
+        """A study of the State of the Union addresses, run through to its site."""
+        from newstide.demo.preparing import prepare_demo
+
+        study = cls(folder)
+        prepare_demo(study.folder)
+        study.run()
+        return study
+
+    @property
+    def page(self) -> Path:
+        """Where the site's entry page is, once it is built."""
+        return self._workspace.page
 
     def import_files(self, *files: str | Path, **options: Any) -> int:
         """Returns how many articles are new.
@@ -61,20 +90,70 @@ class Study:
         return self._page("refresh")
 
     def backfill(self, first: date, last: date) -> Path | None:
+        from newstide.stages.crawl import checked_plan
+
+        checked_plan(self._workspace, (first, last))
         return self._page("backfill", first=first, last=last)
 
     def rerun(self, stage: str | None = None) -> Path | None:
+        from newstide.flows.rerun_request import rerun_request
+
+        rerun_request(self._workspace, stage)
         return self._page("rerun", stage=stage)
+
+    def serve(self, port: int = 4200) -> None:
+        """Returns when it is interrupted."""
+        from newstide.crawl.protocol import find_api
+        from newstide.flows.serving import serve
+
+        for source in self._workspace.settings.sources:
+            find_api(source.kind).required_key()  # now, and not unattended next month
+        serve(self.folder, port)
 
     def crawl(self) -> int:
         """Returns how many articles are new."""
+        from newstide.stages.crawl import checked_plan
+
+        checked_plan(self._workspace)
         return int(self._launch("crawl"))
+
+    def plan_crawl(self) -> "pl.DataFrame":
+        """What is left of each query, as `crawl --plan` prints it. It takes a few requests."""
+        from newstide.crawl.estimate import estimates, plan_table
+        from newstide.stages.crawl import plan
+
+        counted = plan(self._workspace)
+        for estimate in estimates(counted):
+            done = f"{estimate.source.kind} has nothing left to read."
+            log.info(str(estimate) if estimate.requests else done)
+        return plan_table(counted)
 
     def fetch(self, retry: bool = False) -> dict[str, int]:
         """Returns how many pages had each outcome."""
-        from newstide.stages.fetch import fetch
+        from newstide.stages.fetch import fetch, without_text
+        from newstide.tasks.dask import shard_extractor
 
-        return fetch(self._workspace, retry=retry)
+        workspace = self._workspace
+        if not workspace.settings.fetch.enabled:
+            raise NewstideError(
+                "This study has `enabled = false` under [fetch]. Take that line out."
+            )
+        configure_prefect()  # a Dask cluster is reached through it
+        if outcomes := fetch(workspace, shard_extractor(workspace), retry):
+            return outcomes
+        if count := len(without_text(workspace)):
+            log.info(
+                f"Nothing new to fetch. {count:,} articles have no text: see --list and --retry."
+            )
+        else:
+            log.info("Nothing to fetch: no article with an address lacks its text.")
+        return {}
+
+    def unfetched(self) -> "pl.DataFrame":
+        """The articles without text, and why, as `fetch --list` prints them."""
+        from newstide.stages.fetch import unfetched
+
+        return unfetched(self._workspace)
 
     def status(self) -> str:
         from newstide.reports.status import status
@@ -85,15 +164,33 @@ class Study:
         """Fit again, or go back to the previous model, and rebuild the site."""
         if not restore:
             return Path(self._launch("fit"))
-        from newstide.reports import current as updating
+        from newstide.stages.fit import restore as restore_model
 
-        updating.restore(self._workspace)
+        restore_model(self._workspace)
         return self.build()
 
     def build(self) -> Path:
-        from newstide.reports.current import update_site
+        from newstide.site_update import update_site
 
         return update_site(self._workspace)
+
+    def open(self) -> Path:
+        import webbrowser
+
+        if not (page := self.page).exists():
+            raise NewstideError("The study has no site yet. Run `newstide run`.")
+        if not webbrowser.open(page.as_uri()):
+            raise NewstideError(
+                f"No browser was found. Open {page.as_uri()} in one, or set BROWSER."
+            )
+        return page
+
+    def curate(self, port: int = 0, browser: bool = True) -> None:
+        """Returns when it is interrupted."""
+        from newstide.curate.curator import Curator
+        from newstide.curate.session import curate
+
+        curate(Curator(self.folder, self.build), port, browser)
 
     def publish(
         self,
@@ -108,12 +205,37 @@ class Study:
 
         return publish(self._workspace, to, dry_run, rollback, take_over).address
 
-    def label(self, urls: str | Path | None = None, **options: Any) -> "pl.DataFrame":
+    def plan_publish(
+        self, to: str | None = None, *, rollback: bool = False, take_over: bool = False
+    ) -> "Changes":
+        """The `uploads` and `removals` that `publish` would make."""
+        from newstide.stages.publish import publish
+
+        return publish(self._workspace, to, True, rollback, take_over).changes
+
+    def label(
+        self,
+        urls: str | Path | None = None,
+        *,
+        timeline: bool = False,
+        output: str | Path | None = None,
+        format: str = "csv",
+        **options: Any,
+    ) -> "pl.DataFrame":
         """The options are the command's: `categories`, `classifier`, `labels`, `review`…"""
         import polars as pl
 
-        chosen = LabelOptions.model_validate({"urls": urls, **options})
-        return pl.read_parquet(launch("label", study=str(self.folder), options=chosen), glob=False)
+        from newstide.labelling.job import LabelJob
+        from newstide.labelling.lines import category_timeline
+        from newstide.labelling.options import LabelOptions
+
+        job = LabelJob(self.folder, LabelOptions.model_validate({"urls": urls, **options}))
+        job.check(Path(output) if output else None)
+        rows = launch("label", study=str(self.folder), options=job.options)
+        table = category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)
+        if output:
+            write_table(table, Path(output), Format(format))
+        return table
 
     def topics(self) -> "pl.DataFrame":
         return self.export("topics")
@@ -152,10 +274,21 @@ class Study:
 
         return compare(self._workspace, left, right, topics)
 
-    def export(self, table: str, with_text: bool = False, by: str | None = None) -> "pl.DataFrame":
+    def export(
+        self,
+        table: str,
+        with_text: bool = False,
+        by: str | None = None,
+        *,
+        output: str | Path | None = None,
+        format: str = "csv",
+    ) -> "pl.DataFrame":
         from newstide.reports.exports import export
 
-        return export(self._workspace, table, with_text, by)
+        found = export(self._workspace, table, with_text, by)
+        if output:
+            write_table(found, Path(output), Format(format))
+        return found
 
     @property
     def _workspace(self) -> Workspace:

@@ -20,7 +20,7 @@ from support.studies import new_study
 
 @pytest.fixture
 def server(built):
-    with serving(CurateServer(Curator(built.folder))) as server:
+    with serving(CurateServer(Curator(built.folder, built.build))) as server:
         yield server
 
 
@@ -148,7 +148,7 @@ def test_only_its_own_page_is_answered(server, built):
 
 
 def test_a_page_closed_before_its_answer_leaves_no_traceback(built, capsys):
-    with CurateServer(Curator(built.folder)) as server:
+    with CurateServer(Curator(built.folder, built.build)) as server:
         with socket.create_connection(server.server_address) as page:
             page.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             page.sendall(f"GET /{server.secret}/ HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())

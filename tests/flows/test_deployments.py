@@ -11,9 +11,8 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
-import yaml
 
-from newstide.flows.serving import DEPLOYMENTS, _deployment
+from newstide.flows.serving import study_deployments
 from newstide.stages.crawl import crawl
 from newstide.workspace.folder import Workspace
 from support.nyt import days
@@ -44,16 +43,22 @@ def _ended(server, study, name, attempt=1):
     return wait_until(over, name, 600)[0]
 
 
-def test_serve_has_the_deployments_of_the_file():
-    deployments = yaml.safe_load(FILE.read_text())["deployments"]
+def test_serve_has_the_deployments_of_the_file(tmp_path):
     assert {
-        item["entrypoint"]: (item["name"], item.get("schedules", [{}])[0].get("cron"))
-        for item in deployments
-    } == {f"newstide.flows.{name}.{name}": rest for name, rest in DEPLOYMENTS.items()}
+        item.entrypoint: [
+            (entry.schedule.cron, entry.schedule.timezone) for entry in item.schedules or []
+        ]
+        for item in study_deployments(tmp_path)
+    } == {
+        "newstide.flows.refresh.refresh": [("0 6 2 * *", "UTC")],
+        "newstide.flows.resume.resume": [("0 9 * * *", "UTC")],
+        "newstide.flows.backfill.backfill": [],
+    }
 
 
 def test_two_studies_in_folders_of_one_name_have_their_own_deployments(tmp_path):
-    assert len({_deployment("refresh", tmp_path / owner / "s11").name for owner in "ab"}) == 2
+    deployed = [item for owner in "ab" for item in study_deployments(tmp_path / owner / "s11")]
+    assert len({item.name for item in deployed}) == 6
 
 
 @pytest.mark.large
@@ -66,13 +71,13 @@ def test_a_worker_runs_a_scheduled_refresh_a_backfill_and_a_retry(prefect_server
     api = httpx.Client(base_url=prefect_server, timeout=120)
     api.post("/work_pools/", json={"name": "newstide", "type": "process"}).raise_for_status()
     env = os.environ | {"NEWSTIDE_STUDY": str(study.folder), "PREFECT_WORKER_QUERY_SECONDS": "1"}
-    every_minute = FILE.read_text().replace(DEPLOYMENTS["refresh"][1], "* * * * *")
+    every_minute = FILE.read_text().replace("0 6 2 * *", "* * * * *")
     (tmp_path / "prefect.yaml").write_text(every_minute)
     deploy = [*PREFECT, "deploy", "--all", "--prefect-file", tmp_path / "prefect.yaml"]
     subprocess.run(deploy, cwd=tmp_path, env=env, check=True)
     monthly, daily, on_demand = (
-        api.get(f"/deployments/name/{flow}/{name}").json()["id"]
-        for flow, (name, _) in DEPLOYMENTS.items()
+        api.get(f"/deployments/name/{name}").json()["id"]
+        for name in ("refresh/monthly", "resume/daily", "backfill/on-demand")
     )
     api.delete(f"/deployments/{daily}")  # its hour may come during the test
 
@@ -105,7 +110,6 @@ def test_a_worker_runs_a_scheduled_refresh_a_backfill_and_a_retry(prefect_server
     assert nyt.key not in f"{told}{retried}{(tmp_path / 'log').read_text()}"
 
 
-@pytest.mark.large
 def test_serve_carries_a_new_study_to_its_site(prefect_server, nyt, tmp_path):
     study, port = _study(nyt, tmp_path / "my study"), free_port()
     address, env = f"http://127.0.0.1:{port}", without_server(tmp_path / "prefect")

@@ -16,7 +16,7 @@ from cfnlint.decode import cfn_yaml
 from newstide.cloud.sizes import SIZES
 from newstide.remote.fit_request import FitRequest
 from newstide.settings.schema import ComputeSettings
-from newstide.stages.factors import factors_key
+from newstide.stages.fit import factors_key
 from newstide.stores.artifact_urls import open_artifacts
 from newstide.workspace.folder import Workspace
 from support.processes import require

@@ -14,15 +14,16 @@ from newstide.errors import NewstideError
 from newstide.labelling.classifier_files import read_classifier
 from newstide.labelling.job import LabelJob, import_list
 from newstide.labelling.label import label
-from newstide.labelling.lines import categories_stamp, category_timeline, category_weights
+from newstide.labelling.lines import categories_stamp, category_lines, category_timeline
 from newstide.labelling.options import LabelOptions
+from newstide.reports.current import current_series
 from newstide.stages.fetch import fetch
 from newstide.stores.articles import digest
 from newstide.workspace.folder import Workspace
 from support.corpus import articles, news
 from support.pages import FETCH_SETTINGS, Reply, article_page, serving_pages
 from support.processes import NEWSTIDE, newstide, running, wait_until
-from support.studies import add
+from support.studies import add, run_stages
 
 CATEGORIES = 'health = ["vaccine", "zebra"]\ncourts = ["jury"]\nfinance = ["bond"]\n'
 NAMES = ["health", "courts", "finance"]
@@ -200,7 +201,7 @@ def test_the_output_replaces_no_input(folder, name):
 def test_a_study_is_labelled_and_late_articles_follow(built):
     (built.folder / "categories.toml").write_text(CATEGORIES)
     workspace = Workspace(built.folder)
-    assert category_weights(workspace, ["a00000"]) is None
+    assert category_lines(workspace, current_series(workspace)) is None
     found = run(built.folder)
     assert found["category"].to_list() == expected(found)
     assert len(found) == len(news())
@@ -211,9 +212,11 @@ def test_a_study_is_labelled_and_late_articles_follow(built):
     assert (spike["articles"], spike["total"], spike["share"]) == (45, 70, pytest.approx(45 / 70))
 
     add(built, late := stories(1, seed=5))
-    names, members = category_weights(workspace, late["id"].to_list())
-    assert names == NAMES
-    assert members.tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
+    run_stages(built)
+    lines = category_lines(workspace, series := current_series(workspace))
+    assert lines.table["name"].to_list() == NAMES
+    members = lines.weights[[series.articles["id"].index_of(id_) for id_ in late["id"]]]
+    assert members.toarray().tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
 
 
 def test_the_command_draws_a_studys_categories(built, prefect_server):

@@ -65,7 +65,7 @@ def test_the_round_trip_gives_the_local_result(
     def not_here(*arguments, **keywords):
         raise NewstideError("this ran on the local machine")
 
-    monkeypatch.setattr("newstide.models.kinds.fit_topics", not_here)
+    monkeypatch.setattr("newstide.models.nmf.model.NmfModel.fit", not_here)
     monkeypatch.setattr("newstide.text.vocabulary.learn_vocabulary", not_here)
     monkeypatch.setenv("NYT_API_KEY", "hunter2")
     study, steps = remote(f'[publish]\nto = "{s3.url}/site"'), []

@@ -127,13 +127,13 @@ def fetched(cluster, s3, tmp_path):
     """A study with shards of pages, and workers that cannot reach a Prefect server."""
     from prefect.settings import temporary_settings
 
-    from newstide.tasks.cloud import shard_extractor
+    from newstide.tasks.dask import shard_extractor
 
     study = study_on(cluster.address, s3, tmp_path / "study")
     artifacts = Workspace(study.folder).artifacts
     keys = [save_pages(artifacts, list(pages(shard))) for shard in range(4)]
     with temporary_settings({"api.url": f"http://127.0.0.1:{free_port()}/api"}):
-        yield artifacts, keys, shard_extractor(str(study.folder))
+        yield artifacts, keys, shard_extractor(Workspace(study.folder))
 
 
 def test_extracted_texts_are_the_local_ones(fetched, tmp_path):
@@ -176,14 +176,14 @@ def test_workers_are_not_sent_prefects_database_password(monkeypatch):
 def test_no_scheduler_is_named(s3, tmp_path):
     import dask
 
-    from newstide.tasks.cloud import shard_extractor
+    from newstide.tasks.dask import shard_extractor
 
     study = study_on(f"tcp://127.0.0.1:{free_port()}", s3, tmp_path)
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}),
         pytest.raises(NewstideError, match="No Dask scheduler answers"),
     ):
-        shard_extractor(str(study.folder))(["pages-1"])
+        shard_extractor(Workspace(study.folder))(["pages-1"])
 
 
 @pytest.mark.large
@@ -191,7 +191,7 @@ def test_no_scheduler_is_named(s3, tmp_path):
 def test_a_cluster_that_dies_does_not_hang_the_run(
     prefect_server, s3, s3_server, tmp_path, monkeypatch, lost, cause
 ):
-    from newstide.tasks.cloud import shard_extractor
+    from newstide.tasks.dask import shard_extractor
 
     monkeypatch.setattr("newstide.tasks.cluster.WORKER_WAIT", 1)
     with dask_cluster(tmp_path, s3_server, workers=1) as cluster:
@@ -203,4 +203,4 @@ def test_a_cluster_that_dies_does_not_hang_the_run(
             progress.listening(lambda *_: victim.kill()),
             pytest.raises(NewstideError, match=cause),
         ):
-            shard_extractor(str(study.folder))(keys)
+            shard_extractor(Workspace(study.folder))(keys)

@@ -106,7 +106,7 @@ def test_articles_of_any_date_cost_one_shard_and_their_arrival_leaves_no_trace(
     assert len(before - made()) <= 1
 
     workspace = Workspace(study.folder)
-    vectors = vectorize(workspace, select(workspace), refit=True)
+    vectors = vectorize(workspace, select(workspace))
     assert vectors == Workspace(built.folder).latest("vectorize")
     fit(workspace, vectors)
     run_stages(study)

@@ -1,12 +1,12 @@
-"""Studies for tests that are not about Prefect: the same stages, called directly."""
+"""Studies for tests that are not about Prefect: the real flows, with no server."""
+
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 from newstide import Study
-from newstide.reports.current import update_site
-from newstide.stages.fit import fit
-from newstide.stages.score import score
-from newstide.stages.select import select
-from newstide.stages.vectorize import vectorize
-from newstide.workspace.folder import Workspace
 from support.corpus import THEMES
 
 SETTINGS = f'[model]\ntopics = {len(THEMES)}\n[timeline]\nperiod = "month"\n'
@@ -23,11 +23,33 @@ def add(study, articles, **options):
     return study.import_files(path, **options)
 
 
+@contextmanager
+def without_prefect():
+    """Flows that `Study` launches run their own code, with each task as a plain call."""
+
+    def call(task, *arguments, wait_for, return_state, **keywords):
+        result = task.fn(*arguments, **keywords)
+        return SimpleNamespace(result=lambda: result)
+
+    def launch(name, **parameters):
+        return getattr(import_module(f"newstide.flows.{name}"), name).fn(**parameters)
+
+    with (
+        patch("prefect.Task.__call__", call),
+        patch("newstide.study.launch", launch),
+        patch("newstide.flows.pipeline.reporting", nullcontext),
+        patch("newstide.flows.label.reporting", nullcontext),
+        patch("newstide.flows.summary.create_markdown_artifact"),
+    ):
+        yield launch
+
+
 def run_stages(study, refit=False):
-    workspace = Workspace(study.folder)
-    selection = select(workspace, refit)
-    score(workspace, selection, fit(workspace, vectorize(workspace, selection, refit)))
-    return update_site(workspace)
+    """The `run` or `fit` flow from select onwards, so nothing is crawled or fetched."""
+    with without_prefect() as launch:
+        if refit:
+            return study.fit()
+        return Path(launch("run", study=str(study.folder), start="select"))
 
 
 def build_study(folder, articles, settings=SETTINGS):

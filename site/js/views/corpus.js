@@ -96,7 +96,8 @@ function methods(record) {
         block(`Settings: ${table}`, false, facts(values)),
       ),
       block("Fit", false, facts(record.fit)),
-      block("Versions", false, facts(record.versions)),
+      block("Fitted with", false, facts(record.fitted_with)),
+      block("Built with", false, facts(record.versions)),
     ),
   ];
 }

@@ -1,4 +1,4 @@
-"""Whatever can be drawn as a line: the kept topics, and any seed-word categories."""
+"""A line is anything with a weight for each article, such as a topic or a category."""
 
 import zlib
 from collections.abc import Sequence
@@ -9,20 +9,31 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.examples import BEST_ARTICLES
-from newstide.explorer.palette import COLOURS
-from newstide.numeric.arrays import Floats, Sparse
-from newstide.numeric.ranking import top_positions
+from newstide.analysis.timeline import timeline
+from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.settings.schema import TimelineSettings
+
+_SCHEMA = pl.Schema(
+    {
+        "id": pl.String(),  # distinct among all of a study's lines, and the same in every build
+        "topic": pl.Int64(),  # null unless the line is a topic
+        "name": pl.String(),
+        "kind": pl.String(),
+        "terms": pl.List(pl.String()),
+        "weights": pl.List(pl.Float64()),  # of the terms
+        "best": pl.List(pl.Int64()),  # the rows of the articles that show it best
+    }
+)
 
 
 @dataclass(frozen=True)
 class Lines:
     """Matrices have a row for each article and a column for each row of `table`."""
 
-    table: pl.DataFrame  # id, name, kind, colour, terms, weights, best
+    table: pl.DataFrame
     weights: Sparse
-    leading: Sparse
-    top3: Sparse
+    leading: Sparse  # one where the article counts among the line's articles
+    top3: Sparse  # one where the `top3` measure counts the article
 
     def __post_init__(self) -> None:
         # SciPy would otherwise sort them in place, while another thread reads them.
@@ -33,39 +44,49 @@ class Lines:
     def of_topics(
         cls, topics: pl.DataFrame, weights: Sparse, leading: Sparse, top3: Sparse
     ) -> Self:
+        """The topics that are kept."""
         kept = topics["keep"].arg_true().to_numpy()
-        table = topics[kept].select(
-            *("name", "kind", "terms", "weights", "best"),
-            id=pl.col("topic").cast(pl.String),
-            colour=pl.col("topic") % len(COLOURS),
+        table = topics[kept].with_columns(id=pl.col("topic").cast(pl.String))
+        return cls(table.select(_SCHEMA.names()), weights[:, kept], leading[:, kept], top3[:, kept])
+
+    @classmethod
+    def of_members(
+        cls,
+        kind: str,
+        names: Sequence[str],
+        members: Floats,
+        best: Sequence[Sequence[int]] | None = None,
+    ) -> Self:
+        """Lines that an article is wholly in or out of, so that every measure counts it once."""
+        rows: list[tuple[object, ...]] = [
+            (f"{kind[0]}{zlib.crc32(name.encode()):08x}", None, name, kind, [], [], examples)
+            for name, examples in zip(names, best or [[]] * len(names), strict=True)
+        ]
+        matrix = sparse.csr_matrix(members, dtype=np.float32)
+        return cls(pl.DataFrame(rows, _SCHEMA, orient="row"), matrix, matrix, matrix)
+
+    def __add__(self, other: "Lines") -> "Lines":
+        return Lines(
+            pl.concat([self.table, other.table], how="vertical_relaxed"),
+            sparse.hstack([self.weights, other.weights], format="csr"),
+            sparse.hstack([self.leading, other.leading], format="csr"),
+            sparse.hstack([self.top3, other.top3], format="csr"),
         )
-        return cls(table, weights[:, kept], leading[:, kept], top3[:, kept])
 
     @property
     def sizes(self) -> Floats:
-        """Each theme's mean weight in an article."""
+        """Each line's mean weight in an article."""
         return np.asarray(self.weights.mean(0), float).ravel().round(6)
 
-    def with_categories(self, names: Sequence[str], members: Floats, clarity: Floats) -> "Lines":
-        """An article is wholly in its category, so every measure counts it once.
-
-        A category's best articles are the clearest of those whose topics are most usual in it.
-        """
-        columns = sparse.csr_matrix(members, dtype=self.weights.dtype)
-        usual = self.weights @ (self.weights.T @ members)
-        typical = (usual + 1e-9) * (clarity[:, None] + 1e-9) * members
-        best = [top_positions(column, BEST_ARTICLES).tolist() for column in typical.T]
-        categories = pl.DataFrame({"name": names}).with_columns(
-            kind=pl.lit("category"),
-            id=pl.Series([f"c{zlib.crc32(name.encode()):08x}" for name in names]),
-            colour=pl.int_range(pl.len()) % len(COLOURS),
-            best=pl.Series(best, dtype=pl.List(pl.Int64)),
-        )
-        table = pl.concat([self.table, categories], how="diagonal_relaxed")
-        return Lines(
-            table.with_columns(pl.col("terms", "weights").fill_null([])),
-            *(
-                sparse.hstack([matrix, columns], format="csr")
-                for matrix in (self.weights, self.leading, self.top3)
-            ),
-        )
+    def timeline(
+        self, periods: pl.DataFrame, period_of: Ints, settings: TimelineSettings
+    ) -> pl.DataFrame:
+        """The `timeline` table, over the articles whose `period_of` is not -1."""
+        top3 = settings.measure == "top3"
+        values, members = (self.top3, self.top3) if top3 else (self.weights, self.leading)
+        totals: Floats | None = None
+        if settings.denominator == "corpus":
+            totals = np.bincount(period_of[period_of >= 0], minlength=len(periods)).astype(float)
+        elif settings.denominator == "outlet":
+            totals = periods["outlet"].to_numpy()
+        return timeline(periods, period_of, self.table, values, members, totals, settings.smooth)

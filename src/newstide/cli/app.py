@@ -10,12 +10,14 @@ import typer
 
 from newstide.cli import (
     articles,
+    choosing,
     crawling,
     fetching,
     labelling,
     modelling,
     operating,
     publishing,
+    recommending,
     site,
     studies,
     topics,
@@ -36,6 +38,8 @@ for group in (
     fetching,
     operating,
     modelling,
+    choosing,
+    recommending,
     topics,
     site,
     publishing,

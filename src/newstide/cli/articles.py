@@ -8,13 +8,13 @@ import typer
 import newstide
 from newstide.cli.import_options import with_import_options
 from newstide.cli.terminal import (
-    Format,
     FormatOption,
     OutputOption,
     StudyOption,
     print_table,
     progress_bars,
 )
+from newstide.files.output import Format
 
 commands = typer.Typer()
 
@@ -46,4 +46,6 @@ def export(
     by: Annotated[str | None, typer.Option(help="Split the timeline by source or section.")] = None,
 ) -> None:
     """Print one of the study's tables."""
-    print_table(newstide.Study(study).export(table, with_text, by), format, output)
+    found = newstide.Study(study).export(table, with_text, by, output=output, format=format)
+    if not output:
+        print_table(found, format)

@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
-from newstide.cli.terminal import Format, FormatOption, StudyOption, print_table, progress_bars, say
+import newstide
+from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars, say
 from newstide.errors import NewstideError
+from newstide.files.output import Format
 
 commands = typer.Typer()
 
@@ -19,7 +21,7 @@ def tune(
         str | None,
         typer.Option(metavar="N,N,...", help="Counts to try; by default, five around the study's."),
     ] = None,
-    kind: Annotated[str | None, typer.Option(help="nmf or lda; by default, the study's.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Of model; by default, the study's.")] = None,
     seeds: Annotated[int, typer.Option(help="Fits of each count.")] = 3,
     plot: Annotated[
         Path | None, typer.Option(help="A .png, .svg or .pdf file; by default, data/tune.png.")
@@ -31,11 +33,11 @@ def tune(
     counts = None if topics is None else re.split(r"[\s,;]+", topics.strip(" ,"))
     if counts and not all(map(str.isdecimal, counts)):
         raise NewstideError(f"--topics is {topics!r}. Write whole numbers, as in 10,15,20.")
-    from newstide.tuning.tune import tune
-    from newstide.workspace.folder import Workspace
 
     with progress_bars():
-        found = tune(Workspace(study), list(map(int, counts or ())), kind, seeds, plot)
+        found = newstide.Study(study).tune(
+            list(map(int, counts or ())), kind=kind, seeds=seeds, plot=plot
+        )
     print_table(found.table, format)
     say(found.reason)
     use = f"`topics = {found.recommended}`" + (f' and `kind = "{kind}"`' if kind else "")
@@ -62,12 +64,9 @@ def compare(
         raise NewstideError("Name two fits at most, as in `newstide compare als sklearn`.")
     import polars as pl
 
-    from newstide.tuning.compare import compare
-    from newstide.workspace.folder import Workspace
-
     left, right = ["current", *(fits or ["sklearn"])][-2:]
     with progress_bars():
-        found = compare(Workspace(study), left, right, topics)
+        found = newstide.Study(study).compare(left, right, topics)
     if format is Format.JSON:
         print(json.dumps({"fits": found.fits.to_dicts(), "topics": found.topics.to_dicts()}))
     elif format is Format.TABLE:

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from newstide.cli.terminal import Format, FormatOption, StudyOption, print_table, progress_bars, say
+import newstide
+from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars
+from newstide.files.output import Format
 
 commands = typer.Typer()
 
@@ -19,20 +21,9 @@ def crawl(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Collect articles from the study's sources, until they or the day's quota run out."""
-    from newstide.crawl import estimate
-    from newstide.flows.launch import launch
-    from newstide.stages import crawl
-    from newstide.workspace.folder import Workspace
-
-    workspace = Workspace(study)
-    if not plan:
-        crawl.checked_scope(workspace)
-        with progress_bars():
-            launch("crawl", study=str(workspace.folder))
-        return
-    scope = crawl.plan(workspace)
-    print_table(estimate.plan_table(scope), format)
-    for outlook in estimate.estimates(scope):
-        say(
-            str(outlook) if outlook.requests else f"{outlook.source.kind} has nothing left to read."
-        )
+    with progress_bars():
+        if not plan:
+            newstide.Study(study).crawl()
+            return
+        table = newstide.Study(study).plan_crawl()
+    print_table(table, format)

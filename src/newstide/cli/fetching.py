@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from newstide.cli.terminal import Format, FormatOption, StudyOption, print_table, progress_bars, say
-from newstide.errors import NewstideError
+import newstide
+from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars
+from newstide.files.output import Format
 
 commands = typer.Typer()
 
@@ -23,19 +24,8 @@ def fetch(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Get the full text of articles that have only an address."""
-    from newstide.stages import fetch as stage
-    from newstide.workspace.folder import Workspace
-
-    workspace = Workspace(study)
     if list_:
-        print_table(stage.unfetched(workspace), format)
+        print_table(newstide.Study(study).unfetched(), format)
         return
-    if not workspace.settings.fetch.enabled:
-        raise NewstideError("This study has `enabled = false` under [fetch]. Take that line out.")
     with progress_bars():
-        if stage.fetch(workspace, retry=retry):
-            return
-    if count := len(stage.without_text(workspace)):
-        say(f"Nothing new to fetch. {count:,} articles have no text: see --list and --retry.")
-    else:
-        say("Nothing to fetch: no article with an address lacks its text.")
+        newstide.Study(study).fetch(retry)

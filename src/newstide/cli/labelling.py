@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
+import newstide
 from newstide.cli.terminal import (
-    Format,
     FormatOption,
     OutputOption,
     StudyOption,
     print_table,
     progress_bars,
 )
+from newstide.files.output import Format
 
 commands = typer.Typer()
 
@@ -60,29 +61,22 @@ def label(
     output: OutputOption = None,
 ) -> None:
     """Sort a list of URLs, or the study's articles, into categories from a few seed words."""
-    import polars as pl
-
-    from newstide.flows.launch import launch
-    from newstide.labelling.job import LabelJob
-    from newstide.labelling.lines import category_timeline
-    from newstide.labelling.options import LabelOptions
-
     columns = {"url": url_column, "text": text_column, "label": label_column}
-    options = LabelOptions(
-        urls=urls,
-        categories=categories,
-        classifier=classifier,
-        labels=labels or [],
-        review=review,
-        columns={name: column for name, column in columns.items() if column},
-        encoding=encoding,
-        embed=embed,
-        allow_hosts=allow_host or [],
-        retry=retry,
-    )
-    job = LabelJob(study.expanduser().resolve(), options)
-    job.check(output)
     with progress_bars():
-        rows = launch("label", study=str(job.study), options=options)
-    table = category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)
-    print_table(table, format, output)
+        table = newstide.Study(study).label(
+            urls,
+            timeline=timeline,
+            output=output,
+            format=format,
+            categories=categories,
+            classifier=classifier,
+            labels=labels or [],
+            review=review,
+            columns={name: column for name, column in columns.items() if column},
+            encoding=encoding,
+            embed=embed,
+            allow_hosts=allow_host or [],
+            retry=retry,
+        )
+    if not output:
+        print_table(table, format)

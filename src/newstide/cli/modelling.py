@@ -7,8 +7,15 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.studies import say_built
-from newstide.cli.terminal import Format, FormatOption, StudyOption, print_table, progress_bars, say
+from newstide.cli.terminal import (
+    FormatOption,
+    StudyOption,
+    print_table,
+    progress_bars,
+    say,
+    say_built,
+)
+from newstide.files.output import Format
 
 commands = typer.Typer()
 

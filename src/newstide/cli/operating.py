@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from newstide.cli.studies import say_built
-from newstide.cli.terminal import StudyOption, printable, progress_bars
+import newstide
+from newstide.cli.terminal import StudyOption, progress_bars, say_built
+from newstide.files.output import printable
+from newstide.stages import STAGES
 
 commands = typer.Typer()
 
@@ -19,7 +21,9 @@ def _day(name: str, help: str) -> Any:
 @commands.command()
 def refresh(study: StudyOption = Path()) -> None:
     """Collect what is new, score it with the current model, rebuild and publish."""
-    _launch("refresh", study)
+    with progress_bars():
+        page = newstide.Study(study).refresh()
+    say_built(page)
 
 
 @commands.command()
@@ -29,11 +33,9 @@ def backfill(
     study: StudyOption = Path(),
 ) -> None:
     """Collect one range of days again, then rebuild and publish."""
-    from newstide.stages.crawl import checked_plan
-    from newstide.workspace.folder import Workspace
-
-    checked_plan(Workspace(study), (first.date(), last.date()))
-    _launch("backfill", study, first=first.date(), last=last.date())
+    with progress_bars():
+        page = newstide.Study(study).backfill(first.date(), last.date())
+    say_built(page)
 
 
 @commands.command()
@@ -42,28 +44,21 @@ def rerun(
         str | None,
         typer.Argument(
             metavar="[STAGE]",
-            help="import, crawl, fetch, select, vectorize, fit, score, timeseries, build or "
-            "publish.",
+            help=f"One of: {', '.join(STAGES)}.",
         ),
     ] = None,
     study: StudyOption = Path(),
 ) -> None:
     """Resume the last run from the stage that failed, or do one stage again."""
-    from newstide.stages.forcing import check_stage
-    from newstide.workspace.folder import Workspace
-
-    if stage:
-        check_stage(Workspace(study), stage)
-    _launch("rerun", study, stage=stage)
+    with progress_bars():
+        page = newstide.Study(study).rerun(stage)
+    say_built(page)
 
 
 @commands.command()
 def status(study: StudyOption = Path()) -> None:
     """Show coverage, quota, stages and the last failure."""
-    from newstide.reports.status import status
-    from newstide.workspace.folder import Workspace
-
-    print(printable(status(Workspace(study))))
+    print(printable(newstide.Study(study).status()))
 
 
 @commands.command()
@@ -72,20 +67,4 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, help="Of the Prefect UI.")] = 4200,
 ) -> None:
     """Run Prefect's server, its UI and the study's schedules on this machine."""
-    from newstide.crawl.protocol import find_api
-    from newstide.flows.serving import serve
-    from newstide.workspace.folder import Workspace
-
-    workspace = Workspace(study)
-    for source in workspace.settings.sources:
-        find_api(source.kind).required_key()  # now, and not unattended next month
-    serve(workspace.folder, port)
-
-
-def _launch(flow: str, study: Path, **parameters: Any) -> None:
-    from newstide.flows.launch import launch
-    from newstide.workspace.folder import Workspace
-
-    with progress_bars():
-        page = launch(flow, study=str(Workspace(study).folder), **parameters)
-    say_built(page)
+    newstide.Study(study).serve(port)

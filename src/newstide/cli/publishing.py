@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from newstide.cli.terminal import StudyOption, printable, progress_bars, say
+import newstide
+from newstide.cli.terminal import StudyOption, progress_bars, say
+from newstide.files.output import printable
 
 commands = typer.Typer()
 
@@ -28,19 +30,12 @@ def publish(
     ] = False,
 ) -> None:
     """Upload the built site to S3."""
-    from newstide.stages import publish as stage
-    from newstide.workspace.folder import Workspace
-
-    workspace = Workspace(study)
-    if not rollback and stage.is_older_than_topics(workspace):
-        say("Note: topics.csv is newer than the site. `newstide build` takes in any edits.")
     with progress_bars():
-        published = stage.publish(workspace, to, dry_run, rollback, take_over)
-    if not dry_run:
-        say(f"The site is at {published.address}")
-        return
-    changes = published.changes
+        if not dry_run:
+            address = newstide.Study(study).publish(to, rollback=rollback, take_over=take_over)
+            return say(f"The site is at {address}")
+        changes = newstide.Study(study).plan_publish(to, rollback=rollback, take_over=take_over)
     for action, names in (("upload", changes.uploads), ("remove", changes.removals)):
         for name in names:
             print(action, printable(name))
-    say("This was a dry run: nothing was changed.")
+    return say("This was a dry run: nothing was changed.")

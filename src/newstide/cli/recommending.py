@@ -7,14 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from newstide.cli.terminal import (
-    Format,
-    FormatOption,
-    StudyOption,
-    print_table,
-    printable,
-    progress_bars,
-)
+import newstide
+from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars
+from newstide.files.output import Format, printable
 
 if TYPE_CHECKING:
     from newstide.recommend.recommend import Recommendation
@@ -46,13 +41,9 @@ def recommend(
     """Show the articles most and least like one article, or a text."""
     import polars as pl
 
-    from newstide.recommend.recommend import recommend
-    from newstide.workspace.folder import Workspace
-
     text = sys.stdin.read() if text == "-" else text
     with progress_bars():
-        found = recommend(
-            Workspace(study),
+        found = newstide.Study(study).recommend(
             " ".join(article) if article else None,
             text=text,
             topic=topic,

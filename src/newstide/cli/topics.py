@@ -6,13 +6,11 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli import choosing, recommending
-from newstide.cli.terminal import Format, FormatOption, StudyOption, print_table, say
+from newstide.cli.terminal import FormatOption, StudyOption, print_table, say
 from newstide.errors import NewstideError
+from newstide.files.output import Format
 
 commands = typer.Typer()
-commands.add_typer(choosing.commands)
-commands.add_typer(recommending.commands)
 
 
 @commands.command()
@@ -32,15 +30,13 @@ def topics(
         return print_table(newstide.Study(study).topics(), format)
     if headlines and by:
         raise NewstideError("--headlines and --by give different tables. Choose one.")
-    from newstide.reports.topics import best_headlines, by_section
-    from newstide.workspace.folder import Workspace
 
     if headlines:
-        table = best_headlines(Workspace(study), headlines)
+        table = newstide.Study(study).headlines(headlines)
         return print_table(table.drop("url") if format is Format.TABLE else table, format)
     if by != "section":
         raise NewstideError(f"Topics cannot be compared with {by!r}. Write --by section.")
-    found = by_section(Workspace(study))
+    found = newstide.Study(study).sections()
     print_table(found.summary if format is Format.TABLE else found.cells, format)
     return say(
         f"Agreement with the sections: {found.agreement:.3f} (normalised mutual information; "

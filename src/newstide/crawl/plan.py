@@ -91,7 +91,7 @@ class CrawlPlan:
 
     @property
     def period(self) -> Period | None:
-        return self.workspace.settings.timeline.period or self.workspace.state.default_period
+        return self.workspace.period
 
     @property
     def counts_output(self) -> bool:

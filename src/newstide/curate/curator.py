@@ -1,16 +1,15 @@
 """What the `curate` page sees of a study, and how its edits reach topics.csv."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from newstide.analysis.lines import Lines
 from newstide.curate.evidence import evidence
 from newstide.curate.server import CellChanges, Edit, StaleEditError
 from newstide.errors import NewstideError
-from newstide.reports.current import current_scores, update_site
-from newstide.stages.timeseries import make_series
+from newstide.reports.current import current_scores, series_of
 from newstide.stores.files import write_atomically
 from newstide.topics.curation import Entry, merge_targets
 from newstide.workspace.curation import TOPICS_FILE, curated, update_sheets
@@ -22,20 +21,19 @@ from newstide.workspace.sheet import as_bytes, read_entries
 class Curator:
     """Holds nothing of the study between calls, since anything may change it meanwhile."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = Workspace(folder).folder
+    def __init__(self, folder: Path, build_site: Callable[[], Path]) -> None:
+        self.folder, self._build_site = folder, build_site
         self.file = self.folder / TOPICS_FILE
 
     def evidence(self) -> dict[str, Any]:
         """Each topic as it was fitted, before any merge or drop."""
         workspace = Workspace(self.folder)
         scores = current_scores(workspace)
-        series = make_series(workspace, scores, scores.model.entries)
-        themes = Lines.of_topics(series.topics, series.weights, series.leading, series.top3)
+        series = series_of(workspace, scores, scores.model.entries)
         return {
             "title": workspace.settings.title,
             "model": scores.model.key,
-            **evidence(themes, series.articles, series.periods, series.period_of),
+            **evidence(series.lines, series.articles, series.periods, series.period_of),
         }
 
     def sheet(self) -> dict[str, Any]:
@@ -65,7 +63,7 @@ class Curator:
             return self.sheet()
 
     def build(self) -> dict[str, Any]:
-        return {"page": str(update_site(Workspace(self.folder)))}
+        return {"page": str(self._build_site())}
 
     def _version(self, model: str) -> str:
         content = self.file.read_bytes() if self.file.exists() else b""

@@ -16,22 +16,22 @@ _TERMS, _HEADLINES, _SMOOTHED_POINTS = 15, 8, 60
 
 
 def evidence(
-    themes: Lines, articles: pl.DataFrame, periods: pl.DataFrame, period_of: Ints
+    lines: Lines, articles: pl.DataFrame, periods: pl.DataFrame, period_of: Ints
 ) -> dict[str, Any]:
     volume = periods["articles"].to_numpy()
     first, last = usual_window(volume)
     window = slice(first, last + 1)
     totals = np.where(volume > 0, volume, np.nan)[window, None]
-    shares = by_period(themes.weights, period_of, len(volume))[window] / totals
+    shares = by_period(lines.weights, period_of, len(volume))[window] / totals
     smooth = max(1, len(shares) // _SMOOTHED_POINTS)
-    lines = rolling_mean(shares, smooth).T.round(5)
+    smoothed = rolling_mean(shares, smooth).T.round(5)
     shown = cards(articles).select("title", "date", "source", "speaker", "snippet")
-    topics = themes.table.select(
+    topics = lines.table.select(
         pl.col("terms", "weights").list.head(_TERMS),
-        topic=pl.col("id").cast(pl.Int64),
-        size=themes.sizes,
-        articles=themes.leading.getnnz(axis=0),
-    ).hstack(related(themes))
+        "topic",
+        size=lines.sizes,
+        articles=lines.leading.getnnz(axis=0),
+    ).hstack(related(lines))
     return {
         "periods": periods["period"][window].to_list(),
         "smooth": smooth,
@@ -42,7 +42,7 @@ def evidence(
                 "headlines": shown[best[:_HEADLINES]].to_dicts(),
             }
             for topic, line, best in zip(
-                topics.to_dicts(), lines, themes.table["best"], strict=True
+                topics.to_dicts(), smoothed, lines.table["best"], strict=True
             )
         ],
     }

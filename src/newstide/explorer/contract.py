@@ -40,7 +40,7 @@ class Contents:
     articles: pl.DataFrame
     periods: pl.DataFrame
     period_of: Ints
-    themes: Lines
+    lines: Lines
     spikes: pl.DataFrame
     sections: SectionTable | None  # its `shares` are the kept topics'
     clarity: Floats  # each article's cosine with its nearest topic
@@ -51,13 +51,13 @@ class Contents:
         """Whose neighbours are shown: all articles', or of many, the dots' and the spikes'."""
         if len(self.articles) <= ALL_RECOMMENDED_UP_TO:
             return np.arange(len(self.articles))
-        rows = pl.concat([self.themes.table["best"], self.spikes["rows"]]).explode().drop_nulls()
+        rows = pl.concat([self.lines.table["best"], self.spikes["rows"]]).explode().drop_nulls()
         return np.unique(rows.to_numpy())
 
     def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
         """The last, `study`, names every file: these and the `others`."""
         lots = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
-        lots += [s.assets(name, self.themes, self.period_of) for name, s in self._splits.items()]
+        lots += [s.assets(name, self.lines, self.period_of) for name, s in self._splits.items()]
         with ThreadPoolExecutor(2) as pool:
             made = list(chain.from_iterable(pool.map(list[Asset], lots)))
         shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
@@ -71,12 +71,14 @@ class Contents:
         volume = self.periods["articles"].to_numpy()
         first, last = usual_window(volume)
         usual, timeline = slice(first, last + 1), self.methods["settings"]["timeline"]
-        topics = self.themes.table.select(
-            *("id", "name", "kind", "colour"),
+        topics = self.lines.table.select(
+            *("id", "name", "kind"),
+            colour=pl.coalesce("topic", pl.col("topic").is_null().cum_sum().cast(pl.Int64) - 1)
+            % len(COLOURS),
             terms=pl.col("terms").list.head(_OUTLINE_TERMS),
-            size=self.themes.sizes,
+            size=self.lines.sizes,
         )
-        sums = by_period(self.themes.weights, self.period_of, len(volume))
+        sums = by_period(self.lines.weights, self.period_of, len(volume))
         placed = pl.DataFrame({"period": self.period_of}).with_row_index("row")
         rows = pl.concat_list(pl.min("row"), pl.max("row")).explode()
         periods = self.periods.with_columns(pl.col("start", "end").cast(pl.String)).hstack(
@@ -95,13 +97,13 @@ class Contents:
             "opening": opening_topics(topics, sums[usual], volume[usual], timeline["smooth"]),
             "splits": list(self._splits),
             "palette": COLOURS,
-            "shards": catalogue.SHARD_ROWS | {"tallies": tallies.themes_in_a_shard(len(volume))},
+            "shards": catalogue.SHARD_ROWS | {"tallies": tallies.lines_in_a_shard(len(volume))},
             "files": files,
         }
 
     def _topic_assets(self) -> Iterator[Asset]:
-        themes, periods = self.themes, self.periods
-        column_of = {id_: column for column, id_ in enumerate(themes.table["id"])}
+        lines, periods = self.lines, self.periods
+        column_of = {id_: column for column, id_ in enumerate(lines.table["id"])}
         place_of = {label: place for place, label in enumerate(periods["period"])}
         spikes = self.spikes.select(
             pl.col("start", "peak", "end").replace_strict(place_of, return_dtype=pl.Int64),
@@ -112,15 +114,15 @@ class Contents:
         marks = details.listed(
             spikes, "column", len(column_of), spikes=pl.struct(pl.exclude("column"))
         )
-        lines = tallies.tallies(themes, self.period_of, len(periods))
-        lines = lines.hstack(marks).hstack(self._dots())
-        yield from sharded("tallies", lines, tallies.themes_in_a_shard(len(periods)))
-        described = details.details(themes, catalogue.cards(self.articles), spikes)
+        sums = tallies.tallies(lines, self.period_of, len(periods))
+        sums = sums.hstack(marks).hstack(self._dots())
+        yield from sharded("tallies", sums, tallies.lines_in_a_shard(len(periods)))
+        described = details.details(lines, catalogue.cards(self.articles), spikes)
         yield from row_assets((f"topic-{id_}" for id_ in column_of), described)
 
     def _dots(self) -> pl.DataFrame:
         """Each best article's row, and its place on an axis where period n spans n ± 0.5."""
-        table = self.themes.table
+        table = self.lines.table
         dots = table.select(column=pl.int_range(pl.len()), row="best").explode("row").drop_nulls()
         dots = dots.with_columns(period=self.period_of[dots["row"].to_numpy()])
         dots = dots.filter(pl.col("period") >= 0)
@@ -141,7 +143,7 @@ class Contents:
 
     def _mixture_assets(self) -> Iterator[Asset]:
         """All that the page needs to rank the articles of any topic, time and group."""
-        table = details.mixtures(self.themes).with_columns(
+        table = details.mixtures(self.lines).with_columns(
             period=self.period_of,
             clarity=(100 * self.clarity).round().astype(np.int32),
             **{name: split.group_of for name, split in self._splits.items()},

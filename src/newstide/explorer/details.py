@@ -26,9 +26,9 @@ def listed(table: pl.DataFrame, key: str, count: int, **values: pl.Expr) -> pl.D
     )
 
 
-def details(themes: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataFrame:
-    """A row for each theme. `spikes` has each one's theme as `column`, and its articles' `rows`."""
-    count, table = len(themes.table), themes.table
+def details(lines: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataFrame:
+    """A row for each line. `spikes` has each one's line as `column`, and its articles' `rows`."""
+    count, table = len(lines.table), lines.table
     best = table.select(pl.int_range(pl.len()).alias("column"), rows="best")
     shown = pl.concat([best, spikes.select("column", "rows")]).explode("rows").drop_nulls()
     shown = shown.unique(maintain_order=True)
@@ -41,8 +41,8 @@ def details(themes: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.Data
                 count,
                 cards=pl.struct(pl.exclude("column")),
             ),
-            related(themes),
-            _sections(themes, cards["section"]),
+            related(lines),
+            _sections(lines, cards["section"]),
         ],
         how="horizontal",
     )
@@ -52,13 +52,13 @@ def _rounded(value: pl.Expr | None = None) -> pl.Expr:
     return (pl.element() if value is None else value).cast(pl.Float64).round(4)
 
 
-def related(themes: Lines) -> pl.DataFrame:
-    """Themes that lead the same articles, and the share of this one's articles that they do."""
-    sizes = np.asarray(themes.leading.sum(0)).ravel()
-    pairs = cells(themes.leading.T @ themes.leading).filter(pl.col("row") != pl.col("column"))
+def related(lines: Lines) -> pl.DataFrame:
+    """Lines that lead the same articles, and the share of this one's articles that they do."""
+    sizes = np.asarray(lines.leading.sum(0)).ravel()
+    pairs = cells(lines.leading.T @ lines.leading).filter(pl.col("row") != pl.col("column"))
     own, other = sizes[pairs["row"].to_numpy()], sizes[pairs["column"].to_numpy()]
     pairs = pairs.with_columns(
-        id=themes.table["id"].gather(pairs["column"]),
+        id=lines.table["id"].gather(pairs["column"]),
         share=_rounded(pl.col("value") / own),
         cosine=pl.col("value") / np.sqrt(own * other),
     ).sort(-pl.col("cosine"), "column")
@@ -66,26 +66,26 @@ def related(themes: Lines) -> pl.DataFrame:
     return listed(pairs, "row", len(sizes), related=nearest)
 
 
-def _sections(themes: Lines, sections: pl.Series) -> pl.DataFrame:
-    """The sections that hold most of each theme's weight."""
+def _sections(lines: Lines, sections: pl.Series) -> pl.DataFrame:
+    """The sections that hold most of each line's weight."""
     names = sections.drop_nulls().unique().sort()
     section_of = (sections.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
-    sums = by_period(themes.weights, section_of, len(names))
+    sums = by_period(lines.weights, section_of, len(names))
     parts = cells(sparse.coo_matrix(sums / (sums.sum(0) + 1e-12)))
     parts = parts.with_columns(name=names.gather(parts["row"]), share=_rounded(pl.col("value")))
     largest = pl.struct("name", "share").head(_SECTIONS)
     parts = parts.sort(-pl.col("value"), "row")
-    return listed(parts, "column", len(themes.table), sections=largest)
+    return listed(parts, "column", len(lines.table), sections=largest)
 
 
-def mixtures(themes: Lines) -> pl.DataFrame:
+def mixtures(lines: Lines) -> pl.DataFrame:
     """Each article's heaviest `topics`, as places in the study's list, and their `weights`.
 
     The first `leads` of them are among its top three.
     """
-    entries = cells(heaviest(themes.weights, _IN_A_MIXTURE))
+    entries = cells(heaviest(lines.weights, _IN_A_MIXTURE))
     entries = entries.sort("row", -pl.col("value"), "column")
     values = {"topics": pl.col("column"), "weights": pl.col("value").cast(pl.Float64).round(3)}
-    return listed(entries, "row", themes.weights.shape[0], **values).with_columns(
-        leads=themes.leading.getnnz(axis=1)
+    return listed(entries, "row", lines.weights.shape[0], **values).with_columns(
+        leads=lines.leading.getnnz(axis=1)
     )

@@ -38,14 +38,14 @@ def usual_window(volume: Ints) -> tuple[int, int]:
     return first - (first == 1), last + (last == len(volume) - 2)
 
 
-def opening_topics(themes: pl.DataFrame, sums: Floats, volume: Ints, smooth: int) -> list[str]:
+def opening_topics(topics: pl.DataFrame, sums: Floats, volume: Ints, smooth: int) -> list[str]:
     """Topics that rise far, at different times, in different colours. `sums` is by period.
 
     Jagged lines hide each other, so fewer of those are chosen.
     """
     filled = volume > 0
-    score = themes["size"].to_numpy().copy()
-    alike = np.zeros((len(themes), len(themes)))
+    score = topics["size"].to_numpy().copy()
+    alike = np.zeros((len(topics), len(topics)))
     drawn = rolling_mean(sums[filled] / volume[filled, None], smooth)
     if filled.sum() > 2:
         n, sums = volume[filled, None], sums[filled]
@@ -58,17 +58,17 @@ def opening_topics(themes: pl.DataFrame, sums: Floats, volume: Ints, smooth: int
         shape = share - share.mean(0)
         shape /= np.linalg.norm(shape, axis=0) + 1e-9
         alike = np.clip(shape.T @ shape, 0, 1)
-    score = (score + 1e-9) * np.where(themes["kind"] == "general", 1, 0.4)
-    colours = themes["colour"].to_numpy()
+    score = (score + 1e-9) * np.where(topics["kind"] == "general", 1, 0.4)
+    colours = topics["colour"].to_numpy()
     chosen: list[int] = []
-    for _ in range(min(_MOST_LINES, len(themes))):
+    for _ in range(min(_MOST_LINES, len(topics))):
         lines = drawn[:, [*chosen, best := int(score.argmax())]]
         if len(chosen) >= _FEWEST_LINES and _ink(lines).sum() > _MOST_INK * lines.max(initial=0):
             break
         chosen.append(best)
         score *= (1.001 - alike[best]) * np.where(colours == colours[best], 0.01, 1)
         score[chosen] = -1
-    return themes["id"].gather(chosen).to_list()
+    return topics["id"].gather(chosen).to_list()
 
 
 def _ink(lines: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Each theme's sums over time, from which the page works out shares, means and intervals."""
+"""Each line's sums over time, from which the page works out shares, means and intervals."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,17 +18,17 @@ _CELLS_IN_A_SHARD, _CELLS_IN_A_SPLIT_SHARD = 2000, 16_000
 _FEWEST_GROUPS, _MOST_GROUPS, _MOST_SPLIT_CELLS = 6, 48, 1200
 
 
-def tallies(themes: Lines, cell_of: Ints, cells: int) -> pl.DataFrame:
-    """A row for each theme; each column lists one sum over the cells' articles."""
+def tallies(lines: Lines, cell_of: Ints, cells: int) -> pl.DataFrame:
+    """A row for each line; each column lists one sum over the cells' articles."""
 
     def summed(matrix: Sparse) -> Floats:
         return by_period(matrix, cell_of, cells).T
 
     grids = {
-        "sums": summed(themes.weights).round(5),
-        "squares": summed(themes.weights.power(2)).round(5),
-        "articles": summed(themes.leading).astype(np.int32),
-        "top3": summed(themes.top3).astype(np.int32),
+        "sums": summed(lines.weights).round(5),
+        "squares": summed(lines.weights.power(2)).round(5),
+        "articles": summed(lines.leading).astype(np.int32),
+        "top3": summed(lines.top3).astype(np.int32),
     }
     return pl.DataFrame({name: _lists(grid) for name, grid in grids.items()})
 
@@ -39,7 +39,7 @@ def _lists(grid: NDArray[Any]) -> pl.Series:
     return pl.Series(np.ascontiguousarray(grid)).arr.to_list()
 
 
-def themes_in_a_shard(cells: int, room: int = _CELLS_IN_A_SHARD) -> int:
+def lines_in_a_shard(cells: int, room: int = _CELLS_IN_A_SHARD) -> int:
     return max(1, room // max(cells, 1))
 
 
@@ -68,7 +68,7 @@ class Split:
         groups = placed["value"].replace_strict(names, range(len(names)), default=len(names))
         return cls(names, len(ranked) - len(names), groups.to_numpy())
 
-    def assets(self, name: str, themes: Lines, period_of: Ints) -> Iterator[Asset]:
+    def assets(self, name: str, lines: Lines, period_of: Ints) -> Iterator[Asset]:
         """There is a cell for each period in which a group has articles."""
         dated, periods = period_of >= 0, int(period_of.max()) + 1
         codes, inverse, totals = np.unique(
@@ -82,7 +82,7 @@ class Split:
             "group": (codes // periods).tolist(),
             "period": (codes % periods).tolist(),
             "totals": totals.tolist(),
-            "shard": (size := themes_in_a_shard(len(codes), _CELLS_IN_A_SPLIT_SHARD)),
+            "shard": (size := lines_in_a_shard(len(codes), _CELLS_IN_A_SPLIT_SHARD)),
         }
         yield data_asset(name, layout)
-        yield from sharded(name, tallies(themes, cell_of, len(codes)), size)
+        yield from sharded(name, tallies(lines, cell_of, len(codes)), size)

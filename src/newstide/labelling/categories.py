@@ -18,10 +18,7 @@ def read_categories(path: Path) -> dict[str, list[str]]:
             f"{path} does not exist. {_EXAMPLE}. Or name another file with --categories, or a "
             "saved classifier with --classifier."
         )
-    try:
-        written = read_toml(path, RootModel[dict[str, Any]]).root
-    except NewstideError as error:
-        raise NewstideError(f"{str(error).partition(' Text needs')[0]} {_EXAMPLE}") from None
+    written = read_toml(path, RootModel[dict[str, Any]], syntax_advice=_EXAMPLE).root
     if list(written) == ["categories"] and isinstance(written["categories"], dict):
         written = written["categories"]
     categories = {name: _seeds(seeds) for name, seeds in written.items()}

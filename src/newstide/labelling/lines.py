@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
+from newstide.analysis.examples import BEST_ARTICLES
+from newstide.analysis.lines import Lines
 from newstide.analysis.periods import calendar, default_period
-from newstide.analysis.timeline import timeline
 from newstide.errors import NewstideError
 from newstide.labelling.options import CLASSIFIER_FILE, FOLDER, LABELS_FILE
 from newstide.numeric.arrays import Floats
+from newstide.numeric.ranking import top_positions
+from newstide.reports.current import current_series
 from newstide.workspace.folder import Workspace
+from newstide.workspace.series import Series
 
 if TYPE_CHECKING:
     from newstide.labelling.job import LabelJob
@@ -32,28 +35,38 @@ def categories_stamp(workspace: Workspace) -> str | None:
     return "-".join(digests) or None
 
 
-def category_weights(workspace: Workspace, ids: Sequence[str]) -> tuple[list[str], Floats] | None:
-    """The categories' names, and (articles, categories) with 1 at each article's category.
+def category_lines(workspace: Workspace, series: Series) -> Lines | None:
+    """A line for each category but `other`. None if the study has not been labelled.
 
-    `other` has no column. Articles that came after the labelling go through the saved classifier.
+    A category's best articles are the clearest of those whose topics are most usual in it.
     """
     if not (files := _files(workspace)):
         return None
+    names, category_of = _categories(workspace, *files)
+    members = _members([category_of.get(id_) for id_ in series.articles["id"]], names)
+    topics, clarity = series.lines.weights, series.scores.clarity
+    typical = (topics @ (topics.T @ members) + 1e-9) * (clarity[:, None] + 1e-9) * members
+    best = [top_positions(column, BEST_ARTICLES).tolist() for column in typical.T]
+    return Lines.of_members("category", names, members, best)
+
+
+def _categories(
+    workspace: Workspace, classifier: Path, labels: Path
+) -> tuple[list[str], dict[str, str]]:
+    """Their names, and each article's by id. Later articles go through the saved classifier."""
     from newstide.labelling.classifier_files import read_classifier
     from newstide.labelling.documents import of_study
     from newstide.labelling.embeddings import Embedder
     from newstide.labelling.label import judge
 
-    saved, documents = read_classifier(files[0]), of_study(workspace)
-    known = pl.read_parquet(files[1], columns=["content", "category"], glob=False).drop_nulls()
+    saved, documents = read_classifier(classifier), of_study(workspace)
+    known = pl.read_parquet(labels, columns=["content", "category"], glob=False).drop_nulls()
     if len(late := documents.distinct.join(known, "content", "anti")):
         embedder = Embedder(saved.parameters["embed_model"]) if saved.parameters["embed"] else None
         judged = judge(saved.classifier, documents, late, embedder)
         known = pl.concat([known, judged.select("content", category="answer")])
     labelled = documents.rows.join(known.unique("content"), "content")
-    category = dict(labelled.select("id", "category").rows())
-    names = saved.classifier.categories
-    return names, _members([category.get(id_) for id_ in ids], names)
+    return saved.classifier.categories, dict(labelled.select("id", "category").rows())
 
 
 def _members(labels: Sequence[str | None], names: Sequence[str]) -> Floats:
@@ -63,32 +76,27 @@ def _members(labels: Sequence[str | None], names: Sequence[str]) -> Floats:
 
 def category_timeline(job: "LabelJob") -> pl.DataFrame:
     """The `timeline` table for a finished job. A modelled study keeps its periods and totals."""
-    settings = job.settings.timeline
-    if not job.listed and job.workspace.state.model:
-        from newstide.reports.current import current_series
-
-        series = current_series(job.workspace)
-        periods, period_of, settings = series.periods, series.period_of, series.settings
-        drawn = category_weights(job.workspace, series.articles["id"].to_list())
-        members = drawn[1] if drawn else np.zeros((len(period_of), len(job.categories)))
+    series = current_series(job.workspace) if not job.listed and job.workspace.state.model else None
+    if series and (lines := category_lines(job.workspace, series)):
+        table = series.timeline(lines)
     else:
-        from newstide.labelling.documents import with_listed_dates
-
-        rows = pl.read_parquet(job.folder / LABELS_FILE, glob=False)
-        rows = with_listed_dates(rows, job.listed) if job.listed else rows
-        # A list's own ids need not be distinct.
-        rows = rows.drop_nulls(["category", "date"]).unique(["id", "content", "date"])
-        rows = rows.with_columns(origin=pl.lit("import"))
-        if rows.is_empty():
-            raise NewstideError("No labelled row has a date, so there is no timeline. Add dates.")
-        periods, period_of = calendar(rows, settings.period or default_period(rows), date.today())
-        members = _members(rows["category"].to_list(), list(job.categories))
-    totals: Floats | None = periods["articles"].to_numpy().astype(float)
-    if settings.denominator == "none":
-        totals = None
-    elif settings.denominator == "outlet" and "outlet" in periods.columns:
-        totals = periods["outlet"].to_numpy()
-    named = pl.DataFrame({"name": list(job.categories)}).with_row_index("topic")
-    matrix = sparse.csr_matrix(members)
-    table = timeline(periods, period_of, named, matrix, matrix, totals, settings.smooth)
+        table = _timeline_of_rows(job)
     return table.drop("topic").rename({"name": "category"})
+
+
+def _timeline_of_rows(job: "LabelJob") -> pl.DataFrame:
+    from newstide.labelling.documents import with_listed_dates
+
+    settings, names = job.settings.timeline, list(job.categories)
+    if settings.denominator == "outlet":  # its output is known only for a modelled study's periods
+        settings = settings.model_copy(update={"denominator": "corpus"})
+    rows = pl.read_parquet(job.folder / LABELS_FILE, glob=False)
+    rows = with_listed_dates(rows, job.listed) if job.listed else rows
+    # A list's own ids need not be distinct.
+    rows = rows.drop_nulls(["category", "date"]).unique(["id", "content", "date"])
+    rows = rows.with_columns(origin=pl.lit("import"))
+    if rows.is_empty():
+        raise NewstideError("No labelled row has a date, so there is no timeline. Add dates.")
+    periods, period_of = calendar(rows, settings.period or default_period(rows), date.today())
+    lines = Lines.of_members("category", names, _members(rows["category"].to_list(), names))
+    return lines.timeline(periods, period_of, settings)

@@ -1,1 +1,1 @@
-"""Topic models, their kernels and their evaluation. No I/O."""
+"""Topic models: one protocol, and a folder for each kind. No I/O."""

@@ -10,12 +10,15 @@ from scipy import sparse
 from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.recommend.similarity import KEYWORDS, Index, rank, scaled_roots
 from newstide.recommend.titles import plain_titles
-from newstide.stages.score import scores_key
+from newstide.stages.score import shard_scores_key
 from newstide.stores.articles import digest
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.workspace.folder import Workspace
 from newstide.workspace.scores import Scores
 from newstide.workspace.shards import for_each, read_shard, spans
+
+# Raise it whenever the same scores would give other recommendations.
+VERSION = 1
 
 # A headline and a summary say what an article is about, so their terms count for more.
 _HEADLINE_WEIGHT, _WITH_SUMMARY_WEIGHT = 0.2, 0.4
@@ -43,8 +46,8 @@ def neighbours(scores: Scores, rows: Ints, count: int = 5) -> tuple[Ints, Ints]:
     return similar, dissimilar
 
 
-def index_key(scores: str | None) -> str:
-    return fingerprint("recommend", scores)
+def index_key(scores: str) -> str:
+    return fingerprint("recommend", VERSION, scores)
 
 
 def read_index(folder: Path) -> Index:
@@ -76,7 +79,7 @@ def _made_index(scores: Scores) -> str:
 def _index_shard(scores: Scores, shard: str, heads: pl.DataFrame) -> str:
     """Keywords, kept by shard so that a refresh redoes few."""
     artifacts, model = scores.artifacts, scores.model
-    scored = scores_key(shard, model.key)
+    scored = shard_scores_key(shard, model.key)
 
     def write(folder: Path) -> Facts:
         from newstide.numeric.row_tops import top_of_rows
@@ -92,7 +95,8 @@ def _index_shard(scores: Scores, shard: str, heads: pl.DataFrame) -> str:
         sparse.save_npz(folder / "keywords.npz", keywords, compressed=False)
         return {}
 
-    return artifacts.make(fingerprint("keywords", scored, digest(heads.write_ndjson())), write)
+    key = fingerprint("keywords", VERSION, scored, digest(heads.write_ndjson()))
+    return artifacts.make(key, write)
 
 
 def _scale_rows(matrix: Sparse, factors: Floats) -> Sparse:
@@ -131,9 +135,7 @@ def _best_rows(weights: Sparse, projections: Floats) -> Ints:
 
 def _with_rows(names: pl.DataFrame, scores: Scores) -> pl.DataFrame:
     """An excluded duplicate has the row of the article that it repeats, and comes last."""
-    copies = scores.selection.excluded.filter(cause="duplicate").select(
-        id="where", kept=pl.col("reason").str.strip_prefix("duplicate of ")
-    )
+    copies = scores.selection.excluded.select(id="where", kept="original").drop_nulls()
     rows = scores.selection.articles.select(kept="id").with_row_index("row")
     return (
         names.join(copies, "id", "left", maintain_order="left")

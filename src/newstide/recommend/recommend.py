@@ -15,6 +15,7 @@ from newstide.numeric.ranking import top_positions
 from newstide.recommend.index import index_key, index_scores, read_index
 from newstide.recommend.similarity import KEYWORDS, Query, Ranked, rank
 from newstide.recommend.titles import Titles, plain_titles
+from newstide.reports.current import current_scores
 from newstide.stages.score import Scorer
 from newstide.topics.curation import Entry, merge_targets
 from newstide.workspace.curation import TOPICS_FILE, UNMATCHED_FILE, curated
@@ -154,14 +155,11 @@ def _opened(folder: Path) -> _OpenIndex:
 
 
 def _current_index(workspace: Workspace) -> str:
-    artifacts, state = workspace.artifacts, workspace.state
-    key = index_key(state.latest.get("score"))
-    if artifacts.exists(key) and artifacts.facts(key)["model"] == state.model:
+    scores = current_scores(workspace)
+    if workspace.artifacts.exists(key := index_key(scores.key)):
         return key
-    from newstide.reports.current import current_scores
-
     with workspace.lock():
-        return index_scores(workspace, current_scores(workspace))
+        return index_scores(workspace, scores)
 
 
 def _find(workspace: Workspace, stored: _OpenIndex, article: str) -> tuple[int, dict[str, Any]]:

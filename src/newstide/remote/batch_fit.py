@@ -8,7 +8,6 @@ from newstide.cloud.version import code_version
 from newstide.errors import NewstideError
 from newstide.remote.fit_request import FitRequest
 from newstide.stages.fit import topic_count
-from newstide.stages.vectorize import fit_is_due
 from newstide.stores.artifact_urls import shared
 from newstide.stores.identity import identity
 from newstide.workspace.folder import Workspace
@@ -22,7 +21,7 @@ def open_batch(workspace: Workspace) -> BatchQueue:
 
 
 def needed_gib(selection: Selection, request: FitRequest) -> float:
-    training, text = training_articles(selection, request.model), request.text
+    training, text = training_articles(selection.articles, request.model), request.text
     bodies = int(training["words"].sum()) if selection.facts["text_kind"] == "full" else 0
     words = bodies + _TITLE_WORDS * len(training)
     terms = min(text.max_terms, words * text.ngrams)
@@ -33,15 +32,12 @@ def fit_remotely(
     workspace: Workspace,
     batch: BatchQueue,
     selection: str,
-    refit: bool = False,
     on_poll: Callable[[], None] = lambda: None,
 ) -> None:
     """A failure leaves the job running, for another call to attach to or the caller to end."""
     artifacts, settings = shared(workspace.artifacts, "fit"), workspace.settings
-    if not fit_is_due(workspace, selection, refit):
-        return
     selected, text = Selection(artifacts, selection), settings.text
-    if not (articles := len(training_articles(selected, settings.model))):
+    if not (articles := len(training_articles(selected.articles, settings.model))):
         return  # the vectorize stage says so, at no cost
     topics = topic_count(workspace, {"articles": articles, "terms": text.max_terms})
     request = FitRequest(selection=selection, text=text, model=settings.model, topics=topics)

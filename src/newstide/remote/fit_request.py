@@ -5,7 +5,7 @@ import logging
 from pydantic import BaseModel
 
 from newstide.settings.schema import ModelSettings, TextSettings
-from newstide.stages.factors import factors_key, make_factors
+from newstide.stages.fit import factors_key, make_factors
 from newstide.stages.vectorize import make_vectors, vectors_key
 from newstide.stores.artifacts import Artifacts, fingerprint
 

@@ -9,7 +9,6 @@ from newstide.stores.articles import text_kind
 from newstide.workspace.curation import curated, numbered_rows
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
-from newstide.workspace.selection import Selection
 from newstide.workspace.sheet import as_table
 
 TABLES = ("articles", "excluded", "topics", "weights", "timeline", "spikes", "best", "changes")
@@ -46,14 +45,15 @@ def _articles(workspace: Workspace, with_text: bool) -> pl.DataFrame:
 def _excluded(workspace: Workspace) -> pl.DataFrame:
     rows = [row for _, rows in sorted(workspace.articles.notes(EXCLUSIONS).items()) for row in rows]
     table = pl.DataFrame(rows, {"where": pl.String, "reason": pl.String}, orient="row")
-    if key := workspace.state.latest.get("select"):
+    if "select" in workspace.state.latest:
+        from newstide.reports.current import current_selection
         from newstide.stages.fetch import fetch_outcomes
 
         fetched = fetch_outcomes(workspace).select(
             where="id", cause=pl.lit("no full text"), why="reason"
         )
         explained = pl.concat_str("reason", "why", separator=": ", ignore_nulls=True)
-        excluded = Selection(workspace.artifacts, key).excluded
+        excluded = current_selection(workspace).excluded
         excluded = excluded.join(fetched, ["where", "cause"], "left", maintain_order="left")
         table = pl.concat([table, excluded.select("where", explained)])
     return table
@@ -76,7 +76,7 @@ def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFra
     series = current_series(workspace)
     ids = series.articles["id"]
     if table == "timeline":
-        return series.timeline(by)
+        return series.timeline(series.lines, by)
     if table == "spikes":
         articles = [ids.gather(rows).to_list() for rows in series.spikes["rows"]]
         return series.spikes.select(

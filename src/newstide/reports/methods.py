@@ -1,15 +1,15 @@
 """The methods record: how a build's numbers were made, in a form fit to cite."""
 
-import platform
 from collections import Counter
-from importlib.metadata import version
 from typing import Any
 
 import polars as pl
 
 from newstide.crawl.coverage import coverage
+from newstide.models.protocol import topic_model
 from newstide.stages.importing import EXCLUSIONS
 from newstide.workspace.folder import Workspace
+from newstide.workspace.model import installed_versions
 from newstide.workspace.series import Series
 
 DENOMINATORS = {
@@ -21,7 +21,6 @@ _TEXTS = {
     "abstract": "headline, abstract and keywords",
     "headline": "headline",
 }
-_LIBRARIES = ("newstide", "numpy", "scipy", "numba", "polars", "spacy", "spacy-lookups-data")
 
 
 def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
@@ -74,11 +73,11 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
             "timeline": series.settings.model_dump(exclude={"totals"}),
         },
         "fit": {
-            "perplexity" if fit["kind"] == "lda" else "error": round(fit["error"], 5),
+            topic_model(fit["kind"]).error_name: round(fit["error"], 5),
             "iterations": fit["iterations"],
         },
-        "versions": {name: version(name) for name in _LIBRARIES}
-        | {"python": platform.python_version()},
+        "fitted_with": model.versions,
+        "versions": installed_versions(),
     }
     return record | {"paragraph": _paragraph(record)}
 
@@ -92,10 +91,8 @@ def _paragraph(record: dict[str, Any]) -> str:
     window = "".join(
         f" {word} {model[f'train_{word}']}" for word in ("from", "to") if model[f"train_{word}"]
     )
-    method = {
-        "nmf": "non-negative matrix factorisation of sublinear TF-IDF",
-        "lda": "latent Dirichlet allocation",
-    }[model["kind"]]
+    method = topic_model(model["kind"]).method
+    release, fitted_with = (record[name]["newstide"] for name in ("versions", "fitted_with"))
     measure = {
         "share": "the sum of its article weights, which add up to one for each article",
         "top3": "the number of articles that have it among their three nearest kept topics",
@@ -103,7 +100,7 @@ def _paragraph(record: dict[str, Any]) -> str:
     divided = DENOMINATORS.get(timeline["denominator"])
     sentences = [
         f"We analysed the {_TEXTS[record['text_kind']]} of {counts['modelled']:,} articles{dates} "
-        f"with newstide {record['versions']['newstide']}.",
+        f"with newstide {release}.",
         left_out and f"Others were left out ({left_out}).",
         counts["undated"] and f"{counts['undated']:,} undated articles are off the timeline.",
         *(f"The queries changed on {c['date']}: {c['change']}." for c in record["query_changes"]),
@@ -111,6 +108,7 @@ def _paragraph(record: dict[str, Any]) -> str:
         f"{method} (seed {model['seed']}), over {counts['terms']:,} terms of up to "
         f"{text['ngrams']} words{', lemmatised' if text['lemmas'] else ''}, and kept "
         f"{counts['topics_kept']}.",
+        fitted_with != release and f"The topics were fitted with newstide {fitted_with}.",
         f"A topic's value in a {timeline['period']} is {measure}"
         + (f", divided by {divided}." if divided else "."),
         timeline["smooth"] > 1 and f"Lines are trailing means of {timeline['smooth']} periods.",

@@ -16,6 +16,7 @@ from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)
 
+_VERSION = 1  # raise it whenever the same scores would give another report
 _POOR_QUANTILE = 0.2
 _NEWEST = 2000
 _LEAST_ARTICLES = 3
@@ -28,7 +29,7 @@ def report_novelty(workspace: Workspace, scored: str) -> str | None:
     def write(_: Path) -> Facts:
         return {"report": _report(scores)}
 
-    key = workspace.artifacts.make(fingerprint("novelty", scored), write)
+    key = workspace.artifacts.make(fingerprint("novelty", _VERSION, scored), write)
     report: str | None = workspace.artifacts.facts(workspace.finish("novelty", key))["report"]
     if report:
         log.info(report)

@@ -7,32 +7,24 @@ import polars as pl
 from newstide.crawl.days import Days
 from newstide.crawl.estimate import estimates, share_read, shortfalls
 from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.stages import STAGES, Stage, is_outdated
 from newstide.stores.articles import text_kind
 from newstide.workspace.folder import Workspace
 from newstide.workspace.run_log import RunRecord, read_run_log
 
-# What each stage's artifact says of itself.
-_STAGES = {
-    "select": "{selected:,} of {stored:,} articles, by {text_kind} text",
-    "vectorize": "{terms:,} terms in {articles:,} articles",
-    "fit": "{topics} topics by {kind}, in {iterations} iterations",
-    "score": "",
-    "timeseries": "by {timeline[period]}",
-    "build": "",
-}
 _SPANS_SHOWN = 3
 
 
 def status(workspace: Workspace) -> str:
-    scope, journal = CrawlPlan(workspace), read_run_log(workspace)
+    scope, log = CrawlPlan(workspace), read_run_log(workspace)
     sections = {
         "Articles": _articles(workspace),
         "Coverage": [_coverage(scope, strand) for strand in scope.strands],
         "Shortfalls": shortfalls(scope),
         "Quota": _quota(scope),
-        "Stages": [_stage(workspace, stage) for stage in _STAGES],
-        "Last run": [_run(journal.last) if journal.last else "none"],
-        "Last failure": _failure(journal.last_failure, journal.last),
+        "Stages": [_stage(workspace, stage) for stage in STAGES.values() if stage.artifacts],
+        "Last run": [_run(log.last) if log.last else "none"],
+        "Last failure": _failure(log.last_failure, log.last),
     }
     blocks = ("\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines)
     return "\n".join([f"{workspace.settings.title} ({workspace.folder})", *blocks])
@@ -80,23 +72,23 @@ def _quota(scope: CrawlPlan) -> list[str]:
     return lines
 
 
-def _stage(workspace: Workspace, stage: str) -> str:
-    state = workspace.state
-    # After `fit --restore`, the current model is not the newest fit.
-    key = state.model if stage in ("vectorize", "fit") and state.model else state.latest.get(stage)
-    if not key:
-        return f"{stage:<11}not run"
+def _stage(workspace: Workspace, stage: Stage) -> str:
+    state, name = workspace.state, f"{stage.name:<11}"
+    # After `fit --restore`, the current model is not the newest fit. It outlasts an upgrade.
+    model = state.model if stage.name in ("vectorize", "fit") else None
+    if not (key := model or state.latest.get(stage.name)):
+        return f"{name}not run"
     if not workspace.artifacts.exists(key):
-        return f"{stage:<11}missing or damaged; `newstide run` makes it again"
-    said = _STAGES[stage].format(**workspace.artifacts.facts(key))
-    if stage == "build":
-        said = str(workspace.site / "index.html")
-    return f"{stage:<11}done" + (f": {said}" if said else "")
+        return f"{name}missing or damaged; `newstide run` makes it again"
+    if not model and is_outdated(key):
+        return f"{name}made by another release of newstide; `newstide build` makes it again"
+    said = stage.status.format(**workspace.artifacts.facts(key), page=workspace.page)
+    return f"{name}done" + (f": {said}" if said else "")
 
 
 def _run(run: RunRecord) -> str:
     at = f" in {run.stage}" if run.stage and (run.broke_off or run.state == "running") else ""
-    return f"{run.order.command}, begun {_time(run.started)}: {run.state}{at}"
+    return f"{run.request.command}, begun {_time(run.started)}: {run.state}{at}"
 
 
 def _failure(failure: RunRecord | None, last: RunRecord | None) -> list[str]:

@@ -21,6 +21,8 @@ _LEADING_SECTIONS = 3
 
 def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
     """topic, name, rank, id, date, title and url. An untitled article shows its opening."""
+    if count < 1:
+        raise NewstideError("Ask for one headline or more.")
     series = current_series(workspace)
     best = series.topics["best"].list.head(count)
     if count > BEST_ARTICLES:

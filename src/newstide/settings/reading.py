@@ -16,17 +16,22 @@ Schema = TypeVar("Schema", bound=BaseModel)
 Place = Sequence[str | int]
 
 
-def read_toml(path: Path, schema: type[Schema], format_version: int | None = None) -> Schema:
+_SYNTAX_ADVICE = "Text needs straight quotes, and dates look like 2001-09-11."
+
+
+def read_toml(
+    path: Path,
+    schema: type[Schema],
+    format_version: int | None = None,
+    syntax_advice: str = _SYNTAX_ADVICE,
+) -> Schema:
     try:
         text = path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")  # as pasted from a page
         content = tomllib.loads(text)
     except UnicodeDecodeError:
         raise NewstideError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise NewstideError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, and dates look like "
-            "2001-09-11."
-        ) from None
+        raise NewstideError(f"{path} is not valid TOML: {error}. {syntax_advice}") from None
     if format_version and isinstance(content.get("format"), int):
         refuse_newer(path, content["format"], format_version)
     try:

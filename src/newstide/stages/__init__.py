@@ -1,1 +1,63 @@
-"""Each stage reads its inputs, calls the layers below and writes one artifact."""
+"""The stages, in order. Each reads its inputs, calls the layers below and writes its result."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Raise `version` whenever the same inputs would now give another result.
+
+    The stage's artifacts, and all that rest on them, are then made again. A stored model stands.
+    """
+
+    name: str
+    artifacts: tuple[str, ...] = ()  # the kinds that hold its work; none if it fills a store
+    version: int = 1
+    status: str = ""  # what `newstide status` says of it, from its artifact's facts
+
+
+STAGES = {
+    stage.name: stage
+    for stage in (
+        Stage("import"),
+        Stage("crawl"),
+        Stage("fetch"),
+        Stage(
+            "select",
+            ("select", "texts", "lines", "findings"),
+            version=2,
+            status="{selected:,} of {stored:,} articles, by {text_kind} text",
+        ),
+        Stage("vectorize", ("vectorize",), 1, "{terms:,} terms in {articles:,} articles"),
+        Stage("fit", ("fit",), 1, "{topics} topics by {kind}, in {iterations} iterations"),
+        Stage("score", ("score", "scores"), 1),
+        Stage("timeseries", ("timeseries",), 1, "by {timeline[period]}"),
+        Stage("build", ("build", "catalogue"), 1, "{page}"),
+        Stage("publish"),
+    )
+}
+
+
+def stages_from(name: str) -> list[str]:
+    """This stage, and every later one."""
+    names = list(STAGES)
+    return names[names.index(name) :]
+
+
+def stage_key(kind: str, *inputs: object) -> str:
+    """The key of a stage's artifact, such as `score-v1-1f0c…`."""
+    from newstide.stores.artifacts import fingerprint  # `newstide --help` loads this module
+
+    return fingerprint(_prefix(kind), *inputs)
+
+
+def is_outdated(key: str) -> bool:
+    """Whether another version of its stage made this artifact."""
+    from newstide.stores.artifacts import kind_of
+
+    return not key.startswith(f"{_prefix(kind_of(key))}-")
+
+
+def _prefix(kind: str) -> str:
+    (version,) = (stage.version for stage in STAGES.values() if kind in stage.artifacts)
+    return f"{kind}-v{version}"

@@ -4,10 +4,12 @@ Its assets come in two lots: those that an edit to topics.csv changes, and those
 A lot's artifact lists its files, and the lot is made again only if site/ lacks one of them.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import polars as pl
 
 from newstide.analysis.lines import Lines
 from newstide.analysis.sections import topics_by_section
@@ -15,60 +17,73 @@ from newstide.explorer import assets
 from newstide.explorer.assets import Asset
 from newstide.explorer.catalogue import catalogue_assets
 from newstide.explorer.contract import Contents
-from newstide.labelling.lines import categories_stamp, category_weights
-from newstide.recommend.index import index_scores
-from newstide.recommend.site_neighbours import read_neighbours, store_neighbours
-from newstide.reports.methods import methods_record
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.numeric.arrays import Ints
+from newstide.stages import stage_key
+from newstide.stores.artifacts import Artifacts, Facts
 from newstide.stores.files import claim, write_atomically
 from newstide.workspace.folder import Workspace
 from newstide.workspace.series import Series
 
-ENTRY_PAGE = "index.html"
 _WRITERS = 8  # each spends most of its time waiting for the disk
 
 
-def build(workspace: Workspace, series: str) -> Path:
+@dataclass(frozen=True)
+class SiteInputs:
+    """What the features add to a site. The functions are called only if it must be made again."""
+
+    methods: Facts
+    stamp: object  # changes whenever, for one series, the functions' results would
+    lines: Callable[[], Lines]
+    # For these articles' rows: the artifact that lists their recommendations, and that list.
+    neighbours: Callable[[Ints], tuple[str, pl.DataFrame]]
+
+
+def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
     """Returns the entry page. Until that is replaced, the previous site is whole."""
-    site, artifacts = claim(workspace.site), workspace.artifacts
-    lots, stored = _Lots(artifacts, site / assets.FOLDER), Series(artifacts, series)
-    record, program, scores = methods_record(workspace, stored), assets.program(), stored.scores
-    index_scores(workspace, scores)
+    site, scores, program = claim(workspace.site), series.scores, assets.program()
+    lots = _Lots(workspace.artifacts, site / assets.FOLDER)
 
     version = assets.FORMAT, [part.file for part in program]
-    catalogue = fingerprint("catalogue", version, scores.key)
+    catalogue = stage_key("catalogue", version, scores.key)
     if not lots.is_whole(catalogue):
         terms, fitted = scores.model.terms, scores.model.facts["articles"]
-        lots.add(catalogue, catalogue_assets(stored.articles, terms, fitted))
+        lots.add(catalogue, catalogue_assets(series.articles, terms, fitted))
 
-    key = fingerprint(
-        "build", version, series, record, categories_stamp(workspace), lots.files(catalogue)
+    key = stage_key(
+        "build", version, series.key, inputs.methods, inputs.stamp, lots.files(catalogue)
     )
     if not lots.is_whole(key):
-        contents = _contents(workspace, stored, record)
-        neighbours = store_neighbours(workspace, scores, contents.recommended_rows)
-        of_topics = contents.assets(read_neighbours(artifacts, neighbours), lots.files(catalogue))
-        lots.add(key, [*program, *of_topics], [catalogue, neighbours])
+        contents = _contents(series, inputs)
+        neighbours, listed = inputs.neighbours(contents.recommended_rows)
+        of_lines = contents.assets(listed, lots.files(catalogue))
+        lots.add(key, [*program, *of_lines], [catalogue, neighbours])
 
     settings = workspace.settings
     page = assets.entry_page(settings.title, settings.description, lots.files(key))
-    for name, content in {"methods.json": assets.as_json(record), ENTRY_PAGE: page}.items():
+    for name, content in {
+        "methods.json": assets.as_json(inputs.methods),
+        workspace.page.name: page,
+    }.items():
         if not (site / name).is_file() or (site / name).read_bytes() != content:
             write_atomically(site / name, content)
     lots.keep_only(catalogue, key)
     workspace.finish("build", key)
-    return site / ENTRY_PAGE
+    return workspace.page
 
 
-def _contents(workspace: Workspace, series: Series, record: Facts) -> Contents:
-    articles, clarity = series.articles, series.scores.projections.max(1)
-    themes = Lines.of_topics(series.topics, series.weights, series.leading, series.top3)
-    if categories := category_weights(workspace, articles["id"].to_list()):
-        themes = themes.with_categories(*categories, clarity)
+def _contents(series: Series, inputs: SiteInputs) -> Contents:
+    articles = series.articles
     if sections := topics_by_section(series.weights, articles["section"]):
         sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
     return Contents(
-        articles, series.periods, series.period_of, themes, series.spikes, sections, clarity, record
+        articles,
+        series.periods,
+        series.period_of,
+        inputs.lines(),
+        series.spikes,
+        sections,
+        series.scores.clarity,
+        inputs.methods,
     )
 
 

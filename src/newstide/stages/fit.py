@@ -10,24 +10,65 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.stages.factors import make_factors
-from newstide.stores.artifacts import Facts, fingerprint
+from newstide.models.protocol import topic_model
+from newstide.progress import report
+from newstide.stages import STAGES, stage_key
+from newstide.stages.score import score
+from newstide.stages.select import select
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.topics.terms import SHOWN, split_terms
 from newstide.workspace.curation import numbered_rows, update_sheets
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import VOCABULARY_FILES, Model, current_model, settings_fingerprint
+from newstide.workspace.model import (
+    VOCABULARY_FILES,
+    Model,
+    installed_versions,
+    settings_fingerprint,
+)
 
 log = logging.getLogger(__name__)
 
 
-def fit(workspace: Workspace, vectors: str | None) -> str:
-    """The current model's key. With no `vectors`, the model stands."""
-    if vectors is None:
-        return current_model(workspace).key
+def fit(workspace: Workspace, vectors: str) -> str:
+    """Returns the key of the model, which is now the current one."""
     settings = workspace.settings.model
     topics = topic_count(workspace, workspace.artifacts.facts(vectors))
     factors = make_factors(workspace.artifacts, vectors, settings.kind, topics, settings.seed)
-    return adopt(workspace, vectors, workspace.finish("fit", factors))
+    return _adopt(workspace, vectors, workspace.finish("fit", factors))
+
+
+def factors_key(vectors: str, kind: str, topics: int, seed: int) -> str:
+    return stage_key("fit", vectors, kind, topics, seed)
+
+
+def make_factors(artifacts: Artifacts, vectors: str, kind: str, topics: int, seed: int) -> str:
+    """The topics, largest first, and the training articles' weights.
+
+    It needs nothing but artifacts, so any worker can run it.
+    """
+
+    def write(folder: Path) -> Facts:
+        from scipy import sparse
+
+        from newstide.models.weights import Weigher
+        from newstide.text.tfidf import tfidf
+
+        counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
+        idf = Model(artifacts, vectors).terms["idf"].to_numpy()
+        fitted = topic_model(kind).fit(
+            counts, idf, topics, seed, lambda step, _: report("fit", step)
+        )
+        weights, _ = Weigher(kind, fitted.H.T)(counts, tfidf(counts, idf))
+        sizes = np.asarray(weights.sum(0)).ravel()
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1e-3)]
+        np.save(folder / "basis.npy", np.ascontiguousarray(fitted.H[order].T))
+        sparse.save_npz(folder / "weights.npz", weights[:, order].tocsc(), compressed=False)
+        fitting = {f"{name} stage": STAGES[name].version for name in ("select", "vectorize", "fit")}
+        versions = installed_versions() | fitting
+        facts = {"error": fitted.error, "iterations": fitted.iterations, "versions": versions}
+        return facts | {"kind": kind, "topics": len(order), "seed": seed}
+
+    return artifacts.make(factors_key(vectors, kind, topics, seed), write)
 
 
 def topic_count(workspace: Workspace, shape: Facts, settle: bool = True) -> int:
@@ -50,7 +91,7 @@ def topic_count(workspace: Workspace, shape: Facts, settle: bool = True) -> int:
     return int(min(recorded, most))
 
 
-def adopt(workspace: Workspace, vectors: str, factors: str) -> str:
+def _adopt(workspace: Workspace, vectors: str, factors: str) -> str:
     artifacts, state = workspace.artifacts, workspace.state
     old = Model(artifacts, state.model) if state.model and artifacts.exists(state.model) else None
     if old and old.facts["factors"] == factors:
@@ -64,11 +105,25 @@ def adopt(workspace: Workspace, vectors: str, factors: str) -> str:
         carried = ", ".join(f"{changes[name]} {name}" for name in ("kept", "split", "new", "gone"))
         found = f"Fitted {new.facts['topics']} topics to {new.facts['articles']:,} articles"
         log.info(f"{found}: {carried} (`newstide export changes`)." if old else f"{found}.")
-    make_current(workspace, new, previous, new.facts["articles"])
+    _make_current(workspace, new, previous, new.facts["articles"])
     return new.key
 
 
-def make_current(workspace: Workspace, model: Model, previous: str | None, articles: int) -> None:
+def restore(workspace: Workspace) -> str:
+    """Swap the current model with the one before it. It stands until the next fit."""
+    with workspace.lock():
+        state = workspace.state
+        if not (state.previous_model and workspace.artifacts.exists(state.previous_model)):
+            raise NewstideError("There is no earlier model to restore: the study has had one fit.")
+        model = Model(workspace.artifacts, state.previous_model)
+        _make_current(workspace, model, state.model, state.fitted_articles)
+        # The restored model may be of another kind of text.
+        score(workspace, select(workspace, model.key), model.key)
+    log.info(f"Restored the previous model, with its {model.facts['topics']} topics.")
+    return model.key
+
+
+def _make_current(workspace: Workspace, model: Model, previous: str | None, articles: int) -> None:
     workspace.record(
         model=model.key,
         previous_model=previous,

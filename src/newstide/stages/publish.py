@@ -8,6 +8,7 @@ from newstide.cloud.releases import ENTRY
 from newstide.errors import NewstideError
 from newstide.settings.schema import s3_url
 from newstide.stores.identity import identity
+from newstide.workspace.curation import TOPICS_FILE
 from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -34,8 +35,10 @@ def publish(
             "article's text. Publish to another bucket, or move `artifacts` under [store]."
         )
     with workspace.lock():
-        if not (rollback or (workspace.site / ENTRY).is_file()):
+        if not (rollback or workspace.page.is_file()):
             raise NewstideError("The study has no site yet. Run `newstide run`.")
+        if not rollback and _is_older_than_topics(workspace):
+            log.warning("topics.csv is newer than the site. `newstide build` takes in any edits.")
         site = PublishedSite(target, identity(workspace.data).id, settings.keep_days, take_over)
         changes = site.roll_back(dry_run) if rollback else site.publish(workspace.site, dry_run)
     counts = f"{len(changes.uploads):,} to upload, {len(changes.removals):,} to remove"
@@ -46,10 +49,9 @@ def publish(
     return Publication(public or f"{target}/{ENTRY}", changes)
 
 
-def is_older_than_topics(workspace: Workspace) -> bool:
-    """Whether topics.csv has been saved since the site was built."""
-    page, topics = workspace.site / ENTRY, workspace.folder / "topics.csv"
-    return page.exists() and topics.exists() and page.stat().st_mtime < topics.stat().st_mtime
+def _is_older_than_topics(workspace: Workspace) -> bool:
+    topics = workspace.folder / TOPICS_FILE
+    return topics.exists() and workspace.page.stat().st_mtime < topics.stat().st_mtime
 
 
 def _target(workspace: Workspace, to: str | None) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.stores.artifacts import Facts, fingerprint
+from newstide.stages import stage_key
+from newstide.stores.artifacts import Facts
 from newstide.workspace.counting import TermCounter
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
@@ -18,7 +19,7 @@ from newstide.workspace.selection import Selection
 from newstide.workspace.shards import for_each, read_shard
 
 if TYPE_CHECKING:
-    from newstide.models.kinds import Weigher
+    from newstide.models.weights import Weigher
 
 _KEYWORDS = 16
 
@@ -26,11 +27,15 @@ _KEYWORDS = 16
 def score(workspace: Workspace, selection: str, model: str) -> str:
     artifacts = workspace.artifacts
     selected = Selection(artifacts, selection)
-    scorer = Scorer(Model(artifacts, model), selected.facts.get("content"))
+    scorer = Scorer(Model(artifacts, model), selected.facts["content"])
     parts = for_each("score", partial(score_shard, scorer), selected.shards)
     facts = {"selection": selection, "model": model}
-    key = artifacts.make(fingerprint("score", facts), lambda _: facts, [selection, model, *parts])
+    key = artifacts.make(score_key(selection, model), lambda _: facts, [selection, model, *parts])
     return workspace.finish("score", key)
+
+
+def score_key(selection: str, model: str) -> str:
+    return stage_key("score", selection, model)
 
 
 class Scorer:
@@ -42,7 +47,7 @@ class Scorer:
     @cached_property
     def _weigher(self) -> "Future[Weigher]":
         """Made on another core while the first texts are counted."""
-        from newstide.models.kinds import Weigher
+        from newstide.models.weights import Weigher
 
         return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.basis)
 
@@ -61,8 +66,8 @@ class Scorer:
         return X, *weigher.result()(counts, X)
 
 
-def scores_key(shard: str, model: str) -> str:
-    return fingerprint("scores", shard, model)
+def shard_scores_key(shard: str, model: str) -> str:
+    return stage_key("scores", shard, model)
 
 
 def score_shard(scorer: Scorer, shard: str) -> str:
@@ -79,4 +84,4 @@ def score_shard(scorer: Scorer, shard: str) -> str:
         np.save(folder / "projections.npy", projections)
         return {"articles": X.shape[0]}
 
-    return model.artifacts.make(scores_key(shard, model.key), write)
+    return model.artifacts.make(shard_scores_key(shard, model.key), write)

@@ -12,25 +12,26 @@ from newstide.errors import NewstideError
 from newstide.numeric.arrays import Ints
 from newstide.progress import tracked
 from newstide.settings.schema import TextKind, TextSettings
+from newstide.stages import stage_key
 from newstide.stores.articles import digest, text_kind
-from newstide.stores.artifacts import Facts, fingerprint
+from newstide.stores.artifacts import Facts
 from newstide.text import cleaning
 from newstide.workspace import shards
 from newstide.workspace.findings import Findings, examine
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import standing_model
 from newstide.workspace.selection import Selection
 
 log = logging.getLogger(__name__)
 
 
-def select(workspace: Workspace, refit: bool = False) -> str:
+def select(workspace: Workspace, model: str | None = None) -> str:
+    """The articles that `model` will score or, without one, those that suit a new fit."""
     catalogue = workspace.articles.read().sort("date", "id", nulls_last=True)
     if catalogue.is_empty():
         raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
     text, artifacts = workspace.settings.text, workspace.artifacts
     sought = matches_current_queries(workspace.settings.sources)
-    kind = _kind(workspace, catalogue.filter(sought), refit)
+    kind = _kind(workspace, catalogue.filter(sought), model)
     reason = (
         pl.when(~sought)
         .then(pl.lit("no query of the study covers it"))
@@ -50,25 +51,29 @@ def select(workspace: Workspace, refit: bool = False) -> str:
         )
     last = workspace.state.latest.get("select")
     earlier = Selection(artifacts, last).shards if last and artifacts.exists(last) else []
-    parts = shards.lay_out(artifacts, earlier, usable, kind)
+    parts = shards.partition(artifacts, earlier, usable, kind, stage_key)
     keys, rules = list(parts), (kind, text.drop_duplicates, text.drop_repeated_lines)
-    content = fingerprint("content", digest(marked.write_ndjson()), rules)
-    key = fingerprint("select", content, keys, pl.__version__)
+    content = stage_key("select", digest(marked.write_ndjson()), rules)
+    key = stage_key("select", content, keys, pl.__version__)
     if artifacts.exists(key):
         return workspace.finish("select", key)
 
     for shard in tracked("select", keys):
         shards.copy(workspace, shard, parts[shard], kind)
     sharded = pl.concat(parts.values())
-    findings = examine(artifacts, keys, sharded, text.drop_repeated_lines and kind == "full")
+    drop_lines = text.drop_repeated_lines and kind == "full"
+    findings = examine(artifacts, keys, sharded, drop_lines, stage_key)
 
     def write(folder: Path) -> Facts:
-        articles, repeated = _judged(sharded, findings, text, kind), findings.repeated_lines
+        articles, repeated = (
+            _with_duplicates_marked(sharded, findings, text, kind),
+            findings.repeated_lines,
+        )
         excluded = pl.concat([marked.with_columns(cause="reason"), articles], how="diagonal")
         excluded = excluded.drop_nulls("reason").select(
-            pl.col("id").alias("where"), "reason", "cause"
+            pl.col("id").alias("where"), "reason", "cause", "original"
         )
-        articles = articles.filter(pl.col("reason").is_null()).drop("reason", "cause")
+        articles = articles.filter(pl.col("reason").is_null()).drop("reason", "cause", "original")
         tables = {"articles": articles, "excluded": excluded, "repeated-lines": repeated}
         for name, table in tables.items():
             table.write_parquet(folder / f"{name}.parquet", compression="lz4")
@@ -89,12 +94,12 @@ def select(workspace: Workspace, refit: bool = False) -> str:
     )
 
 
-def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKind:
-    chosen, model = workspace.settings.text.kind, standing_model(workspace)
+def _kind(workspace: Workspace, catalogue: pl.DataFrame, model: str | None) -> TextKind:
+    chosen = workspace.settings.text.kind
     best = richest_kind(catalogue) if chosen == "auto" else chosen
-    if model is None or refit:
+    if model is None:
         return best
-    frozen: TextKind = model.facts["text_kind"]
+    frozen: TextKind = workspace.artifacts.facts(model)["text_kind"]
     if frozen != best:
         log.warning(
             f"The model was fitted on each article's {KIND_NAMES[frozen]}, but the "
@@ -103,7 +108,7 @@ def _kind(workspace: Workspace, catalogue: pl.DataFrame, refit: bool) -> TextKin
     return frozen
 
 
-def _judged(
+def _with_duplicates_marked(
     sharded: pl.DataFrame, findings: Findings, settings: TextSettings, kind: TextKind
 ) -> pl.DataFrame:
     """The articles in date order, each with its snippet and, if it is a copy, that `reason`."""
@@ -118,7 +123,9 @@ def _judged(
         words = articles["words"].to_numpy() * (kind == "full")
         original = originals(findings.signatures[articles["row"].to_numpy()], days, words)
     is_copy = pl.lit(pl.Series(original)) != pl.int_range(pl.len())
+    repeated = pl.when(is_copy).then(pl.col("id").gather(original))
     return articles.with_columns(
-        reason=pl.when(is_copy).then("duplicate of " + pl.col("id").gather(original)),
+        original=repeated,
+        reason="duplicate of " + repeated,
         cause=pl.when(is_copy).then(pl.lit("duplicate")),
     )

@@ -11,8 +11,8 @@ import polars as pl
 from newstide.analysis.periods import calendar, default_period, outlet_totals
 from newstide.crawl.coverage import coverage
 from newstide.errors import NewstideError
-from newstide.settings.schema import Period
-from newstide.stores.artifacts import Facts, fingerprint
+from newstide.stages import stage_key
+from newstide.stores.artifacts import Facts
 from newstide.topics.curation import Entry, merge_targets
 from newstide.workspace.curation import update_sheets
 from newstide.workspace.folder import Workspace
@@ -25,13 +25,16 @@ log = logging.getLogger(__name__)
 def timeseries(workspace: Workspace, scored: str) -> str:
     scores = Scores(workspace.artifacts, scored)
     entries = update_sheets(workspace, scores.model)
-    return workspace.finish("timeseries", make_series(workspace, scores, entries).key)
+    series = make_series(workspace, scores, entries)
+    if not workspace.settings.timeline.period and series.articles["date"].count():
+        workspace.record(default_period=series.settings.period)
+    return workspace.finish("timeseries", series.key)
 
 
 def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:
-    """Changes nothing in the study but its artifacts, so it needs no lock."""
+    """Writes only to the artifact store that `scores` were read from."""
     articles, known = scores.selection.articles, coverage(workspace)
-    period = _period(workspace, articles)
+    period = workspace.period or default_period(articles)
     settings = workspace.settings.timeline.model_copy(update={"period": period})
     periods, period_of = calendar(articles, period, date.today(), known.missing)
     periods = periods.with_columns(outlet=outlet_totals(periods, known.totals_table))
@@ -53,18 +56,8 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
     said = [
         (entry.topic, entry.name, entry.keep, entry.kind, entry.merge_into) for entry in entries
     ]
-    key = fingerprint("timeseries", scores.key, said, settings, periods.rows(), known.changes)
-    return Series(workspace.artifacts, workspace.artifacts.make(key, write, [scores.key]))
-
-
-def _period(workspace: Workspace, articles: pl.DataFrame) -> Period:
-    if chosen := workspace.settings.timeline.period or workspace.state.default_period:
-        return chosen
-    period = default_period(articles)
-    if articles["date"].count():
-        with workspace.lock():
-            workspace.record(default_period=period)
-    return period
+    key = stage_key("timeseries", scores.key, said, settings, periods.rows(), known.changes)
+    return Series(scores.artifacts, scores.artifacts.make(key, write, [scores.key]))
 
 
 def _totals_suffice(workspace: Workspace, periods: pl.DataFrame) -> bool:

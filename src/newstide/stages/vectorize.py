@@ -1,6 +1,5 @@
-"""The vectorize stage: the training window's vocabulary and term counts, when a fit is due."""
+"""The vectorize stage: the training window's vocabulary and term counts."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,52 +8,28 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.progress import tracked
 from newstide.settings.schema import ModelSettings, TextSettings
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stages import stage_key
+from newstide.stores.artifacts import Artifacts, Facts
 from newstide.text.cleaning import modelled_text
-from newstide.workspace.curation import anyone_has_edited, numbered_rows
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import standing_model, write_vocabulary
+from newstide.workspace.model import write_vocabulary
 from newstide.workspace.selection import Selection, training_articles
 from newstide.workspace.shards import read_shard
-
-log = logging.getLogger(__name__)
 
 _SMALL_CORPUS = 200  # below this, no term is dropped for being too rare or too common
 
 
-def vectorize(workspace: Workspace, selection: str, refit: bool = False) -> str | None:
-    """None if the current model stands."""
-    if not fit_is_due(workspace, selection, refit):
-        return None
+def vectorize(workspace: Workspace, selection: str) -> str:
     settings = workspace.settings
     key = make_vectors(workspace.artifacts, selection, settings.text, settings.model)
     return workspace.finish("vectorize", key)
-
-
-def fit_is_due(workspace: Workspace, selection: str, refit: bool) -> bool:
-    numbered_rows(workspace)  # a sheet that cannot be read fails now, not after the fit
-    model = standing_model(workspace)
-    if refit or model is None:
-        return True
-    now = len(
-        training_articles(Selection(workspace.artifacts, selection), workspace.settings.model)
-    )
-    then = workspace.state.fitted_articles
-    if now <= 2 * then:
-        return False
-    grown = f"The training window has grown from {then:,} to {now:,} articles"
-    if anyone_has_edited(workspace, model):
-        log.warning(f"{grown}, so the model is stale. `newstide fit` refits and keeps your names.")
-        return False
-    log.info(f"{grown}, so the model is fitted again.")
-    return True
 
 
 def vectors_key(
     artifacts: Artifacts, selection: str, text: TextSettings, model: ModelSettings
 ) -> str:
     content = artifacts.facts(selection)["content"]
-    return fingerprint("vectorize", content, text, model.train_from, model.train_to)
+    return stage_key("vectorize", content, text, model.train_from, model.train_to)
 
 
 def make_vectors(
@@ -69,7 +44,7 @@ def make_vectors(
         from newstide.text.languages import load_lexicon
         from newstide.text.vocabulary import learn_vocabulary
 
-        training = training_articles(selection, model)
+        training = training_articles(selection.articles, model)
         if training.is_empty():
             dates = selection.articles["date"]
             raise NewstideError(

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +17,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 
 Facts = dict[str, Any]
+MakeKey = Callable[..., str]  # takes what `fingerprint` does
 
 
 def fingerprint(kind: str, *inputs: object) -> str:
@@ -70,6 +71,11 @@ class Artifacts:
 
     def delete(self, key: str) -> None:
         shutil.rmtree(self.folder / key, ignore_errors=True)
+
+    def delete_kinds(self, kinds: Collection[str]) -> None:
+        for key in self.keys():
+            if kind_of(key) in kinds:
+                self.delete(key)
 
     def prune(self, keep: Iterable[str]) -> None:
         """Delete all but these artifacts and their parts."""

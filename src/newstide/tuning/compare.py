@@ -11,12 +11,12 @@ import polars as pl
 from scipy import sparse
 
 from newstide.errors import NewstideError
-from newstide.models.kinds import fit_topics, mixture_prior, relative_error
-from newstide.models.lda.likelihood import likelihood, mixtures
 from newstide.models.nmf import als
-from newstide.numeric.arrays import Floats, unit_rows
+from newstide.models.protocol import KINDS, topic_model
+from newstide.numeric.arrays import Floats
 from newstide.numeric.ranking import top_positions
 from newstide.progress import tracked
+from newstide.reports.current import current_selection
 from newstide.text.cleaning import modelled_text
 from newstide.text.tfidf import tfidf
 from newstide.topics.matching import GOOD_MATCH, pair, similarity
@@ -24,13 +24,14 @@ from newstide.tuning.trials import TrainingCorpus, check_topics, training_corpus
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model
-from newstide.workspace.selection import Selection, training_articles
+from newstide.workspace.selection import training_articles
 from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)
 
 _STORED = ("current", "previous")
-_KINDS = {"nmf": "nmf", "als": "nmf", "lda": "lda", "sklearn-nmf": "nmf", "sklearn-lda": "lda"}
+# The kind of model that each method fits.
+_KINDS = {f"{maker}{kind}": kind for maker in ("", "sklearn-") for kind in KINDS} | {"als": "nmf"}
 _MEASURES = ("error", "mean_squared_error", "perplexity")
 _TERMS = 6
 
@@ -102,13 +103,15 @@ def _stored_model(workspace: Workspace, which: str) -> Model:
         return current_model(workspace)
     if key := workspace.state.previous_model:
         return Model(workspace.artifacts, key)
-    raise NewstideError("There is no previous model until a refit. Compare with `nmf` or `lda`.")
+    raise NewstideError(
+        "There is no previous model until a refit. Compare with a method, such as `nmf`."
+    )
 
 
 def _stored_fit(workspace: Workspace, which: str, model: Model) -> _Fit:
     """Measured on today's training window, in the model's own vocabulary."""
-    selection = Selection(workspace.artifacts, workspace.latest("select"))
-    training = training_articles(selection, workspace.settings.model).select("id")
+    selection = current_selection(workspace)
+    training = training_articles(selection.articles, workspace.settings.model).select("id")
     shards = (
         read_shard(model.artifacts, key).join(training, "id", "semi") for key in selection.shards
     )
@@ -137,32 +140,8 @@ def _fresh_fit(name: str, corpus: TrainingCorpus, method: str, k: int, seed: int
         log.info("Fitting with scikit-learn, which can take many minutes on a large study.")
         H = _scikit_learn(_KINDS[method], corpus, k, seed)
     else:
-        H = fit_topics(method, corpus.counts, corpus.idf, k, seed).H
+        H = topic_model(method).fit(corpus.counts, corpus.idf, k, seed).H
     return _Fit(name, _KINDS[method], H, corpus, list(range(k)), None, perf_counter() - started)
-
-
-def _scikit_learn(kind: str, corpus: TrainingCorpus, k: int, seed: int) -> Floats:
-    """With its default settings."""
-    from sklearn.decomposition import NMF, LatentDirichletAllocation
-    from sklearn.exceptions import ConvergenceWarning
-
-    X = corpus.counts if kind == "lda" else tfidf(corpus.counts, corpus.idf)
-    model = (LatentDirichletAllocation if kind == "lda" else NMF)(k, random_state=seed % 2**32)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return unit_rows(model.fit(X).components_)
-
-
-def _measured(fit: _Fit) -> dict[str, Any]:
-    row = {"fit": fit.name, "kind": fit.kind, "topics": len(fit.H), "seconds": fit.seconds}
-    row |= dict.fromkeys(_MEASURES)
-    counts = fit.corpus.counts
-    if fit.kind == "lda":
-        shares = mixtures(counts, fit.H, mixture_prior(len(fit.H)))
-        return row | {"perplexity": likelihood(counts, shares, fit.H).perplexity}
-    X = tfidf(counts, fit.corpus.idf)
-    error = relative_error(X, fit.H)
-    mean_square = np.square(X.data).sum(dtype=float) / X.shape[0] / X.shape[1]
-    return row | {"error": error, "mean_squared_error": error**2 * mean_square}
 
 
 def _paired(left: _Fit, right: _Fit) -> pl.DataFrame:
@@ -196,3 +175,16 @@ def _described(fit: _Fit, side: str) -> pl.DataFrame:
     columns = {"topic": fit.ids, "name": fit.names, "terms": pl.Series(terms, dtype=pl.List(str))}
     named = {f"{side}_{name}": values for name, values in columns.items() if values is not None}
     return pl.DataFrame({side: np.arange(len(terms)), **named})
+
+
+def _scikit_learn(kind: str, corpus: TrainingCorpus, k: int, seed: int) -> Floats:
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return topic_model(kind).fit_with_scikit_learn(corpus.counts, corpus.idf, k, seed % 2**32)
+
+
+def _measured(fit: _Fit) -> dict[str, Any]:
+    row = {"fit": fit.name, "kind": fit.kind, "topics": len(fit.H), "seconds": fit.seconds}
+    errors = topic_model(fit.kind).errors(fit.corpus.counts, fit.corpus.idf, fit.H)
+    return row | dict.fromkeys(_MEASURES) | errors

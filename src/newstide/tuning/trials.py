@@ -11,7 +11,7 @@ from newstide.stages.fit import topic_count
 from newstide.stages.select import select
 from newstide.stages.vectorize import make_vectors
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import Model
+from newstide.workspace.model import Model, standing_model
 
 MOST_TOPICS = 2000
 
@@ -30,7 +30,9 @@ def training_corpus(workspace: Workspace) -> TrainingCorpus:
     """As study.toml stands now. It is read whole, so the study is free while the trials run."""
     artifacts, settings = workspace.artifacts, workspace.settings
     with workspace.lock():
-        key = make_vectors(artifacts, select(workspace), settings.text, settings.model)
+        model = standing_model(workspace)
+        selection = select(workspace, model.key if model else None)
+        key = make_vectors(artifacts, selection, settings.text, settings.model)
         counts = sparse.load_npz(artifacts.path(key) / "counts.npz")
         return TrainingCorpus(counts, Model(artifacts, key).terms)
 

@@ -10,19 +10,16 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.models.kinds import fit_topics, mixture_prior, relative_error
-from newstide.models.lda.likelihood import completion
+from newstide.models.protocol import TopicModel, topic_model
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.progress import tracked
 from newstide.stores.files import write_atomically
-from newstide.text.tfidf import tfidf
 from newstide.topics.matching import pair
 from newstide.tuning.choice import choose_topics
 from newstide.tuning.evaluation import diversity, npmi
 from newstide.tuning.trials import MOST_TOPICS, check_topics, training_corpus, usual_topics
 from newstide.workspace.folder import Workspace
 
-_FITS = {"nmf": "error", "lda": "perplexity"}
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 _TEST_SHARE, _LEAST_ARTICLES, _TOP_TERMS = 0.2, 10, 10
 
@@ -43,8 +40,9 @@ def tune(
     plot: str | Path | None = None,
 ) -> Tuning:
     settings = workspace.settings.model
-    kind, plot = kind or settings.kind, Path(plot or workspace.data / "tune.png").expanduser()
-    _check_options(kind, seeds, plot)
+    model = topic_model(kind or settings.kind)
+    plot = Path(plot or workspace.data / "tune.png").expanduser()
+    _check_options(seeds, plot)
     corpus = training_corpus(workspace)
     train, test = _split(corpus.counts, settings.seed)
     if topics is None or not len(topics):
@@ -54,11 +52,11 @@ def tune(
         check_topics(k, train)
     rows = []
     for k in tracked("tune", counts):
-        fits = [fit_topics(kind, train, corpus.idf, k, settings.seed + n).H for n in range(seeds)]
-        measured = pl.DataFrame([_measure(kind, H, train, test, corpus.idf) for H in fits]).mean()
+        fits = [model.fit(train, corpus.idf, k, settings.seed + n).H for n in range(seeds)]
+        measured = pl.DataFrame([_measure(model, H, train, test, corpus.idf) for H in fits]).mean()
         rows.append({"topics": k, **measured.row(0, named=True), "stability": stability(fits)})
     table = pl.DataFrame(rows)
-    recommended, reason = choose_topics(table, f"test_{_FITS[kind]}")
+    recommended, reason = choose_topics(table, f"test_{model.error_name}")
     write_atomically(plot, _drawn(table, recommended, plot.suffix[1:].lower()))
     table = table.with_columns(recommended=pl.col("topics") == recommended)
     return Tuning(table, recommended, reason, plot)
@@ -70,9 +68,7 @@ def stability(fits: Sequence[Floats]) -> float:
     return min(float(np.mean([matrix[pair(matrix)].mean() for matrix in cosines])), 1.0)
 
 
-def _check_options(kind: str, seeds: int, plot: Path) -> None:
-    if kind not in _FITS:
-        raise NewstideError(f"There is no kind of model {kind!r}. Choose nmf or lda.")
+def _check_options(seeds: int, plot: Path) -> None:
     if seeds < 2:
         raise NewstideError("Stability compares fits, so --seeds must be 2 or more.")
     if plot.suffix.lower() not in _PLOT_FORMATS or not plot.parent.is_dir():
@@ -93,15 +89,14 @@ def _split(counts: Sparse, seed: int) -> tuple[Sparse, Sparse]:
     return counts[np.sort(rows[cut:])], counts[np.sort(rows[:cut])]
 
 
-def _measure(kind: str, H: Floats, train: Sparse, test: Sparse, idf: Floats) -> dict[str, float]:
-    measures = {}
-    for name, counts in {"train": train, "test": test}.items():
-        if kind == "lda":
-            found = completion(counts, H, mixture_prior(len(H)), np.random.default_rng(0))
-            measures[f"{name}_log_likelihood"] = found.log_likelihood
-            measures[f"{name}_perplexity"] = found.perplexity
-        else:
-            measures[f"{name}_error"] = relative_error(tfidf(counts, idf), H)
+def _measure(
+    model: TopicModel, H: Floats, train: Sparse, test: Sparse, idf: Floats
+) -> dict[str, float]:
+    measures = {
+        f"{part}_{name}": value
+        for part, counts in {"train": train, "test": test}.items()
+        for name, value in model.held_out_errors(counts, idf, H).items()
+    }
     shown = min(_TOP_TERMS, H.shape[1])
     top = np.argpartition(-H, shown - 1)[:, :shown]
     return measures | {"coherence": npmi(top, train), "diversity": diversity(top)}

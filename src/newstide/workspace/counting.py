@@ -16,7 +16,7 @@ class TermCounter:
     def __init__(self, model: Model, content: str | None = None) -> None:
         """`content` is that of the selection which the shards belong to."""
         self.model, self._lock = model, Lock()
-        fitted_to_them = content is not None and content == model.facts.get("content")
+        fitted_to_them = content == model.facts["content"]
         self._reuses = fitted_to_them and model.artifacts.exists(model.facts["vectors"])
 
     def __call__(self, texts: pl.DataFrame) -> Sparse:

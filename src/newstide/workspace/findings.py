@@ -1,4 +1,4 @@
-"""What only the texts tell `select`: repeated lines, snippets and duplicate signatures.
+"""What `select` finds by reading the texts: repeated lines, snippets and duplicate signatures.
 
 Each shard's findings are artifacts of their own, so a refresh reads few texts again.
 """
@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Ints
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import Artifacts, Facts, MakeKey
 from newstide.text import cleaning
 from newstide.workspace.shards import for_each, read_shard, spans
 
@@ -48,13 +48,17 @@ class Findings:
 
 
 def examine(
-    artifacts: Artifacts, shards: list[str], articles: pl.DataFrame, drop_lines: bool
+    artifacts: Artifacts,
+    shards: list[str],
+    articles: pl.DataFrame,
+    drop_lines: bool,
+    make_key: MakeKey,
 ) -> Findings:
     """`articles` has the shards' rows, in their order."""
     hashed: list[str] = []
     repeated = [pl.Series(dtype=pl.UInt64)] * len(shards)
     if drop_lines:
-        hashed = for_each("select", partial(_hash_lines, artifacts), shards)
+        hashed = for_each("select", partial(_hash_lines, artifacts, make_key), shards)
         lines = [
             pl.read_parquet(artifacts.path(key) / "lines.parquet", glob=False) for key in hashed
         ]
@@ -65,20 +69,20 @@ def examine(
         keys = cleaning.repeated_keys(every, articles).implode()
         repeated = [part["key"].filter(part["key"].is_in(keys)).unique().sort() for part in lines]
     jobs = list(zip(shards, repeated, strict=True))
-    found = for_each("select", lambda job: _read(artifacts, *job), jobs)
+    found = for_each("select", lambda job: _read(artifacts, make_key, *job), jobs)
     return Findings(artifacts, found, hashed)
 
 
-def _hash_lines(artifacts: Artifacts, shard: str) -> str:
+def _hash_lines(artifacts: Artifacts, make_key: MakeKey, shard: str) -> str:
     def write(folder: Path) -> Facts:
         lines = cleaning.line_keys(read_shard(artifacts, shard, ["source", "body"]))
         lines.write_parquet(folder / "lines.parquet", compression="lz4", statistics=False)
         return {}
 
-    return artifacts.make(fingerprint("lines", shard, pl.__version__), write)
+    return artifacts.make(make_key("lines", shard, pl.__version__), write)
 
 
-def _read(artifacts: Artifacts, shard: str, repeated: pl.Series) -> str:
+def _read(artifacts: Artifacts, make_key: MakeKey, shard: str, repeated: pl.Series) -> str:
     def write(folder: Path) -> Facts:
         from newstide.text.duplicates import signatures
 
@@ -95,4 +99,4 @@ def _read(artifacts: Artifacts, shard: str, repeated: pl.Series) -> str:
         np.save(folder / "signatures.npy", signatures(texts.select(compared).to_series()))
         return {}
 
-    return artifacts.make(fingerprint("findings", shard, repeated.to_list()), write)
+    return artifacts.make(make_key("findings", shard, repeated.to_list()), write)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from newstide.errors import NewstideError, refuse_newer
+from newstide.errors import NewstideError, StudyInUseError, refuse_newer
 from newstide.settings import schema
 from newstide.settings.reading import read_toml
 from newstide.settings.schema import Period
@@ -50,6 +50,7 @@ class Workspace:
             )
         self.settings = read_toml(self.folder / SETTINGS_FILE, schema.Settings, schema.FORMAT)
         self.site = self.folder / "site"
+        self.page = self.site / "index.html"
         refuse_foreign(self.site)
         self.data = claim(self.folder / "data")
 
@@ -73,6 +74,11 @@ class Workspace:
                 f"{path} is damaged. Restore it, or delete it and run `newstide run`, which fits "
                 "again and matches your topic names by their terms."
             ) from None
+
+    @property
+    def period(self) -> Period | None:
+        """The timeline's period, unless its default has yet to be resolved."""
+        return self.settings.timeline.period or self.state.default_period
 
     def record(self, **changes: Any) -> None:
         """Change the state. Hold `lock` to call this."""
@@ -105,7 +111,7 @@ class Workspace:
             lock.acquire()
         except Timeout:
             who = holder.read_text() if holder.exists() else "another process"
-            raise NewstideError(
+            raise StudyInUseError(
                 f"The study is in use by {who}. Try again when that has finished."
             ) from None
         try:

@@ -1,9 +1,10 @@
 """A stored model: its vocabulary, cleaning rules and topics, frozen at the fit."""
 
 import json
+import platform
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,17 @@ if TYPE_CHECKING:
 VOCABULARY_FILES = ("terms.parquet", "lemmas.parquet", "lexicon.json", "repeated-lines.parquet")
 
 
+_LIBRARIES = ("newstide", "numpy", "scipy", "numba", "polars", "spacy", "spacy-lookups-data")
+# A model of format 1 does not say what fitted it, and only this release wrote that format.
+_FORMAT_1_VERSIONS = {"newstide": "0.1.0"}
+
+
+def installed_versions() -> dict[str, Any]:
+    from importlib.metadata import version
+
+    return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
+
+
 def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.DataFrame) -> None:
     lexicon = vocabulary.lexicon
     vocabulary.terms.write_parquet(folder / "terms.parquet")
@@ -34,6 +46,11 @@ def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.
 
 class Model(ArtifactReader):
     """The vocabulary's properties also work on a `vectorize` artifact."""
+
+    @property
+    def versions(self) -> dict[str, Any]:
+        """Those of the programs and the stages that fitted it."""
+        return dict(self.facts.get("versions", _FORMAT_1_VERSIONS))
 
     @cached_property
     def terms(self) -> pl.DataFrame:

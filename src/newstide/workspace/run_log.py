@@ -1,25 +1,19 @@
 """How the study's last run went, for `status` and `rerun`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
-from newstide import progress
-from newstide.crawl.days import Span
 from newstide.errors import NewstideError, refuse_newer
 from newstide.files.options import ImportOptions
 from newstide.stores.files import write_atomically
 from newstide.workspace.folder import Workspace
 
 FORMAT = 1
-STAGES = (
-    *("import", "crawl", "fetch", "select", "vectorize", "fit"),
-    *("score", "timeseries", "build", "publish"),
-)
 
 
 class RunRequest(BaseModel):
@@ -28,13 +22,15 @@ class RunRequest(BaseModel):
     command: Literal["run", "refresh", "resume", "backfill", "crawl", "fit", "rerun"]
     files: list[str] = Field(default_factory=list)
     options: ImportOptions = ImportOptions()
-    span: Span | None = None
+    span: tuple[date, date] | None = None
     force: str | None = None  # a stage to do again although its result exists
 
 
 class RunRecord(BaseModel):
     id: str
-    order: RunRequest
+    request: RunRequest = Field(
+        validation_alias=AliasChoices("request", "order"), serialization_alias="order"
+    )
     started: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     state: Literal["running", "completed", "paused", "failed", "interrupted"] = "running"
     stage: str | None = None
@@ -60,39 +56,41 @@ def read_run_log(workspace: Workspace) -> RunLog:
     try:
         stored = path.read_bytes()
         refuse_newer(path, _Versioned.model_validate_json(stored).format, FORMAT)
-        journal = RunLog.model_validate_json(stored)
+        log = RunLog.model_validate_json(stored)
     except (FileNotFoundError, ValidationError):
         return RunLog()  # it only informs: every stage knows by itself whether it is done
-    if journal.last and journal.last.state == "running":
-        with suppress(Timeout), _presence(workspace).acquire(timeout=0):
-            journal.last.state, journal.last_failure = "interrupted", journal.last
-    return journal
+    if log.last and log.last.state == "running":
+        with suppress(Timeout), _running_lock(workspace).acquire(timeout=0):
+            log.last.state, log.last_failure = "interrupted", log.last
+    return log
 
 
 @contextmanager
-def logged_run(workspace: Workspace, run: RunRecord) -> Iterator[None]:
-    """Record each stage as it begins, and the end. Hold the study's lock to call this."""
-    journal = read_run_log(workspace)
-    journal.last = run
-    if run.order.files:
-        journal.last_import = run.order
+def logged_run(workspace: Workspace, run: RunRecord) -> Iterator[Callable[[str], None]]:
+    """Record how the run ends. Gives the function to call as each stage begins.
+
+    Hold the study's lock to call this.
+    """
+    log = read_run_log(workspace)
+    log.last = run
+    if run.request.files:
+        log.last_import = run.request
 
     def write() -> None:
         write_atomically(
-            workspace.data / "journal.json", journal.model_dump_json(indent=2).encode()
+            workspace.data / "journal.json", log.model_dump_json(indent=2, by_alias=True).encode()
         )
 
-    def note_stage(stage: str, _done: float, _total: float | None) -> None:
-        if stage in STAGES and stage != run.stage:
-            run.stage = stage
-            write()
+    def note_stage(stage: str) -> None:
+        run.stage = stage
+        write()
 
-    with _presence(workspace), progress.listening(note_stage):
+    with _running_lock(workspace):
         write()
         try:
-            yield
+            yield note_stage
         except BaseException as error:
-            run.state, journal.last_failure = "interrupted", run
+            run.state, log.last_failure = "interrupted", run
             if isinstance(error, Exception):
                 kind = "" if isinstance(error, NewstideError) else f"{type(error).__name__}: "
                 run.state, run.error = "failed", f"{kind}{error}"
@@ -104,6 +102,6 @@ def logged_run(workspace: Workspace, run: RunRecord) -> Iterator[None]:
         write()
 
 
-def _presence(workspace: Workspace) -> FileLock:
-    """Held while a run lives. Looking at the study's own lock could turn a starting run away."""
+def _running_lock(workspace: Workspace) -> FileLock:
+    """Held while a run lives, so that `status` can tell without taking the study's own lock."""
     return FileLock(workspace.data / "journal.lock")

@@ -34,6 +34,12 @@ class Scores(ArtifactReader):
         projections: Floats = self._stacked("projections.npy", np.load, np.vstack)
         return projections
 
+    @cached_property
+    def clarity(self) -> Floats:
+        """Each article's cosine with its nearest topic."""
+        clarity: Floats = self.projections.max(1)
+        return clarity
+
     @property
     def explained(self) -> Floats:
         """How well each article lies along its topics: its weighted mean cosine with them."""

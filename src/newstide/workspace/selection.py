@@ -8,7 +8,7 @@ import polars as pl
 from newstide.numeric.arrays import Ints
 from newstide.settings.schema import ModelSettings
 from newstide.workspace import shards
-from newstide.workspace.findings import Findings, examine
+from newstide.workspace.findings import Findings
 from newstide.workspace.reader import ArtifactReader
 
 
@@ -20,7 +20,7 @@ class Selection(ArtifactReader):
 
     @cached_property
     def excluded(self) -> pl.DataFrame:
-        """`where`, `reason`, and the `cause` that reasons are counted by."""
+        """`where`, `reason`, the `cause` that reasons are counted by, and a copy's `original`."""
         return self._table("excluded")
 
     @cached_property
@@ -35,14 +35,12 @@ class Selection(ArtifactReader):
     def signatures(self) -> Ints:
         """For telling which of `articles` repeat each other."""
         findings = Findings(self.artifacts, self.artifacts.parts(self.key, "findings"))
-        if not findings.keys:  # a stored study need not have them
-            findings = examine(self.artifacts, self.shards, self.articles, drop_lines=False)
         return findings.signatures.take(self.articles["row"].to_numpy(), 0)
 
 
-def training_articles(selection: Selection, model: ModelSettings) -> pl.DataFrame:
+def training_articles(articles: pl.DataFrame, model: ModelSettings) -> pl.DataFrame:
     """With no window, every article, dated or not."""
     if not (model.train_from or model.train_to):
-        return selection.articles
+        return articles
     window = model.train_from or date.min, model.train_to or date.max
-    return selection.articles.filter(pl.col("date").is_between(*window))
+    return articles.filter(pl.col("date").is_between(*window))

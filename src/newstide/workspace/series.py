@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.timeline import timeline
-from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.analysis.lines import Lines
+from newstide.numeric.arrays import Ints, Sparse
 from newstide.settings.schema import TimelineSettings
 from newstide.workspace.reader import ArtifactReader
 from newstide.workspace.scores import Scores
@@ -60,39 +60,20 @@ class Series(ArtifactReader):
         return self._matrix("leading")
 
     @cached_property
-    def top3(self) -> Sparse:
-        """One where the original study's measure counts the article for a kept topic."""
-        return self._matrix("top3")
+    def lines(self) -> Lines:
+        """The kept topics."""
+        return Lines.of_topics(self.topics, self.weights, self.leading, self._matrix("top3"))
 
-    def timeline(self, by: str | None = None) -> pl.DataFrame:
-        """The kept topics in the study's measure. `by` splits by an article column's values."""
+    def timeline(self, lines: Lines, by: str | None = None) -> pl.DataFrame:
+        """The lines in the study's measure. `by` splits by an article column's values."""
         if by is None:
-            return self._timeline(self.period_of)
+            return lines.timeline(self.periods, self.period_of, self.settings)
         groups = self.articles[by].fill_null("")
         return pl.concat(
-            self._timeline(np.where(groups == group, self.period_of, -1)).select(
-                pl.lit(group).alias(by), pl.all()
-            )
+            lines.timeline(
+                self.periods, np.where(groups == group, self.period_of, -1), self.settings
+            ).select(pl.lit(group).alias(by), pl.all())
             for group in groups.unique().sort()
-        )
-
-    def _timeline(self, period_of: Ints) -> pl.DataFrame:
-        kept = self.topics["keep"].arg_true().to_numpy()
-        top3 = self.settings.measure == "top3"
-        values, members = (self.top3, self.top3) if top3 else (self.weights, self.leading)
-        totals: dict[str, Floats | None] = {
-            "corpus": np.bincount(period_of[period_of >= 0], minlength=len(self.periods)) * 1.0,
-            "outlet": self.periods["outlet"].to_numpy(),
-            "none": None,
-        }
-        return timeline(
-            self.periods,
-            period_of,
-            self.topics[kept],
-            values[:, kept],
-            members[:, kept],
-            totals[self.settings.denominator],
-            self.settings.smooth,
         )
 
     def _matrix(self, name: str) -> Sparse:

@@ -12,7 +12,7 @@ from newstide.numeric.threads import Item, Result, serial_blas, thread_map
 from newstide.progress import report
 from newstide.settings.schema import TextKind
 from newstide.stores.articles import digest
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import Artifacts, Facts, MakeKey
 from newstide.workspace.folder import Workspace
 
 KIND = "texts"
@@ -20,8 +20,12 @@ _USUAL_WORDS = 3_000_000
 _ARTICLE_OVERHEAD = 100  # in words, so that shards of headlines are bounded too
 
 
-def lay_out(
-    artifacts: Artifacts, earlier: list[str], articles: pl.DataFrame, kind: TextKind
+def partition(
+    artifacts: Artifacts,
+    earlier: list[str],
+    articles: pl.DataFrame,
+    kind: TextKind,
+    make_key: MakeKey,
 ) -> dict[str, pl.DataFrame]:
     """Each shard's key and articles.
 
@@ -34,11 +38,11 @@ def lay_out(
         rows = pl.concat(ids).join(rows, "id", maintain_order="left")
         for (key,), held in rows.group_by("shard", maintain_order=True):
             part = articles[held["row"]]
-            if _sizes(part).sum() > _USUAL_WORDS / 2 and _key(part, kind) == key:
+            if _sizes(part).sum() > _USUAL_WORDS / 2 and _key(part, kind, make_key) == key:
                 kept[key] = part
         placed = rows.filter(pl.col("shard").is_in(list(kept)))
         articles = articles.join(placed, "id", "anti", maintain_order="left")
-    return kept | {_key(part, kind): part for part in _split(articles)}
+    return kept | {_key(part, kind, make_key): part for part in _split(articles)}
 
 
 def _sizes(articles: pl.DataFrame) -> pl.Series:
@@ -55,11 +59,11 @@ def _split(articles: pl.DataFrame) -> list[pl.DataFrame]:
     return [articles[start:stop] for start, stop in pairwise(np.unique([*cuts, len(articles)]))]
 
 
-def _key(articles: pl.DataFrame, kind: TextKind) -> str:
+def _key(articles: pl.DataFrame, kind: TextKind, make_key: MakeKey) -> str:
     content = articles.select(
         pl.struct("id", "date", "source", "title", "summary", "tags", "digest")
     )
-    return fingerprint(KIND, kind, digest(content.write_ndjson()))
+    return make_key(KIND, kind, digest(content.write_ndjson()))
 
 
 def copy(workspace: Workspace, key: str, articles: pl.DataFrame, kind: TextKind) -> None:

@@ -5,6 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from newstide.errors import NewstideError
+from newstide.settings.reading import read_toml
+from newstide.settings.schema import Settings
 from newstide.stores.files import refuse_foreign
 from newstide.workspace.folder import SETTINGS_FILE
 
@@ -15,7 +17,7 @@ def template_names() -> list[str]:
     return sorted(path.parent.name for path in _TEMPLATES.glob(f"*/{SETTINGS_FILE}"))
 
 
-def create_study(folder: Path, template: str = "blank") -> None:
+def create_study(folder: Path, template: str = "blank") -> Settings:
     if template not in template_names():
         raise NewstideError(
             f"There is no template {template!r}. Choose one of: {', '.join(template_names())}."
@@ -29,6 +31,7 @@ def create_study(folder: Path, template: str = "blank") -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for source in sources:
         shutil.copyfile(source, folder / source.name)
+    return read_toml(folder / SETTINGS_FILE, Settings)
 
 
 def ensure_study(folder: Path, template: str = "blank") -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from newstide.models.nmf import factorise as nmf
+from newstide.models.protocol import FittedTopics
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.products import gram, sparse_dot, transposed
 from newstide.numeric.simd import padded
@@ -30,7 +31,7 @@ def factorise(
     rng: np.random.Generator,
     max_iter: int = nmf.MAX_ITER,
     tolerance: float = nmf.TOLERANCE,
-) -> nmf.Factorisation:
+) -> FittedTopics:
     """X is float32 CSR. Clipping can make a step worse, so the best step is the result."""
     X = nmf.as_float32_csr(X / (X.data.max(initial=0) or 1))
     XT, total = transposed(X), nmf.squared_norm(X) or 1.0
@@ -50,4 +51,4 @@ def factorise(
             if len(gains) > _PATIENCE and np.ptp(recent) <= tolerance * abs(total - gains[-1]) / 10:
                 break
     error = float(np.sqrt(max(1 - max(gains) / total, 0)))
-    return nmf.Factorisation(np.ascontiguousarray(best[:, :k].T), error, len(gains))
+    return FittedTopics(np.ascontiguousarray(best[:, :k].T), error, len(gains))

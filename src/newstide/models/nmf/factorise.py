@@ -1,13 +1,13 @@
 """X ~ W H with W, H >= 0, by HALS with extrapolation (Ang and Gillis, 2019)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from newstide.models.nmf import hals
 from newstide.models.nmf.nndsvd import nndsvd
+from newstide.models.protocol import FittedTopics
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.products import Bands, gram, sparse_dot, transposed
 from newstide.numeric.simd import padded, padded_zeros
@@ -17,13 +17,6 @@ MAX_ITER, TOLERANCE = 200, 1e-4
 _MOMENTUM = 0.45  # from about 0.5, the two factors push each other into oscillation
 _PATIENCE = 3
 _ROUNDING_IS_SMALL = 0.2  # beside an error this large
-
-
-@dataclass(frozen=True)
-class Factorisation:
-    H: Floats  # (topics, terms); each row has unit length, or is zero
-    error: float  # |X - W H| / |X|
-    iterations: int
 
 
 def as_float32_csr(X: Sparse) -> Sparse:
@@ -76,7 +69,7 @@ def factorise(
     max_iter: int = MAX_ITER,
     tolerance: float = TOLERANCE,
     on_iteration: Callable[[int, float], None] = lambda iteration, error: None,
-) -> Factorisation:
+) -> FittedTopics:
     """X is float32 CSR. Stops when an iteration adds under `tolerance` of what is explained."""
     largest = X.data.max(initial=0)
     if largest and not 1e-3 < largest < 1e3:  # its fourth power must fit in a float32
@@ -103,4 +96,4 @@ def factorise(
     H = np.ascontiguousarray(HT.solved[:, :k].T)
     lengths = np.sqrt(np.einsum("ij,ij->i", H, H, dtype=np.float64)).astype(np.float32)
     H /= np.where(lengths > 0, lengths, 1)[:, None]
-    return Factorisation(H, error, iteration)
+    return FittedTopics(H, error, iteration)

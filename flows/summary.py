@@ -1,0 +1,62 @@
+"""What a run's tasks found, and the table of it in the Prefect UI."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from prefect.artifacts import create_markdown_artifact
+
+from newstide.models.protocol import topic_model
+from newstide.refit import WAITING_FOR_CRAWL
+from newstide.stages.crawl import Crawled
+from newstide.workspace.folder import Workspace
+
+
+@dataclass(frozen=True)
+class Summary:
+    results: Mapping[str, Any]  # by the task's name
+
+    @property
+    def page(self) -> str | None:
+        """The site's entry page, if the run came as far as building it."""
+        return self.results.get("build")
+
+    @property
+    def added(self) -> int:
+        return int(self.results.get("import", 0)) + self._crawled.added
+
+    @property
+    def pauses(self) -> list[str]:
+        """Why a later run must go on from this one."""
+        waits = "decide" in self.results and self.results["decide"].action == "wait"
+        return [why for why in (self._crawled.pause, WAITING_FOR_CRAWL if waits else None) if why]
+
+    @property
+    def _crawled(self) -> Crawled:
+        return self.results.get("crawl") or Crawled()
+
+    def show(self, workspace: Workspace) -> None:
+        rows = {"Articles added": f"{self.added:,}"}
+        rows |= {f"Pages: {name}": f"{n:,}" for name, n in self.results.get("fetch", {}).items()}
+        if self.page and (model := workspace.state.model):
+            selected = workspace.artifacts.facts(self.results["select"])
+            fitted = workspace.artifacts.facts(model)
+            rows["Articles modelled"] = f"{selected['selected']:,} of {selected['stored']:,}"
+            rows |= {f"Excluded: {why}": f"{n:,}" for why, n in selected["excluded"].items()}
+            rows["Topics"] = str(fitted["topics"])
+            rows[topic_model(fitted["kind"]).error_label] = f"{fitted['error']:.4f}"
+            rows["Site"] = self.results.get("publish", self.page)
+        table = [f"| {_as_text(name)} | {_as_code(value)} |" for name, value in rows.items()]
+        notes = map(_as_text, filter(None, [*self.pauses, self.results.get("novelty")]))
+        parts = ["\n".join(["| Summary | |", "|---|---|", *table]), *notes]
+        name = re.sub(r"[^a-z0-9]+", "-", f"summary {workspace.folder.name}".lower()).strip("-")
+        create_markdown_artifact("\n\n".join(parts), key=name, description="Summary")
+
+
+def _as_text(text: str) -> str:
+    return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", " ".join(text.split()))
+
+
+def _as_code(text: str) -> str:
+    return "`" + " ".join(text.replace("`", "'").replace("|", r"\|").split()) + "`"

@@ -1,0 +1,71 @@
+"""LDA of term counts, as a kind of topic model. Its error is perplexity."""
+
+import numpy as np
+
+from newstide.models.protocol import FittedTopics, OnIteration, TopicModel, Transform
+from newstide.numeric.arrays import Floats, Sparse, unit_rows
+
+_LEAST_TOKENS = 0.05
+_ALWAYS_KEPT = 3  # the dominant, secondary and tertiary topics
+
+
+class LdaModel:
+    method = "latent Dirichlet allocation"
+    error_name, error_label = "perplexity", "Perplexity"
+
+    def fit(
+        self,
+        counts: Sparse,
+        idf: Floats,
+        topics: int,
+        seed: int,
+        on_iteration: OnIteration = lambda iteration, error: None,
+    ) -> FittedTopics:
+        from newstide.models.lda.allocate import allocate
+
+        fitted = allocate(counts, topics, np.random.default_rng(seed), on_iteration=on_iteration)
+        return FittedTopics(unit_rows(fitted.topics), fitted.perplexity, fitted.iterations)
+
+    def fit_with_scikit_learn(self, counts: Sparse, idf: Floats, topics: int, seed: int) -> Floats:
+        from sklearn.decomposition import LatentDirichletAllocation
+
+        model = LatentDirichletAllocation(topics, random_state=seed)
+        return unit_rows(model.fit(counts).components_)
+
+    def transform(self, basis: Floats) -> Transform:
+        from newstide.numeric.products import sparse_dot
+        from newstide.numeric.simd import padded
+
+        k, wide = basis.shape[1], padded(basis)
+        return lambda counts, X: (_sparse_counts(counts, wide, k), sparse_dot(X, wide))
+
+    def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+        from newstide.models.lda.likelihood import likelihood, mixtures
+
+        shares = mixtures(counts, H, _mixture_prior(len(H)))
+        return {"perplexity": likelihood(counts, shares, H).perplexity}
+
+    def held_out_errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+        from newstide.models.lda.likelihood import completion
+
+        found = completion(counts, H, _mixture_prior(len(H)), np.random.default_rng(0))
+        return {"log_likelihood": found.log_likelihood, "perplexity": found.perplexity}
+
+
+def _mixture_prior(k: int) -> float:
+    """One token's worth in all, so that even a headline's mixture follows its own words."""
+    return 1 / k
+
+
+def _sparse_counts(counts: Sparse, basis: Floats, k: int) -> Floats:
+    """Counts plus prior. A topic with nothing but the prior is left out, so weights stay sparse."""
+    from newstide.models.lda.likelihood import topic_counts
+
+    found = topic_counts(counts, basis, k, _mixture_prior(k))
+    place = -min(k, _ALWAYS_KEPT)
+    least = np.minimum(np.partition(found, place)[:, [place]], _LEAST_TOKENS)
+    kept = (found >= least) & found.any(1, keepdims=True)
+    return (found + np.float32(_mixture_prior(k))) * kept
+
+
+MODEL: TopicModel = LdaModel()

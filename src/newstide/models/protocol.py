@@ -1,0 +1,58 @@
+"""What the stages, `tune` and `compare` need of any kind of topic model.
+
+`counts` and its TF-IDF, `X`, are (texts, terms). `H` is (topics, terms), and `basis` is H'.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Protocol, get_args
+
+from newstide.errors import NewstideError
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.settings.schema import ModelKind
+
+KINDS: tuple[str, ...] = get_args(ModelKind)
+
+OnIteration = Callable[[int, float], None]
+# From `counts` and X to the texts' weights, of any scale, and their projections X H'.
+Transform = Callable[[Sparse, Sparse], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class FittedTopics:
+    H: Floats  # each row has unit length, or is zero
+    error: float  # on the training texts, in the kind's own measure
+    iterations: int
+
+
+class TopicModel(Protocol):
+    """Methods import their kernels as they run, so that reading a description loads no Numba."""
+
+    method: str  # as the paragraph to cite names it
+    error_name: str  # the column or key that holds its error
+    error_label: str  # the same, for a person
+
+    def fit(
+        self, counts: Sparse, idf: Floats, topics: int, seed: int, on_iteration: OnIteration = ...
+    ) -> FittedTopics: ...
+
+    def fit_with_scikit_learn(self, counts: Sparse, idf: Floats, topics: int, seed: int) -> Floats:
+        """H, from scikit-learn's model of this kind with its default settings."""
+
+    def transform(self, basis: Floats) -> Transform:
+        """What weighs any texts under these fixed topics."""
+
+    def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+        """How well the topics reproduce these texts, by the name of each measure."""
+
+    def held_out_errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+        """Measures that are fair to compare between numbers of topics."""
+
+
+def topic_model(kind: str) -> TopicModel:
+    """Each kind has a folder of its name, whose `model` module defines `MODEL`."""
+    if kind not in KINDS:
+        raise NewstideError(f"There is no kind of model {kind!r}. Choose {' or '.join(KINDS)}.")
+    model: TopicModel = import_module(f"newstide.models.{kind}.model").MODEL
+    return model

@@ -1,0 +1,40 @@
+"""Build a study's site, with what the features add to it. The pipeline imports none of them."""
+
+from functools import partial
+from pathlib import Path
+
+from newstide.analysis.lines import Lines
+from newstide.labelling.lines import categories_stamp, category_lines
+from newstide.recommend.index import index_scores
+from newstide.recommend.site_neighbours import site_neighbours
+from newstide.reports.current import current_scores
+from newstide.reports.methods import methods_record
+from newstide.stages.build import SiteInputs, build
+from newstide.stages.timeseries import timeseries
+from newstide.workspace.folder import Workspace
+from newstide.workspace.series import Series
+
+
+def update_site(workspace: Workspace) -> Path:
+    """Bring the last stages up to date after an edit or a restore, without Prefect."""
+    with workspace.lock():
+        return build_site(workspace, timeseries(workspace, current_scores(workspace).key))
+
+
+def build_site(workspace: Workspace, series_key: str) -> Path:
+    """Returns the entry page. Hold the study's lock to call this."""
+    series = Series(workspace.artifacts, series_key)
+
+    def lines() -> Lines:
+        categories = category_lines(workspace, series)
+        return series.lines + categories if categories else series.lines
+
+    inputs = SiteInputs(
+        methods_record(workspace, series),
+        (index_scores(workspace, series.scores), categories_stamp(workspace)),
+        lines,
+        partial(site_neighbours, workspace, series.scores),
+    )
+    page = build(workspace, series, inputs)
+    workspace.prune()
+    return page

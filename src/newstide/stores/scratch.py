@@ -1,0 +1,26 @@
+"""Artifacts for someone who reads a study without holding its lock."""
+
+import shutil
+import tempfile
+import weakref
+from pathlib import Path
+
+from newstide.stores.artifacts import Artifacts, Facts
+
+
+class ScratchArtifacts(Artifacts):
+    """Reads the study's artifacts, and makes new ones in a folder that ends with this object.
+
+    In the study's own folder, a run that is going on could prune them half-written.
+    """
+
+    def __init__(self, study: Artifacts) -> None:
+        super().__init__(Path(tempfile.mkdtemp(prefix="newstide-")))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self._study = study
+
+    def path(self, key: str) -> Path:
+        return self.folder / key if self._manifest_on_disk(key) else self._study.path(key)
+
+    def _manifest(self, key: str) -> Facts | None:
+        return self._manifest_on_disk(key) or self._study._manifest(key)
