@@ -17,6 +17,8 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LOCK = ROOT / "requirements.lock"
 EVERYTHING = "demo,dask,embed,dev"
+# Each worker starts its own servers. One that has finished takes tests from another.
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
 
 
 def install(extras: str) -> None:
@@ -42,7 +44,7 @@ def main() -> int:
     if command == ["demo"]:
         return subprocess.call([PYTHON, "-m", "newstide", "demo", *arguments])
     if command == ["test"]:
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *IN_PARALLEL, *arguments], cwd=ROOT)
     return 0
 
 

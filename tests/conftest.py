@@ -41,6 +41,19 @@ pytest_plugins = [
 ]
 
 
+_SERVERS = {"prefect_server", "browser", "mongo_server", "s3_server", "batch_server"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is `quick` unless it needs a server or a browser, or is marked otherwise."""
+    for item in items:
+        if _SERVERS & set(item.fixturenames):
+            item.add_marker("server")
+        if not {"server", "slow", "large"} & {marker.name for marker in item.iter_markers()}:
+            item.add_marker("quick")
+
+
 @pytest.fixture(scope="session")
 def _built_once(tmp_path_factory):
     from support.corpus import news

@@ -2,15 +2,15 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from newstide import Study
+from newstide.reports.exports import TABLES
 from newstide.settings.schema import Settings
-from support.corpus import news
+from support.corpus import THEMES, news
 from support.processes import newstide
 
 ROOT = Path(__file__).parents[1]
@@ -29,18 +29,75 @@ def folder(tmp_path, prefect_server):
     return tmp_path
 
 
+def printed_by(page, folder):
+    """What each command of a page's examples prints, by the words before `--study`."""
+    results = {}
+    for line in "".join(blocks(page, "sh")).splitlines():
+        words = shlex.split(line, comments=True)[1:]
+        name = " ".join(words[: words.index("--study")])
+        results.setdefault(name, []).append(newstide(*words, cwd=folder))
+    return results
+
+
 def test_the_commands_of_a_study_and_its_curation(folder):
-    for page in ("docs/your-own-study.md", "docs/curation.md"):
-        for line in "".join(blocks(page, "sh")).splitlines():
-            newstide(*shlex.split(line)[1:], cwd=folder)
-    assert pl.read_csv(folder / "timeline.csv")["period"].n_unique() == 24
+    page, said = (
+        folder / "harbour" / "site" / "index.html",
+        printed_by("docs/your-own-study.md", folder),
+    )
+    first, second = said["run"][:2]
+    assert f"Imported {len(news())} new articles" in first.stderr
+    assert "Fitted 22 topics" in first.stderr
+    assert f"The site is at {page}" in first.stderr
+    assert "Imported 30 new articles" in second.stderr
+    assert "Fitted" not in second.stderr
+
+    header, *topics = said["topics"][0].stdout.splitlines()
+    assert header.split() == documented_columns("topics")
+    assert len(topics) == 22
+    heaviest = said["classify"][0].stdout.splitlines()[1].split()[0]
+    (row,) = (row for row in topics if row.split()[0] == heaviest)
+    assert {"jury", "witness"} & set(re.findall(r"\w+", row))
+
+    assert said["export timeline"][0].stdout == ""
+    timeline = pl.read_csv(folder / "timeline.csv")
+    assert timeline.columns == documented_columns("timeline")
+    assert timeline["period"].n_unique() == 24
+
+    said = printed_by("docs/curation.md", folder)
+    assert f"The site is at {page}" in said["build"][0].stderr
+    assert re.search(r"Fitted \d+ topics to \d+ articles: \d+ kept", said["fit"][0].stderr)
+    changes = pl.read_csv(said["export changes"][0].stdout.encode())
+    assert changes.columns == documented_columns("changes")
+    assert "kept" in changes["change"]
 
 
-def test_the_python_examples(folder):
-    script = "".join(blocks("docs/python.md", "python"))
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True)
-    assert "anthrax" in printed
-    assert (folder / "port" / "site" / "index.html").exists()
+def documented_columns(table):
+    (row,) = re.findall(
+        rf"^\| `{table}` \| ([a-z_, ]+)[;|]", (ROOT / "docs/commands.md").read_text(), re.M
+    )
+    return row.strip().split(", ")
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_each_table_has_the_columns_that_the_manual_gives(built, table):
+    assert built.export(table).columns == documented_columns(table)
+
+
+def test_the_python_examples(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    exec("".join(blocks("docs/python.md", "python")), names := {})
+    printed = capsys.readouterr().out
+    assert names["page"] == folder / "port" / "site" / "index.html"
+    assert names["timeline"]["source"].unique().sort().to_list() == ["Courier", "Ledger"]
+    assert re.search("topic.*name.*weight", printed)
+    tops = [set(re.findall(r"\w+", line)) for line in printed.splitlines()[-len(THEMES) :]]
+    assert all(any(top <= set(words.split()) for top in tops) for words in THEMES.values())
+
+
+def test_every_method_of_study_is_in_the_manual():
+    manual = (ROOT / "docs/python.md").read_text()
+    public = [name for name in vars(Study) if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"[`.]{name}\b", manual)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

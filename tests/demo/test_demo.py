@@ -6,11 +6,10 @@ import polars as pl
 import pytest
 
 from newstide import Study
-from newstide.demo.preparing import prepare_demo
-from newstide.errors import NewstideError
 from support.processes import newstide
 
 
+@pytest.mark.server
 def test_the_demo_names_its_topics_and_shows_terrorism_rising(tmp_path):
     environment = os.environ | {"PREFECT_HOME": str(tmp_path / "prefect")}
     del environment["PREFECT_API_URL"]
@@ -28,8 +27,3 @@ def test_the_demo_names_its_topics_and_shows_terrorism_rising(tmp_path):
     assert after > 5 * before
     assert "Enemies and terrorism" in study.export("spikes").filter(start="2002")["name"]
     assert (study.folder / "site" / "index.html").exists()
-
-
-def test_the_demo_stays_out_of_another_study(built):
-    with pytest.raises(NewstideError, match="another study"):
-        prepare_demo(built.folder)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import cloudpickle
 import httpx
 import numpy as np
+import polars as pl
 import pytest
 
 from newstide import progress
@@ -17,7 +18,8 @@ from newstide.fetch.pages import extract_shard, extracted_key, read_extracted, s
 from newstide.stores.artifacts import Artifacts
 from newstide.workspace.folder import Workspace
 from support.corpus import THEMES, news, text_about
-from support.processes import free_port, running, wait_until
+from support.pages import FETCH_SETTINGS, article_page, serving_pages
+from support.processes import free_port, newstide, running, wait_until
 from support.studies import SETTINGS, add, build_study, new_study
 
 
@@ -147,6 +149,17 @@ def test_extracted_texts_are_the_local_ones(fetched, tmp_path):
         )
         assert expected["text"].null_count() == 0
         assert read_extracted(artifacts, extracted_key(key)).equals(expected)
+
+
+def test_the_fetch_command_extracts_on_the_cluster(cluster, s3, tmp_path):
+    study = study_on(cluster.address, s3, tmp_path / "study")
+    file = study.folder / "study.toml"
+    file.write_text(file.read_text() + FETCH_SETTINGS)
+    with serving_pages() as site:
+        add(study, pl.DataFrame({"url": [site.add("/story", article_page())]}))
+        said = newstide("fetch", cwd=study.folder).stderr
+    assert "The Dask cluster did 1 shards of `extract`" in said
+    assert study.export("articles")["text_kind"].to_list() == ["full"]
 
 
 def test_a_worker_of_another_version_refuses(fetched, monkeypatch):

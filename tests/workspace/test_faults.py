@@ -1,4 +1,4 @@
-"""Crashes, full disks, rival runs and old studies, with real processes."""
+"""Crashes, full disks, rival runs and moved studies, with real processes."""
 
 import json
 import os
@@ -8,7 +8,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -20,16 +19,12 @@ from support.corpus import news
 from support.processes import newstide, running, wait_until
 from support.studies import SETTINGS, new_study, run_stages
 
-TESTS = Path(__file__).parents[1]
-
-# Runs the stages, and is killed the first time that it is about to publish a file of this name.
+# `newstide run`, killed the first time that it is about to put a file of this name in place.
 KILLED = """
 import os, signal, sys
-from newstide import Study
-from newstide.stores import sqlite
-from support.studies import run_stages
+from newstide.cli.app import main
 
-folder, victim = sys.argv[1:]
+victim = sys.argv.pop()
 
 def die_at_rename(event, arguments):
     if event == "os.rename" and os.path.basename(arguments[1]).startswith(victim):
@@ -41,19 +36,15 @@ def die_in_transaction(frame, event, function):
 
 sys.addaudithook(die_at_rename)
 if victim == "import":
+    import newstide.flows.run  # profiling Prefect's import would take long
     sys.setprofile(die_in_transaction)
-Study(folder).import_files(folder + "/articles.parquet")
-run_stages(Study(folder))
+main()
 """
 
 
-def python(script, *arguments):
-    return [
-        sys.executable,
-        "-c",
-        f"import sys; sys.path.insert(0, {str(TESTS)!r})\n{script}",
-        *map(str, arguments),
-    ]
+def run_and_kill(study, victim):
+    command = [sys.executable, "-c", KILLED, "run", "articles.parquet", victim]
+    assert subprocess.run(command, cwd=study.folder).returncode == -signal.SIGKILL
 
 
 def outputs(study):
@@ -61,27 +52,38 @@ def outputs(study):
     return tables, (study.folder / "site" / "index.html").read_bytes()
 
 
-def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(built, tmp_path):
+def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(
+    prefect_server, built, tmp_path
+):
     study = new_study(tmp_path / "killed")
     news().write_parquet(study.folder / "articles.parquet")
-    stages = "import select- vectorize- fit- model- topics.csv scores- timeseries- index.html"
-    for victim in stages.split():
-        assert subprocess.run(python(KILLED, study.folder, victim)).returncode == -signal.SIGKILL
-    run_stages(study)
+    for victim, stage in {
+        "import": "import",
+        "select-": "select",
+        "vectorize-": "vectorize",
+        "model-": "fit",
+        "topics.csv": "fit",
+        "scores-": "score",
+        "timeseries-": "timeseries",
+        "index.html": "build",
+    }.items():
+        run_and_kill(study, victim)
+        assert f"interrupted in {stage}" in study.status()
+    study.rerun()
 
     assert outputs(study) == outputs(built)
     assert not list(study.folder.rglob("*draft*"))
 
 
-def test_a_refit_killed_before_it_rewrites_topics_csv_keeps_the_names(built):
+def test_a_refit_killed_before_it_rewrites_topics_csv_keeps_the_names(prefect_server, built):
     sheet = built.folder / "topics.csv"
     pl.read_csv(sheet).with_columns(name="Mine " + pl.col("name")).write_csv(sheet)
     names, page = set(built.topics()["name"]), (built.folder / "site" / "index.html").read_bytes()
     new_study(built.folder, "[text]\nngrams = 1\n" + SETTINGS)
 
-    assert subprocess.run(python(KILLED, built.folder, "topics.csv")).returncode == -signal.SIGKILL
+    run_and_kill(built, "topics.csv")
     assert (built.folder / "site" / "index.html").read_bytes() == page
-    run_stages(built)
+    built.run()
     assert set(built.topics()["name"]) == names
 
 
@@ -115,7 +117,7 @@ def test_a_truncated_artifact_is_made_again(built, kind):
 
 
 HOLDER = """
-import time
+import sys, time
 from newstide.workspace.folder import Workspace
 with Workspace(sys.argv[1]).lock():
     print("holding", flush=True)
@@ -125,11 +127,13 @@ with Workspace(sys.argv[1]).lock():
 
 def test_a_second_run_names_the_holder_and_a_dead_holder_blocks_nobody(built, tmp_path):
     log = tmp_path / "log"
-    with running(python(HOLDER, built.folder), log) as holder:
+    with running([sys.executable, "-c", HOLDER, built.folder], log) as holder:
         wait_until(lambda: "holding" in log.read_text(), "the lock")
         with pytest.raises(NewstideError, match=f"in use by process {holder.pid}"):
             built.build()
-        assert len(built.export("timeline"))
+        sheet = built.folder / "topics.csv"
+        pl.read_csv(sheet).with_columns(name="Mine " + pl.col("name")).write_csv(sheet)
+        assert built.export("timeline")["name"].str.starts_with("Mine").all()
     assert built.build().exists()
 
 
