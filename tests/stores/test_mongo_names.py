@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from newstide.errors import NewstideError
 from newstide.stores.mongo_names import FILE, study_name
 
 
@@ -31,6 +32,34 @@ def test_a_backup_that_is_restored_in_place_keeps_the_name(data, tmp_path):
     assert name_of(data.rename(tmp_path / "moved")) == name
 
 
-def test_a_record_without_an_inode_still_opens(data, tmp_path):
-    (data / FILE).write_text(json.dumps({"name": "old", "home": str(tmp_path / "gone" / FILE)}))
+def write_format_1(data, **fields):
+    record = {"format": 1, "name": "old", "home": str(data / FILE), "inode": data.stat().st_ino}
+    (data / FILE).write_text(json.dumps(record | fields))
+
+
+def test_a_format_1_record_tells_a_move_from_a_copy(data, tmp_path):
+    write_format_1(data)
+    copy = shutil.copytree(data, tmp_path / "copy")
+    moved = data.rename(tmp_path / "moved")
+    assert name_of(copy) != "old"
+    assert [name_of(moved), name_of(moved.rename(tmp_path / "again"))] == ["old", "old"]
+
+
+def test_a_format_1_record_that_is_restored_in_place_keeps_the_name(data):
+    write_format_1(data, inode=0)
     assert name_of(data) == "old"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("{", "damaged"),
+        ("[]", "damaged"),
+        ('{"format": 2}', "damaged"),
+        ('{"format": 9}', "Upgrade"),
+    ],
+)
+def test_a_record_that_cannot_be_read_is_refused(data, content, message):
+    (data / FILE).write_text(content)
+    with pytest.raises(NewstideError, match=message):
+        name_of(data)

@@ -1,4 +1,4 @@
-"""What tells one study from another in a bucket that they share."""
+"""A study's id, which keeps it apart from others in a shared bucket, database or job queue."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +18,7 @@ class Identity(BaseModel):
     format: int = FORMAT
     id: str
     copied_from: list[str]  # nearest first
-    inode: int
+    inode: int  # of the data folder; a move keeps it, and a copy does not
 
 
 def identity(data: Path) -> Identity:
