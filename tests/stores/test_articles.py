@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from newstide import Study
-from newstide.errors import NewstideError
+from newstide.errors import NewstideError, OutageError
 from newstide.stores.article_urls import open_articles
 from newstide.stores.articles import ARTICLE, CATALOGUE, complete
 from support.corpus import news
@@ -212,11 +212,30 @@ def test_the_password_may_come_from_the_environment(mongo_url, tmp_path, monkeyp
         client.get_database().command("createUser", "me", pwd=PASSWORD, roles=["readWrite"])
     url = mongo_url.replace("://", "://me@")
     monkeypatch.setenv("NEWSTIDE_MONGODB_PASSWORD", "wrong")
-    with pytest.raises(NewstideError, match="refused the user or the password"):
+    with pytest.raises(NewstideError, match="refused the user or the password") as refusal:
         opened(url, tmp_path).read()
+    assert not isinstance(refusal.value, OutageError)
     monkeypatch.setenv("NEWSTIDE_MONGODB_PASSWORD", PASSWORD)
     opened(url, tmp_path).write(made(["x"]))
     assert ids_of(opened(url, tmp_path)) == ["x"]
+
+
+def test_a_server_that_is_away_or_drops_the_connection_is_an_outage(tmp_path):
+    url = f"mongodb://127.0.0.1:{(port := free_port())}/news"
+    with pytest.raises(OutageError, match="cannot be reached"):
+        opened(f"{url}?serverSelectionTimeoutMS=50", tmp_path).read()
+    with (
+        mongod(tmp_path, port, "--setParameter", "enableTestCommands=1"),
+        pymongo.MongoClient(url) as client,
+    ):
+        store = opened(url, tmp_path)
+        store.write(made(["x"]))
+        drop = {"failCommands": ["find"], "closeConnection": True}
+        client.admin.command("configureFailPoint", "failCommand", mode="alwaysOn", data=drop)
+        with pytest.raises(OutageError):
+            store.read()
+        client.admin.command("configureFailPoint", "failCommand", mode="off")
+        assert ids_of(store) == ["x"]
 
 
 def test_a_server_killed_in_mid_write_loses_nothing(tmp_path):

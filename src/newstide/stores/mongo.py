@@ -20,7 +20,7 @@ from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorCollection, Asyn
 from pymongo import ReplaceOne, errors
 
 from newstide.background import wait_for
-from newstide.errors import NewstideError, refuse_newer
+from newstide.errors import NewstideError, OutageError, refuse_newer
 from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT
 from newstide.stores.mongo_names import FILE, study_name
 
@@ -36,6 +36,7 @@ _DEFAULTS = {"serverSelectionTimeoutMS": 10_000, "socketTimeoutMS": 300_000, "jo
 _BATCH = 10_000
 _PLAIN_CHARACTERS = 1_000_000  # longer strings are compressed, to fit a 16 MiB document
 _DUPLICATE_KEY, _NOT_ALLOWED = 11000, (13, 18)
+_SHUTTING_DOWN = (91, 11600)
 _STORED = pl.Schema({**CATALOGUE, "date": pl.String()})
 _PARTS = ("articles", "texts", "notes")
 
@@ -122,14 +123,14 @@ class MongoArticles:
         try:
             return wait_for(work(*arguments))
         except (errors.PyMongoError, errors.DocumentTooLarge) as error:
-            cause = _cause(error)
+            failure, cause = OutageError if _is_outage(error) else NewstideError, _cause(error)
         # Raised out here, so that no traceback carries the driver's own words.
-        raise NewstideError(f"{self._place} {cause}")
+        raise failure(f"{self._place} {cause}")
 
 
 @cache
 def _connect(url: str, password: str | None, _process: int) -> Database:
-    """One pool a process. The driver's complaints about a URL quote it, so none is passed on."""
+    """Each process has one pool. The driver's errors quote the URL, so none is passed on."""
     options: dict[str, Any] = {
         name: value for name, value in _DEFAULTS.items() if f"{name.lower()}=" not in url.lower()
     }
@@ -152,6 +153,13 @@ def _connect(url: str, password: str | None, _process: int) -> Database:
         "options against mongodb://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, and "
         "percent-encode any of : / ? # @ % in the password and the options."
     )
+
+
+def _is_outage(error: Exception) -> bool:
+    """Whether the server is out of reach, dropped the connection or is shutting down."""
+    if isinstance(error, errors.OperationFailure):
+        return error.code in _SHUTTING_DOWN or error.has_error_label("RetryableWriteError")
+    return isinstance(error, errors.ConnectionFailure)
 
 
 def _cause(error: Exception) -> str:
@@ -198,7 +206,7 @@ async def _find(
     ids: Sequence[str] | None,
     convert: Callable[[list[Document]], pl.DataFrame],
 ) -> list[pl.DataFrame]:
-    """Converted batch by batch, because documents take several times a frame's memory."""
+    """Convert each batch as it comes, because documents take several times a frame's memory."""
     frames = []
     for query in [{}] if ids is None else _among(ids):
         cursor = collection.find(query, batch_size=_BATCH)
