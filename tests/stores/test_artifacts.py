@@ -15,6 +15,7 @@ from newstide import Study
 from newstide.errors import NewstideError
 from newstide.stores.artifact_urls import open_artifacts
 from newstide.stores.artifacts import Artifacts
+from newstide.stores.files import locked_draft, remove_drafts
 from newstide.workspace.folder import Workspace
 from support.aws import Prefix, seaweedfs
 from support.corpus import THEMES
@@ -170,6 +171,35 @@ def test_pruning_keeps_parts_of_parts(place):
         store.make(key, writing(), parts)
     place.open().prune(["c-1", "lost-1"])
     assert place.open().keys() == ["a-1", "b-1", "c-1"]
+
+
+def test_pruning_spares_a_live_writers_draft_and_clears_a_dead_ones(tmp_path):
+    writer = (
+        "import sys, pathlib; from newstide.stores.artifacts import Artifacts\n"
+        "def write(folder): (folder / 'file').touch(); print(flush=True); input(); return {}\n"
+        "Artifacts(pathlib.Path(sys.argv[1])).make(sys.argv[2], write)"
+    )
+    store, pipes = Artifacts(tmp_path), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with (
+        subprocess.Popen([sys.executable, "-c", writer, tmp_path, "live-1"], **pipes) as live,
+        subprocess.Popen([sys.executable, "-c", writer, tmp_path, "dead-1"], **pipes) as dead,
+    ):
+        assert live.stdout.readline() == dead.stdout.readline() == b"\n"
+        dead.kill()
+        dead.wait()
+        store.prune([])
+        live.communicate(b"\n")
+    assert store.exists("live-1")
+    assert [path.name for path in tmp_path.iterdir()] == ["live-1"]
+
+
+def test_the_draft_of_a_file_is_removed_only_if_nobody_is_writing_it(tmp_path):
+    (tmp_path / ".dead.csv.0123abcd.draft").touch()
+    with locked_draft(tmp_path / ".live.csv.0123abcd.draft") as live:
+        live.touch()
+        remove_drafts(tmp_path)
+        assert list(tmp_path.glob("*.draft")) == [live]
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_two_writers_at_once_leave_one_whole_artifact(place):

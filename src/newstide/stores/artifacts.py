@@ -6,15 +6,17 @@ import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 from pydantic_core import to_jsonable_python
 
 from newstide.errors import NewstideError, refuse_newer
+from newstide.stores.files import locked_draft, remove_dead_draft
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+_DRAFT = "draft"
 
 Facts = dict[str, Any]
 MakeKey = Callable[..., str]  # takes what `fingerprint` does
@@ -78,9 +80,12 @@ class Artifacts:
                 self.delete(key)
 
     def prune(self, keep: Iterable[str]) -> None:
-        """Delete all but these artifacts and their parts."""
+        """Delete all but these artifacts and their parts. A draft that is being written stays."""
         for key in set(self.keys()) - self._with_parts(keep):
-            self.delete(key)
+            if kind_of(key) == _DRAFT:
+                remove_dead_draft(self.folder / key)
+            else:
+                self.delete(key)
 
     def _with_parts(self, keys: Iterable[str]) -> set[str]:
         found: set[str] = set()
@@ -95,8 +100,8 @@ class Artifacts:
     def _draft(self, key: str) -> Iterator[Path]:
         """An empty folder that becomes the artifact in one step, unless the block fails."""
         self.folder.mkdir(exist_ok=True)
-        with TemporaryDirectory(prefix="draft-", dir=self.folder) as scratch:
-            draft, target = Path(scratch, key), self.folder / key
+        with locked_draft(self.folder / f"{_DRAFT}-{uuid4().hex}") as draft:
+            target = self.folder / key
             draft.mkdir()
             yield draft
             # One that another writer finished meanwhile stays: someone may be reading it.
@@ -109,13 +114,13 @@ class Artifacts:
                     raise
 
     def _made(self, key: str) -> None:
-        """For a store that keeps a second copy."""
+        """A store that keeps a second copy of each new artifact makes it here."""
 
     def _manifest(self, key: str) -> Facts | None:
         return self._manifest_on_disk(key)
 
     def _manifest_on_disk(self, key: str) -> Facts | None:
-        """None if the artifact is missing, or one of its files is cut short."""
+        """Returns None if the artifact is missing, or one of its files is cut short."""
         folder = self.folder / key
         try:
             manifest: Facts = json.loads((folder / MANIFEST).read_bytes())

@@ -1,8 +1,13 @@
 """Writing to disk without harming what is already there."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
+
+from filelock import FileLock, Timeout
 
 from newstide.errors import NewstideError
 
@@ -12,21 +17,41 @@ MARKER = ".newstide"
 def write_atomically(path: Path, content: bytes) -> None:
     """A crash or a full disk leaves the old file whole."""
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")
-    try:
+    path.parent.stat()  # a missing folder is an error; taking the lock would create it
+    with locked_draft(path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")) as draft:
         with draft.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+
+
+@contextmanager
+def locked_draft(draft: Path) -> Iterator[Path]:
+    """Mark a file or folder as being written, and afterwards delete what is left of it."""
+    lock = draft.with_name(f"{draft.name}.lock")
+    held = FileLock(lock, timeout=0).acquire()
+    try:
+        with held:
+            yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        else:
+            draft.unlink(missing_ok=True)
+        lock.unlink(missing_ok=True)
+
+
+def remove_dead_draft(draft: Path) -> None:
+    """Delete a draft unless it is being written. The system frees a dead writer's lock."""
+    with suppress(Timeout), locked_draft(draft):
+        pass
 
 
 def remove_drafts(folder: Path) -> None:
     """Delete what a crash in `write_atomically` left behind."""
     for draft in folder.glob(".*.????????.draft"):
-        draft.unlink(missing_ok=True)
+        remove_dead_draft(draft)
 
 
 def refuse_foreign(folder: Path) -> None:
