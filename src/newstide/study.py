@@ -1,4 +1,4 @@
-"""The one door to a study, for Python and for the command line. Every check is behind it."""
+"""The interface to a study, which the command line uses too, so both make the same checks."""
 
 import logging
 import shlex
@@ -292,7 +292,7 @@ class Study:
 
     @property
     def _workspace(self) -> Workspace:
-        """Opened anew each time, so that an edit to study.toml counts."""
+        """The study is opened anew each time, so that an edit to study.toml counts."""
         return Workspace(self.folder)
 
     def _page(self, flow: str, **parameters: Any) -> Path | None:

@@ -1,4 +1,4 @@
-"""Articles in, tables out."""
+"""Import articles, and export tables."""
 
 from pathlib import Path
 from typing import Annotated, Any

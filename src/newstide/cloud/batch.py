@@ -64,7 +64,7 @@ class BatchQueue:
         return bool(self._known)
 
     def _jobs(self) -> list[Job]:
-        """Newest first. AWS remembers a finished job for about a week."""
+        """List the study's jobs, newest first. AWS remembers a finished one for about a week."""
         with explained("list the AWS Batch jobs", _SETTINGS):
             pages = self._batch.get_paginator("list_jobs").paginate(
                 jobQueue=self._compute.queue,
@@ -106,7 +106,7 @@ class BatchQueue:
         return id_
 
     def _follow(self, id_: str, on_poll: Callable[[], None]) -> tuple[Job, str | None]:
-        """The finished job, and the worker's own account of its failure."""
+        """Wait for the job to finish. Returns it, and the worker's error message if it failed."""
         tail, pause, began = _LogTail(), 0.25, time.monotonic()
         unlisted: Job = {"jobId": id_, "status": "SUBMITTED"}
         while True:

@@ -25,7 +25,7 @@ class S3Object:
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order. After a failure or Ctrl-C, work that has not begun is dropped."""
+    """Yields the results in order. After a failure or Ctrl-C, work not yet begun is dropped."""
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         yield from pool.map(work, items)
 
@@ -70,7 +70,7 @@ class Bucket:
         return S3Object(reply["ETag"], headers.get("Metadata", {}), content)
 
     def upload(self, name: str, path: Path) -> None:
-        """In parts if the file is large."""
+        """A large file is uploaded in parts."""
         with self._explained("write to"):
             try:
                 self._s3.upload_file(str(path), **self._at(name))

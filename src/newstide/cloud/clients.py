@@ -58,7 +58,7 @@ def client(service: str) -> Any:
 
 @cache
 def _service_models() -> Any:
-    """Reading these is most of the time that a new client takes."""
+    """Clients share one loader, because reading service models is most of their start-up time."""
     return create_loader()
 
 

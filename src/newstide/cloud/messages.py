@@ -13,7 +13,7 @@ _MARK = "newstide"
 
 
 def send(kind: str, *values: Any) -> None:
-    """`log` (level, text), `progress` (stage, done, total) or `end` (the failure, or None)."""
+    """Send `log` (level, text), `progress` (stage, done, total) or `end` (a failure or None)."""
     print(json.dumps({_MARK: kind, "values": values}), flush=True)
 
 

@@ -24,7 +24,7 @@ SIZES = (Size(4, 8), Size(4, 16), Size(4, 30), Size(8, 60), Size(16, 120), Size(
 
 
 def memory_gib(articles: int, words: int, ngrams: int, terms: int, topics: int) -> float:
-    """The worker's peak with room to spare: the larger of counting n-grams and factorising."""
+    """Estimate the worker's peak memory, which comes in counting n-grams or in factorising."""
     counting = words * (16 + 8 * ngrams)
     factorising = 24 * words + 24 * (articles + terms) * (topics + 16)
     return 1 + max(counting, factorising) / 2**30

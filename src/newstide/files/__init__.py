@@ -1,1 +1,1 @@
-"""From files to rows."""
+"""Reading users' files as rows, and writing tables as files."""

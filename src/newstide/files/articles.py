@@ -18,6 +18,7 @@ from newstide.files.options import ImportOptions
 from newstide.files.tables import Table, column_of_values, name_columns, plain_name, read_table
 from newstide.files.urls import canonical_url
 from newstide.stores.articles import complete, digest
+from newstide.stores.exclusions import Reason, Rejection
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ _NO_DATE = r"(?i)^(?:|n/?a|nan|nat|null|none|unknown|undated|-)$"
 @dataclass(frozen=True)
 class Incoming:
     articles: pl.DataFrame  # ARTICLE, and `where` each one stands
-    rejected: list[tuple[str, str]]  # where, reason
+    rejected: list[Rejection]
 
 
 def read_articles(path: Path, options: ImportOptions) -> Incoming:
@@ -75,7 +76,7 @@ def articles_of(table: Table, file_name: str, options: ImportOptions) -> Incomin
             "Name it with --text-column."
         )
     _warn_of_missing(named, table, file_name)
-    columns = {name: _gathered(name, table.rows, named) for name in named}
+    columns = {name: _field_column(name, table.rows, named) for name in named}
     fields = [_field(name, column) for name, column in columns.items() if name != "date"]
     given = pl.DataFrame(fields).with_columns(origin=pl.lit("import"))
     if "date" in named:
@@ -91,7 +92,8 @@ def articles_of(table: Table, file_name: str, options: ImportOptions) -> Incomin
         .then(pl.lit("no text")),
     )
     rejected = [(f"{file_name}, {place}", reason) for place, reason in table.rejected]
-    rejected += articles.drop_nulls("reason").select("where", "reason").rows()
+    unusable = articles.drop_nulls("reason").select("where", "reason")
+    rejected += [(where, Reason(cause)) for where, cause in unusable.iter_rows()]
     return Incoming(_with_ids(articles.filter(pl.col("reason").is_null()).drop("reason")), rejected)
 
 
@@ -105,8 +107,8 @@ def _warn_of_missing(named: Mapping[str, str], table: Table, file_name: str) -> 
             )
 
 
-def _gathered(name: str, rows: pl.DataFrame, named: Mapping[str, str]) -> pl.Series:
-    """A field's column. Sheets and JSON records of one file may each have their own name for it."""
+def _field_column(name: str, rows: pl.DataFrame, named: Mapping[str, str]) -> pl.Series:
+    """Join the columns that hold one field, as sheets and JSON records may differ in its name."""
     column = rows[named[name]]
     if column.dtype.is_nested() and column.dtype != pl.List(pl.String):
         column = column_of_values(column.to_list()).alias(column.name)
@@ -150,7 +152,7 @@ def _field(name: str, column: pl.Series) -> pl.Series:
 
 
 def _split_tags(cell: str | None) -> list[str] | None:
-    """From "a; b", "a, b", or a list as JSON or Python prints it."""
+    """Read tags from "a; b", "a, b", or a list as JSON or Python prints it."""
     if cell and cell.startswith("["):
         quoted = re.findall(r"""("(?:[^"\\]|\\.)*")|'([^']*)'""", cell)
         tags = [json.loads(double, strict=False) if double else single for double, single in quoted]

@@ -22,7 +22,7 @@ Reading = tuple[date | None, str | None]  # the first day, and "month" or "year"
 
 
 def read_dates(column: pl.Series, date_format: str | None = None) -> pl.DataFrame:
-    """`date` and `precision`. `date_format` is "dmy", "mdy" or a pattern such as "%d/%m/%Y"."""
+    """Returns `date` and `precision`. `date_format` is "dmy", "mdy" or a pattern for strptime."""
     if date_format and date_format not in _ORDERS and "%" not in date_format:
         raise NewstideError("--date-format takes dmy, mdy, or a pattern such as %d/%m/%Y.")
     if column.dtype.is_temporal():
@@ -91,7 +91,7 @@ def _read(value: str, day_first: bool) -> Reading:
 
 def _read_written(value: str, day_first: bool) -> Reading:
     numeric = _DAY_AND_MONTH.match(value)
-    # What differs under two defaults was not written.
+    # A part of the date that changes with the default is missing from the value.
     early, late = (
         parser.parse(value[:100], default=default, dayfirst=day_first and bool(numeric)).date()
         for default in (datetime(1904, 1, 1), datetime(1908, 3, 15))

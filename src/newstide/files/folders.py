@@ -5,6 +5,7 @@ from pathlib import Path
 
 from newstide.errors import NewstideError
 from newstide.files.tables import Table, file_kind, from_records, read_bytes, read_text
+from newstide.stores.exclusions import Reason
 
 MAX_FILE_BYTES = 20 * 2**20
 _DAY = re.compile(r"(?<!\d)((?:1[6-9]|20)\d\d)[-_/.]?(0[1-9]|1[0-2])[-_/.]?([0-3]\d)(?!\d)")
@@ -19,7 +20,7 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
             try:
                 records.append((place, _article(path, place, encoding)))
             except NewstideError as error:
-                rejected.append((place, f"unreadable: {str(error).replace(str(path), 'it')}"))
+                rejected.append((place, Reason("unreadable", str(error).replace(str(path), "it"))))
     table = from_records(records)
     return Table(table.rows, table.places, rejected)
 

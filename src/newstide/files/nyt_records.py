@@ -57,7 +57,7 @@ def headline(record: Record) -> str | None:
 
 
 def descriptions(record: Record) -> list[str]:
-    """Those that the record has, the best first."""
+    """Returns the record's abstract, lead paragraph and snippet, where it has them."""
     texts = (_text(record.get(name)) for name in ("abstract", "lead_paragraph", "snippet"))
     return [text for text in texts if text]
 
@@ -87,7 +87,7 @@ def _article(record: Record) -> dict[str, Any]:
 
 
 def _text(value: object) -> str | None:
-    """Older records carry entities, and snippets mark the words that matched."""
+    """Strip the HTML entities of older records, and the tags around the words that matched."""
     if not isinstance(value, str):
         return None
     plain = html.unescape(re.sub(r"</?(?:strong|em|b|i|p|br)\s*/?>", "", value))

@@ -1,4 +1,4 @@
-"""Options for a file that does not explain itself."""
+"""The options of an import, for what cannot be told from the file itself."""
 
 from typing import Literal
 

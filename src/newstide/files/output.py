@@ -21,7 +21,7 @@ class Format(StrEnum):
 
 
 def printable(text: str) -> str:
-    """Without the control characters by which a headline could command the terminal."""
+    """Blank out control characters, which a terminal would obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
@@ -37,7 +37,7 @@ def render(table: "pl.DataFrame", format: Format) -> bytes:
 
 
 def _aligned(table: "pl.DataFrame") -> str:
-    """One line a row, so that `grep` works."""
+    """Each row takes one line, so that `grep` works."""
     rows = [table.columns, *([_cell(value) for value in row] for row in table.iter_rows())]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -18,6 +18,7 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.files.spreadsheet import unmark_formulas
+from newstide.stores.exclusions import Reason, Rejection
 
 MAX_UNPACKED_BYTES = 2**30
 _HEADER_WITHIN_LINES = 50
@@ -31,7 +32,7 @@ class Table:
 
     rows: pl.DataFrame
     places: list[str]
-    rejected: list[tuple[str, str]] = field(default_factory=list)  # place, reason
+    rejected: list[Rejection] = field(default_factory=list)
 
 
 def plain_name(header: str) -> str:
@@ -215,9 +216,8 @@ def _from_grid(grid: Iterator[tuple[str, list[str]]], names: set[str]) -> Table:
         if not any(map(str.strip, cells)) or cells[: len(header)] == repeated:
             continue
         if len(cells) < len(header) or any(map(str.strip, cells[len(header) :])):
-            rejected.append(
-                (place, f"wrong number of fields: {len(cells)}, where the header has {len(header)}")
-            )
+            found = f"{len(cells)}, where the header has {len(header)}"
+            rejected.append((place, Reason("wrong number of fields", found)))
         else:
             rows.append(cells[: len(header)])
             places.append(place)
@@ -273,14 +273,14 @@ def from_records(records: Iterable[tuple[str, Any]]) -> Table:
             rows.append(record)
             places.append(place)
         else:
-            rejected.append((place, "not a JSON object"))
+            rejected.append((place, Reason("not a JSON object")))
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: column_of_values([row.get(name) for row in rows]) for name in names}
     return Table(pl.DataFrame(columns), places, rejected)
 
 
 def column_of_values(values: Sequence[Any]) -> pl.Series:
-    """Text, or lists of text if any value is a list."""
+    """Returns a column of text, or of lists of text if any value is a list."""
     if not any(isinstance(value, list) for value in values):
         return pl.Series([_cell_text(value) for value in values], dtype=pl.String)
     lists = (value if isinstance(value, list) else [value] for value in values)

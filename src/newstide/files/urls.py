@@ -1,4 +1,4 @@
-"""When two addresses name one page."""
+"""One spelling for all the addresses of a page."""
 
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -6,7 +6,7 @@ _TRACKING = ("utm_", "fbclid", "gclid", "smid", "smtyp", "pagewanted", "_r")
 
 
 def canonical_url(url: str) -> str:
-    """Without scheme, "www.", fragment, final slash or tracking parameters."""
+    """Returns the address without scheme, "www.", fragment, final slash or tracking parameters."""
     try:
         parts = urlsplit(url if "//" in url else f"//{url}")
     except ValueError:

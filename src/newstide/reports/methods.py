@@ -7,7 +7,7 @@ import polars as pl
 
 from newstide.crawl.coverage import coverage
 from newstide.models.protocol import topic_model
-from newstide.stages.importing import EXCLUSIONS
+from newstide.stores.exclusions import read_exclusions
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import installed_versions
 from newstide.workspace.series import Series
@@ -24,14 +24,9 @@ _TEXTS = {
 
 
 def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
-    """Plain JSON values, with no path, key or address of a server among them."""
+    """Returns plain JSON values, with no path, key or address of a server among them."""
     selection, model, articles = series.scores.selection.facts, series.scores.model, series.articles
-    # What follows a colon names a row or an id.
-    at_import = Counter(
-        reason.partition(":")[0]
-        for rows in workspace.articles.notes(EXCLUSIONS).values()
-        for _, reason in rows
-    )
+    at_import = Counter(read_exclusions(workspace.articles)["cause"])
     sources = (
         articles["source"]
         .fill_null("(not given)")

@@ -1,4 +1,4 @@
-"""The import stage: files into the article store, all of them or none."""
+"""The import stage: it stores the articles of all the files given, or of none."""
 
 import logging
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from newstide.files.options import ImportOptions
 from newstide.files.urls import canonical_url
 from newstide.progress import tracked
 from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore
+from newstide.stores.exclusions import Reason, Rejection, write_exclusions
 from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
-EXCLUSIONS = "import-exclusions"
 _DERIVED_ID = "^[0-9a-f]{20}$"
 _COMPARED = ["digest" if name == "text" else name for name in HEADERS if name != "id"]
 
@@ -38,17 +38,17 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
         incoming = pl.concat(
             file.articles.with_columns(file=pl.lit(key)) for key, file in files.items()
         )
-        rows = _settle(_joined_to_crawled(_completing(incoming, known), known), known, on_conflict)
-        accepted = rows.filter(pl.col("reason").is_null())
+        rows = _resolve_conflicts(
+            _joined_to_crawled(_with_earlier_ids(incoming, known), known), known, on_conflict
+        )
+        accepted = rows.filter(pl.col("cause").is_null())
         new = accepted.filter(~pl.col("stored"))
         updated = _updated(accepted.filter("stored", "adds"), store)
         store.write(pl.concat([new.select(ARTICLE.names()), updated]))
         left_out = {
-            key: file.rejected
-            + rows.filter(file=key).drop_nulls("reason").select("where", "reason").rows()
-            for key, file in files.items()
+            key: file.rejected + _rejections(rows.filter(file=key)) for key, file in files.items()
         }
-        store.write_notes(EXCLUSIONS, {key: found or None for key, found in left_out.items()})
+        write_exclusions(store, left_out)
     counts = {
         "updated": len(updated),
         "already there": len(accepted) - len(new) - len(updated),
@@ -59,7 +59,12 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
     return len(new)
 
 
-def _completing(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+def _rejections(rows: pl.DataFrame) -> list[Rejection]:
+    left_out = rows.drop_nulls("cause").select("where", "cause", "detail")
+    return [(where, Reason(cause, detail)) for where, cause, detail in left_out.iter_rows()]
+
+
+def _with_earlier_ids(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """A file imported again with --date-column or --text-column completes its articles."""
     if known.is_empty() or not incoming["id"].str.contains(_DERIVED_ID).any():
         return incoming
@@ -96,8 +101,10 @@ def _joined_to_crawled(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFr
     ).drop("address", "target")
 
 
-def _settle(incoming: pl.DataFrame, known: pl.DataFrame, on_conflict: str) -> pl.DataFrame:
-    """Say of each row whether it is `stored`, `adds` to what is, or has a `reason` to stay out."""
+def _resolve_conflicts(
+    incoming: pl.DataFrame, known: pl.DataFrame, on_conflict: str
+) -> pl.DataFrame:
+    """Say of each row whether it is `stored`, `adds` to what is, or has a `cause` to stay out."""
     held = known.select("id", pl.col(_COMPARED).name.suffix("_held"), stored=True)
     rows = incoming.join(held, "id", "left", maintain_order="left")
     fields = [(pl.col(name), pl.col(f"{name}_held")) for name in _COMPARED]
@@ -122,13 +129,19 @@ def _settle(incoming: pl.DataFrame, known: pl.DataFrame, on_conflict: str) -> pl
         )
     if on_conflict == "keep-both":
         renamed = pl.when(clash).then(pl.col("id") + "~" + content_id()).otherwise("id")
-        return _settle(rows.with_columns(id=renamed).select(incoming.columns), known, "skip")
+        return _resolve_conflicts(
+            rows.with_columns(id=renamed).select(incoming.columns), known, "skip"
+        )
     lost = pl.col("outvoted") if on_conflict == "replace" else clash
     return rows.with_columns(
-        reason=pl.when(lost)
-        .then(pl.format("same id as another article: {}", "id"))
+        cause=pl.when(lost)
+        .then(pl.lit("same id as another article"))
         .when("repeated")
-        .then(pl.format("duplicate row: repeats {}", pl.first("where").over("id", "content")))
+        .then(pl.lit("duplicate row")),
+        detail=pl.when(lost)
+        .then("id")
+        .when("repeated")
+        .then("repeats " + pl.first("where").over("id", "content")),
     )
 
 

@@ -33,7 +33,10 @@ CATALOGUE = pl.Schema({name: kind for name, kind in ARTICLE.items() if name != "
 
 class ArticleStore(Protocol):
     def read(self, ids: Sequence[str] | None = None, with_text: bool = False) -> pl.DataFrame:
-        """All articles, or those of `ids` that exist, in any order: ARTICLE or CATALOGUE."""
+        """Returns all articles, or those of `ids` that exist, in any order.
+
+        The columns are ARTICLE's `with_text`, and CATALOGUE's without.
+        """
 
     def write(self, articles: pl.DataFrame) -> None:
         """Add or replace whole articles, as `complete` returns them."""
@@ -64,7 +67,7 @@ def complete(given: pl.DataFrame) -> pl.DataFrame:
 
 
 def _word_counts(texts: pl.Series) -> pl.Series:
-    """As `len(text.split())`, without making the words."""
+    """Count words as `len(text.split())` does, without building the list of words."""
     counts = []
     for text in texts.fill_null("").str.replace_all(r"[\s--\x00-\x7f]", " ").cast(pl.Binary):
         solid = np.frombuffer(b" " + text, np.uint8) > ord(" ")

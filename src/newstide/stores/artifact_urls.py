@@ -19,7 +19,7 @@ def open_artifacts(url: str | None, data: Path) -> Artifacts:
 
 
 def shared(artifacts: Artifacts, setting: str) -> S3Artifacts:
-    """The store as other machines can use it, which the [compute] `setting` needs."""
+    """Returns the S3 store, or says that this `setting` under [compute] needs one."""
     if isinstance(artifacts, S3Artifacts):
         return artifacts
     raise NewstideError(

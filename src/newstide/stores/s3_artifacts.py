@@ -56,7 +56,7 @@ class S3Artifacts(Artifacts):
         return self._manifest_on_disk(key) if found else None
 
     def _tombstone(self, key: str) -> Path:
-        """Keeps a deleted artifact from coming back from an original."""
+        """While this file exists, the deleted artifact is not downloaded from an original."""
         return self.folder / f"{key}.deleted"
 
     def _upload(self, keys: Iterable[str], stored: dict[str, int]) -> None:
@@ -76,7 +76,7 @@ class S3Artifacts(Artifacts):
             list(in_parallel(lambda name: bucket.upload(name, self.folder / name), names))
 
     def _download(self, bucket: "Bucket", key: str) -> bool:
-        """False if the artifact is missing there, or one of its files is cut short."""
+        """Returns False if the artifact is missing there, or one of its files is cut short."""
         from newstide.cloud.bucket import in_parallel
 
         stored = bucket.get(f"{key}/{MANIFEST}")

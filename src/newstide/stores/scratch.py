@@ -9,9 +9,9 @@ from newstide.stores.artifacts import Artifacts, Facts
 
 
 class ScratchArtifacts(Artifacts):
-    """Reads the study's artifacts, and makes new ones in a folder that ends with this object.
+    """Reads the study's artifacts, and makes new ones in a temporary folder.
 
-    In the study's own folder, a run that is going on could prune them half-written.
+    In the study's own folder, a run that is going on could prune them while they are read.
     """
 
     def __init__(self, study: Artifacts) -> None:
