@@ -9,7 +9,7 @@ import numpy as np
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.kernels import kernel
 from newstide.numeric.products import add_combination, gram, sparse_dot
-from newstide.numeric.simd import add_row, padded
+from newstide.numeric.simd import LANES, add, load, multiply, padded, store
 from newstide.numeric.threads import blocks, serial_blas, thread_map
 
 _EXACT_SWEEPS, _EXACT_TOLERANCE = 2000, 1e-6
@@ -66,7 +66,9 @@ def descend_rows(W: Floats, G: Floats, B: Floats, sweeps: int, tolerance: float)
                 step = max(slope[0, j] * inverse[j], -W[i, j])
                 if step != 0:
                     W[i, j] += step
-                    add_row(slope, 0, G, j, -step)
+                    for at in range(0, G.shape[1], LANES):
+                        change = multiply(load(G, j, at), -step)
+                        store(slope, 0, at, add(load(slope, 0, at), change))
                     largest = max(largest, abs(step))
             if sweep == 0:
                 first = largest

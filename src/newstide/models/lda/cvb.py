@@ -10,19 +10,19 @@ import numpy as np
 
 from newstide.numeric.arrays import Floats, Ints
 from newstide.numeric.kernels import kernel
-from newstide.numeric.lanes import (
+from newstide.numeric.products import add_combination
+from newstide.numeric.simd import (
+    LANES,
     add,
-    larger,
+    broadcast,
     load,
+    maximum,
     multiply,
     prefetch,
-    spread,
     store,
     subtract,
-    total,
+    sum_lanes,
 )
-from newstide.numeric.products import add_combination
-from newstide.numeric.simd import LANES
 
 _GROUP = 16
 SCRATCH_ROWS = _GROUP + 1
@@ -33,10 +33,10 @@ _FOLD_STEPS, _FOLD_TOLERANCE = 200, 3e-4
 
 @kernel
 def dot(left: Floats, row: int, right: Floats, other_row: int) -> Any:
-    sums = spread(0)
+    sums = broadcast(0)
     for j in range(0, left.shape[1], LANES):
         sums = add(sums, multiply(load(left, row, j), load(right, other_row, j)))
-    return total(sums)
+    return sum_lanes(sums)
 
 
 @kernel
@@ -61,24 +61,24 @@ def recount(
     for row in range(len(own)):
         for j in range(0, width, LANES):
             store(scratch, _SCALED, j, multiply(load(own, row, j), load(topics, INVERSE_SIZE, j)))
-            store(out, row, j, spread(0))
+            store(out, row, j, broadcast(0))
         for first in range(starts[row], starts[row + 1], _GROUP):
             size = min(_GROUP, starts[row + 1] - first)
             for at in range(size):
                 scales[at] = np.float32(1) / dot(scratch, _SCALED, other, picks[first + at])
             for at in range(size):
-                pick, sums, scale = picks[first + at], spread(0), spread(scales[at])
+                pick, sums, scale = picks[first + at], broadcast(0), broadcast(scales[at])
                 coming = picks[min(first + at + _GROUP, len(picks) - 1)]
                 for j in range(0, width, LANES):
                     prefetch(other, coming, j)
                     theirs = load(other, pick, j)
                     itself = multiply(multiply(load(scratch, _SCALED, j), theirs), scale)
-                    mine = larger(subtract(load(own, row, j), itself), load(topics, OWN_PRIOR, j))
-                    theirs = larger(subtract(theirs, itself), load(topics, OTHER_PRIOR, j))
+                    mine = maximum(subtract(load(own, row, j), itself), load(topics, OWN_PRIOR, j))
+                    theirs = maximum(subtract(theirs, itself), load(topics, OTHER_PRIOR, j))
                     shares = multiply(multiply(mine, load(topics, INVERSE_SIZE, j)), theirs)
                     store(scratch, at, j, shares)
                     sums = add(sums, shares)
-                scales[at] = counts[first + at] / total(sums)
+                scales[at] = counts[first + at] / sum_lanes(sums)
             add_combination(out, row, scratch, order[:size], scales[:size], 0, width)
 
 
@@ -87,16 +87,18 @@ def look_ahead(new: Floats, counts: Floats, ahead: Floats, prior: Floats, moment
     """Take the new counts, and go on past them. Returns how many tokens changed topic."""
     moved = 0.0
     for row in range(len(new)):
-        changes = spread(0)
+        changes = broadcast(0)
         for j in range(0, new.shape[1], LANES):
             # The floor keeps products clear of denormal numbers, which are slow.
-            now = larger(load(new, row, j), spread(1e-12))
+            now = maximum(load(new, row, j), broadcast(1e-12))
             step = subtract(now, load(counts, row, j))
-            beyond = larger(add(now, multiply(step, spread(momentum))), multiply(now, spread(0.3)))
+            beyond = maximum(
+                add(now, multiply(step, broadcast(momentum))), multiply(now, broadcast(0.3))
+            )
             store(counts, row, j, now)
             store(ahead, row, j, add(beyond, load(prior, OWN_PRIOR, j)))
-            changes = add(changes, larger(step, spread(0)))
-        moved += total(changes)
+            changes = add(changes, maximum(step, broadcast(0)))
+        moved += sum_lanes(changes)
     return moved
 
 
@@ -118,16 +120,16 @@ def fold_in(
             for j in range(0, width, LANES):
                 mixture = add(load(out, row, j), load(topics, OWN_PRIOR, j))
                 store(scaled, 0, j, multiply(mixture, load(topics, INVERSE_SIZE, j)))
-                store(pull, 0, j, spread(0))
+                store(pull, 0, j, broadcast(0))
             for at in range(len(terms)):
                 scales[at] = uses[at] / dot(scaled, 0, basis, terms[at])
             add_combination(pull, 0, basis, terms, scales, 0, width)
-            changes = spread(0)
+            changes = broadcast(0)
             for j in range(0, width, LANES):
                 new = multiply(load(scaled, 0, j), load(pull, 0, j))
-                changes = add(changes, larger(subtract(new, load(out, row, j)), spread(0)))
+                changes = add(changes, maximum(subtract(new, load(out, row, j)), broadcast(0)))
                 store(out, row, j, new)
-            if total(changes) <= _FOLD_TOLERANCE * tokens:
+            if sum_lanes(changes) <= _FOLD_TOLERANCE * tokens:
                 break
 
 

@@ -1,11 +1,22 @@
 """One extrapolated HALS step for a block of a factor's rows."""
 
+from typing import Any
+
 import numpy as np
 
 from newstide.numeric.arrays import Floats, Ints
 from newstide.numeric.kernels import kernel, summing_kernel
 from newstide.numeric.nnls import inverse_diagonal
-from newstide.numeric.simd import TILE, sweep_tile
+from newstide.numeric.simd import (
+    TILE,
+    add,
+    add_unfused,
+    load_tile,
+    maximum,
+    multiply,
+    store,
+    subtract,
+)
 
 
 @kernel
@@ -43,6 +54,43 @@ def step(
                 now[j] = max(new + momentum * (new - last[j]), np.float32(0))
                 last[j] = new
     return total
+
+
+@kernel
+def sweep_tile(W: Floats, B: Floats, G: Floats, inverse: Floats, k: int) -> None:
+    """Make one sweep of coordinate descent for TILE problems at once, one in each lane.
+
+    W and B are (padded k, TILE). For each j in turn, with slope = B[j] - G[j] @ W,
+    W[j] becomes max(0, W[j] + slope * inverse[j]), and B[j] the fall in squared error.
+    Coordinates are taken four at a time, because independent sums keep the processor busy.
+    """
+
+    def update(j: int, slope: Any) -> Any:
+        old = load_tile(W, j, 0)
+        new = maximum(add_unfused(old, multiply(slope, inverse[j])), 0)
+        change = subtract(new, old)
+        store(W, j, 0, new)
+        store(B, j, 0, multiply(change, add(slope, subtract(slope, multiply(change, G[j, j])))))
+        return change
+
+    for j in range(0, k, 4):
+        a, b = load_tile(B, j, 0), load_tile(B, j + 1, 0)
+        c, d = load_tile(B, j + 2, 0), load_tile(B, j + 3, 0)
+        for i in range(k):
+            w = load_tile(W, i, 0)
+            a = subtract(a, multiply(w, G[j, i]))
+            b = subtract(b, multiply(w, G[j + 1, i]))
+            c = subtract(c, multiply(w, G[j + 2, i]))
+            d = subtract(d, multiply(w, G[j + 3, i]))
+        change = update(j, a)
+        b = subtract(b, multiply(change, G[j + 1, j]))
+        c = subtract(c, multiply(change, G[j + 2, j]))
+        d = subtract(d, multiply(change, G[j + 3, j]))
+        change = update(j + 1, b)
+        c = subtract(c, multiply(change, G[j + 2, j + 1]))
+        d = subtract(d, multiply(change, G[j + 3, j + 1]))
+        change = update(j + 2, c)
+        update(j + 3, subtract(d, multiply(change, G[j + 3, j + 2])))
 
 
 @summing_kernel
