@@ -16,7 +16,7 @@ import pytest
 
 from newstide.extraction.markup import MAX_PAGE_BYTES
 from newstide.fetch import polite
-from newstide.fetch.hosts import PATIENCE, REST_SECONDS, retry_after
+from newstide.fetch.hosts import COOLDOWN_SECONDS, MAX_IN_A_ROW, retry_after
 from newstide.fetch.pages import extract_shard
 from newstide.stages.fetch import fetch, unfetched
 from newstide.stores.articles import complete
@@ -165,7 +165,7 @@ def test_retries_after_the_time_that_the_host_names(site, listed):
 def test_reads_retry_after_in_either_form():
     soon = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     assert retry_after(soon) == pytest.approx(3600, abs=120)
-    assert list(map(retry_after, ["7", "9" * 400, "-1", ""])) == [7, REST_SECONDS, None, None]
+    assert list(map(retry_after, ["7", "9" * 400, "-1", ""])) == [7, COOLDOWN_SECONDS, None, None]
 
 
 def test_a_long_retry_after_outlasts_the_run(site, listed):
@@ -179,19 +179,47 @@ def test_a_long_retry_after_outlasts_the_run(site, listed):
 def test_stops_asking_a_host_that_keeps_refusing(site, listed, refusal, monkeypatch):
     with serving_pages() as friendly:
         study = listed(numbered(site, 30, refusal) + numbered(friendly, 2))
-        assert study.fetch() == {"blocked": PATIENCE, "postponed": 30 - PATIENCE, "fetched": 2}
+        assert study.fetch() == {
+            "blocked": MAX_IN_A_ROW,
+            "postponed": 30 - MAX_IN_A_ROW,
+            "fetched": 2,
+        }
     assert study.fetch() == {}
-    assert len(site.asked) == PATIENCE
+    assert len(site.asked) == MAX_IN_A_ROW
     numbered(site, 30)
-    later = time.time() + REST_SECONDS + 1
+    later = time.time() + COOLDOWN_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
-    assert study.fetch() == {"fetched": 30 - PATIENCE}
-    assert study.fetch(retry=True) == {"fetched": PATIENCE}
+    assert study.fetch() == {"fetched": 30 - MAX_IN_A_ROW}
+    assert study.fetch(retry=True) == {"fetched": MAX_IN_A_ROW}
+
+
+def test_a_cooldown_holds_for_notes_that_name_no_host(site, listed, monkeypatch):
+    study = listed(numbered(site, 8, Reply(status=403)))
+    study.fetch()
+    store = study.workspace.articles
+    notes = store.notes("fetch-outcomes")
+    assert sum(bool(note.pop("host", None)) for note in notes.values()) == 8 - MAX_IN_A_ROW
+    store.write_notes("fetch-outcomes", notes)
+    assert list(store.notes("fetch-rests")) == [site.url("/").split("/")[2]]
+    assert study.fetch() == {}
+    numbered(site, 8)
+    later = time.time() + COOLDOWN_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert study.fetch() == {"fetched": 8 - MAX_IN_A_ROW}
+
+
+def test_a_page_waits_for_the_cooldown_of_the_host_that_it_redirects_to(site, listed):
+    with serving_pages() as refusing:
+        targets = numbered(refusing, 8, Reply(status=403))
+        moved = [Reply(status=302, headers={"Location": target}) for target in targets]
+        study = listed([site.add(f"/{n}", reply) for n, reply in enumerate(moved)])
+        assert study.fetch() == {"blocked": MAX_IN_A_ROW, "postponed": 8 - MAX_IN_A_ROW}
+        assert (study.fetch(), len(site.asked)) == ({}, 8)
 
 
 def test_a_host_that_is_down_is_left_until_the_next_run(site, listed):
     study = listed(numbered(site, 20, Reply(status=503)))
-    assert study.fetch() == {"failed": PATIENCE, "postponed": 20 - PATIENCE}
+    assert study.fetch() == {"failed": MAX_IN_A_ROW, "postponed": 20 - MAX_IN_A_ROW}
     numbered(site, 20)
     assert study.fetch() == {"fetched": 20}
 
@@ -269,14 +297,14 @@ def test_the_wayback_machine_is_asked_only_after_opting_in(site, listed):
         assert study.fetch() == {}
     assert study.texts == [None] * 8 + [TEXT, None]
     assert study.reasons[8] == "from the Wayback Machine"
-    assert len(site.asked) == PATIENCE
+    assert len(site.asked) == MAX_IN_A_ROW
 
 
 def test_a_site_that_was_down_is_asked_again_for_what_the_archive_lacks(site, listed):
     with serving_pages() as archive:
         urls = numbered(site, 8, Reply(status=503))
         study = listed(urls, wayback=True, wayback_url=archive.url(""))
-        assert study.fetch() == {"failed": PATIENCE, "postponed": 8 - PATIENCE}
+        assert study.fetch() == {"failed": MAX_IN_A_ROW, "postponed": 8 - MAX_IN_A_ROW}
         numbered(site, 8)
         assert study.fetch() == {"fetched": 8}
 
@@ -347,7 +375,7 @@ def test_a_refused_crawl_is_modelled_on_abstracts_until_licensed_text_comes(site
     study = new_study(tmp_path, SETTINGS + FETCH_SETTINGS)
     workspace = Workspace(tmp_path)
     workspace.articles.write(complete(crawled))
-    assert fetch(workspace) == {"blocked": PATIENCE, "postponed": len(news) - PATIENCE}
+    assert fetch(workspace) == {"blocked": MAX_IN_A_ROW, "postponed": len(news) - MAX_IN_A_ROW}
     assert run_stages(study).exists()
     assert workspace.artifacts.facts(workspace.latest("select"))["text_kind"] == "abstract"
 

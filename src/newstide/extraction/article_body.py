@@ -95,7 +95,7 @@ def _core(page: Outline, worth: Sequence[float], title: str | None, description:
 
 
 def _headline(page: Outline, title: str | None) -> int | None:
-    """The place of the title on the page."""
+    """Find the index of the paragraph that is the title."""
     found = None
     for at, paragraph in enumerate(page.paragraphs):
         tag = paragraph.box.tag
@@ -110,7 +110,7 @@ def _headline(page: Outline, title: str | None) -> int | None:
 
 
 def _opening(page: Outline, description: str | None, headline: int | None) -> int | None:
-    """The place of the paragraph that the page's description was cut from."""
+    """Find the index of the paragraph that the page's description was cut from."""
     if not description or len(description) < 50:
         return None
     words = description[10:50]
@@ -126,7 +126,7 @@ def _is_title(text: str, title: str | None) -> bool:
 
 
 def _set_aside(page: Outline, core: Box, worth: Sequence[float]) -> set[Box]:
-    """Furniture, and all that it holds. What holds the core, or most of it, is misnamed."""
+    """Find the boxes of navigation, captions and the like, unless they hold most of the text."""
     spared = set(_lineage(core))
     sums = [0.0, *accumulate(worth)]
     most = (sums[core.stop] - sums[core.start]) * 0.6
@@ -142,7 +142,7 @@ def _set_aside(page: Outline, core: Box, worth: Sequence[float]) -> set[Box]:
 
 
 def _widened(page: Outline, core: Box, worth: Sequence[float], kept: Sequence[bool]) -> Box:
-    """Text outside the core counts in full only when it is set like the core's own."""
+    """Widen the core box. Text outside it counts in full only if it is styled like the core's."""
     paragraphs = page.paragraphs
     styles: dict[tuple[str, ...], float] = defaultdict(float)
     for at in range(core.start, core.stop):
@@ -168,13 +168,13 @@ def _widened(page: Outline, core: Box, worth: Sequence[float], kept: Sequence[bo
 
 
 def _style(box: Box) -> tuple[str, ...]:
-    """A paragraph's classes, or else those of what holds it."""
+    """Give a paragraph's classes, or else those of the element that holds it."""
     named = box if box.names else box.parent or box
     return box.tag, named.tag, _DIGITS.sub("", named.names or "")
 
 
 def tidied(paragraphs: Sequence[Paragraph], title: str | None) -> list[Paragraph]:
-    """Without the title, lists of links, notices, and labels at either end."""
+    """Drop the title, lists of links, notices, and labels at either end."""
     kept = [
         paragraph
         for paragraph in paragraphs

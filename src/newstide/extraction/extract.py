@@ -33,7 +33,7 @@ def extract(html: bytes | str, url: str | None = None) -> Extraction:
 
 
 def extract_pages(pages: Sequence[tuple[bytes | str, str | None]]) -> Extraction:
-    """One article from the HTML and address of each of its pages."""
+    """Extract one article from the HTML and address of each of its pages."""
     read = []
     for html, url in pages:
         tree = parse(html)

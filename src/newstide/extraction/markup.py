@@ -68,7 +68,7 @@ def parse(html: str | bytes) -> LexborHTMLParser:
 
 
 def one_line(text: str) -> str:
-    """With single spaces, and without characters that cannot be seen or stored."""
+    """Collapse white space, and drop characters that cannot be seen or stored."""
     line = text.strip()
     if line.isprintable() and "  " not in line:
         return line

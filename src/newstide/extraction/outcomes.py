@@ -20,11 +20,12 @@ class Outcome(StrEnum):
 
 
 class NoTextError(NewstideError):
-    """Why one page gives no article. It never stops a run."""
+    """Says why one page gives no article. It never stops a run."""
 
-    def __init__(self, outcome: Outcome, reason: str) -> None:
+    def __init__(self, outcome: Outcome, reason: str, host: str | None = None) -> None:
         super().__init__(outcome, reason)
         self.outcome, self.reason = outcome, reason
+        self.host = host  # for POSTPONED, the host that is being left alone
 
     def __str__(self) -> str:
         return self.reason

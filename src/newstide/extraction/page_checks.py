@@ -119,7 +119,7 @@ def judge(
 def _is_front_page(
     page: Outline, body: Sequence[Paragraph], facts: PageMetadata, url: str | None
 ) -> bool:
-    """Its text is blurbs, each after a link to some other page."""
+    """Tell whether the text is a list of blurbs, each after a link to another page."""
     if not body:
         return False
     at_front = any(is_front_address(address) for address in [url or facts.url] if address)

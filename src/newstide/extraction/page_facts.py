@@ -107,7 +107,7 @@ def _plain(value: object) -> str | None:
 
 
 def _title(nodes: Nodes, meta: dict[str, str], linked: dict[str, Any]) -> str | None:
-    """The heading that a declared title contains, which is that title without the site's name."""
+    """Prefer a heading that the declared title contains, since it lacks the site's name."""
     tags = [node.text() for node in nodes["title"][:1]]
     offered = (meta.get("hdl"), meta.get("og:title"), linked.get("headline"))
     declared = list(filter(None, map(_plain, (*offered, *tags))))
@@ -132,7 +132,7 @@ def _title(nodes: Nodes, meta: dict[str, str], linked: dict[str, Any]) -> str | 
 def _date(
     tree: LexborHTMLParser, meta: dict[str, str], linked: dict[str, Any], url: str | None
 ) -> date | None:
-    """The publisher's own calendar day. A day of change or of download is never taken."""
+    """Find the day of publication in the publisher's time zone, never a day of modification."""
     filed = _day_in_path(url or "")
     declared = (meta.get("pdate"), linked.get("datePublished"), *map(meta.get, _PUBLISHED))
     for written in declared:
@@ -152,7 +152,7 @@ def _day_in_path(url: str) -> date | None:
 
 
 def _day(written: object) -> date | None:
-    """Only spellings that leave no doubt of the day and the month."""
+    """Parse a date, but only in spellings that leave no doubt of the day and the month."""
     text = " ".join(str(written)[:200].split())
     try:
         if iso := _ISO_DAY.match(text):

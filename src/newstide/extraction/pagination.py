@@ -51,5 +51,5 @@ def _site(host: str) -> str:
 
 
 def _identity(query: list[tuple[str, str]]) -> set[tuple[str, str]]:
-    """The part of a query that says which article is meant."""
+    """Keep the part of a query string that says which article is meant."""
     return {(key, value) for key, value in query if _NAMES_ARTICLE.fullmatch(key)}

@@ -16,7 +16,7 @@ _ALSO_PRIVATE = ("192.0.0.0/24", "168.63.129.16/32")
 
 
 def web_address(written: str, base: httpx.URL | None = None) -> httpx.URL:
-    """Without the fragment, and without a user and password, which are never sent."""
+    """Parse an http or https address, dropping its fragment, user and password."""
     written = written.strip()
     if base is None and re.match(r"(?://)?[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?]|$)", written):
         written = f"https://{written.removeprefix('//')}"
@@ -28,6 +28,11 @@ def web_address(written: str, base: httpx.URL | None = None) -> httpx.URL:
     except (httpx.InvalidURL, ValueError):
         pass
     raise NoTextError(Outcome.BAD_URL, "not an http or https address")
+
+
+def host_name(url: httpx.URL) -> str:
+    """Name the host, with any port, as paces and cooldowns know it."""
+    return url.netloc.decode("ascii")
 
 
 def port_of(url: httpx.URL) -> int:
@@ -54,7 +59,7 @@ def _name(url: httpx.URL) -> str:
 
 
 async def checked_addresses(url: httpx.URL, allow_hosts: Collection[str]) -> list[str]:
-    """Connect to these and to nothing else: a second look-up could give another answer."""
+    """Resolve and check the host. Connect only to these: a second look-up could differ."""
     host, port = url.raw_host.decode("ascii"), port_of(url)
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)

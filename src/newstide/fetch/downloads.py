@@ -31,7 +31,7 @@ class Reply:
 
 
 class Downloader:
-    """Built on transports, not a client: those keep no cookies, read no .netrc and log no URL."""
+    """Uses httpx's transports, which unlike its client keep no cookies, .netrc or log of URLs."""
 
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
@@ -97,7 +97,7 @@ class Downloader:
 
 
 async def _body(response: httpx.Response) -> bytes:
-    """httpx would inflate each piece whole, whatever it grows to."""
+    """Read and decompress within the size limit, which httpx's own decoder would not keep."""
     body = bytearray()
     async for piece in response.aiter_raw():
         body += piece

@@ -1,4 +1,4 @@
-"""Manners towards one host: how often to ask, and when to stop."""
+"""How often one host may be asked, and when it is left alone."""
 
 import asyncio
 import time
@@ -10,10 +10,9 @@ from email.utils import parsedate_to_datetime
 
 from newstide.extraction.outcomes import NoTextError, Outcome
 
-PATIENCE = 5  # refusals, or failed pages, in a row
-REST_SECONDS = 7 * 24 * 3600
+MAX_IN_A_ROW = 5  # refusals, or failed pages, in a row
+COOLDOWN_SECONDS = 7 * 24 * 3600
 LONGEST_WAIT_SECONDS = 120
-KEEPS_REFUSING = "keeps refusing, so it is left alone"
 
 
 @dataclass(frozen=True)
@@ -29,40 +28,48 @@ class Cooldown:
 class Host:
     name: str
     delay: float
-    rest: Cooldown | None = None
+    cooldown: Cooldown | None = None
     _refusals: int = 0
     _failures: int = 0
     _ready_at: float = 0
     _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """One request at a time, `delay` seconds after the last one ended."""
+    async def request_slot(self) -> AsyncIterator[None]:
+        """Allow one request at a time, `delay` seconds after the last one ended."""
         async with self._lock:
-            self.refuse_if_resting()
+            self.raise_if_cooling_down()
             while (wait := self._ready_at - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
-            self.refuse_if_resting()
+            self.raise_if_cooling_down()
             try:
                 yield
             finally:
                 self.pause(self.delay)
 
-    def refuse_if_resting(self) -> None:
-        if self.rest and self.rest.until > time.time():
-            raise NoTextError(Outcome.POSTPONED, f"{self.name} {self.rest.reason}")
-        if self._failures >= PATIENCE:
-            raise NoTextError(Outcome.POSTPONED, f"{self.name} keeps failing")
+    @property
+    def keeps_refusing(self) -> bool:
+        """A cooldown that the host did not ask for always follows a run of refusals."""
+        cooldown = self.cooldown
+        return bool(cooldown and not cooldown.asked_for and cooldown.until > time.time())
+
+    def raise_if_cooling_down(self) -> None:
+        if self.cooldown and self.cooldown.until > time.time():
+            raise NoTextError(Outcome.POSTPONED, f"{self.name} {self.cooldown.reason}", self.name)
+        if self._failures >= MAX_IN_A_ROW:
+            raise NoTextError(Outcome.POSTPONED, f"{self.name} keeps failing", self.name)
 
     def slow_to(self, delay: float) -> None:
-        """Keep to a Crawl-delay. One too long to sit through leaves one request a run."""
+        """Keep to a Crawl-delay. If it is too long to wait for, each run makes one request."""
         self.delay = max(self.delay, delay)
         if delay <= LONGEST_WAIT_SECONDS:
             self.pause(delay)
 
     def pause(self, seconds: float) -> None:
         if seconds > LONGEST_WAIT_SECONDS:
-            self.rest = Cooldown(time.time() + seconds, "asked for a long pause", asked_for=True)
+            self.cooldown = Cooldown(
+                time.time() + seconds, "asked for a long pause", asked_for=True
+            )
         else:
             self._ready_at = max(self._ready_at, time.monotonic() + seconds)
 
@@ -70,17 +77,19 @@ class Host:
         self._failures = self._failures + 1 if outcome is Outcome.FAILED else 0
         if outcome is not Outcome.FAILED:
             self._refusals = self._refusals + 1 if outcome is Outcome.BLOCKED else 0
-        if self._refusals >= PATIENCE:
-            self.rest = Cooldown(time.time() + REST_SECONDS, KEEPS_REFUSING)
+        if self._refusals >= MAX_IN_A_ROW:
+            self.cooldown = Cooldown(
+                time.time() + COOLDOWN_SECONDS, "keeps refusing, so it is left alone"
+            )
 
 
 def retry_after(header: str) -> float | None:
-    """Seconds from now, whether the header gives a number or a date."""
+    """Read a Retry-After header, a number or a date, as seconds from now."""
     if header.strip().isdecimal():
-        return min(float(header), REST_SECONDS)
+        return min(float(header), COOLDOWN_SECONDS)
     try:
         moment = parsedate_to_datetime(header)
     except (ValueError, OverflowError):
         return None
     seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
-    return min(max(seconds, 0), REST_SECONDS)
+    return min(max(seconds, 0), COOLDOWN_SECONDS)

@@ -1,4 +1,4 @@
-"""Get a page as a good guest: by robots.txt, at the host's pace, taking no for an answer."""
+"""Get a page while obeying robots.txt, the host's pace and its refusals."""
 
 import asyncio
 from collections import defaultdict
@@ -9,9 +9,9 @@ from protego import Protego
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from newstide.extraction.outcomes import NoTextError, Outcome
-from newstide.fetch.addresses import web_address
+from newstide.fetch.addresses import host_name, web_address
 from newstide.fetch.downloads import AGENT, Downloader, Reply
-from newstide.fetch.hosts import REST_SECONDS, Cooldown, Host, retry_after
+from newstide.fetch.hosts import COOLDOWN_SECONDS, Cooldown, Host, retry_after
 from newstide.settings.schema import FetchSettings
 
 MAX_REDIRECTS = 8
@@ -20,17 +20,19 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _REFUSALS = (401, 402, 403, 406, 407, 418, 451)
 _TOO_MANY = 429
 _FIRST_RETRY_SECONDS = 1.0
-# The Wayback Machine allows 600 replays a minute, and wants a minute's peace after a 429.
+# The Wayback Machine allows 600 replays a minute, and asks for a minute's pause after a 429.
 _ARCHIVE_DELAY, _ARCHIVE_PAUSE = 0.125, 60
 
 Inspector = Callable[[Reply], None]
 
 
 class PoliteClient:
-    def __init__(self, settings: FetchSettings, rests: Mapping[str, Cooldown]) -> None:
+    def __init__(self, settings: FetchSettings, cooldowns: Mapping[str, Cooldown]) -> None:
         self._settings = settings
         self._downloader = Downloader(settings)
-        self._hosts = {name: Host(name, settings.delay, rest) for name, rest in rests.items()}
+        self._hosts = {
+            name: Host(name, settings.delay, cooldown) for name, cooldown in cooldowns.items()
+        }
         self._robots: dict[str, Protego | NoTextError] = {}
         self._reading_robots: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._archive = self._host(web_address(settings.wayback_url)) if settings.wayback else None
@@ -38,14 +40,17 @@ class PoliteClient:
             self._archive.delay = _ARCHIVE_DELAY
 
     @property
-    def rests(self) -> dict[str, Cooldown]:
-        return {name: host.rest for name, host in self._hosts.items() if host.rest}
+    def cooldowns(self) -> dict[str, Cooldown]:
+        return {name: host.cooldown for name, host in self._hosts.items() if host.cooldown}
+
+    def keeps_refusing(self, host: str) -> bool:
+        return self._hosts[host].keeps_refusing
 
     async def get(self, url: httpx.URL, inspect: Inspector) -> Reply:
-        """The successful reply at the end of any redirects, if `inspect` raises nothing on it."""
+        """Follow redirects to a successful reply, which `inspect` may reject by raising."""
         for _ in range(MAX_REDIRECTS + 1):
             host, reply = self._host(url), None
-            host.refuse_if_resting()
+            host.raise_if_cooling_down()
             await self._obey_robots(url)
             try:
                 reply = await self._ask(url)
@@ -65,12 +70,12 @@ class PoliteClient:
         raise NoTextError(Outcome.GONE, f"more than {MAX_REDIRECTS} redirects")
 
     def _host(self, url: httpx.URL) -> Host:
-        name = url.netloc.decode("ascii")
+        name = host_name(url)
         return self._hosts.setdefault(name, Host(name, self._settings.delay))
 
     async def _ask(self, url: httpx.URL) -> Reply:
         retrying = AsyncRetrying(
-            retry=retry_if_exception(_may_pass),
+            retry=retry_if_exception(_is_retryable),
             stop=stop_after_attempt(self._settings.retries + 1),
             wait=wait_exponential(_FIRST_RETRY_SECONDS, max=30),
             reraise=True,
@@ -79,7 +84,7 @@ class PoliteClient:
 
     async def _ask_once(self, url: httpx.URL) -> Reply:
         host = self._host(url)
-        async with host.turn():
+        async with host.request_slot():
             reply = await self._downloader.get(url)
             busy = reply.status in (408, _TOO_MANY) or 500 <= reply.status < 600
             if not busy or "cf-mitigated" in reply.headers or "memento-datetime" in reply.headers:
@@ -98,7 +103,7 @@ class PoliteClient:
                     self._robots[origin] = error
         rules = self._robots[origin]
         if isinstance(rules, NoTextError):
-            raise NoTextError(rules.outcome, rules.reason)
+            raise NoTextError(rules.outcome, rules.reason, rules.host)
         if not rules.can_fetch(str(url), AGENT):
             raise NoTextError(Outcome.DISALLOWED, f"the robots.txt of {url.host} disallows it")
 
@@ -117,11 +122,11 @@ class PoliteClient:
             url = target
         rules = Protego.parse(reply.body[:_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
         if delay := rules.crawl_delay(AGENT):
-            self._host(page).slow_to(min(delay, REST_SECONDS))
+            self._host(page).slow_to(min(delay, COOLDOWN_SECONDS))
         return rules
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_retryable(error: BaseException) -> bool:
     return isinstance(error, NoTextError) and error.outcome is Outcome.FAILED
 
 

@@ -16,7 +16,7 @@ from newstide.extraction.page_checks import is_challenge, is_front_address, is_g
 from newstide.extraction.pagination import next_page
 from newstide.fetch.addresses import is_allowed, web_address
 from newstide.fetch.downloads import Reply
-from newstide.fetch.hosts import KEEPS_REFUSING, Cooldown
+from newstide.fetch.hosts import Cooldown
 from newstide.fetch.polite import PoliteClient
 from newstide.settings.schema import FetchSettings
 
@@ -51,21 +51,22 @@ class Visit:
     outcome: Outcome = Outcome.FETCHED
     reason: str | None = None
     archived: bool = False
+    host: str | None = None  # for POSTPONED, the host that is being left alone
 
 
 class Visitor:
-    def __init__(self, settings: FetchSettings, rests: Mapping[str, Cooldown]) -> None:
+    def __init__(self, settings: FetchSettings, cooldowns: Mapping[str, Cooldown]) -> None:
         self._settings = settings
-        self._client = PoliteClient(settings, rests)
+        self._client = PoliteClient(settings, cooldowns)
 
-    def rests(self) -> dict[str, Cooldown]:
+    def cooldowns(self) -> dict[str, Cooldown]:
         async def read() -> dict[str, Cooldown]:
-            return self._client.rests
+            return self._client.cooldowns
 
         return wait_for(read())
 
     def visit(self, wanted: Iterable[Wanted]) -> Generator[list[Visit], None, None]:
-        """Visits as they end; an empty list each second that none does. Close this to stop."""
+        """Yield visits as they end, or an empty list each idle second. Close this to stop."""
         lanes = iter(_by_host(wanted))
         done: asyncio.Queue[Visit] = asyncio.Queue(4 * self._settings.concurrency)
 
@@ -107,26 +108,30 @@ class Visitor:
         try:
             return Visit(wanted, await self._pages(wanted, archived=False))
         except NoTextError as error:
-            outcome, reason = error.outcome, error.reason
-        if self._settings.wayback and outcome in _WORTH_THE_ARCHIVE and self._may_tell(wanted):
+            outcome, reason, host = error.outcome, error.reason, error.host
+        if (
+            self._settings.wayback
+            and outcome in _WORTH_THE_ARCHIVE
+            and self._may_ask_archive(wanted)
+        ):
             try:
                 return Visit(wanted, await self._pages(wanted, archived=True), archived=True)
             except NoTextError as error:
                 if error.outcome in (Outcome.FAILED, Outcome.POSTPONED, Outcome.PRIVATE):
-                    outcome = error.outcome
-                elif reason.endswith(KEEPS_REFUSING):  # a host that is only down is asked again
-                    outcome = Outcome.BLOCKED
+                    outcome, host = error.outcome, host or error.host
+                elif host and self._client.keeps_refusing(host):
+                    outcome = Outcome.BLOCKED  # a host that is only down is asked again
                 reason = f"{reason}; Wayback Machine: {error}"
-        return Visit(wanted, outcome=outcome, reason=reason)
+        return Visit(wanted, outcome=outcome, reason=reason, host=host)
 
-    def _may_tell(self, wanted: Wanted) -> bool:
+    def _may_ask_archive(self, wanted: Wanted) -> bool:
         """A study's own hosts are not named to a public archive."""
         archive, url = web_address(self._settings.wayback_url), web_address(wanted.url)
         allowed = self._settings.allow_hosts
         return is_allowed(archive, allowed) or not is_allowed(url, allowed)
 
     async def _pages(self, wanted: Wanted, archived: bool) -> tuple[FetchedPage, ...]:
-        """All of them or none: the start of an article must not pass for the whole."""
+        """Get all of an article's pages or none, so that its start cannot pass for the whole."""
         pages: list[FetchedPage] = []
         following: str | None = wanted.url
 
@@ -149,11 +154,11 @@ class Visitor:
                 await self._client.get(self._replay(url, wanted.date) if archived else url, keep)
             except NoTextError as error:
                 where = f"page {len(pages) + 1}: " if pages else ""
-                raise NoTextError(error.outcome, where + error.reason) from None
+                raise NoTextError(error.outcome, where + error.reason, error.host) from None
         return tuple(pages)
 
     def _replay(self, url: httpx.URL, day: date | None) -> httpx.URL:
-        """The capture nearest to publication, as it was served; the earliest if undated."""
+        """Address the unaltered capture nearest to `day`, or the earliest if there is no day."""
         stamp = f"{day or date(1996, 1, 1):%Y%m%d}"
         return web_address(f"{self._settings.wayback_url.rstrip('/')}/web/{stamp}id_/{url}")
 
@@ -170,7 +175,7 @@ def _page(reply: Reply, url: str, asked_for: str) -> FetchedPage:
 
 
 def _by_host(wanted: Iterable[Wanted]) -> list[list[Wanted]]:
-    """The longest first, because it sets the time that the whole takes."""
+    """Group articles by host, the largest group first, since it decides the total time."""
     lanes = defaultdict(list)
     for article in wanted:
         lanes[re.split("[/?#]", article.url.split("//", 1)[-1])[0].lower()].append(article)

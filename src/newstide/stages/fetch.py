@@ -16,7 +16,7 @@ import polars as pl
 
 from newstide import progress
 from newstide.extraction.outcomes import Outcome
-from newstide.fetch.hosts import REST_SECONDS, Cooldown
+from newstide.fetch.hosts import COOLDOWN_SECONDS, Cooldown
 from newstide.fetch.pages import extract_shard, extracted_key, read_extracted, save_pages
 from newstide.settings.schema import FetchSettings
 from newstide.stores.articles import complete, digest
@@ -30,9 +30,9 @@ log = logging.getLogger(__name__)
 ShardExtractor = Callable[[Sequence[str]], object]
 Note = dict[str, Any]
 
-OUTCOMES, _RESTS, _SHARDS = "fetch-outcomes", "fetch-rests", "fetch-shards"
+OUTCOMES, _COOLDOWNS, _SHARDS = "fetch-outcomes", "fetch-rests", "fetch-shards"
 _SHARD_CHARACTERS, _SHARD_VISITS, _SHARD_SECONDS = 32_000_000, 5_000, 5
-_RUNS_BEFORE_A_REST = 3
+_RUNS_BEFORE_COOLDOWN = 3
 
 
 def fetch(
@@ -56,15 +56,15 @@ def fetch(
 
 
 def without_text(workspace: Workspace) -> pl.DataFrame:
-    """`id`, `url` and `date` of the articles that fetching could complete."""
+    """List `id`, `url` and `date` of the articles that fetching could complete."""
     lacking = workspace.articles.read().filter(pl.col("digest").is_null()).drop_nulls("url")
     return lacking.select("id", "url", "date").sort("date", "id", nulls_last=True)
 
 
 def fetch_outcomes(workspace: Workspace) -> pl.DataFrame:
-    """`id`, `outcome` and `reason` of each article that has been tried.
+    """List `id`, `outcome` and `reason` of each article that has been tried.
 
-    A "fetched" article has no reason, unless that its text came from the Wayback Machine.
+    A "fetched" article has a reason only if its text came from the Wayback Machine.
     """
     notes = workspace.articles.notes(OUTCOMES)
     rows = [(id_, note["outcome"], note["reason"]) for id_, note in notes.items()]
@@ -72,7 +72,7 @@ def fetch_outcomes(workspace: Workspace) -> pl.DataFrame:
 
 
 def unfetched(workspace: Workspace) -> pl.DataFrame:
-    """`id`, `url`, `outcome` and `reason` of each article that still has no text."""
+    """List `id`, `url`, `outcome` and `reason` of each article that still has no text."""
     lacking = without_text(workspace).drop("date")
     found = lacking.join(fetch_outcomes(workspace), "id", "left", maintain_order="left")
     return found.with_columns(pl.col("outcome").fill_null("not tried"))
@@ -89,25 +89,26 @@ class _FetchRun:
         self.changed: dict[str, Note] = {}
 
     def download(self, lacking: pl.DataFrame) -> None:
-        rests = {host: Cooldown(**note) for host, note in self.store.notes(_RESTS).items()}
-        standing = {
-            host: rest
-            for host, rest in rests.items()
-            if rest.until > time.time() and (rest.asked_for or not self.retry)
+        cooldowns = {host: Cooldown(**note) for host, note in self.store.notes(_COOLDOWNS).items()}
+        active = {
+            host: cooldown
+            for host, cooldown in cooldowns.items()
+            if cooldown.until > time.time() and (cooldown.asked_for or not self.retry)
         }
-        self.store.write_notes(_RESTS, dict.fromkeys(rests.keys() - standing.keys()))
-        if not (due := [row for row in lacking.rows() if self._is_due(row[0], row[1], standing)]):
+        self.store.write_notes(_COOLDOWNS, dict.fromkeys(cooldowns.keys() - active.keys()))
+        if not (due := [row for row in lacking.rows() if self._is_due(row[0], row[1], active)]):
             return
         from newstide.fetch.visits import Visitor, Wanted
 
         _warn_of_proxy(self.settings)
-        visitor = Visitor(self.settings, standing)
+        visitor = Visitor(self.settings, active)
         held: list[Visit] = []
 
         def save() -> None:
             self._save(held)
             self.store.write_notes(
-                _RESTS, {host: asdict(rest) for host, rest in visitor.rests().items()}
+                _COOLDOWNS,
+                {host: asdict(cooldown) for host, cooldown in visitor.cooldowns().items()},
             )
             held.clear()
 
@@ -136,7 +137,7 @@ class _FetchRun:
             self.store.write_notes(_SHARDS, {key: None})
             self.artifacts.delete(key)
 
-    def _is_due(self, id_: str, url: str, rests: dict[str, Cooldown]) -> bool:
+    def _is_due(self, id_: str, url: str, cooldowns: dict[str, Cooldown]) -> bool:
         if id_ in self.changed:
             return False
         if self.retry or not (note := self.notes.get(id_)):
@@ -145,33 +146,29 @@ class _FetchRun:
             return True
         if note["outcome"] == Outcome.FAILED:
             return bool(
-                note["runs"] < _RUNS_BEFORE_A_REST or time.time() - note["at"] > REST_SECONDS
+                note["runs"] < _RUNS_BEFORE_COOLDOWN or time.time() - note["at"] > COOLDOWN_SECONDS
             )
         if note["outcome"] == Outcome.POSTPONED:
-            host = note["reason"].partition(" ")[0]
-            return self.settings.wayback or host not in rests
+            return self.settings.wayback or _postponing_host(note, url) not in cooldowns
         # A fetched article that has no text has been written over since.
         return note["outcome"] in (Outcome.FETCHED, Outcome.PRIVATE)
 
     def _stamp(self, url: str) -> str:
-        """What an outcome depends on, besides the host."""
+        """Digest the address and settings that an outcome depends on, to notice a change."""
         return digest(f"{url} {self.settings.wayback}")
 
     def _save(self, visits: Sequence["Visit"]) -> None:
         if with_pages := [visit for visit in visits if visit.pages]:
             self.store.write_notes(_SHARDS, {save_pages(self.artifacts, with_pages): True})
-        self._note(
-            [
-                (visit.wanted.id, visit.wanted.url, visit.outcome.value, visit.reason)
-                for visit in visits
-                if not visit.pages
-            ]
-        )
+        missed = [visit for visit in visits if not visit.pages]
+        self._note([(v.wanted.id, v.wanted.url, v.outcome.value, v.reason, v.host) for v in missed])
 
     def _store_texts(self, found: pl.DataFrame) -> None:
         """Only blanks are filled. Notes go first: a crash in between then costs one more visit."""
         source = pl.when("archived").then(pl.lit("from the Wayback Machine"))
-        self._note(found.select("id", "asked", "outcome", pl.coalesce("reason", source)).rows())
+        self._note(
+            found.select("id", "asked", "outcome", pl.coalesce("reason", source), host=None).rows()
+        )
         offered = found.select("id", pl.col("text", "title", "date").name.suffix("_found"))
         stored = self.store.read(found["id"].to_list(), with_text=True)
         filled = stored.join(offered, "id").with_columns(
@@ -179,9 +176,9 @@ class _FetchRun:
         )
         self.store.write(complete(filled))
 
-    def _note(self, ends: Sequence[tuple[Any, ...]]) -> None:
+    def _note(self, outcomes: Sequence[tuple[Any, ...]]) -> None:
         notes = {}
-        for id_, url, outcome, reason in ends:
+        for id_, url, outcome, reason, host in outcomes:
             before = self.notes.get(id_, {})
             notes[id_] = {
                 "outcome": outcome,
@@ -190,12 +187,23 @@ class _FetchRun:
                 "at": int(time.time()),
                 "runs": before["runs"] + 1 if before.get("outcome") == outcome else 1,
             }
+            if outcome == Outcome.POSTPONED:
+                notes[id_]["host"] = host
         self.store.write_notes(OUTCOMES, notes)
         self.changed |= notes
 
 
+def _postponing_host(note: Note, url: str) -> str:
+    """Older notes name no host. If a redirect led to another one, the next visit records that."""
+    if host := note.get("host"):
+        return str(host)
+    from newstide.fetch.addresses import host_name, web_address
+
+    return host_name(web_address(url))
+
+
 def _fill(held: list["Visit"], arrivals: Iterator[list["Visit"]], total: int) -> Iterator[None]:
-    """Add arrivals to `held`, and pause whenever that is a shard's worth."""
+    """Add arrivals to `held`, and yield whenever it holds enough to save as a shard."""
     done, size, started = 0, 0, time.monotonic()
     for visits in arrivals:
         held += visits
