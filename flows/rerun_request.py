@@ -27,7 +27,7 @@ def _forcing(workspace: Workspace, stage: str) -> RunRequest:
             raise NewstideError("No run has imported a file. Use `newstide import FILE...`.")
         return imported.model_copy(update={"command": "rerun", "force": stage})
     if stage == "crawl":
-        if not (spans := CrawlPlan(workspace).sought.spans()):
+        if not (spans := CrawlPlan(workspace).covered_days.spans()):
             raise NewstideError("The study has nothing to crawl. Add [[sources]] to study.toml.")
         return RunRequest(command="backfill", span=(spans[0][0], spans[-1][1]))
     if stage == "publish" and not workspace.settings.publish.to:

@@ -7,9 +7,9 @@ from typing import Any
 
 from prefect.artifacts import create_markdown_artifact
 
+from newstide.crawl.report import Crawled
 from newstide.models.protocol import topic_model
 from newstide.refit import WAITING_FOR_CRAWL
-from newstide.stages.crawl import Crawled
 from newstide.workspace.folder import Workspace
 
 

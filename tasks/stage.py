@@ -1,7 +1,8 @@
 """What makes a function a Prefect task of one stage: its retries, and its edges in the graph."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.settings import get_current_settings
 
 from newstide import progress
+from newstide.background import run_on_new_loop
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +61,7 @@ def recording(graph: TaskGraph) -> Iterator[TaskGraph]:
 
 
 def is_retryable(error: object) -> bool:
-    """Only an outage may pass. A fault in the input or the code would happen again."""
+    """Only an outage is retried. A fault in the input or the code would happen again."""
     return isinstance(error, ConnectionError | TimeoutError)
 
 
@@ -69,12 +71,25 @@ def _announce_retry(_task: Any, _run: Any, state: State[Any]) -> bool:
     return retryable
 
 
+def _as_task(name: str, work: Callable[..., Any]) -> Any:
+    delays = get_current_settings().tasks.default_retry_delay_seconds or _RETRY_SECONDS
+    return task(
+        name=name,
+        task_run_name=name,
+        retries=len(_RETRY_SECONDS),
+        retry_delay_seconds=cast(Any, delays),
+        retry_condition_fn=_announce_retry,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+    )(work)
+
+
 def stage_task(
     stage: str, name: str | None = None
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
-    """Prefect caches nothing: a stage skips by itself when its artifact exists.
+    """Make a function a task of `stage`. Prefect caches nothing, since stages skip by themselves.
 
-    A task of a skipped stage gives None, so flows leave a collecting task's result to the graph.
+    In a stage that an earlier try finished, the task does not run, and its call returns None.
     """
     name = name or stage
 
@@ -86,16 +101,7 @@ def stage_task(
             progress.report(name, 1, 1)
             return result
 
-        delays = get_current_settings().tasks.default_retry_delay_seconds or _RETRY_SECONDS
-        prefect_task: Any = task(
-            name=name,
-            task_run_name=name,
-            retries=len(_RETRY_SECONDS),
-            retry_delay_seconds=cast(Any, delays),
-            retry_condition_fn=_announce_retry,
-            cache_policy=NO_CACHE,
-            persist_result=False,
-        )(reported)
+        prefect_task = _as_task(name, reported)
 
         @wraps(work)
         def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
@@ -109,3 +115,27 @@ def stage_task(
         return call
 
     return decorate
+
+
+def run_side_by_side(stage: str, works: Mapping[str, Callable[[], Awaitable[object]]]) -> None:
+    """Run each coroutine function as a task of that name, all at once and each with its retries.
+
+    A failure is raised when all have ended. The tasks are async, not submitted to threads, because
+    Ctrl-C cannot interrupt a thread that Prefect has put to sleep before a retry.
+    """
+    graph = _graph.get()
+    upstream = graph.enter(stage)
+
+    async def run(name: str) -> Any:
+        async def work() -> object:
+            return await works[name]()
+
+        return await _as_task(name, work)(wait_for=upstream, return_state=True)
+
+    async def run_all() -> list[Any]:
+        async with asyncio.TaskGroup() as group:
+            runs = [group.create_task(run(name)) for name in works]
+        return [run.result() for run in runs]
+
+    for name, state in zip(works, run_on_new_loop(run_all()), strict=True):
+        graph.finish(stage, name, state)

@@ -40,7 +40,7 @@ class Study:
 
     @classmethod
     def init(cls, folder: str | Path, template: str = "blank") -> Self:
-        from newstide.crawl.protocol import find_api
+        from newstide.crawl.sources import find_api
 
         study = cls(folder)
         keys = {
@@ -90,7 +90,7 @@ class Study:
         return self._page("refresh")
 
     def backfill(self, first: date, last: date) -> Path | None:
-        from newstide.stages.crawl import checked_plan
+        from newstide.crawl.plan import checked_plan
 
         checked_plan(self._workspace, (first, last))
         return self._page("backfill", first=first, last=last)
@@ -103,7 +103,7 @@ class Study:
 
     def serve(self, port: int = 4200) -> None:
         """Returns when it is interrupted."""
-        from newstide.crawl.protocol import find_api
+        from newstide.crawl.sources import find_api
         from newstide.flows.serving import serve
 
         for source in self._workspace.settings.sources:
@@ -112,7 +112,7 @@ class Study:
 
     def crawl(self) -> int:
         """Returns how many articles are new."""
-        from newstide.stages.crawl import checked_plan
+        from newstide.crawl.plan import checked_plan
 
         checked_plan(self._workspace)
         return int(self._launch("crawl"))
@@ -120,9 +120,9 @@ class Study:
     def plan_crawl(self) -> "pl.DataFrame":
         """What is left of each query, as `crawl --plan` prints it. It takes a few requests."""
         from newstide.crawl.estimate import estimates, plan_table
-        from newstide.stages.crawl import plan
+        from newstide.stages.crawl import counted_plan
 
-        counted = plan(self._workspace)
+        counted = counted_plan(self._workspace)
         for estimate in estimates(counted):
             done = f"{estimate.source.kind} has nothing left to read."
             log.info(str(estimate) if estimate.requests else done)

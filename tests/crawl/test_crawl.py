@@ -16,9 +16,9 @@ from newstide.crawl import estimate
 from newstide.crawl.coverage import coverage
 from newstide.crawl.days import DAY
 from newstide.crawl.plan import CrawlPlan, matches_current_queries
-from newstide.errors import NewstideError
+from newstide.errors import NewstideError, OutageError
 from newstide.reports.status import status
-from newstide.stages.crawl import crawl, plan
+from newstide.stages.crawl import counted_plan, crawl
 from newstide.workspace.folder import Workspace
 from support.nyt import days
 from support.processes import newstide, running, wait_until
@@ -132,6 +132,7 @@ def test_a_lasting_error_is_loud_keeps_the_work_and_hides_the_key(
     with caplog.at_level(logging.DEBUG), pytest.raises(NewstideError, match=cause) as raised:
         crawl(workspace)
 
+    assert isinstance(raised.value, OutageError) == (fault in ("500", "outage"))
     assert len(_ids(workspace)) == 30
     assert "HTTP Request" in caplog.text or fault == "outage"
     assert key not in caplog.text + "".join(traceback.format_exception(raised.value))
@@ -141,6 +142,29 @@ def test_a_lasting_error_is_loud_keeps_the_work_and_hides_the_key(
     nyt.script, nyt.key = [], key
     crawl(workspace)
     assert _ids(workspace) == everything
+
+
+def test_endless_empty_pages_are_an_outage(nyt, tmp_path):
+    everything, nyt.faults = _fill(nyt), {"null": 1}
+    workspace = _study(tmp_path, nyt.source(QAEDA))
+    with pytest.raises(OutageError, match="empty pages"):
+        crawl(workspace)
+    nyt.faults = {}
+    crawl(workspace)
+    assert _ids(workspace) == everything
+
+
+def test_a_job_that_all_sources_shared_goes_on_for_each(nyt, tmp_path):
+    today = date.today()
+    old, new = (nyt.add(today - n * DAY, abstract="Qaeda") for n in (40, 2))
+    query = ["Qaeda"], today - 45 * DAY
+    workspace = _study(tmp_path, nyt.source(query) + nyt.source(query, kind="nyt-archive"))
+    job = {"until": str(today - 35 * DAY), "unfinished": True, "backfill": None}
+    workspace.articles.write_notes("crawl", {"job": job})
+    crawl(workspace, "open")
+    assert (_ids(workspace), CrawlPlan(workspace).is_open) == ({old}, False)
+    crawl(workspace)
+    assert _ids(workspace) == {old, new}
 
 
 def test_a_killed_crawl_goes_on_from_its_last_page(nyt, tmp_path):
@@ -290,9 +314,9 @@ def test_the_plan_foretells_the_crawl_and_stores_no_article(nyt, tmp_path):
     assert "in 2 days" in result.stderr
     assert (_ids(workspace), len(nyt.requests)) == (set(), 1)
 
-    (outlook,) = estimate.estimates(plan(workspace))
+    (foretold,) = estimate.estimates(counted_plan(workspace))
     crawl(_study(tmp_path, nyt.source(QAEDA) + BY_OUTLET))
-    assert outlook.requests == pytest.approx(len(nyt.requests), rel=0.03)
+    assert foretold.requests == pytest.approx(len(nyt.requests), rel=0.03)
 
 
 def test_the_archive_takes_a_request_a_month_and_notices_lost_days(nyt, tmp_path, caplog):
@@ -309,7 +333,7 @@ def test_the_archive_takes_a_request_a_month_and_notices_lost_days(nyt, tmp_path
         nyt.add(october, headline={"main": "One story, two addresses"}, word_count=5)
     queries = QAEDA, (["sept 11", "guantanamo"], "2001-09-11", "2001-11-30")
     workspace = _study(tmp_path, nyt.source(*queries, kind="nyt-archive") + BY_OUTLET)
-    assert "about 3 requests" in str(*estimate.estimates(plan(workspace)))
+    assert "about 3 requests" in str(*estimate.estimates(counted_plan(workspace)))
     nyt.script = ["null"]
     crawl(workspace)
 
@@ -367,10 +391,12 @@ def test_a_newer_journal_is_refused_whatever_its_shape(tmp_path):
         assert "Last run\n  none" in status(workspace)
 
 
-def test_ctrl_c_ends_the_wait_for_a_turn(nyt, tmp_path):
+def test_ctrl_c_ends_the_wait_for_a_request_slot(nyt, tmp_path):
     folder = new_study(tmp_path / "study", nyt.source(QAEDA, per_minute=0.1)).folder
     with running([sys.executable, "-c", CRAWL, folder], tmp_path / "log") as process:
-        wait_until(lambda: CrawlPlan(Workspace(folder)).strands[0].ledger.cursors, "the first page")
+        wait_until(
+            lambda: CrawlPlan(Workspace(folder)).streams[0].checkpoint.cursors, "the first page"
+        )
         process.send_signal(signal.SIGINT)
         assert process.wait(60) != 0
 
@@ -378,12 +404,13 @@ def test_ctrl_c_ends_the_wait_for_a_turn(nyt, tmp_path):
 def test_an_api_that_will_not_count_still_gives_the_articles_and_a_site(nyt, tmp_path, caplog):
     everything = _fill(nyt, 1)
     study = new_study(tmp_path, nyt.source(QAEDA) + BY_OUTLET)
-    workspace, nyt.script = Workspace(tmp_path), [None] * 10 + ["400"]
+    workspace, nyt.counts_output = Workspace(tmp_path), False
     crawl(workspace)
     assert (_ids(workspace), coverage(workspace).totals) == (everything, [])
     assert "would not count" in caplog.text
     assert run_stages(study).exists()
 
+    nyt.counts_output = True
     crawl(workspace, only=(date(2001, 9, 1), date(2001, 11, 30)))
     assert [total for *_, total in coverage(workspace).totals] == [30, 31, 30]
 

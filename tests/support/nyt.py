@@ -38,6 +38,8 @@ class Nyt:
         self.per_minute = self.per_day = float("inf")
         self.used_today, self.minute = 0, 60
         self.faults, self.script, self.old_shape = {}, [], False
+        self.retry_after, self.counts_output = None, True
+        self.before_reply = lambda: None  # a test may hold replies back with this
         self._bodies, self._found, self.times = {}, {}, []
         self._random, self._lock = random.Random(0), threading.Lock()
 
@@ -113,7 +115,8 @@ class Nyt:
     def _reply(self, path, asked, fault):
         echo = {"fault": {"faultstring": f"Quota limit exceeded. Identifier : {self.key}"}}
         if fault in ("over the limit", "429", "400", "500", "503"):
-            return (int(fault) if fault.isdigit() else 429), echo, {}
+            headers = {"Retry-After": self.retry_after} if self.retry_after else {}
+            return (int(fault) if fault.isdigit() else 429), echo, headers
         if fault == "tomorrow":
             return 429, echo, {"Retry-After": "86400"}
         if fault in ("outage", "garbage"):
@@ -126,6 +129,8 @@ class Nyt:
             page, query = int(asked["page"]), asked.get("q", "")
             alternatives = _FILTER.fullmatch(asked.get("fq", ""))
             if page > 99 or ("fq" in asked and not alternatives) or query.count('"') > 2:
+                return 400, {"errors": ["Bad request"]}, {}
+            if not (query or alternatives or self.counts_output):
                 return 400, {"errors": ["Bad request"]}, {}
             found = self.matching(
                 re.findall(r'"([^"]+)"', alternatives[1] if alternatives else query),
@@ -150,7 +155,9 @@ def standing_in():
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
         def do_GET(self):
-            if not (reply := nyt.answer(self.path)):
+            reply = nyt.answer(self.path)
+            nyt.before_reply()
+            if not reply:
                 self.close_connection = True
                 return
             status, body, headers = reply
@@ -164,7 +171,10 @@ def standing_in():
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64  # a source's queries all connect at once
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         server.handle_error = lambda *_: None  # a client that a test has killed
         nyt.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
@@ -179,6 +189,14 @@ def nyt(monkeypatch):
     """A stand-in with a key of its own, which is in the environment."""
     with standing_in() as stand_in:
         monkeypatch.setenv("NYT_API_KEY", stand_in.key)
+        yield stand_in
+
+
+@pytest.fixture
+def other_nyt(nyt):
+    """A second stand-in that takes the same key, for a second source."""
+    with standing_in() as stand_in:
+        stand_in.key = nyt.key
         yield stand_in
 
 

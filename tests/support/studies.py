@@ -1,5 +1,6 @@
 """Studies for tests that are not about Prefect: the real flows, with no server."""
 
+import asyncio
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
@@ -29,7 +30,13 @@ def without_prefect():
 
     def call(task, *arguments, wait_for, return_state, **keywords):
         result = task.fn(*arguments, **keywords)
-        return SimpleNamespace(result=lambda: result)
+        return ended(result) if task.isasync else SimpleNamespace(result=lambda: result)
+
+    async def ended(work):
+        """As under Prefect, a task's failure stays in its state, and stops no task beside it."""
+        state = asyncio.ensure_future(work)
+        await asyncio.gather(state, return_exceptions=True)
+        return state
 
     def launch(name, **parameters):
         return getattr(import_module(f"newstide.flows.{name}"), name).fn(**parameters)

@@ -33,8 +33,8 @@ class Checkpoint(BaseModel):
     def counted(self) -> Days:
         return Days.of((first, last) for first, last, _ in self.counts)
 
-    def turn(self, first: date, page: Page, overlap_days: int) -> None:
-        """Take in the page that a source gave for the span that begins on `first`."""
+    def record_page(self, first: date, page: Page, overlap_days: int) -> None:
+        """Move on past a page that the source gave for the span that begins on `first`."""
         if page.through is None:
             assert page.cursor is not None, "a page must move the crawl on"
             self.cursors[first] = page.cursor, page.read
@@ -46,31 +46,31 @@ class Checkpoint(BaseModel):
         self.cursors = {
             day: held for day, held in self.cursors.items() if not first <= day <= page.through
         }
-        standing = [
+        kept = [
             (*span, why)
             for start, end, why in self.gaps
             for span in (Days.between(start, end) - days).spans()
         ]
-        self.gaps = sorted([*standing, *page.gaps])
+        self.gaps = sorted([*kept, *page.gaps])
 
-    def count(self, first: date, last: date, hits: int) -> None:
-        """Of an older count that reaches further, keep what must or may lie outside this one."""
+    def record_count(self, first: date, last: date, hits: int) -> None:
+        """Store a count. An older count that overlaps it keeps its share of the other days."""
         new, kept = Days.between(first, last), [(first, last, hits)]
         for start, end, older in self.counts:
             if end < first or start > last:
                 kept.append((start, end, older))
                 continue
             old = Days.between(start, end)
-            rest = old - new
-            outside = older * len(rest) / len(old) if new - old else max(older - hits, 0)
+            others = old - new
+            outside = older * len(others) / len(old) if new - old else max(older - hits, 0)
             kept += [
-                (*span, round(outside * len(Days.between(*span)) / len(rest)))
-                for span in rest.spans()
+                (*span, round(outside * len(Days.between(*span)) / len(others)))
+                for span in others.spans()
             ]
         self.counts = sorted(kept)
 
     def hits_in(self, days: Days) -> float:
-        """An estimate of those still to be read, on the days that have been counted."""
+        """Estimate how many hits are still to be read on those of `days` that are counted."""
         spans = ((Days.between(first, last), hits) for first, last, hits in self.counts)
         hits = sum(hits * len(span & days) / len(span) for span, hits in spans)
         behind = sum(
@@ -79,7 +79,7 @@ class Checkpoint(BaseModel):
         return max(hits - behind, 0)
 
     def days_behind_cursors(self) -> float:
-        """The hits that unfinished windows have given, as a share of those windows' days."""
+        """Estimate how many days' worth of hits the unfinished windows have given so far."""
         return sum(
             len(Days.between(first, last)) * min(self.cursors[first][1] / hits, 1)
             for first, last, hits in self.counts

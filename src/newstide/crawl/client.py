@@ -1,24 +1,22 @@
 """Requests to an API that has a key and a quota. The key leaves this module only on the wire."""
 
-import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from importlib.metadata import version
-from typing import Any, TypeVar
-from urllib.parse import quote_plus
+from typing import Any
 
 import httpx
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
-from newstide.crawl.protocol import Api, Refused
-from newstide.crawl.quota import Quota, QuotaSpent
-from newstide.errors import NewstideError
+from newstide.crawl.protocol import Api, Client, Refused, Reply
+from newstide.crawl.quota import Quota, QuotaSpent, RateLimiter
+from newstide.crawl.redaction import hide_in_logs, without_key
+from newstide.errors import NewstideError, OutageError
 from newstide.fetch.hosts import retry_after
 from newstide.settings.schema import SourceSettings
-
-Reply = TypeVar("Reply")
 
 _ATTEMPTS = 6
 _LONGEST_BACKOFF = 60.0
@@ -35,51 +33,53 @@ class TransientError(Exception):
     retry_after: float = 0
 
 
-@dataclass
 class ApiClient:
-    api: Api
-    source: SourceSettings
-    _key: str
-    _http: httpx.Client
-    _quota: Quota
+    def __init__(
+        self,
+        api: Api,
+        key: str,
+        http: httpx.AsyncClient,
+        limiter: RateLimiter,
+        source: SourceSettings,
+    ) -> None:
+        self.api, self.source = api, source
+        self._key, self._http, self._limiter = key, http, limiter
+        self._failures = 0  # in a row, over all the source's queries
 
-    def __repr__(self) -> str:
-        return f"ApiClient({self.api.name})"
-
-    def get(
+    async def get(
         self, url: str, parameters: Mapping[str, str | int], read: Callable[[Any], Reply]
     ) -> Reply:
-        """The reply's JSON, as `read` gives it. A ValueError from `read` is worth another try."""
-        retrying = Retrying(
-            retry=retry_if_exception_type(TransientError),
-            stop=stop_after_attempt(_ATTEMPTS),
-            wait=self._backoff,
-            reraise=True,
-        )
-        try:
-            return retrying(lambda: self._get_once(url, parameters, read))
-        except TransientError as failure:
-            if failure.status == httpx.codes.TOO_MANY_REQUESTS:
-                raise QuotaSpent(None) from None
-            raise NewstideError(
-                f"The {self.api.name} failed {_ATTEMPTS} times in a row: {failure.cause}. "
-                f"Check the connection and try again later. {_KEPT}"
-            ) from None
+        """A failure holds back all the source's queries, so an outage costs only a few requests."""
+        attempts = 0
+        while True:
+            await self._limiter.request_slot()
+            attempts, failures_before = attempts + 1, self._failures
+            try:
+                reply = await self._get_once(url, parameters, read)
+            except QuotaSpent as spent:
+                self._limiter.mark_spent(spent)
+                raise
+            except TransientError as failure:
+                # Requests that were in flight together count as one failure.
+                self._failures = max(self._failures, failures_before + 1)
+                self._back_off(failure, max(self._failures, attempts))
+            else:
+                self._failures = 0
+                return reply
 
-    def _get_once(
+    async def _get_once(
         self, url: str, parameters: Mapping[str, str | int], read: Callable[[Any], Reply]
     ) -> Reply:
-        self._quota.take()
         try:
             keyed = {**parameters, self.api.key_parameter: self._key}
-            response = self._http.get(url, params=keyed)
+            response = await self._http.get(url, params=keyed)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = self._without_key(f"{type(error).__name__} {error}".strip())
+            cause = without_key(f"{type(error).__name__} {error}".strip(), self._key)
             raise TransientError(cause) from None
         if not response.is_success:
             raise self._failure(response)
         try:
-            return read(response.json())
+            return await asyncio.to_thread(lambda: read(response.json()))  # it may be 20 MB
         except ValueError:
             raise TransientError("its reply could not be read") from None
 
@@ -96,40 +96,40 @@ class ApiClient:
                 f"Check the key, and that it is enabled for this API, at {self.api.key_page}. "
                 f"{_KEPT}"
             )
-        said = " ".join(self._without_key(response.text).split())[:200]
+        said = " ".join(without_key(response.text, self._key).split())[:200]
         return Refused(
             f"The {self.api.name} refused a request (HTTP {status}: {said}). Check `queries` and "
             f"`api_url` under [[sources]]. {_KEPT}",
             status,
         )
 
-    def _backoff(self, state: RetryCallState) -> float:
-        """At the usual pace, the waits outlast a limit that is counted by the minute."""
-        failure = state.outcome and state.outcome.exception()
-        first = max(self.source.seconds_between_requests, 0.25)
-        doubled = min(first * 2.0 ** (state.attempt_number - 1), _LONGEST_BACKOFF)
-        return max(doubled, failure.retry_after if isinstance(failure, TransientError) else 0)
+    def _back_off(self, failure: TransientError, in_a_row: int) -> None:
+        """At the usual pace, the waits together outlast a limit that is counted by the minute."""
+        if in_a_row < _ATTEMPTS:
+            first = max(self.source.seconds_between_requests, 0.25)
+            doubled = min(first * 2.0 ** (in_a_row - 1), _LONGEST_BACKOFF)
+            self._limiter.cool_down(max(doubled, failure.retry_after))
+        elif failure.status == httpx.codes.TOO_MANY_REQUESTS:
+            self._limiter.mark_spent(spent := QuotaSpent(None))
+            raise spent from None
+        else:
+            raise OutageError(
+                f"The {self.api.name} failed {_ATTEMPTS} times in a row: {failure.cause}. "
+                f"Check the connection and try again later. {_KEPT}"
+            ) from None
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]").replace(quote_plus(self._key), "[key]")
 
-    def _filter_log(self, record: logging.LogRecord) -> bool:
-        record.msg, record.args = self._without_key(record.getMessage()), ()
-        return True
-
-
-@contextmanager
-def connect(api: Api, source: SourceSettings) -> Iterator[ApiClient]:
+@asynccontextmanager
+async def connect(
+    api: Api, limits: SourceSettings
+) -> AsyncIterator[Callable[[SourceSettings], Client]]:
+    """Give a function that makes a client for a source of this API. All share one limiter."""
     key = api.required_key()
-    # httpx logs each address in full, and httpcore each reply's headers.
-    logs = [logging.getLogger(name) for name in ("httpx", "httpcore.http11")]
+    hide_in_logs(key)
     agent = {"User-Agent": f"newstide/{version('newstide')}"}
-    with Quota(key, source) as quota, httpx.Client(headers=agent, timeout=60) as http:
-        client = ApiClient(api, source, key, http, quota)
-        for log in logs:
-            log.addFilter(client._filter_log)
-        try:
-            yield client
-        finally:
-            for log in logs:
-                log.removeFilter(client._filter_log)
+    quota = await asyncio.to_thread(Quota, key, limits)
+    try:
+        async with httpx.AsyncClient(headers=agent, timeout=60) as http:
+            yield partial(ApiClient, api, key, http, RateLimiter(quota))
+    finally:
+        await asyncio.to_thread(quota.close)

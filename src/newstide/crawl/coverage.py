@@ -29,7 +29,7 @@ class Coverage:
 
     @property
     def changes(self) -> list[tuple[date, str]]:
-        """Each day on which the set of queries changes, and how."""
+        """List each day on which a query begins or ends, with a description of the change."""
         first = min((start for _, start, _ in self.queries), default=None)
         last = max((end or date.max for _, _, end in self.queries), default=None)
         events: dict[date, list[str]] = {}
@@ -57,51 +57,57 @@ def coverage(workspace: Workspace) -> Coverage:
     )
 
 
-def write_coverage(scope: CrawlPlan) -> None:
-    outside = _outside(scope)
+def write_coverage(plan: CrawlPlan) -> None:
+    outside = _outside(plan)
     queries = {
-        f"{query.first} {query.label} {query.last} {strand.source.kind}": {
+        f"{query.first} {query.label} {query.last} {stream.source.kind}": {
             "label": query.label,
             "from": str(query.first),
             "to": query.last and str(query.last),
-            "missing": [
-                [str(first), str(last)] for first, last in _missing(scope, strand) + outside
-            ],
+            "missing": [[str(first), str(last)] for first, last in _missing(stream) + outside],
         }
-        for strand in scope.strands
-        if not strand.period
-        for query in strand.queries
+        for stream in plan.streams
+        if not stream.period
+        for query in stream.queries
     }
-    _replace(scope, COVERAGE, queries)
+    _replace(plan, COVERAGE, queries)
     totals = {
         str(first): {"start": str(first), "end": str(last), "total": total}
-        for strand in scope.strands
-        if strand.period
-        for first, last, total in strand.ledger.counts
+        for stream in plan.streams
+        if stream.period
+        for first, last, total in stream.checkpoint.counts
     }
-    _replace(scope, TOTALS, totals)
+    _replace(plan, TOTALS, totals)
 
 
-def _missing(scope: CrawlPlan, strand: QueryStream) -> list[Span]:
-    short = Days.of((first, last) for first, last, _ in strand.ledger.gaps)
+def _missing(stream: QueryStream) -> list[Span]:
+    short = Days.of((first, last) for first, last, _ in stream.checkpoint.gaps)
     to_come = [
-        (max(scope.until, query.first), query.last or date.max)
-        for query in strand.queries
-        if (query.last or date.max) >= scope.until
+        (max(stream.until, query.first), query.last or date.max)
+        for query in stream.queries
+        if (query.last or date.max) >= stream.until
     ]
-    return (scope.unread(strand) | (short & strand.wanted(scope.until))).spans() + to_come
+    return (stream.unread | (short & stream.wanted)).spans() + to_come
 
 
-def _outside(scope: CrawlPlan) -> list[Span]:
-    """Days not yet counted, and those just beyond the queries, which mark a period they cut."""
-    uncounted = Days.union(scope.unread(strand) for strand in scope.strands if strand.period)
-    sought = Days.union(strand.wanted(scope.until) for strand in scope.strands)
-    around = Days.of((first - DAY, last + DAY) for first, last in sought.spans())
-    return (uncounted | (around - sought)).spans()
+def _outside(plan: CrawlPlan) -> list[Span]:
+    """List the days whose output is not counted yet, and the day on each side of the queries.
+
+    Marking those two days as missing makes a period partial when the queries cover only some of it.
+    """
+    latest = max((stream.until for stream in plan.streams), default=date.min)
+    uncounted = Days.union(
+        stream.days_until(latest) - stream.checkpoint.read
+        for stream in plan.streams
+        if stream.period
+    )
+    covered = Days.union(stream.wanted for stream in plan.streams)
+    around = Days.of((first - DAY, last + DAY) for first, last in covered.spans())
+    return (uncounted | (around - covered)).spans()
 
 
-def _replace(scope: CrawlPlan, kind: str, notes: dict[str, Any]) -> None:
-    store = scope.workspace.articles
+def _replace(plan: CrawlPlan, kind: str, notes: dict[str, Any]) -> None:
+    store = plan.workspace.articles
     held = store.notes(kind)
     changed = {key: notes.get(key) for key in held | notes if held.get(key) != notes.get(key)}
     if changed:

@@ -31,7 +31,7 @@ class Request(BaseModel):
 
 
 class Cursor(BaseModel):
-    """One window, from the first request until `requests` is empty."""
+    """The progress through one window of days, which is finished when `requests` is empty."""
 
     first: date
     last: date
@@ -52,7 +52,7 @@ class Cursor(BaseModel):
         return max(self.hits - len(self.seen), 0)
 
     def advance(self, found: Sequence[Hit], hits: int) -> None:
-        """Take in the reply to `requests[0]`."""
+        """Record the reply to `requests[0]`, and decide what to ask next."""
         request = self.requests[0]
         if not found and self._worth_asking_again(hits):
             self.empty_pages += 1
@@ -85,7 +85,7 @@ class Cursor(BaseModel):
         return (request.first, request.last) == (self.first, self.last)
 
     def _narrow(self, found: Sequence[Hit]) -> None:
-        """Look at the last page, for a date to end the window on."""
+        """End the window before the date of the last hit that the API will show."""
         if found and self.requests[0].page < PAGES - 1:
             self.requests[0].page = PAGES - 1
             return

@@ -45,7 +45,7 @@ class Days:
         return self.bits.bit_count()
 
     def spans(self) -> list[Span]:
-        """The unbroken runs, in order."""
+        """List the unbroken runs of days, in order."""
         edges, places = self.bits ^ (self.bits << 1), []
         while edges:
             places.append(place := edges.bit_length() - 1)
@@ -54,7 +54,7 @@ class Days:
         return [(first, after - DAY) for first, after in zip(days[::2], days[1::2], strict=True)]
 
     def pieces(self, period: str) -> list[Span]:
-        """The runs, cut wherever a day, week or month begins. Longer periods are cut by month."""
+        """Cut the runs wherever a day, week or month begins. Longer periods are cut by month."""
         pieces = []
         for first, last in self.spans():
             while first <= last:
@@ -64,7 +64,7 @@ class Days:
 
 
 def end_of(period: str, day: date) -> date:
-    """The last day of its day or week, and otherwise of its month."""
+    """Give the last day of the period that holds `day`. Periods over a week count as months."""
     if period in ("day", "week"):
         return day + DAY * (6 - day.weekday()) * (period == "week")
     return day.replace(day=monthrange(day.year, day.month)[1])

@@ -9,13 +9,14 @@ import polars as pl
 
 from newstide.crawl.days import DAY, Days
 from newstide.crawl.plan import CrawlPlan, QueryStream
-from newstide.crawl.protocol import Work, find_api
+from newstide.crawl.protocol import Work
+from newstide.crawl.sources import find_api
 from newstide.settings.schema import SourceSettings
 
 
 @dataclass(frozen=True)
 class CrawlEstimate:
-    """Of all the queries that share one API's quota."""
+    """The requests and time still needed by all the queries that share one API's quota."""
 
     source: SourceSettings
     requests: int
@@ -40,64 +41,67 @@ class CrawlEstimate:
         return f"{self.source.kind} needs {about} {_many(self.requests, 'request')}: {time}."
 
 
-def estimates(scope: CrawlPlan) -> list[CrawlEstimate]:
+def estimates(plan: CrawlPlan) -> list[CrawlEstimate]:
     found = []
-    for kind in dict.fromkeys(strand.source.kind for strand in scope.strands):
-        strands = [strand for strand in scope.strands if strand.source.kind == kind]
-        api, source, used, until = find_api(kind), strands[0].source, None, None
+    for kind in plan.kinds:
+        streams = plan.streams_of(kind)
+        api, source, used, until = find_api(kind), plan.limits(kind), None, None
         if key := api.key():
             from newstide.crawl.quota import Quota
 
             with Quota(key, source) as quota:
                 used, until = quota.used(), quota.spent_until()
-        requests = api.requests([_work(scope, strand) for strand in strands])
-        at_least = any(uncounted(scope, strand) for strand in strands)
+        requests = api.requests([_work(stream) for stream in streams])
+        at_least = any(uncounted(stream) for stream in streams)
         found.append(CrawlEstimate(source, requests, at_least, used, until))
     return found
 
 
-def uncounted(scope: CrawlPlan, strand: QueryStream) -> Days:
-    return scope.left(strand) - strand.ledger.counted if strand.follows_hits else Days()
+def uncounted(stream: QueryStream) -> Days:
+    """Give the days left to read whose number of hits is needed for an estimate, and unknown."""
+    return stream.left - stream.checkpoint.counted if stream.cost_follows_hits else Days()
 
 
-def share_read(scope: CrawlPlan, strands: Sequence[QueryStream]) -> float:
-    """Of these strands' days. Below 1 while any is left."""
-    wanted = sum(len(strand.wanted(scope.until)) for strand in strands)
-    left = sum(len(scope.left(strand)) for strand in strands)
-    begun = sum(strand.ledger.days_behind_cursors() for strand in strands)
+def share_read(streams: Sequence[QueryStream]) -> float:
+    """Give the share of these streams' days that is read. It is below 1 while any is left."""
+    wanted = sum(len(stream.wanted) for stream in streams)
+    left = sum(len(stream.left) for stream in streams)
+    begun = sum(stream.checkpoint.days_behind_cursors() for stream in streams)
     return 1 - max(left - begun, 0.5) / wanted if left else 1
 
 
-def plan_table(scope: CrawlPlan) -> pl.DataFrame:
-    """What is left of each query. `hits` is null where it is unknown or makes no difference."""
+def plan_table(plan: CrawlPlan) -> pl.DataFrame:
+    """Tabulate what is left of each query. `hits` is null if unknown or irrelevant to the cost."""
     rows = []
-    for strand in scope.strands:
-        work = _work(scope, strand)
-        known = strand.follows_hits and not uncounted(scope, strand)
+    for stream in plan.streams:
+        work = _work(stream)
+        known = stream.cost_follows_hits and not uncounted(stream)
         hits = round(work.hits) if known else None
-        requests = strand.api.requests([work])
-        rows.append((strand.source.kind, strand.label, len(work.days), hits, requests))
+        requests = stream.api.requests([work])
+        rows.append((stream.source.kind, stream.label, len(work.days), hits, requests))
     numbers = dict.fromkeys(["days", "hits", "requests"], pl.Int64)
     return pl.DataFrame(rows, {"source": pl.String, "query": pl.String} | numbers, orient="row")
 
 
-def shortfalls(scope: CrawlPlan, within: Days | None = None) -> list[str]:
-    """A line for each stretch of days that a source did not give in full."""
+def shortfalls(plan: CrawlPlan, within: Days | None = None) -> list[str]:
+    """Describe each stretch of days that a source did not give in full."""
     found: dict[tuple[date, date, str], list[str]] = {}
-    for strand in scope.strands:
-        days = strand.wanted(scope.until) if within is None else within
-        for gap in strand.ledger.gaps:
+    for stream in plan.streams:
+        days = stream.wanted if within is None else within
+        for gap in stream.checkpoint.gaps:
             if days & Days.between(*gap[:2]):
-                found.setdefault(gap, []).append(strand.label)
+                found.setdefault(gap, []).append(stream.label)
     return [
         f"{first}{f' to {last}' if last != first else ''}: {why} ({'; '.join(labels)})"
         for (first, last, why), labels in sorted(found.items())
     ]
 
 
-def _work(scope: CrawlPlan, strand: QueryStream) -> Work:
-    left = scope.left(strand)
-    return Work(left, strand.ledger.hits_in(left) if strand.follows_hits else 0, strand.period)
+def _work(stream: QueryStream) -> Work:
+    left = stream.left
+    return Work(
+        left, stream.checkpoint.hits_in(left) if stream.cost_follows_hits else 0, stream.period
+    )
 
 
 def _many(count: int, noun: str) -> str:

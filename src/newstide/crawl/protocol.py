@@ -1,29 +1,26 @@
 """What a crawl asks of a source. Each module of `crawl.sources` defines one `API`."""
 
 import os
-import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from newstide.crawl import sources
 from newstide.crawl.days import Days
 from newstide.errors import NewstideError
-from newstide.settings.schema import Period
+from newstide.settings.schema import Period, SourceSettings
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from newstide.crawl.client import ApiClient
+Reply = TypeVar("Reply")
 
 Count = tuple[date, date, int]  # so many articles from the first day to the last
 Gap = tuple[date, date, str]  # days that could not be read in full, and why
 
 
 class Refused(NewstideError):
-    """The API will not answer this request, whoever asks."""
+    """The API will not answer this request, however often it is asked."""
 
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
@@ -42,17 +39,30 @@ class Page:
     read: int = 0  # how many hits lie behind the cursor
 
 
+class Client(Protocol):
+    """A source's way to its API. It keeps the limits, retries, and hides the key."""
+
+    source: SourceSettings
+
+    async def get(
+        self, url: str, parameters: Mapping[str, str | int], read: Callable[[Any], Reply]
+    ) -> Reply:
+        """Return the reply's JSON as `read` converts it. A ValueError from `read` is retried."""
+
+
 class Reader(Protocol):
-    def read(
+    """One reader serves all the queries of a source at once, so it must not block the loop."""
+
+    async def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
-        """The next articles that have one of the phrases."""
+        """Return the next articles that have one of the phrases."""
 
-    def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
-        """How many `read` would find, for a plan. Empty if the cost does not depend on that."""
+    async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
+        """Count what `read` would find, or return nothing if the cost does not depend on it."""
 
-    def output(self, first: date, last: date, period: Period) -> Page:
-        """The next counts of all that the outlet published, none of them across two periods."""
+    async def output(self, first: date, last: date, period: Period) -> Page:
+        """Return the next counts of all that the outlet published. None spans two periods."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +77,14 @@ class Work:
 @dataclass(frozen=True)
 class Api:
     name: str
-    reader: Callable[["ApiClient"], Reader]
+    reader: Callable[[Client], Reader]
     requests: Callable[[Sequence[Work]], int]  # an estimate
     most_hits: int | None  # where a count stops; None if the cost does not depend on hits
     key_variable: str
     key_page: str
     key_parameter: str = "api-key"
+    # Set if one reply holds such a period for every query. The queries then go through it together.
+    reply_period: Period | None = None
 
     def key(self) -> str:
         return os.environ.get(self.key_variable, "").strip().strip("\"'")
@@ -84,17 +96,3 @@ class Api:
             f"{self.key_variable} is not set. Get a key for the {self.name} at {self.key_page}, "
             "put it in that environment variable, and run the command again."
         )
-
-
-def find_api(kind: str) -> Api:
-    modules = {
-        module.name.replace("_", "-"): module.name
-        for module in pkgutil.iter_modules(sources.__path__)
-    }
-    if kind not in modules:
-        raise NewstideError(
-            f"There is no source of kind {kind!r}. Under [[sources]], set `kind` to one of: "
-            f"{', '.join(modules)}."
-        )
-    api: Api = import_module(f"{sources.__name__}.{modules[kind]}").API
-    return api

@@ -1,5 +1,6 @@
 """How many requests a key may still make. The count is shared by every process of this user."""
 
+import asyncio
 import hashlib
 import math
 import sqlite3
@@ -26,7 +27,7 @@ class QuotaSpent(Exception):
 
 
 class Quota:
-    """Counts over the last 24 hours, which is safe whenever the API's own day begins."""
+    """Counts requests over the last 24 hours, which is safe whenever the API's own day begins."""
 
     def __init__(self, key: str, source: SourceSettings) -> None:
         folder = user_state_path("newstide", ensure_exists=True) / f"quota-{FORMAT}"
@@ -50,9 +51,12 @@ class Quota:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         for bucket in (self._pace, self._day):
             bucket.leak(now_ms())
-            bucket.conn.close()
+            bucket.close()  # type: ignore[no-untyped-call]
 
     def used(self) -> int:
         self._day.leak(now_ms())
@@ -62,21 +66,51 @@ class Quota:
         wait = self._ms_until_a_request_is_free()
         return datetime.now() + timedelta(milliseconds=wait) if wait else None
 
-    def take(self) -> None:
-        """Wait for a turn and count one request, or raise QuotaSpent."""
-        while True:
-            if (wait := self._ms_until_a_request_is_free()) > _LONGEST_WAIT_MS:
-                raise QuotaSpent(self.spent_until())
-            time.sleep(wait / 1000)
+    def try_take(self) -> float:
+        """Count one request and return 0, or return the seconds to wait, or raise QuotaSpent."""
+        while not (wait := self._ms_until_a_request_is_free()):
             item = RateItem("request", now_ms())
             if not self._pace.put(item):
-                time.sleep(cast(int, self._pace.waiting(item)) / 1000)
-            elif self._day.put(item):
-                return
+                return max(cast(int, self._pace.waiting(item)), 1) / 1000
+            if self._day.put(item):
+                return 0
+        if wait > _LONGEST_WAIT_MS:
+            raise QuotaSpent(self.spent_until())
+        return wait / 1000
 
     def _ms_until_a_request_is_free(self) -> int:
         oldest = self._day.peek(self._limit - 1)
         return max(oldest.timestamp + _DAY_MS - now_ms(), 0) if oldest else 0
+
+
+class RateLimiter:
+    """Lets the concurrent requests of one source go one by one, in the order that they asked."""
+
+    def __init__(self, quota: Quota) -> None:
+        self._quota = quota
+        self._queue = asyncio.Lock()
+        self._cooldown_ends = 0.0
+        self._spent: QuotaSpent | None = None
+
+    async def request_slot(self) -> None:
+        """Wait until one request may be sent, and count it, or raise QuotaSpent."""
+        async with self._queue:
+            while not self._spent:
+                wait = self._cooldown_ends - time.monotonic()
+                # In a thread, since another process may hold the count's file lock.
+                if wait > 0 or (wait := await asyncio.to_thread(self._quota.try_take)):
+                    await asyncio.sleep(wait)
+                elif not self._spent and self._cooldown_ends <= time.monotonic():
+                    return
+            raise self._spent
+
+    def cool_down(self, seconds: float) -> None:
+        """Hold back every request of the source for this long."""
+        self._cooldown_ends = max(self._cooldown_ends, time.monotonic() + seconds)
+
+    def mark_spent(self, spent: QuotaSpent) -> None:
+        """Refuse all further requests, because the API says that the quota is spent."""
+        self._spent = spent
 
 
 def now_ms() -> int:

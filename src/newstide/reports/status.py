@@ -7,6 +7,7 @@ import polars as pl
 from newstide.crawl.days import Days
 from newstide.crawl.estimate import estimates, share_read, shortfalls
 from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.sources import find_api
 from newstide.stages import STAGES, Stage, is_outdated
 from newstide.stores.articles import text_kind
 from newstide.workspace.folder import Workspace
@@ -16,12 +17,12 @@ _SPANS_SHOWN = 3
 
 
 def status(workspace: Workspace) -> str:
-    scope, log = CrawlPlan(workspace), read_run_log(workspace)
+    plan, log = CrawlPlan(workspace), read_run_log(workspace)
     sections = {
         "Articles": _articles(workspace),
-        "Coverage": [_coverage(scope, strand) for strand in scope.strands],
-        "Shortfalls": shortfalls(scope),
-        "Quota": _quota(scope),
+        "Coverage": [_coverage(stream) for stream in plan.streams],
+        "Shortfalls": shortfalls(plan),
+        "Quota": _quota(plan),
         "Stages": [_stage(workspace, stage) for stage in STAGES.values() if stage.artifacts],
         "Last run": [_run(log.last) if log.last else "none"],
         "Last failure": _failure(log.last_failure, log.last),
@@ -42,14 +43,14 @@ def _articles(workspace: Workspace) -> list[str]:
     ]
 
 
-def _coverage(scope: CrawlPlan, strand: QueryStream) -> str:
-    wanted, left = strand.wanted(scope.until), scope.left(strand)
+def _coverage(stream: QueryStream) -> str:
+    wanted, left = stream.wanted, stream.left
     if not wanted:
-        return f"{strand.label}: its dates have not come yet"
+        return f"{stream.label}: its dates have not come yet"
     if not left:
-        return f"{strand.label}: complete, {_spans(wanted)}"
-    share = int(100 * share_read(scope, [strand]))
-    return f"{strand.label}: {share}% of its days read; left: {_spans(left)}"
+        return f"{stream.label}: complete, {_spans(wanted)}"
+    share = int(100 * share_read([stream]))
+    return f"{stream.label}: {share}% of its days read; left: {_spans(left)}"
 
 
 def _spans(days: Days) -> str:
@@ -57,18 +58,17 @@ def _spans(days: Days) -> str:
     return ", ".join(spans[:_SPANS_SHOWN]) + (", …" if len(spans) > _SPANS_SHOWN else "")
 
 
-def _quota(scope: CrawlPlan) -> list[str]:
+def _quota(plan: CrawlPlan) -> list[str]:
     lines = []
-    for outlook in estimates(scope):
-        source = outlook.source
-        if outlook.used is None:
-            (strand, *_) = (strand for strand in scope.strands if strand.source is source)
-            used = f"unknown, as {strand.api.key_variable} is not set"
+    for estimate in estimates(plan):
+        source = estimate.source
+        if estimate.used is None:
+            used = f"unknown, as {find_api(source.kind).key_variable} is not set"
         else:
-            used = f"{outlook.used:,} of {source.per_day:,} requests used in the last 24 hours"
-        if outlook.spent_until:
-            used += f"; spent until {_time(outlook.spent_until)}"
-        lines += [f"{source.kind}: {used}", *([str(outlook)] if outlook.requests else [])]
+            used = f"{estimate.used:,} of {source.per_day:,} requests used in the last 24 hours"
+        if estimate.spent_until:
+            used += f"; spent until {_time(estimate.spent_until)}"
+        lines += [f"{source.kind}: {used}", *([str(estimate)] if estimate.requests else [])]
     return lines
 
 

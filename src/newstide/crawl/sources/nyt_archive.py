@@ -1,15 +1,16 @@
 """The New York Times's Archive API: a month a request, filtered here. It has no article bodies."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from newstide.crawl import nyt
 from newstide.crawl.days import DAY, Days, end_of
-from newstide.crawl.protocol import Api, Count, Gap, Page, Refused, Work
+from newstide.crawl.protocol import Api, Client, Count, Gap, Page, Refused, Work
 from newstide.files.nyt_records import (
     Record,
     articles_of_records,
@@ -21,9 +22,6 @@ from newstide.files.nyt_records import (
 )
 from newstide.settings.schema import Period
 
-if TYPE_CHECKING:
-    from newstide.crawl.client import ApiClient
-
 _TOO_MANY_TO_LACK = 10  # days that should hold this many articles are not empty by chance
 
 
@@ -32,6 +30,12 @@ class _Month:
     start: date
     records: list[Record]
     index: pl.DataFrame  # a row for each record: day, words, and what tells one from its copies
+
+    def matching(self, phrases: Sequence[str], first: date, last: date) -> pl.DataFrame:
+        terms = pl.select(_words(pl.lit(pl.Series(phrases)))).to_series().to_list()
+        found = pl.col("day").is_between(first, last) & pl.col("words").str.contains_any(terms)
+        rows = self.index.select(found.arg_true()).to_series()
+        return articles_of_records(self.records[row] for row in rows)
 
     def gaps(self, first: date, last: date) -> list[Gap]:
         present = self.index["day"].unique()
@@ -48,25 +52,23 @@ class _Month:
 class Archive:
     """A crawl takes all its queries through a month together, so one month in memory serves."""
 
-    def __init__(self, client: "ApiClient") -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
         self._held: _Month | None = None
+        self._downloading = asyncio.Lock()
 
-    def read(
+    async def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
-        month, last = self._month(first), min(last, end_of("month", first))
-        sought = pl.select(_words(pl.lit(pl.Series(phrases)))).to_series().to_list()
-        found = pl.col("day").is_between(first, last) & pl.col("words").str.contains_any(sought)
-        rows = month.index.select(found.arg_true()).to_series()
-        articles = articles_of_records(month.records[row] for row in rows)
+        month, last = await self._month(first), min(last, end_of("month", first))
+        articles = await asyncio.to_thread(month.matching, phrases, first, last)
         return Page(articles, last, gaps=month.gaps(first, last))
 
-    def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
+    async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
         return []
 
-    def output(self, first: date, last: date, period: Period) -> Page:
-        month, last = self._month(first), min(last, end_of("month", first))
+    async def output(self, first: date, last: date, period: Period) -> Page:
+        month, last = await self._month(first), min(last, end_of("month", first))
         # Some years list an article under several addresses.
         distinct = month.index.unique(["day", "headline", "length"])
         daily = dict(distinct["day"].value_counts().rows())
@@ -76,21 +78,27 @@ class Archive:
         ]
         return Page(through=last, counts=counts)
 
-    def _month(self, day: date) -> _Month:
+    async def _month(self, day: date) -> _Month:
+        """The first query to need a month downloads it, and the others wait for that."""
         start = day.replace(day=1)
-        if not self._held or self._held.start != start:
-            url = nyt.endpoint(self._client.source, f"archive/v1/{day.year}/{day.month}.json")
-            try:
-                records = self._client.get(url, {}, _whole)
-            except Refused as refusal:
-                if refusal.status != 404 or start < date.today().replace(day=1):
-                    raise
-                records = []  # this month's file is not there yet
-            self._held = _Month(start, records, _index(records, start))
-        return self._held
+        async with self._downloading:
+            if not self._held or self._held.start != start:
+                self._held = None  # frees the last month before the next arrives
+                records = await self._download(start)
+                self._held = _Month(start, records, await asyncio.to_thread(_index, records, start))
+            return self._held
+
+    async def _download(self, start: date) -> list[Record]:
+        url = nyt.endpoint(self._client.source, f"archive/v1/{start.year}/{start.month}.json")
+        try:
+            return await self._client.get(url, {}, _records)
+        except Refused as refusal:
+            if refusal.status != 404 or start < date.today().replace(day=1):
+                raise
+            return []  # this month's file is not there yet
 
 
-def _whole(reply: Any) -> list[Record]:
+def _records(reply: Any) -> list[Record]:
     records, hits = read_reply(reply)
     if not records and (hits or (hits is None and reply["response"].get("docs") is None)):
         raise ValueError("the records are missing")
@@ -121,7 +129,7 @@ def _index(records: Sequence[Record], start: date) -> pl.DataFrame:
 
 
 def _words(text: pl.Expr) -> pl.Expr:
-    """Bare words between spaces, so that "sept 11" is in "Sept. 11" and not in "Sept. 110"."""
+    """Put spaces around words, so that "sept 11" is in "Sept. 11" and not in "Sept. 110"."""
     plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"\p{M}", "")
     return (" " + plain + " ").str.replace_all(r"\W+", " ")
 
@@ -136,6 +144,7 @@ API = Api(
     reader=Archive,
     requests=_requests,
     most_hits=None,
+    reply_period="month",
     key_variable=nyt.KEY_VARIABLE,
     key_page=nyt.KEY_PAGE,
 )

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from newstide.crawl import nyt
 from newstide.crawl.date_cursor import CAP, PAGE_SIZE, Cursor, Request
 from newstide.crawl.days import DAY, end_of
-from newstide.crawl.protocol import Api, Count, Page, Work
-from newstide.errors import NewstideError
+from newstide.crawl.protocol import Api, Client, Count, Page, Work
+from newstide.errors import OutageError
 from newstide.files.nyt_records import (
     Record,
     articles_of_records,
@@ -19,29 +19,26 @@ from newstide.files.nyt_records import (
 )
 from newstide.settings.schema import Period
 
-if TYPE_CHECKING:
-    from newstide.crawl.client import ApiClient
-
 MOST_HITS = 10_000  # `hits` stops here
 
 _REQUESTS_A_PAGE = 1.03  # finding where each window ends takes two requests
 
 
 class Search:
-    def __init__(self, client: "ApiClient") -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
         self._url = client.source.api_url or ""
         if not self._url.endswith(".json"):
             self._url = nyt.endpoint(client.source, "search/v2/articlesearch.json")
 
-    def read(
+    async def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
         window = Cursor.model_validate(cursor) if cursor else Cursor.over(first, last)
         if window.first != first or window.last > last:
             window = Cursor.over(first, last)
         request = window.requests[0].model_copy()
-        records, hits = self._ask(phrases, request)
+        records, hits = await self._ask(phrases, request)
         window.advance([(record_id(record), record_day(record)) for record in records], hits)
         articles = articles_of_records(records)
         if window.requests:
@@ -50,7 +47,7 @@ class Search:
             saved = window.model_dump(mode="json")
             return Page(articles, cursor=saved, counts=counts, read=len(window.seen))
         if window.hits and not window.seen:
-            raise NewstideError(
+            raise OutageError(
                 f"The {API.name} counts {window.hits:,} hits from {first} to {window.last}, but "
                 "keeps giving empty pages. Try again later; what was collected is kept."
             )
@@ -60,24 +57,24 @@ class Search:
         gaps = [(first, window.last, why)] if window.shortfall else []
         return Page(articles, window.last, counts=[(first, window.last, window.hits)], gaps=gaps)
 
-    def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
-        _, hits = self._ask(phrases, Request(first=first, last=last))
-        if not hits:  # the API also says so when it falters
-            _, hits = self._ask(phrases, Request(first=first, last=last))
+    async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
+        _, hits = await self._ask(phrases, Request(first=first, last=last))
+        if not hits:  # a passing fault also gives no hits
+            _, hits = await self._ask(phrases, Request(first=first, last=last))
         if hits < MOST_HITS or first == last:
             return [(first, last, hits)]
         middle = first + (last - first) // 2
-        early = self.count(phrases, first, middle)
-        return [*early, *self.count(phrases, middle + DAY, last)]
+        early = await self.count(phrases, first, middle)
+        return [*early, *(await self.count(phrases, middle + DAY, last))]
 
-    def output(self, first: date, last: date, period: Period) -> Page:
+    async def output(self, first: date, last: date, period: Period) -> Page:
         last = min(last, end_of(period, first))
-        counts = self.count([], first, last)
+        counts = await self.count([], first, last)
         why = f"{MOST_HITS:,} or more articles on one day, past which the API does not count"
         gaps = [(day, day, why) for day, _, hits in counts if hits >= MOST_HITS]
         return Page(through=last, counts=counts, gaps=gaps)
 
-    def _ask(self, phrases: Sequence[str], request: Request) -> tuple[list[Record], int]:
+    async def _ask(self, phrases: Sequence[str], request: Request) -> tuple[list[Record], int]:
         parameters: dict[str, str | int] = {
             **_terms(phrases),
             "begin_date": request.first.isoformat().replace("-", ""),
@@ -85,7 +82,7 @@ class Search:
             "sort": request.order,
             "page": request.page,
         }
-        return self._client.get(self._url, parameters, _counted)
+        return await self._client.get(self._url, parameters, _counted)
 
 
 def _terms(phrases: Sequence[str]) -> dict[str, str]:

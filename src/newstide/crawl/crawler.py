@@ -1,0 +1,127 @@
+"""Read all the queries of one kind of source at once, under its one limiter."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from datetime import date
+from functools import partial
+from typing import Self
+
+from newstide.crawl.days import Days, end_of
+from newstide.crawl.estimate import uncounted
+from newstide.crawl.plan import QueryStream
+from newstide.crawl.protocol import Page, Reader, Refused
+from newstide.crawl.quota import QuotaSpent
+from newstide.crawl.recorder import Recorder
+from newstide.crawl.sources import find_api
+
+_WORTH_COUNTING = 3000  # hits; counting a smaller crawl would add too much to its cost
+
+
+class SourceCrawler:
+    def __init__(self, recorder: Recorder, kind: str) -> None:
+        self.spent: QuotaSpent | None = None
+        self._recorder, self._plan, self._kind = recorder, recorder.plan, kind
+        self._api, self._streams = find_api(kind), recorder.plan.streams_of(kind)
+        self._connections = AsyncExitStack()
+        self._readers: dict[str, Reader] = {}  # by the stream's key
+        self._is_large = self._has_counted = False
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._connections.aclose()
+
+    async def read(self, within: Days | None = None) -> None:
+        """Read what is left, or the part of it `within` some days, until the quota is spent."""
+        left = Days.union(stream.left for stream in self._streams)
+        if within is not None:
+            left &= within
+            self._has_counted = True  # counts serve the estimate of a whole crawl only
+        for days in self._batches(left):
+            while not self.spent and any(stream.left & days for stream in self._streams):
+                await self._for_each_stream(partial(self._read_stream, days))
+                if self._should_count:
+                    await self.count()
+
+    async def count(self) -> None:
+        """Ask how many hits lie on the days for which that is not known."""
+        self._has_counted = True
+        if not self.spent and any(map(uncounted, self._streams)):
+            await self._for_each_stream(self._count_stream)
+
+    @property
+    def _should_count(self) -> bool:
+        """A large crawl is counted early, so that a pause can say when it will finish."""
+        return self._is_large and not self._has_counted
+
+    def _batches(self, left: Days) -> list[Days]:
+        """Split the days into sets that all queries finish together, the training window first."""
+        training = self._plan.training_days
+        if not (period := self._api.reply_period):
+            return [left & training, left - training]
+        by_reply: dict[date, Days] = {}
+        for first, last in left.pieces(period):
+            end = end_of(period, first)
+            by_reply[end] = by_reply.get(end, Days()) | Days.between(first, last)
+        return sorted(by_reply.values(), key=lambda days: not days & training)
+
+    async def _for_each_stream(self, work: Callable[[QueryStream], Awaitable[None]]) -> None:
+        """A failure cancels the other streams. A spent quota lets their replies be stored."""
+
+        async def until_spent(stream: QueryStream) -> None:
+            try:
+                await work(stream)
+            except QuotaSpent as spent:
+                self.spent = spent
+
+        await self._connect()
+        try:
+            async with asyncio.TaskGroup() as group:
+                for stream in self._streams:
+                    group.create_task(until_spent(stream))
+        except ExceptionGroup as failures:
+            first = failures.exceptions[0]
+            raise first from first.__cause__
+
+    async def _connect(self) -> None:
+        """Connect on first use, so that a source with nothing to read needs no key."""
+        if self._readers:
+            return
+        from newstide.crawl.client import connect
+
+        connection = connect(self._api, self._plan.limits(self._kind))
+        client_for = await self._connections.enter_async_context(connection)
+        by_settings: dict[str, Reader] = {}
+        for stream in self._streams:
+            settings = stream.source.model_dump_json(exclude={"queries"})
+            if settings not in by_settings:
+                by_settings[settings] = self._api.reader(client_for(stream.source))
+            self._readers[stream.key] = by_settings[settings]
+
+    async def _read_stream(self, days: Days, stream: QueryStream) -> None:
+        while (left := stream.left & days) and not self._should_count:
+            first, last = left.spans()[0]
+            page = await self._next_page(stream, first, last)
+            if stream.cost_follows_hits:
+                self._is_large |= any(hits >= _WORTH_COUNTING for *_, hits in page.counts)
+            await self._recorder.run(self._recorder.record_page, stream, first, page)
+
+    async def _count_stream(self, stream: QueryStream) -> None:
+        for span in uncounted(stream).spans():
+            counts = await self._readers[stream.key].count(stream.queries[0].any, *span)
+            await self._recorder.run(self._recorder.record_counts, stream, list(counts))
+
+    async def _next_page(self, stream: QueryStream, first: date, last: date) -> Page:
+        reader = self._readers[stream.key]
+        if not stream.period:
+            cursor, _ = stream.checkpoint.cursors.get(first, (None, 0))
+            return await reader.read(stream.queries[0].any, first, last, cursor)
+        try:
+            return await reader.output(first, last, stream.period)
+        except Refused as refusal:
+            if refusal.status != 400:
+                raise
+            # The articles matter more than their denominator.
+            return Page(through=last, gaps=[(first, last, "the API would not count these days")])
