@@ -98,10 +98,9 @@ class RateLimiter:
             while not self._spent:
                 wait = self._cooldown_ends - time.monotonic()
                 # In a thread, since another process may hold the count's file lock.
-                if wait > 0 or (wait := await asyncio.to_thread(self._quota.try_take)):
-                    await asyncio.sleep(wait)
-                elif not self._spent and self._cooldown_ends <= time.monotonic():
+                if wait <= 0 and not (wait := await asyncio.to_thread(self._quota.try_take)):
                     return
+                await asyncio.sleep(wait)
             raise self._spent
 
     def cool_down(self, seconds: float) -> None:
