@@ -309,6 +309,14 @@ def test_a_site_that_was_down_is_asked_again_for_what_the_archive_lacks(site, li
         assert study.fetch() == {"fetched": 8}
 
 
+def test_a_page_that_a_refusing_site_and_the_archive_both_withhold_is_blocked(site, listed):
+    with serving_pages() as archive:
+        urls = numbered(site, 8, Reply(status=403))
+        study = listed(urls, wayback=True, wayback_url=archive.url(""))
+        assert study.fetch() == {"blocked": 8}
+        assert (len(site.asked), study.fetch()) == (MAX_IN_A_ROW, {})
+
+
 def test_shards_can_be_extracted_elsewhere_and_outlive_a_failure_there(site, listed):
     study, made = listed(numbered(site, 3)), []
 
