@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from newstide.labelling.cluster_votes import margins, one_hot, stands_apart, survey
 from newstide.labelling.mixtures import Corpus
-from newstide.labelling.survey import margins, one_hot, stands_apart, survey
 from newstide.numeric.arrays import Bools, Floats, Ints
 
 NEVER = -9  # the score of a class that must not be the answer

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from newstide.labelling.classifier import Classifier, Embed, Space
+from newstide.labelling.cluster_votes import one_hot
 from newstide.labelling.mixtures import Corpus, dot
 from newstide.labelling.seeds import CategoriesError, inverse_frequency, read_seeds
 from newstide.labelling.self_training import self_train
-from newstide.labelling.survey import one_hot
 from newstide.models.nmf.nndsvd import singular_vectors
 from newstide.numeric.arrays import Bools, Floats, Ints, unit_rows
 from newstide.text.lexicon import Lexicon
