@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from newstide.models.nmf import factorise as nmf
+from newstide.models.nmf import factorise
 from newstide.numeric.kernels import summing_kernel
 from newstide.numeric.simd import padded_zeros
 from newstide.numeric.threads import cores, serial_blas, thread_map
@@ -71,10 +71,13 @@ def timed_fit(X: sparse.csr_matrix, k: int) -> tuple[Counter[str], int]:
 
         return timed
 
-    product, sweeps = nmf.sparse_dot, nmf.thread_map
-    nmf.sparse_dot, nmf.thread_map = watched("products", product), watched("sweeps", sweeps)
-    fitted = watched("fit", nmf.factorise)(X, k, np.random.default_rng(0))
-    nmf.sparse_dot, nmf.thread_map = product, sweeps
+    product, sweeps = factorise.sparse_dot, factorise.thread_map
+    factorise.sparse_dot, factorise.thread_map = (
+        watched("products", product),
+        watched("sweeps", sweeps),
+    )
+    fitted = watched("fit", factorise.factorise)(X, k, np.random.default_rng(0))
+    factorise.sparse_dot, factorise.thread_map = product, sweeps
     return spent, fitted.iterations
 
 
@@ -84,7 +87,7 @@ def main() -> None:
     parser.add_argument("--topics", type=int, default=200)
     options = parser.parse_args()
     X, k = sparse.load_npz(options.matrix), options.topics
-    nmf.factorise(X[:200], 8, np.random.default_rng(0))  # loads the compiled kernels
+    factorise.factorise(X[:200], 8, np.random.default_rng(0))  # loads the compiled kernels
     width = padded_zeros(1, k).shape[1]
     for count in sorted({1, cores()}):
         os.environ["NUMBA_NUM_THREADS"] = str(count)

@@ -9,8 +9,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.utils.estimator_checks import check_estimator
 
 from newstide.estimators.lda import LDA
-from newstide.models.lda import allocate as lda
-from newstide.models.lda import cvb
+from newstide.models.lda import allocate, cvb
 from newstide.models.lda.likelihood import completion, likelihood, mixtures
 from newstide.numeric.arrays import unit_rows
 from newstide.numeric.simd import padded, padded_zeros
@@ -85,7 +84,7 @@ def test_held_out_perplexity_is_no_worse_than_scikit_learns():
 def test_the_number_of_threads_changes_nothing(monkeypatch):
     X, _ = drawn(1500)
     together = LDA(8, random_state=0, max_iter=20).fit(X).components_
-    monkeypatch.setattr(lda, "thread_map", lambda work, items: [*map(work, items[::-1])][::-1])
+    monkeypatch.setattr(allocate, "thread_map", lambda work, items: [*map(work, items[::-1])][::-1])
     assert np.array_equal(LDA(8, random_state=0, max_iter=20).fit(X).components_, together)
 
 

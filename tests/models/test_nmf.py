@@ -31,7 +31,7 @@ def test_the_sparse_product(k):
     np.testing.assert_allclose(sparse_dot(X, padded(dense))[:, :k], X @ dense, rtol=1e-5)
 
     rounded, halves = padded(dense), padded_zeros(70, k, np.uint16)
-    hals.round_to_halves(rounded.view(np.uint32), halves)
+    hals.round_to_bfloat16(rounded.view(np.uint32), halves)
     np.testing.assert_allclose(rounded[:, :k], dense, rtol=2**-8)
     np.testing.assert_allclose(sparse_dot(X, halves)[:, :k], X @ rounded[:, :k], rtol=1e-5)
 

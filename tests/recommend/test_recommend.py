@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from newstide.errors import NewstideError
 from newstide.recommend.index import neighbours, open_index
 from newstide.recommend.recommend import recommend
-from newstide.recommend.shortlists import both_ends
+from newstide.recommend.shortlists import extreme_rows
 from newstide.recommend.similarity import jensen_shannon
 from newstide.reports.current import current_scores
 from newstide.workspace.folder import Workspace
@@ -144,6 +144,6 @@ def test_the_shortlist_kernel_agrees_with_sorting(length):
     rng = np.random.default_rng(0)
     estimate, eligible = rng.integers(-99, 99, 3000).astype(np.float32), rng.random(3000) < 0.9
     allowed = np.setdiff1d(np.flatnonzero(eligible), [7])
-    for sign, rows in zip((-1, 1), both_ends(estimate, eligible, 7, length), strict=True):
+    for sign, rows in zip((-1, 1), extreme_rows(estimate, eligible, 7, length), strict=True):
         slow = allowed[np.argsort(sign * estimate[allowed], kind="stable")][:length]
         assert rows[rows >= 0].tolist() == slow.tolist()

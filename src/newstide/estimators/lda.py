@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from newstide.estimators.topic_estimator import TopicEstimator, check_positive_integers
-from newstide.models.lda import allocate as lda
+from newstide.models.lda.allocate import MAX_ITER, TOLERANCE, allocate
 from newstide.models.lda.likelihood import Likelihood, completion, mixtures
 from newstide.numeric.arrays import Floats
 
@@ -29,8 +29,8 @@ class LDA(TopicEstimator):
         *,
         doc_topic_prior: float | None = None,
         topic_word_prior: float | None = None,
-        tol: float = lda.TOLERANCE,
-        max_iter: int = lda.MAX_ITER,
+        tol: float = TOLERANCE,
+        max_iter: int = MAX_ITER,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_components = n_components
@@ -47,7 +47,7 @@ class LDA(TopicEstimator):
             prior = getattr(self, name)
             if prior is not None and not (isinstance(prior, Real) and 1e-8 <= float(prior) <= 1e8):
                 raise ValueError(f"{name} must be None or from 1e-8 to 1e8, not {prior!r}.")
-        fitted = lda.allocate(
+        fitted = allocate(
             matrix,
             self.n_components,
             self._generator(),
@@ -62,13 +62,13 @@ class LDA(TopicEstimator):
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Each row's topic mixture, which sums to 1. An empty row gets the prior's."""
+        """Return each row's topic mixture, which sums to 1. An empty row gets the prior's."""
         check_is_fitted(self)
         matrix, dtype = self._validate(X, reset=False)
         return mixtures(matrix, self.components_, self.doc_topic_prior_).astype(dtype)
 
     def score(self, X: Any, y: object = None) -> float:
-        """The log-likelihood of the scored half of the tokens."""
+        """Return the log-likelihood of a held-out half of each row's tokens."""
         return self._completion(X).log_likelihood
 
     def perplexity(self, X: Any) -> float:

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from newstide.estimators.topic_estimator import TopicEstimator, check_positive_integers
 from newstide.models.nmf import als
-from newstide.models.nmf import factorise as nmf
+from newstide.models.nmf.factorise import MAX_ITER, TOLERANCE, factorise, squared_norm
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.nnls import coefficients
 from newstide.numeric.simd import padded
@@ -31,8 +31,8 @@ class NMF(TopicEstimator):
         n_components: int | None = None,
         *,
         solver: str = "cd",
-        tol: float = nmf.TOLERANCE,
-        max_iter: int = nmf.MAX_ITER,
+        tol: float = TOLERANCE,
+        max_iter: int = MAX_ITER,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_components = n_components
@@ -51,13 +51,13 @@ class NMF(TopicEstimator):
         check_positive_integers(n_components=k, max_iter=self.max_iter)
         if self.solver not in ("cd", "als"):
             raise ValueError(f"solver must be 'cd' or 'als', not {self.solver!r}.")
-        factorise = als.factorise if self.solver == "als" else nmf.factorise
-        fitted = factorise(matrix, k, self._generator(), self.max_iter, self.tol)
+        solve = als.factorise if self.solver == "als" else factorise
+        fitted = solve(matrix, k, self._generator(), self.max_iter, self.tol)
         self.components_ = fitted.H.astype(dtype, copy=False)
         self.n_components_ = self._n_features_out = k
         self.n_iter_ = fitted.iterations
         W, gain = self._solve(matrix, dtype)
-        self.reconstruction_err_ = float(np.sqrt(max(nmf.squared_norm(matrix) - gain, 0)))
+        self.reconstruction_err_ = float(np.sqrt(max(squared_norm(matrix) - gain, 0)))
         self.mean_squared_error_ = self.reconstruction_err_**2 / matrix.shape[0] / matrix.shape[1]
         return W
 

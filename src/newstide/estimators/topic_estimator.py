@@ -1,4 +1,4 @@
-"""What the topic estimators share: they take a non-negative matrix of (texts, terms)."""
+"""The base class of the topic estimators, which take a non-negative (texts, terms) matrix."""
 
 from numbers import Integral
 from typing import Any

@@ -1,4 +1,4 @@
-"""Texts to TF-IDF."""
+"""A scikit-learn transformer that turns texts into TF-IDF."""
 
 from collections.abc import Iterable
 from numbers import Integral

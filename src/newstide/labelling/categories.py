@@ -30,7 +30,7 @@ def read_categories(path: Path) -> dict[str, list[str]]:
 
 
 def _seeds(written: Any) -> Any:
-    """Commas part seeds inside quotation marks too, and 911 may stand without them."""
+    """Read a category's seeds leniently: split strings at commas, and accept bare numbers."""
     items = [written] if isinstance(written, str) else written
     if not isinstance(items, list) or not all(type(item) in (str, int) for item in items):
         return written

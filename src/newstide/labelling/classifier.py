@@ -1,4 +1,4 @@
-"""A trained seed-word classifier: what it holds, and what it says of a text."""
+"""A trained seed-word classifier, which predicts each text's category and explains it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from scipy.special import softmax
 from newstide.labelling.mixtures import dot
 from newstide.labelling.options import OTHER
 from newstide.labelling.seeds import Seeds
-from newstide.labelling.self_training import NEVER, Linear
+from newstide.labelling.self_training import NEVER, LinearModel
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from newstide.numeric.row_tops import top_of_rows
 from newstide.text.tfidf import tfidf
@@ -24,7 +24,7 @@ _DECIDING_WORDS, _RELATED_WORDS = 5, 12
 
 
 @dataclass(frozen=True)
-class Space:
+class FeatureSpace:
     """Turns texts into features. A text's TF-IDF row has the terms, and then the seeds."""
 
     vocabulary: Vocabulary
@@ -46,50 +46,53 @@ class Space:
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Predictions:
     best: Ints  # a position in the classifier's `classes`
     probabilities: Floats  # (texts, classes)
-    words: list[list[str]]  # those that did most to decide, the weightiest first
+    words: list[list[str]]  # those that did most to decide, the strongest first
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """`profiles` is (terms and seeds, categories): how much more each category uses each word.
+    """A linear model over text features, with a check that a text resembles some category.
 
-    A text that resembles no profile, or no `meanings` if it is embedded, by as much as
-    `least_likeness` is `other` whatever the linear model says.
+    `profiles` is (terms and seeds, categories): how much more each category uses each word. A
+    text's similarity to a category is its product with the profile, plus that of its embedding with
+    `embedding_profiles`. If none reaches `min_similarity`, the text is `other`.
     """
 
     categories: list[str]
-    space: Space
-    linear: Linear
+    space: FeatureSpace
+    linear: LinearModel
     profiles: Floats
-    meanings: Floats  # (embedding's dimensions, categories), with no rows if there is no embedding
-    least_likeness: Floats  # one for each category; -inf switches `other` off
+    embedding_profiles: Floats  # (dimensions, categories); no rows if nothing is embedded
+    min_similarity: Floats  # one for each category; -inf switches `other` off
     seed_texts: Ints  # how many training texts held each seed
 
     @property
     def classes(self) -> list[str]:
         return [*self.categories, OTHER]
 
-    def judge(self, texts: Sequence[str], embed: Embed | None = None) -> Verdicts:
+    def predict(self, texts: Sequence[str], embed: Embed | None = None) -> Predictions:
         X, embedded = self.space.rows(texts), embed(texts) if embed else None
         scores = self.linear.scores(self.space.features(X, embedded))
-        likeness = dot(X, self.profiles) + (0 if embedded is None else embedded @ self.meanings)
-        stray = np.zeros(len(texts), np.bool_)
-        if np.isfinite(self.least_likeness).all():
-            # Level with the best category just where the likeness runs out.
-            unlike = scores[:, :-1].max(1) + (1 - (likeness / self.least_likeness).max(1)) / 4
-            stray = unlike > scores.max(1)
+        similarity = dot(X, self.profiles) + (
+            0 if embedded is None else embedded @ self.embedding_profiles
+        )
+        is_outlier = np.zeros(len(texts), np.bool_)
+        if np.isfinite(self.min_similarity).all():
+            # The score of `other` ties with the best category at exactly the minimum similarity.
+            unlike = scores[:, :-1].max(1) + (1 - (similarity / self.min_similarity).max(1)) / 4
+            is_outlier = unlike > scores.max(1)
             scores[:, -1] = np.maximum(scores[:, -1], unlike)
         else:
             scores[:, -1] = NEVER  # the user's own labels may have taught it `other`
         best = scores.argmax(1)
         probabilities = softmax(_SHARPNESS * scores.astype(np.float64), axis=1)
-        return Verdicts(best, probabilities, self._deciding_words(X, best, stray))
+        return Predictions(best, probabilities, self._deciding_words(X, best, is_outlier))
 
     def related_words(self) -> dict[str, list[str]]:
-        """The words, besides its seeds, that each category has learnt to go by."""
+        """Return the words, other than its seeds, that are most typical of each category."""
         terms, seeds = self.space.vocabulary.terms, self.space.seeds.table
         learnt = ~terms["words"].is_in(seeds["matches"].explode().implode()).to_numpy()
         weights = self.profiles[: len(terms)] * learnt[:, None]
@@ -100,7 +103,10 @@ class Classifier:
         }
 
     def missing_seeds(self) -> dict[str, list[str]]:
-        """The seeds that no training text held. A name counts only if nothing else was found."""
+        """Return the seeds that no training text held.
+
+        A category's name is listed only if none of its seeds was found.
+        """
         table = self.space.seeds.table.with_columns(found=pl.Series(self.seed_texts > 0))
         missing = table.filter(
             ~pl.col("found"), ~("is_name" & pl.col("found").any().over("category"))
@@ -108,14 +114,17 @@ class Classifier:
         grouped = missing.group_by("category", maintain_order=True).agg("seed")
         return {self.categories[category]: seeds for category, seeds in grouped.rows()}
 
-    def _deciding_words(self, X: Sparse, best: Ints, stray: Bools) -> list[list[str]]:
-        """A word's part in the winner's score. A stray text shows its own rarest words."""
+    def _deciding_words(self, X: Sparse, best: Ints, is_outlier: Bools) -> list[list[str]]:
+        """Return the words that add most to each text's best score.
+
+        An outlier, which resembles no category, gets its words of highest TF-IDF instead.
+        """
         weights = self.space.basis @ self.linear.weights[: self.space.basis.shape[1]]
-        if np.count_nonzero(self.linear.weights.any(0)) < 2:  # a lone category has no rival
+        if np.count_nonzero(self.linear.weights.any(0)) < 2:  # one category alone learns no weights
             weights = np.pad(self.profiles, ((0, 0), (0, 1)))
         row = np.repeat(np.arange(len(best)), X.getnnz(1))
         parts = X.copy()
-        parts.data *= np.where(stray[row], 1, weights[X.indices, best[row]])
+        parts.data *= np.where(is_outlier[row], 1, weights[X.indices, best[row]])
         top = top_of_rows(parts, 2 * _DECIDING_WORDS).tocoo()  # a seed may also be a term
         found = (
             pl.DataFrame({"row": top.row, "part": top.data})

@@ -12,21 +12,27 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError, refuse_newer
-from newstide.labelling.classifier import Classifier, Space
+from newstide.labelling.classifier import Classifier, FeatureSpace
 from newstide.labelling.seeds import Seeds
-from newstide.labelling.self_training import Linear
+from newstide.labelling.self_training import LinearModel
 from newstide.stores.files import write_atomically
 from newstide.text.lexicon import Lexicon
 from newstide.text.vocabulary import Vocabulary
 
 FORMAT = 1
-_OWN_ARRAYS = ("profiles", "meanings", "least_likeness", "seed_texts")
+# The file's name for each of these fields of a Classifier.
+_STORED_AS = {
+    "profiles": "profiles",
+    "embedding_profiles": "meanings",
+    "min_similarity": "least_likeness",
+    "seed_texts": "seed_texts",
+}
 
 
 @dataclass(frozen=True)
 class SavedClassifier:
     classifier: Classifier
-    parameters: dict[str, Any]  # SeedClassifier's
+    parameters: dict[str, Any]  # the arguments of SeedClassifier
     trained_on: list[str]  # the digests of its training texts
 
 
@@ -47,7 +53,7 @@ def write_classifier(path: Path, saved: SavedClassifier) -> None:
         "basis": space.basis.astype(np.float16),
         "weights": classifier.linear.weights,
         "bias": classifier.linear.bias,
-        **{name: getattr(classifier, name) for name in _OWN_ARRAYS},
+        **{name: getattr(classifier, field) for field, name in _STORED_AS.items()},
     }
     tables = {
         "terms": space.vocabulary.terms,
@@ -77,16 +83,16 @@ def read_classifier(path: Path) -> SavedClassifier:
             )
             classifier = Classifier(
                 list(described["parameters"]["categories"]),
-                Space(
+                FeatureSpace(
                     Vocabulary(for_terms, terms),
                     Seeds(for_seeds, seeds),
                     arrays["idf"],
                     arrays["basis"].astype(np.float32),
                 ),
-                Linear(arrays["weights"], arrays["bias"]),
-                *(arrays[name] for name in _OWN_ARRAYS),
+                LinearModel(arrays["weights"], arrays["bias"]),
+                **{field: arrays[name] for field, name in _STORED_AS.items()},
             )
-            # The kernels check no bounds.
+            # The kernels check no bounds, so arrays of the wrong length must be refused here.
             space = classifier.space
             if {len(space.idf), len(space.basis), len(classifier.profiles)} != {len(space.words)}:
                 raise ValueError

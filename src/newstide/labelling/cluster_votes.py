@@ -1,9 +1,9 @@
-"""Find which parts of a corpus belong to which category, and which belong to none.
+"""Find, by repeated clustering, which texts belong to each category and which to none.
 
-A classifier that knows only the categories must put a missing subject somewhere, and soon learns
-it as part of that category. So the categories first compete for the texts with groups that have no
-seeds. A group joins a category if it uses its seeds or shares its vocabulary. This is repeated
-with more and more free groups, and each text gets a vote from each repeat.
+A classifier that knows only the categories must put a missing subject somewhere, and soon learns it
+as part of that category. So the categories first compete for the texts with groups that have no
+seeds. A group joins a category if it uses its seeds or shares its vocabulary. This is repeated with
+more and more unseeded groups, and each text gets a vote from each repeat.
 """
 
 import warnings
@@ -14,26 +14,26 @@ from scipy.cluster.vq import kmeans2
 from newstide.labelling.mixtures import Corpus, dot, log_ratios
 from newstide.numeric.arrays import Floats, Ints, unit_rows
 
-_FINE = (1, 2, 3, 4, 6, 8, 12, 16)
+_FINE = (1, 2, 3, 4, 6, 8, 12, 16)  # how many unseeded groups each repeat has
 _COARSE = (1, 1, 1, 2, 2)  # small groups of short or few texts form around single words
 _LEAST_GROUP, _LEAST_FINE_GROUP = 4, 15
 _ROUNDS = 6
 _CLUSTERED_DIMENSIONS = 50
 _CLAIMING_RATE = 0.5  # of the highest rate at which any group uses the category's seeds
-_KINSHIP, _COARSE_KINSHIP = 0.15, -0.05  # cosines, measured from the usual use of words
+_MIN_SIMILARITY, _COARSE_MIN_SIMILARITY = 0.15, -0.05  # cosines between `_directions`
 _BULK, _BULK_RATE = 0.55, 0.2
 _RARE_SEEDS, _RARE_RATE = 0.38, 0.12
-_WAVERING_IF_SHORT = 0.26
+_MAX_DECISIVENESS_IF_SHORT = 0.26
 
 
 def one_hot(labels: Ints, count: int) -> Floats:
-    """The label -1 gives a row of zeros."""
+    """Return a row for each label, with a 1 in its column. The label -1 gives only zeros."""
     rows: Floats = np.eye(count + 1, count, dtype=np.float32)[labels]
     return rows
 
 
 def margins(scores: Floats) -> Floats:
-    """How far each row's best score is ahead of its second."""
+    """Return how far each row's best score is ahead of its second."""
     if scores.shape[1] == 1:
         return scores[:, 0]
     ordered = np.sort(scores, axis=1)
@@ -41,40 +41,40 @@ def margins(scores: Floats) -> Floats:
     return lead
 
 
-def survey(
+def cluster_votes(
     corpus: Corpus,
     features: Floats,
     seed_scores: Floats,
     given: Ints,
     rng: np.random.Generator,
 ) -> Floats | None:
-    """(texts, categories + 1): the share of votes for each category and, last, for none.
+    """Return each text's share of votes for each category and, in the last column, for none.
 
-    None if there are too few texts to form groups.
+    The result is None if there are too few texts to form groups.
     """
     texts, categories = seed_scores.shape
-    cores = _cores(features, seed_scores)
+    cores = _core_texts(features, seed_scores)
     rest = np.flatnonzero(~cores.any(1))
     if len(rest) < 2 or texts < _LEAST_GROUP * (categories + 1):
         return None
     points = unit_rows((features - features.mean(0))[rest, :_CLUSTERED_DIMENSIONS])
     fine = [free for free in _FINE if texts >= _LEAST_FINE_GROUP * (categories + free)]
-    is_fine = bool(fine) and not (corpus.is_few or corpus.is_short)
-    kinship, votes = _KINSHIP if is_fine else _COARSE_KINSHIP, []
+    is_fine = bool(fine) and not (corpus.is_small or corpus.is_short)
+    similarity, votes = _MIN_SIMILARITY if is_fine else _COARSE_MIN_SIMILARITY, []
     for free in fine if is_fine else _COARSE:
         starts = np.full(texts, -1)
         with warnings.catch_warnings(action="ignore"):  # an empty group does no harm
             starts[rest] = kmeans2(points, min(free, len(rest)), minit="++", rng=rng)[1]
         members = corpus.mixture(np.hstack([cores, one_hot(starts, free)]), _ROUNDS)
         found, group_of = np.unique(members.argmax(1), return_inverse=True)
-        owners = _owners(corpus, one_hot(group_of, len(found)), seed_scores, given, kinship)
+        owners = _owners(corpus, one_hot(group_of, len(found)), seed_scores, given, similarity)
         votes.append(one_hot(owners[group_of], categories + 1))
     shares: Floats = np.mean(votes, axis=0)
     return shares
 
 
-def _cores(features: Floats, seed_scores: Floats) -> Floats:
-    """The texts that use a category's seeds and lie where those seeds are thickest."""
+def _core_texts(features: Floats, seed_scores: Floats) -> Floats:
+    """Mark the texts that use a category's seeds and resemble the other texts that do."""
     centred = features - features.mean(0)
     gram = centred.T @ centred + len(centred) / 300 * np.eye(centred.shape[1], dtype=np.float32)
     smooth = centred @ np.linalg.solve(gram, centred.T @ seed_scores) + seed_scores.mean(0)
@@ -86,9 +86,9 @@ def _cores(features: Floats, seed_scores: Floats) -> Floats:
 
 
 def _owners(
-    corpus: Corpus, groups: Floats, seed_scores: Floats, given: Ints, least_kinship: float
+    corpus: Corpus, groups: Floats, seed_scores: Floats, given: Ints, min_similarity: float
 ) -> Ints:
-    """Each group's category, or one past the last."""
+    """Return each group's category, or one past the last category if it has none."""
     categories, sizes = seed_scores.shape[1], groups.sum(0)
     rates = groups.T @ seed_scores / sizes[:, None]
     rates /= np.maximum(rates.max(0), 1e-9)
@@ -97,60 +97,65 @@ def _owners(
     totals = pooled.sum(0)
     centroids = corpus.centroids(groups)
     wholes = centroids @ (pooled / np.maximum(totals, 1))
-    # Square roots keep one large category from passing for the ordinary use of words.
+    # Square roots keep one large category from dominating the average use of words.
     usual = wholes @ np.sqrt(totals) / np.sqrt(totals).sum()
-    kinship = _leanings(centroids, sizes, usual) @ _leanings(wholes, totals, usual)[:-1].T
-    kinship[:, totals[:-1] == 0] = -1
-    adopted = (owners == categories) & (kinship.max(1) > least_kinship)
-    owners = np.where(adopted, (kinship + rates).argmax(1), owners)
-    said = groups.T @ one_hot(given, categories + 1)
-    overruled = said.max(1) >= np.maximum(2, 0.7 * said.sum(1))
-    owners[overruled] = said.argmax(1)[overruled]
+    similarity = _directions(centroids, sizes, usual) @ _directions(wholes, totals, usual)[:-1].T
+    similarity[:, totals[:-1] == 0] = -1
+    adopted = (owners == categories) & (similarity.max(1) > min_similarity)
+    owners = np.where(adopted, (similarity + rates).argmax(1), owners)
+    user_votes = groups.T @ one_hot(given, categories + 1)
+    overruled = user_votes.max(1) >= np.maximum(2, 0.7 * user_votes.sum(1))
+    owners[overruled] = user_votes.argmax(1)[overruled]
     return owners
 
 
-def _chance(centroids: Floats, sizes: Floats) -> Floats:
-    """The part of each centroid's squared length that is owed to its few texts' own words."""
+def _sampling_noise(centroids: Floats, sizes: Floats) -> Floats:
+    """Estimate how much of each centroid's squared length is due to its small sample."""
     squares: Floats = (1 - np.square(centroids).sum(0)) / np.maximum(sizes - 1, 1) * (sizes > 1)
     return squares
 
 
-def _leanings(centroids: Floats, sizes: Floats, usual: Floats) -> Floats:
-    """Rows whose products are the cosines that large groups of the same kinds would have."""
+def _directions(centroids: Floats, sizes: Floats, usual: Floats) -> Floats:
+    """Return each centroid's direction from the `usual` one, corrected for sampling noise.
+
+    The product of two rows estimates the cosine that large groups of the same kinds would have.
+    """
     rows = centroids.T - usual
     squares = np.square(rows).sum(1)
-    real = np.maximum(squares - _chance(centroids, sizes), squares / 4) + 1e-12
-    leanings: Floats = rows / np.sqrt(real)[:, None]
-    return leanings
+    real = np.maximum(squares - _sampling_noise(centroids, sizes), squares / 4) + 1e-12
+    directions: Floats = rows / np.sqrt(real)[:, None]
+    return directions
 
 
-def stands_apart(corpus: Corpus, members: Floats, seed_scores: Floats) -> bool:
-    """Whether the last group is a subject of its own, and no branch of one of the categories."""
+def is_separate_subject(corpus: Corpus, members: Floats, seed_scores: Floats) -> bool:
+    """Tell whether the last group is a subject of its own, and not part of a category."""
     sizes = members.sum(0)
     rates = members.T @ seed_scores / np.maximum(sizes, 1)[:, None]
     if not (sizes[-1] and rates.diagonal().all()):
         return False
     centroids = corpus.centroids(members)
     centring = np.eye(len(sizes)) - 1 / len(sizes)
-    gram = centring @ (centroids.T @ centroids - np.diag(_chance(centroids, sizes))) @ centring
+    gram = (
+        centring @ (centroids.T @ centroids - np.diag(_sampling_noise(centroids, sizes))) @ centring
+    )
     lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-12))
-    kinship = (gram[-1, :-1] / lengths[:-1] / lengths[-1]).max()
+    similarity = (gram[-1, :-1] / lengths[:-1] / lengths[-1]).max()
     rate = (rates[-1] / rates.diagonal()).max()
-    if sizes[-1] > _BULK * len(members) and rate < _BULK_RATE and not corpus.is_few:
+    if sizes[-1] > _BULK * len(members) and rate < _BULK_RATE and not corpus.is_small:
         # Where the categories are a small part of the corpus, the rest is a little like everything.
-        return bool(kinship < _KINSHIP)
-    if kinship > 0:
+        return bool(similarity < _MIN_SIMILARITY)
+    if similarity > 0:
         return False
     if corpus.is_short:
-        # Most short texts hold no seed, so lacking one says little. They must also lean nowhere.
-        return len(sizes) == 2 or _decisiveness(corpus, members) < _WAVERING_IF_SHORT
-    # A rare seed may mark only a corner of its category, and leave the rest looking unclaimed.
+        # Most short texts hold no seed, so the group must also favour no category.
+        return len(sizes) == 2 or _decisiveness(corpus, members) < _MAX_DECISIVENESS_IF_SHORT
+    # A rare seed may cover only part of its category, whose rest then looks like another subject.
     is_rare = seed_scores[members[:, -1] == 0].any(1).mean() < _RARE_SEEDS
     return bool(not is_rare or rate < _RARE_RATE)
 
 
 def _decisiveness(corpus: Corpus, members: Floats) -> float:
-    """How clearly the last group's texts favour one category, where the others' texts give 1."""
+    """Return the last group's mean margin between categories, relative to the other groups'."""
     leads = np.zeros(len(members))
     for half in (even := np.arange(len(members)) % 2 == 0, ~even):
         sums = corpus.sums(members * half[:, None])

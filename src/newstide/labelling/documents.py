@@ -1,4 +1,4 @@
-"""What is to be labelled: the rows of a list, or a study's articles."""
+"""The documents to be labelled, which are the rows of a list or a study's articles."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,8 +21,11 @@ _ROWS_AT_A_TIME = 20_000
 
 @dataclass(frozen=True)
 class Documents:
-    """`own` has the columns that come back. `rows` has, for each of its rows: `row`, `id`, `url`,
-    `title`, `date`, `precision`, and a digest of the `content` or else the `reason` for none.
+    """A table to label, and the means to read each row's text.
+
+    `own` has the user's columns, which the output repeats. `rows` has, for each of its rows: `row`,
+    `id`, `url`, `title`, `date`, `precision`, and either `content`, a digest of the text, or the
+    `reason` that there is no text.
 
     A list's `rows` hold the `body` too. A study's bodies are read from its store as needed.
     """
@@ -34,7 +37,7 @@ class Documents:
 
     @property
     def distinct(self) -> pl.DataFrame:
-        """The first row of each text."""
+        """Return the first row of each distinct text."""
         return self.rows.drop_nulls("content").unique("content", keep="first", maintain_order=True)
 
     def texts(self, rows: pl.DataFrame) -> list[str]:
@@ -69,7 +72,7 @@ def of_study(workspace: Workspace) -> Documents:
 
 
 def of_list(listed: UrlList, pages: Workspace) -> Documents:
-    """A row's own text stands in for its page. A title alone does not."""
+    """Give each row of a list its own text if it has one, and otherwise its fetched page's."""
     given = pl.DataFrame([listed.field(name) for name in ("id", "url", "title", "text")])
     given = given.with_columns(page_ids(given["url"]))
     fetched = pages.articles.read(given["page"].drop_nulls().unique().to_list(), with_text=True)
@@ -94,7 +97,7 @@ def of_list(listed: UrlList, pages: Workspace) -> Documents:
 
 
 def with_listed_dates(rows: pl.DataFrame, listed: UrlList) -> pl.DataFrame:
-    """The list's own dates come before those found on the pages."""
+    """Replace the dates found on the pages with the list's own, where it has them."""
     if "date" not in listed.named:
         return rows
     try:

@@ -18,7 +18,7 @@ _TEXTS_AT_A_TIME = 2048
 
 
 class Embedder:
-    """Embeds each text once: `known` holds the vectors so far, by the text's digest."""
+    """Embeds texts, and caches their vectors in `known` under each text's digest."""
 
     def __init__(self, model: str) -> None:
         self.model = model
@@ -32,7 +32,7 @@ class Embedder:
 
 
 def embed(texts: Sequence[str], model: str) -> Floats:
-    """(texts, dimensions): the mean of each text's token vectors, at unit length."""
+    """Return (texts, dimensions): the mean of each text's token vectors, at unit length."""
     try:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
@@ -45,7 +45,7 @@ def embed(texts: Sequence[str], model: str) -> Floats:
         ) from None
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # whole batches share out among cores better than one does
+    options.intra_op_num_threads = 1  # a batch for each thread is faster than splitting one
     try:
         tokenizer = Tokenizer.from_file(words)
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
@@ -75,7 +75,7 @@ def embed(texts: Sequence[str], model: str) -> Floats:
 
 
 def _of_equal_length(lengths: Ints) -> list[Ints]:
-    """Batches that need no padding, so no work is wasted and no text affects another."""
+    """Batch the rows by length, so that none is padded and no text affects another's vector."""
     batches: list[Ints] = []
     for length in np.unique(lengths):
         rows = np.flatnonzero(lengths == length)
@@ -84,7 +84,7 @@ def _of_equal_length(lengths: Ints) -> list[Ints]:
 
 
 def _files(model: str) -> tuple[Path, Path]:
-    """The network and its tokenizer."""
+    """Return the paths of the ONNX network and its tokenizer, downloading them if need be."""
     folder = Path(model).expanduser()
     if folder.is_dir():
         networks = [*folder.glob("onnx/model.onnx"), *folder.glob("model.onnx")]

@@ -50,7 +50,7 @@ class LabelJob:
 
     @cached_property
     def workspace(self) -> Workspace:
-        """A list's pages are kept in a study of their own, so they join no corpus."""
+        """Open the study, or for a list a separate study that holds only its fetched pages."""
         if not self.options.urls:
             if not (self.study / SETTINGS_FILE).exists():
                 raise NewstideError(
@@ -102,7 +102,7 @@ class LabelJob:
 
     @cached_property
     def filed_labels(self) -> pl.DataFrame:
-        """The rows of the review file and of each --labels file, checked or not."""
+        """Read the rows of the review file and of each --labels file, checked or not."""
         options, column = self.options, self.options.columns.get("label")
         tables = [
             user_labels.labels_in_file(path, self.classes, column, options.encoding)
@@ -113,7 +113,7 @@ class LabelJob:
         return pl.concat([user_labels.SCHEMA.to_frame(), *tables])
 
     def check(self, output: Path | None = None) -> None:
-        """Read the inputs, so that a slip shows before any page is asked for."""
+        """Read all the inputs, so that a mistake is reported before any page is fetched."""
         options = self.options
         if options.categories and options.classifier:
             raise NewstideError(
@@ -121,7 +121,7 @@ class LabelJob:
             )
         _ = self.listed, self.settings, self.categories, self.workspace, self.filed_labels
         if column := options.columns.get("label"):
-            # Each file may lack it, so only here does a misspelt name show.
+            # Any one file may lack the column, so a misspelt name shows only across them all.
             tables = [
                 user_labels.read_label_file(path, options.encoding) for path in options.labels
             ]

@@ -33,36 +33,36 @@ TABLE_FILE = "table.parquet"
 
 
 def label(job: LabelJob) -> Path:
-    """Returns the file that holds the table. Hold the workspace's lock to call this."""
+    """Label every row, and return the table's file. The caller must hold the workspace's lock."""
     documents = of_list(job.listed, job.workspace) if job.listed else of_study(job.workspace)
     labels = review.labels_by_content(job, documents)
     texts = documents.distinct.join(labels, "content", "left", maintain_order="left")
     if texts.is_empty():
         log.warning("No row has a text, so nothing is labelled. The `reason` column says why.")
-        judged = texts.hstack(_as_columns(job.classes, np.empty((0, len(job.classes))), []))
+        predicted = texts.hstack(_as_columns(job.classes, np.empty((0, len(job.classes))), []))
     else:
         parameters = job.saved.parameters if job.saved else _parameters(job)
         with _embedder(parameters, job.folder) as embedder:
             saved = job.saved or _train(job, documents, texts, parameters, embedder)
-            judged = judge(saved.classifier, documents, texts, embedder)
+            predicted = predict_rows(saved.classifier, documents, texts, embedder)
         if not (job.saved and job.listed):
             write_classifier(job.folder / CLASSIFIER_FILE, saved)
-        _report(job, documents, judged, saved)
+        _report(job, documents, predicted, saved)
         if job.options.review:
-            review.add_to_review(job, documents, judged)
-    rows = _every_row(documents, judged, job.classes)
+            review.add_to_review(job, documents, predicted)
+    rows = _every_row(documents, predicted, job.classes)
     dated = rows.select("id", "content", "date", "precision", "category")
     _write(job.folder / LABELS_FILE, dated)
-    _write(job.folder / TABLE_FILE, _beside(documents.own, rows.drop(dated.columns[:-1])))
+    _write(job.folder / TABLE_FILE, _append_columns(documents.own, rows.drop(dated.columns[:-1])))
     return job.folder / TABLE_FILE
 
 
-def judge(
+def predict_rows(
     classifier: Classifier, documents: Documents, rows: pl.DataFrame, embedder: Embedder | None
 ) -> pl.DataFrame:
-    """The rows, with the classifier's `answer`, `confidence`, `margin`, scores and `words`."""
-    verdicts = (classifier.judge(texts, embedder) for texts in documents.batches(rows))
-    columns = (_as_columns(classifier.classes, v.probabilities, v.words) for v in verdicts)
+    """Add the classifier's `answer`, `confidence`, `margin`, scores and `words` to the rows."""
+    predictions = (classifier.predict(texts, embedder) for texts in documents.batches(rows))
+    columns = (_as_columns(classifier.classes, p.probabilities, p.words) for p in predictions)
     return rows.hstack(pl.concat(columns))
 
 
@@ -92,7 +92,7 @@ def _parameters(job: LabelJob) -> dict[str, Any]:
 
 @contextmanager
 def _embedder(parameters: dict[str, Any], folder: Path) -> Iterator[Embedder | None]:
-    """Embedding is the slow part, so its vectors outlast the run, even an interrupted one."""
+    """Provide an embedder whose vectors are saved for later runs, even after an interruption."""
     if not parameters["embed"]:
         yield None
         return
@@ -129,9 +129,9 @@ def _train(
 
 
 def _report(
-    job: LabelJob, documents: Documents, judged: pl.DataFrame, saved: SavedClassifier
+    job: LabelJob, documents: Documents, predicted: pl.DataFrame, saved: SavedClassifier
 ) -> None:
-    rows = _every_row(documents, judged, job.classes)
+    rows = _every_row(documents, predicted, job.classes)
     related, width = saved.classifier.related_words(), max(map(len, job.classes))
     counts = Counter(rows["category"])
     lines = [
@@ -149,22 +149,22 @@ def _report(
                 f"These seeds of {name} never occur, or are stop words: {', '.join(seeds)}."
             )
         log.info(f"The classifier is saved as {job.folder / CLASSIFIER_FILE}.")
-    checked = judged.filter("random").drop_nulls("label")
+    checked = predicted.filter("random").drop_nulls("label")
     unseen = ~pl.Series(map(digest, documents.texts(checked)), dtype=pl.String).is_in(
         saved.trained_on
     )
     is_unseen = pl.col("content").is_in(checked["content"].filter(unseen).implode())
-    review.report_accuracy(judged.with_columns(unseen=is_unseen), job.classes)
+    review.report_accuracy(predicted.with_columns(unseen=is_unseen), job.classes)
 
 
-def _every_row(documents: Documents, judged: pl.DataFrame, classes: list[str]) -> pl.DataFrame:
-    """A person's label outranks the classifier's answer."""
+def _every_row(documents: Documents, predicted: pl.DataFrame, classes: list[str]) -> pl.DataFrame:
+    """Give every row its category: the user's label if it has one, or else the prediction."""
     is_given = pl.col("label").is_not_null()
-    answers = judged.select(
+    answers = predicted.select(
         "content",
         pl.coalesce("label", "answer").alias("category"),
         pl.when(is_given).then(1.0).otherwise("confidence").round(4).alias("confidence"),
-        *(judged[f"score_{name}"].round(4) for name in classes),
+        *(predicted[f"score_{name}"].round(4) for name in classes),
         "words",
         decided_by=pl.when(is_given).then(pl.lit("you")).otherwise(pl.lit("classifier")),
     )
@@ -173,8 +173,8 @@ def _every_row(documents: Documents, judged: pl.DataFrame, classes: list[str]) -
     return rows.select(pl.exclude("reason"), "reason")
 
 
-def _beside(own: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
-    """The user's columns keep their names."""
+def _append_columns(own: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
+    """Append columns to the user's, prefixing `newstide_` to any whose name is taken."""
     taken = set(map(plain_name, own.columns))
 
     def free(name: str) -> str:

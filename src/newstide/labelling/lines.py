@@ -30,13 +30,13 @@ def _files(workspace: Workspace) -> list[Path]:
 
 
 def categories_stamp(workspace: Workspace) -> str | None:
-    """Changes whenever the study's labels do. None if it has not been labelled."""
+    """Return a digest of the study's labels and classifier, or None if it has none."""
     digests = [hashlib.sha256(path.read_bytes()).hexdigest()[:20] for path in _files(workspace)]
     return "-".join(digests) or None
 
 
 def category_lines(workspace: Workspace, series: Series) -> Lines | None:
-    """A line for each category but `other`. None if the study has not been labelled.
+    """Return a line for each category but `other`, or None if the study is not labelled.
 
     A category's best articles are the clearest of those whose topics are most usual in it.
     """
@@ -53,18 +53,21 @@ def category_lines(workspace: Workspace, series: Series) -> Lines | None:
 def _categories(
     workspace: Workspace, classifier: Path, labels: Path
 ) -> tuple[list[str], dict[str, str]]:
-    """Their names, and each article's by id. Later articles go through the saved classifier."""
+    """Return the categories' names, and each article's category by its id.
+
+    Articles that arrived after the labelling are classified with the saved classifier.
+    """
     from newstide.labelling.classifier_files import read_classifier
     from newstide.labelling.documents import of_study
     from newstide.labelling.embeddings import Embedder
-    from newstide.labelling.label import judge
+    from newstide.labelling.label import predict_rows
 
     saved, documents = read_classifier(classifier), of_study(workspace)
     known = pl.read_parquet(labels, columns=["content", "category"], glob=False).drop_nulls()
     if len(late := documents.distinct.join(known, "content", "anti")):
         embedder = Embedder(saved.parameters["embed_model"]) if saved.parameters["embed"] else None
-        judged = judge(saved.classifier, documents, late, embedder)
-        known = pl.concat([known, judged.select("content", category="answer")])
+        predicted = predict_rows(saved.classifier, documents, late, embedder)
+        known = pl.concat([known, predicted.select("content", category="answer")])
     labelled = documents.rows.join(known.unique("content"), "content")
     return saved.classifier.categories, dict(labelled.select("id", "category").rows())
 
@@ -75,7 +78,7 @@ def _members(labels: Sequence[str | None], names: Sequence[str]) -> Floats:
 
 
 def category_timeline(job: "LabelJob") -> pl.DataFrame:
-    """The `timeline` table for a finished job. A modelled study keeps its periods and totals."""
+    """Return a finished job's `timeline` table, with the study's periods if it has a model."""
     series = current_series(job.workspace) if not job.listed and job.workspace.state.model else None
     if series and (lines := category_lines(job.workspace, series)):
         table = series.timeline(lines)
@@ -88,7 +91,7 @@ def _timeline_of_rows(job: "LabelJob") -> pl.DataFrame:
     from newstide.labelling.documents import with_listed_dates
 
     settings, names = job.settings.timeline, list(job.categories)
-    if settings.denominator == "outlet":  # its output is known only for a modelled study's periods
+    if settings.denominator == "outlet":  # outlet totals exist only for a modelled study
         settings = settings.model_copy(update={"denominator": "corpus"})
     rows = pl.read_parquet(job.folder / LABELS_FILE, glob=False)
     rows = with_listed_dates(rows, job.listed) if job.listed else rows

@@ -20,7 +20,7 @@ def dot(X: Sparse, dense: Floats) -> Floats:
 
 
 def log_ratios(sums: Floats, background: Floats) -> Floats:
-    """(terms, groups): how much likelier each term is in each group than in the background."""
+    """Return (terms, groups): the log ratio of a term's share in a group to its overall share."""
     shares = sums / np.maximum(sums.sum(0), 1e-9)
     ratios: Floats = np.log(
         (1 - _BACKGROUND) * shares / (background[:, None] + 1e-12) + _BACKGROUND
@@ -30,7 +30,10 @@ def log_ratios(sums: Floats, background: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Corpus:
-    """X is (texts, terms). `members` is always (texts, groups), with weights from 0 to 1."""
+    """The training texts, as a TF-IDF matrix X of (texts, terms) and optional embeddings.
+
+    The methods' `members` is always (texts, groups), with weights from 0 to 1.
+    """
 
     X: Sparse
     embedded: Floats | None = None  # (texts, dimensions)
@@ -40,12 +43,12 @@ class Corpus:
         return self.X.T.tocsr()
 
     @property
-    def is_few(self) -> bool:
+    def is_small(self) -> bool:
         return bool(self.X.shape[0] < _FEW_TEXTS)
 
     @cached_property
     def is_short(self) -> bool:
-        """Whether the usual text is a headline or a paragraph, and no whole article."""
+        """Tell whether the median text is a headline or a paragraph, and not a whole article."""
         return bool(np.median(self.X.getnnz(1)) < _SHORT_TERMS)
 
     @cached_property
@@ -54,8 +57,8 @@ class Corpus:
         shares: Floats = sums / sums.sum()
         return shares
 
-    def likeness(self) -> Floats:
-        """(texts, texts): cosines, with none between a text and itself."""
+    def similarity(self) -> Floats:
+        """Return the cosines between all pairs of texts, with zeros on the diagonal."""
         cosines: Floats = (self.X @ self.XT).toarray()
         if self.embedded is not None:
             centred = self.embedded - self.embedded.mean(0)
@@ -64,20 +67,20 @@ class Corpus:
         return cosines
 
     def sums(self, members: Floats) -> Floats:
-        """(terms, groups)"""
+        """Return the sum of each group's rows, as (terms, groups)."""
         return dot(self.XT, members)
 
     def centroids(self, members: Floats) -> Floats:
-        """(terms, groups)"""
+        """Return the mean of each group's rows, as (terms, groups)."""
         means: Floats = self.sums(members) / np.maximum(members.sum(0), 1e-9)
         return means
 
     def evidence(self, members: Floats) -> Floats:
-        """(texts, groups): log likelihoods, up to a constant for each text."""
+        """Return log-likelihoods of (texts, groups), up to a constant for each text."""
         return _SHARPNESS * dot(self.X, log_ratios(self.sums(members), self.background))
 
     def mixture(self, members: Floats, rounds: int) -> Floats:
-        """Each text's probability of belonging to each group, as the groups settle."""
+        """Refine the groups for some rounds, and return each text's probability of each group."""
         for _ in range(rounds):
             members = softmax(self.evidence(members), axis=1)
         return members

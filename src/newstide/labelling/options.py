@@ -1,4 +1,4 @@
-"""What one run of `newstide label` is asked to do."""
+"""The options of one run of `newstide label`."""
 
 from pathlib import Path
 from typing import Annotated

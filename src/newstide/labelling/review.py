@@ -23,8 +23,8 @@ _OPENING_CHARACTERS = 300
 
 
 def labels_by_content(job: LabelJob, documents: Documents) -> pl.DataFrame:
-    """`content`, `label` and `random`, for each text that is labelled or is waiting to be."""
-    said = [_matched(job.filed_labels, documents.rows)]
+    """Return `content`, `label` and `random` for each text that is labelled or under review."""
+    sources = [_matched(job.filed_labels, documents.rows)]
     if (listed := job.listed) and (path := job.options.urls):
         column = job.options.columns.get("label")
         if column and job.options.labels and column not in listed.table.rows.columns:
@@ -35,9 +35,9 @@ def labels_by_content(job: LabelJob, documents: Documents) -> pl.DataFrame:
             random=False,
             where=f"{path.name}, " + pl.Series(listed.table.places),
         )
-        said.append(own.drop_nulls())
+        sources.append(own.drop_nulls())
     grouped = (
-        pl.concat(said)
+        pl.concat(sources)
         .group_by("content", maintain_order=True)
         .agg(
             pl.col("label").drop_nulls().unique(),
@@ -53,7 +53,7 @@ def labels_by_content(job: LabelJob, documents: Documents) -> pl.DataFrame:
 
 
 def _matched(labels: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """The address outranks an id that disagrees with it: spreadsheets rewrite ids."""
+    """Match labels to texts. A URL wins over a conflicting id, as spreadsheets rewrite ids."""
     contents: dict[tuple[str | None, str | None], set[str]] = defaultdict(set)
     if len(labels):
         for id_, url, content in rows.drop_nulls("content").select("id", "url", "content").rows():
@@ -78,9 +78,12 @@ def _matched(labels: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def report_accuracy(judged: pl.DataFrame, classes: Sequence[str]) -> None:
-    """`judged` has each text's `answer`, its `label`, and whether it is `random` and `unseen`."""
-    drawn = judged.filter("random")
+def report_accuracy(predicted: pl.DataFrame, classes: Sequence[str]) -> None:
+    """Log the accuracy on the checked random rows that were kept out of training.
+
+    `predicted` has each text's `answer`, its `label`, and whether it is `random` and `unseen`.
+    """
+    drawn = predicted.filter("random")
     checked = drawn.drop_nulls("label")
     held_out = checked.filter("unseen")
     if len(held_out) < len(checked):
@@ -108,10 +111,10 @@ def report_accuracy(judged: pl.DataFrame, classes: Sequence[str]) -> None:
         )
 
 
-def add_to_review(job: LabelJob, documents: Documents, judged: pl.DataFrame) -> None:
-    """Rows that the file already has stay, with whatever a person has written in them."""
-    fresh = judged.filter(pl.col("random").is_null()).with_columns(
-        category="answer", lot=pl.col("content").map_elements(digest, pl.String)
+def add_to_review(job: LabelJob, documents: Documents, predicted: pl.DataFrame) -> None:
+    """Append rows to the review file, keeping those that it has and what a person wrote there."""
+    fresh = predicted.filter(pl.col("random").is_null()).with_columns(
+        category="answer", sort_key=pl.col("content").map_elements(digest, pl.String)
     )
     if fresh.is_empty():
         log.warning("There is no row left to review.")
@@ -132,7 +135,7 @@ def add_to_review(job: LabelJob, documents: Documents, judged: pl.DataFrame) -> 
         before = user_labels.read_label_file(job.review_file).rows
         spelled = {plain_name(column): column for column in before.columns}
         rows = pl.concat([before, rows.rename(spelled, strict=False)], how="diagonal")
-    # The mark makes Excel read the file as UTF-8, and save it so.
+    # The byte order mark makes Excel read the file as UTF-8, and save it so.
     write_atomically(job.review_file, to_csv(rows).encode("utf-8-sig"))
     log.info(
         f"Added {len(chosen):,} rows to {job.review_file}, {chosen['random'].sum():,} of them "

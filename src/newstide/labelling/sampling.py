@@ -1,4 +1,4 @@
-"""Which rows a person should check, and what their checks say about accuracy."""
+"""Choose the rows that a person should check, and estimate accuracy from their checks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,16 +11,18 @@ from newstide.analysis.timeline import interval
 
 
 def choose(candidates: pl.DataFrame, count: int) -> pl.DataFrame:
-    """Up to `count` rows, shuffled, with a column that says which are `random`: half of them.
+    """Choose up to `count` rows and shuffle them. Half are marked as `random`.
 
-    Candidates have a `category`, the `margin` by which it won, and a `lot` that owes nothing to
-    either. The random rows are drawn first, so every row has the same chance. The rest are the
-    closest calls of each category in turn.
+    Candidates have a `category`, the `margin` by which it won, and a `sort_key` that is independent
+    of both. The random rows are drawn first, so every row has the same chance. The rest are those
+    with the smallest margins, taken from each category in turn.
     """
-    drawn = candidates.sort("lot").with_columns(random=pl.int_range(pl.len()) < ceil(count / 2))
-    turn = pl.col("margin").rank("ordinal").over("random", "category")
-    chosen = drawn.sort(~pl.col("random"), turn, "margin", "lot").head(count)
-    return chosen.sort(pl.col("lot").str.reverse())
+    drawn = candidates.sort("sort_key").with_columns(
+        random=pl.int_range(pl.len()) < ceil(count / 2)
+    )
+    place = pl.col("margin").rank("ordinal").over("random", "category")
+    chosen = drawn.sort(~pl.col("random"), place, "margin", "sort_key").head(count)
+    return chosen.sort(pl.col("sort_key").str.reverse())
 
 
 @dataclass(frozen=True)

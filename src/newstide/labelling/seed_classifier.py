@@ -1,4 +1,4 @@
-"""Texts to the user's own categories, from a few seed words."""
+"""A scikit-learn classifier that learns the user's own categories from a few seed words."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from newstide.estimators.vectorizer import as_texts
-from newstide.labelling.classifier import Verdicts
+from newstide.labelling.classifier import Predictions
 from newstide.labelling.classifier_files import SavedClassifier, read_classifier, write_classifier
 from newstide.labelling.embeddings import Embedder
 from newstide.labelling.options import OTHER
@@ -53,7 +53,7 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Iterable[str], y: Iterable[Any] | None = None) -> Self:
-        """`y` holds any labels that you have, with None, NaN, "" or -1 for the other texts."""
+        """Learn the categories. `y` holds any labels, with None, NaN, "" or -1 for the rest."""
         check_categories(self.categories)
         texts, seed = as_texts(X), self.random_state
         embedder = Embedder(str(self.embed_model)) if self.embed else None
@@ -71,7 +71,7 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "embed_model": str(self.embed_model),
             "random_state": int(seed) if isinstance(seed, int | np.integer) else None,
         }
-        self._adopt(
+        self._set_fitted(
             SavedClassifier(classifier, parameters, sorted(set(map(digest, texts)))), embedder
         )
         for name, seeds in self.missing_seeds_.items():
@@ -79,26 +79,26 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Iterable[str]) -> NDArray[np.object_]:
-        best = self._judge(X).best
+        best = self._predictions(X).best
         return self.classes_[best]
 
     def fit_predict(self, X: Iterable[str], y: Iterable[Any] | None = None) -> NDArray[np.object_]:
-        """A text that has a label in `y` keeps it."""
+        """Fit, and return each text's category. A text that has a label in `y` keeps it."""
         texts, labels = as_texts(X), None if y is None else list(y)
-        best = self.fit(texts, labels)._judge(texts).best
+        best = self.fit(texts, labels)._predictions(texts).best
         given = self._positions(labels, len(texts))
         return self.classes_[np.where(given >= 0, given, best)]
 
     def predict_proba(self, X: Iterable[str]) -> Floats:
-        """(texts, classes), in the order of `classes_`."""
-        return self._judge(X).probabilities[:, : len(self.classes_)]
+        """Return probabilities of (texts, classes), in the order of `classes_`."""
+        return self._predictions(X).probabilities[:, : len(self.classes_)]
 
     def explain(self, X: Iterable[str]) -> list[list[str]]:
-        """The words that did most to decide each text."""
-        return self._judge(X).words
+        """Return the words that did most to decide each text's category."""
+        return self._predictions(X).words
 
     def save(self, path: str | Path) -> None:
-        """In the form that `newstide label --classifier` reads."""
+        """Save the classifier in the form that `newstide label --classifier` reads."""
         check_is_fitted(self)
         write_classifier(Path(path), self._saved)
 
@@ -106,10 +106,10 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def load(cls, path: str | Path) -> Self:
         saved = read_classifier(Path(path))
         loaded = cls(**saved.parameters)
-        loaded._adopt(saved, Embedder(loaded.embed_model) if loaded.embed else None)
+        loaded._set_fitted(saved, Embedder(loaded.embed_model) if loaded.embed else None)
         return loaded
 
-    def _adopt(self, saved: SavedClassifier, embedder: Embedder | None) -> None:
+    def _set_fitted(self, saved: SavedClassifier, embedder: Embedder | None) -> None:
         self._saved, self._embedder = saved, embedder
         self.classes_ = np.array(self._classes(), np.object_)
         self.related_words_ = saved.classifier.related_words()
@@ -129,9 +129,9 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise ValueError(f"The label {label!r} is not one of {self._classes()}.")
         return np.array([known.get(label, -1) for label in labels], np.int64)
 
-    def _judge(self, X: Iterable[str]) -> Verdicts:
+    def _predictions(self, X: Iterable[str]) -> Predictions:
         check_is_fitted(self)
-        return self._saved.classifier.judge(as_texts(X), self._embedder)
+        return self._saved.classifier.predict(as_texts(X), self._embedder)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -21,19 +21,22 @@ _NAME_PARTS = re.compile(r"[/,;]| & | and ")
 
 
 class CategoriesError(NewstideError, ValueError):
-    """Also a ValueError, which is what scikit-learn's users expect of an estimator."""
+    """The categories are unusable. It is a ValueError too, as scikit-learn's users expect."""
 
 
 @dataclass(frozen=True)
 class Seeds:
-    """`table` has a row for each seed: its `category`, the `seed` as written, whether it `is_name`,
-    and the runs of lemmas that it `matches`."""
+    """The categories' seed words and phrases, which can be counted in any text.
+
+    `table` has a row for each seed: its `category`, the `seed` as written, whether it `is_name` of
+    the category, and the sequences of lemmas that it `matches`.
+    """
 
     lexicon: Lexicon
     table: pl.DataFrame
 
     def count(self, texts: Sequence[str]) -> Sparse:
-        """(texts, seeds)"""
+        """Count each seed in each text, as a sparse (texts, seeds) matrix."""
         pairs = self.table.with_row_index().explode("matches").drop_nulls("matches")
         if pairs.is_empty():
             return sparse.csr_matrix((len(texts), len(self.table)), dtype=np.float32)
@@ -43,7 +46,7 @@ class Seeds:
         return counts @ sparse.csr_matrix(cells, (len(runs), len(self.table)))
 
     def scores(self, counts: Sparse, lengths: Floats, categories: int) -> Floats:
-        """(texts, categories): the TF-IDF of each category's seeds."""
+        """Return (texts, categories): the summed TF-IDF of each category's seeds."""
         owner = np.eye(categories)[self.table["category"].to_numpy()]
         summed = counts.log1p() @ (inverse_frequency(counts)[:, None] * owner)
         scores: Floats = (summed / np.sqrt(lengths + 1)[:, None]).astype(np.float32)
@@ -77,7 +80,10 @@ def check_categories(categories: Mapping[str, Sequence[str]]) -> None:
 
 
 def read_seeds(categories: Mapping[str, Sequence[str]], lexicon: Lexicon) -> Seeds:
-    """A category's name is a seed too. A stop word counts only in a phrase: "margin call"."""
+    """Work out which lemmas each seed matches. A category's name is a seed too.
+
+    A stop word counts only as part of a phrase, as "call" does in "margin call".
+    """
     rows = [
         (number, " ".join(seed.split()), is_name)
         for number, (name, seeds) in enumerate(categories.items())
@@ -89,20 +95,22 @@ def read_seeds(categories: Mapping[str, Sequence[str]], lexicon: Lexicon) -> See
         raise CategoriesError('There are no seeds. Write some, as in: art = ["painting", "opera"]')
     table = pl.DataFrame(rows, ["category", "seed", "is_name"], orient="row")
     written = table["seed"].to_list()
-    searchable = [bool(run) for run in _runs(written, lexicon)]
+    searchable = [bool(run) for run in _lemma_sequences(written, lexicon)]
     phrases = [seed for seed in written if re.search("[ -]", seed)]
     freed = {
         word
-        for run in _runs(phrases, replace(lexicon, stop_words=[], links=[]))
+        for run in _lemma_sequences(phrases, replace(lexicon, stop_words=[], links=[]))
         for word in run.split()
     } | {word for phrase in phrases for word in re.split("[ -]", phrase.lower())}
     lexicon = replace(lexicon, stop_words=sorted(set(lexicon.stop_words) - freed), links=[])
     # "same-sex" and "same sex" are one seed.
-    spaced = _runs([seed.replace("-", " ") for seed in written], lexicon)
-    joined = _runs([seed.replace(" ", "-") for seed in written], lexicon)
+    spaced = _lemma_sequences([seed.replace("-", " ") for seed in written], lexicon)
+    joined = _lemma_sequences([seed.replace(" ", "-") for seed in written], lexicon)
     matches = [
         sorted(set(runs) - {""}) if usable or " " in runs[1] else []
-        for usable, *runs in zip(searchable, _runs(written, lexicon), spaced, joined, strict=True)
+        for usable, *runs in zip(
+            searchable, _lemma_sequences(written, lexicon), spaced, joined, strict=True
+        )
     ]
     table = table.with_columns(matches=pl.Series(matches, dtype=pl.List(pl.String)))
     same = pl.when(pl.col("matches").list.len() > 0).then(pl.col("matches").list.join("|"))
@@ -111,8 +119,8 @@ def read_seeds(categories: Mapping[str, Sequence[str]], lexicon: Lexicon) -> See
     )
 
 
-def _runs(seeds: Sequence[str], lexicon: Lexicon) -> list[str]:
-    """Each seed's lemmas."""
+def _lemma_sequences(seeds: Sequence[str], lexicon: Lexicon) -> list[str]:
+    """Return each seed's lemmas, joined by spaces."""
     tokens = tokenise([seeds], lexicon)
     words = tokens.forms["word"].to_list()
     return [

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from newstide.labelling.classifier import Classifier, Embed, Space
+from newstide.labelling.classifier import Classifier, Embed, FeatureSpace
 from newstide.labelling.cluster_votes import one_hot
 from newstide.labelling.mixtures import Corpus, dot
 from newstide.labelling.seeds import CategoriesError, inverse_frequency, read_seeds
@@ -19,7 +19,7 @@ from newstide.text.vocabulary import learn_vocabulary
 _MAX_TERMS, _MAX_DIMENSIONS = 30_000, 200
 _SPARE = 15
 _FEW_TEXTS = 100  # below this, a word that only one text uses still counts
-_LEAST_LIKENESS, _LEAST_LIKENESS_IF_SHORT = 0.2, 0.08  # of that of a category's usual text
+_MIN_SIMILARITY, _MIN_SIMILARITY_IF_SHORT = 0.2, 0.08  # shares of a category's median
 
 
 def train(
@@ -31,7 +31,10 @@ def train(
     other: bool = True,
     seed: int = 0,
 ) -> Classifier:
-    """`given` is each text's position in the classes, `other` being last, or -1 if unknown."""
+    """Train a classifier on the texts.
+
+    `given` is each text's position in the classes, `other` being last, or -1 if it is unknown.
+    """
     texts, given = _distinct(texts, given)
     rng, names = np.random.default_rng(seed), list(categories)
     least = 1 if len(texts) < _FEW_TEXTS else 2
@@ -42,14 +45,14 @@ def train(
     idf = inverse_frequency(counts)
     embedded = embed(texts) if embed else None
     corpus = Corpus(tfidf(counts, idf), embedded)
-    space = Space(vocabulary, seeds, idf, _basis(corpus, len(names), rng))
+    space = FeatureSpace(vocabulary, seeds, idf, _basis(corpus, len(names), rng))
 
     scores = seeds.scores(found, np.asarray(terms.sum(1)).ravel(), len(names))
     if embed and embedded is not None:
-        meant = embed(seeds.table["seed"].to_list())
-        meant = one_hot(seeds.table["category"].to_numpy(), len(names)).T @ meant
-        scores += _nearness(embedded, unit_rows(meant)) * _usual(scores)
-    labelled = one_hot(given, len(names) + 1)[:, :-1] * 2 * _usual(scores)
+        seed_vectors = embed(seeds.table["seed"].to_list())
+        seed_vectors = one_hot(seeds.table["category"].to_numpy(), len(names)).T @ seed_vectors
+        scores += _embedding_scores(embedded, unit_rows(seed_vectors)) * _mean_positive(scores)
+    labelled = one_hot(given, len(names) + 1)[:, :-1] * 2 * _mean_positive(scores)
     scores = np.where((given >= 0)[:, None], labelled, scores)
     if not scores.any():
         raise CategoriesError(
@@ -60,14 +63,16 @@ def train(
     features = space.features(corpus.X, embedded)
     linear = self_train(corpus, features, scores, given, other, rng)
     best = np.where(given >= 0, given, linear.scores(features).argmax(1))
-    profiles, meanings, least_likeness = _profiles(corpus, best, scores > 0)
+    profiles, embedding_profiles, min_similarity = _profiles(corpus, best, scores > 0)
     if not other:
-        least_likeness[:] = -np.inf
-    return Classifier(names, space, linear, profiles, meanings, least_likeness, found.getnnz(0))
+        min_similarity[:] = -np.inf
+    return Classifier(
+        names, space, linear, profiles, embedding_profiles, min_similarity, found.getnnz(0)
+    )
 
 
 def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints]:
-    """Each text once, in an order that does not depend on the rows'."""
+    """Return each text once, sorted so that the order of the rows does not affect the result."""
     labels: dict[str, int] = {}
     for text, label in zip(texts, given.tolist(), strict=True):
         labels[text] = max(label, labels.get(text, -1))
@@ -76,7 +81,7 @@ def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints]:
 
 
 def _basis(corpus: Corpus, categories: int, rng: np.random.Generator) -> Floats:
-    """Few dimensions for few texts, or the classifier would only learn its labels by heart."""
+    """Return the leading singular vectors. A small corpus gets few, to prevent overfitting."""
     wanted = max(min(corpus.X.shape[0] // 10, _MAX_DIMENSIONS), categories + _SPARE)
     scaled = singular_vectors(corpus.X, corpus.XT, wanted, rng)[1][:, :wanted]
     lengths = np.linalg.norm(scaled, axis=0)
@@ -85,25 +90,32 @@ def _basis(corpus: Corpus, categories: int, rng: np.random.Generator) -> Floats:
     return basis.astype(np.float16).astype(np.float32)  # as it is saved
 
 
-def _usual(scores: Floats) -> np.float32:
+def _mean_positive(scores: Floats) -> np.float32:
     return np.float32(scores[scores > 0].mean() if scores.any() else 1)
 
 
-def _nearness(embedded: Floats, meant: Floats) -> Floats:
-    """How far, past half a standard deviation, each text leans to each category's meaning."""
-    cosines = embedded @ meant.T
-    if meant.shape[0] > 1:
+def _embedding_scores(embedded: Floats, seed_vectors: Floats) -> Floats:
+    """Score texts for each category by their embeddings' similarity to those of its seeds.
+
+    A score is the number of standard deviations above the mean, less a half, and never negative.
+    """
+    cosines = embedded @ seed_vectors.T
+    if seed_vectors.shape[0] > 1:
         cosines -= cosines.mean(1, keepdims=True)
-    leaning: Floats = (cosines - cosines.mean(0)) / np.maximum(cosines.std(0), 1e-6)
-    nearness: Floats = np.maximum(leaning - 0.5, 0)
-    return nearness
+    z_scores: Floats = (cosines - cosines.mean(0)) / np.maximum(cosines.std(0), 1e-6)
+    scores: Floats = np.maximum(z_scores - 0.5, 0)
+    return scores
 
 
 def _profiles(corpus: Corpus, best: Ints, seeded: Bools) -> tuple[Floats, Floats, Floats]:
-    """Start from the texts that hold a seed, so that strays cannot vouch for one another."""
+    """Return each category's word profile, embedding profile and minimum similarity.
+
+    The profiles start from texts that hold a seed, so that unrelated texts cannot support each
+    other.
+    """
     texts, categories = seeded.shape
     embedded = np.zeros((texts, 0), np.float32) if corpus.embedded is None else corpus.embedded
-    share = _LEAST_LIKENESS_IF_SHORT if corpus.is_short else _LEAST_LIKENESS
+    share = _MIN_SIMILARITY_IF_SHORT if corpus.is_short else _MIN_SIMILARITY
     assigned = one_hot(best, categories + 1)
     members = assigned * np.pad(seeded, ((0, 0), (0, 1)), constant_values=True)
     for _ in range(2):
@@ -112,13 +124,13 @@ def _profiles(corpus: Corpus, best: Ints, seeded: Bools) -> tuple[Floats, Floats
         if np.count_nonzero(sizes) > 1:
             weights -= weights.sum(1, keepdims=True) / np.count_nonzero(sizes) * (sizes > 0)
         weights = weights[:, :-1]
-        profiles, meanings = corpus.sums(weights), embedded.T @ weights
-        likeness = dot(corpus.X, profiles) + embedded @ meanings
-        apart = likeness - weights * (1 + embedded.any())  # a text's likeness to itself is no test
+        profiles, embedding_profiles = corpus.sums(weights), embedded.T @ weights
+        similarity = dot(corpus.X, profiles) + embedded @ embedding_profiles
+        apart = similarity - weights * (1 + embedded.any())  # leave each text itself out
         usual = [
             np.median(apart[rows > 0, k]) if rows.any() else 1
             for k, rows in enumerate(members.T[:-1])
         ]
         least = np.maximum(share * np.array(usual, np.float32), 5e-4)
-        members[:, :-1] = np.maximum(members[:, :-1], assigned[:, :-1] * (likeness > least))
-    return np.ascontiguousarray(profiles), meanings, least
+        members[:, :-1] = np.maximum(members[:, :-1], assigned[:, :-1] * (similarity > least))
+    return np.ascontiguousarray(profiles), embedding_profiles, least

@@ -34,7 +34,7 @@ class UrlList:
 
 
 def cells_of(table: Table, column: str | None) -> pl.Series:
-    """As text: null where the cell is empty, or there is no such column."""
+    """Return a column as text, with null where a cell is empty or there is no such column."""
     cells = table.rows[column] if column else None
     if cells is not None and cells.dtype == pl.List(pl.String):  # such as a text's paragraphs
         cells = cells.list.join("\n")
@@ -75,7 +75,7 @@ def refuse_rejected(table: Table, path: Path) -> None:
 
 
 def _one_a_line(path: Path, encoding: str | None) -> Table | None:
-    """A single column, in which a comma is part of an address."""
+    """Read a file that has one address on each line, commas included. Otherwise return None."""
     if file_kind(path) not in (".csv", ".tsv", ".txt", ""):
         return None
     lines = {
@@ -94,7 +94,7 @@ def _one_a_line(path: Path, encoding: str | None) -> Table | None:
 
 
 def _in_columns(path: Path, expected: list[str], encoding: str | None) -> Table:
-    """A row that holds an address is no header, even if another of its cells says "website"."""
+    """Read a table. A first row that holds an address is data, whatever its other cells say."""
     table = read_table(path, expected, encoding)
     if any(re.match(_ADDRESS, cell) for cell in table.rows.columns):
         table = read_table(path, [], encoding)

@@ -33,7 +33,7 @@ def read_label_file(path: Path, encoding: str | None = None) -> Table:
     if not path.is_file():
         raise NewstideError(f"{path} does not exist. Check the name.")
     expected = [*_HEADERS["id"], *URL_HEADERS, *_LABEL_HEADERS]
-    # --encoding does not reach the review file, so it is no advice to give.
+    # --encoding does not apply to the review file, so its errors must not suggest that option.
     table = read_table(path, expected, encoding, options=bool(encoding))
     refuse_rejected(table, path)
     return table
@@ -67,7 +67,10 @@ def labels_in_file(
 def labels_in_list(
     table: Table, path: Path, classes: Sequence[str], column: str | None
 ) -> pl.Series:
-    """A column that was not asked for counts only if it is plainly about these categories."""
+    """Return the labels in a list's own column.
+
+    Unless the user named the column, it is used only if its values are plainly these categories.
+    """
     chosen = {"label": column} if column else {}
     named = name_columns(table.rows.columns, {"label": _usual_headers(table)}, chosen)
     cells = cells_of(table, named.get("label"))
@@ -83,7 +86,10 @@ def labels_in_list(
 
 
 def _usual_headers(table: Table) -> list[str]:
-    """Beside a confidence, `category` is a classifier's answer, and no label."""
+    """Return the headers that may hold labels.
+
+    In a table with a `confidence` column, `category` is a classifier's output, so it is left out.
+    """
     is_output = "confidence" in map(plain_name, table.rows.columns)
     return _LABEL_HEADERS + ([] if is_output else _LOOSER_HEADERS)
 

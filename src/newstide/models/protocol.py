@@ -27,7 +27,10 @@ class FittedTopics:
 
 
 class TopicModel(Protocol):
-    """Methods import their kernels as they run, so that reading a description loads no Numba."""
+    """A kind of topic model, such as NMF.
+
+    Methods import their kernels when they are called, so reading the attributes loads no Numba.
+    """
 
     method: str  # as the paragraph to cite names it
     error_name: str  # the column or key that holds its error
@@ -38,20 +41,20 @@ class TopicModel(Protocol):
     ) -> FittedTopics: ...
 
     def fit_with_scikit_learn(self, counts: Sparse, idf: Floats, topics: int, seed: int) -> Floats:
-        """H, from scikit-learn's model of this kind with its default settings."""
+        """Return H from scikit-learn's model of this kind, with its default settings."""
 
     def transform(self, basis: Floats) -> Transform:
-        """What weighs any texts under these fixed topics."""
+        """Return a function that gives any texts their weights under these fixed topics."""
 
     def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
-        """How well the topics reproduce these texts, by the name of each measure."""
+        """Measure how well the topics reproduce these texts. The keys name the measures."""
 
     def held_out_errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
-        """Measures that are fair to compare between numbers of topics."""
+        """Return only measures that are fair to compare between numbers of topics."""
 
 
 def topic_model(kind: str) -> TopicModel:
-    """Each kind has a folder of its name, whose `model` module defines `MODEL`."""
+    """Return the `MODEL` that the `model` module defines in the folder named after this kind."""
     if kind not in KINDS:
         raise NewstideError(f"There is no kind of model {kind!r}. Choose {' or '.join(KINDS)}.")
     model: TopicModel = import_module(f"newstide.models.{kind}.model").MODEL

@@ -1,1 +1,1 @@
-"""Arrays, threads, and what kernels are built from."""
+"""Array types, threads, the kernel decorator, vector intrinsics and linear algebra."""

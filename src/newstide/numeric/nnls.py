@@ -16,7 +16,7 @@ _EXACT_SWEEPS, _EXACT_TOLERANCE = 2000, 1e-6
 
 
 def descend(W: Floats, G: Floats, B: Floats, sweeps: int, tolerance: float) -> float:
-    """Improve W in place. Returns |X|^2 - |X - W H|^2."""
+    """Improve W in place, and return the gain, which is  X ^2 -  X - W H ^2."""
     square = padded(G)
     return sum(
         thread_map(
@@ -26,7 +26,7 @@ def descend(W: Floats, G: Floats, B: Floats, sweeps: int, tolerance: float) -> f
 
 
 def coefficients(X: Sparse, basis: Floats, G: Floats | None = None) -> tuple[Floats, Floats, float]:
-    """For the padded basis H' of (terms, topics): the best W >= 0, X H', and the gain."""
+    """Return the best W >= 0, X H' and the gain. `basis` is H', padded, and G is H H'."""
     with serial_blas():
         B = sparse_dot(X, basis)
         W = np.zeros_like(B)
@@ -36,7 +36,7 @@ def coefficients(X: Sparse, basis: Floats, G: Floats | None = None) -> tuple[Flo
 
 @kernel
 def inverse_diagonal(G: Floats) -> Floats:
-    """Zero for a topic that is empty, so that it takes no step."""
+    """Return 1 / G[j, j] for each topic, or zero for an empty one, which then takes no step."""
     inverse = np.zeros(G.shape[1], np.float32)
     for j in range(len(G)):
         if G[j, j] > 0:
@@ -46,19 +46,19 @@ def inverse_diagonal(G: Floats) -> Floats:
 
 @kernel
 def descend_rows(W: Floats, G: Floats, B: Floats, sweeps: int, tolerance: float) -> float:
-    """A row is done when its largest step falls to `tolerance` of its first sweep's."""
+    """Sweep each row until its largest step is at most `tolerance` times its first sweep's."""
     k = W.shape[1]
     inverse = inverse_diagonal(G)
     slope = np.empty((1, k), np.float32)
-    picks, scales = np.empty(k, np.int32), np.empty(k, np.float32)
+    indices, scales = np.empty(k, np.int32), np.empty(k, np.float32)
     gain = 0.0
     for i in range(len(W)):
         used = 0
         for j in range(k):
             slope[0, j] = B[i, j]
-            picks[used], scales[used] = j, -W[i, j]
+            indices[used], scales[used] = j, -W[i, j]
             used += W[i, j] != 0
-        add_combination(slope, 0, G, picks[:used], scales[:used], 0, k)
+        add_combination(slope, 0, G, indices[:used], scales[:used], 0, k)
         first = np.float32(0)
         for sweep in range(sweeps):
             largest = np.float32(0)

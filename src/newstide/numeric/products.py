@@ -1,4 +1,4 @@
-"""Products of tall matrices, on every core. Dense operands are padded (see `simd`)."""
+"""Multithreaded products of tall matrices. Dense operands are padded (see `simd`)."""
 
 from functools import partial
 
@@ -9,18 +9,19 @@ from newstide.numeric.kernels import kernel
 from newstide.numeric.simd import WIDEST, add_rows, padded_zeros
 from newstide.numeric.threads import blocks, thread_map
 
-# A sparse matrix cut into bands of columns. A band picks from few enough rows of the dense
+# A sparse matrix cut into bands of columns. A band indices from few enough rows of the dense
 # operand for them to stay in cache, however large the corpus is.
 Bands = list[tuple[slice, Sparse]]
 _BAND = 32_768
 
 
 def transposed(X: Sparse) -> Bands:
+    """Return the transpose of X, cut into bands for `sparse_dot`."""
     return thread_map(lambda rows: (rows, X[rows].T.tocsr()), blocks(X.shape[0], _BAND))
 
 
 def sparse_dot(X: Sparse | Bands, dense: Floats | Ints, out: Floats | None = None) -> Floats:
-    """X @ dense, a panel of columns at a time, so that the rows in use stay in cache."""
+    """Return X @ dense. It takes a panel of columns at a time, so its operand stays in cache."""
     bands = X if isinstance(X, list) else [(slice(0, None), X)]
     height = bands[0][1].shape[0]
     product = padded_zeros(height, dense.shape[1]) if out is None else out
@@ -38,19 +39,25 @@ def sparse_dot(X: Sparse | Bands, dense: Floats | Ints, out: Floats | None = Non
 
 @kernel
 def add_combination(
-    out: Floats, row: int, dense: Floats, picks: Ints, scales: Floats, start: int, stop: int
+    out: Floats, row: int, dense: Floats, indices: Ints, scales: Floats, start: int, stop: int
 ) -> None:
-    """out[row, start:stop] += scales @ dense[picks, start:stop]"""
+    """Add `scales @ dense[indices, start:stop]` to `out[row, start:stop]`."""
     for column in range(start, stop, WIDEST):
         add_rows(
-            out, row, (column, min(column + WIDEST, stop)), dense, picks, scales, (0, len(picks))
+            out,
+            row,
+            (column, min(column + WIDEST, stop)),
+            dense,
+            indices,
+            scales,
+            (0, len(indices)),
         )
 
 
 @kernel
 def _multiply(
     starts: Ints,
-    picks: Ints,
+    indices: Ints,
     scales: Floats,
     dense: Floats | Ints,
     out: Floats,
@@ -61,11 +68,11 @@ def _multiply(
     for row in range(len(out)):
         for column in range(start, stop if from_zero else start):
             out[row, column] = 0
-        add_rows(out, row, (start, stop), dense, picks, scales, (starts[row], starts[row + 1]))
+        add_rows(out, row, (start, stop), dense, indices, scales, (starts[row], starts[row + 1]))
 
 
 def gram(A: Floats) -> Floats:
-    """A.T @ A, summed in float64."""
+    """Return the Gram matrix A.T @ A, with its blocks summed in float64."""
     total = np.zeros((A.shape[1], A.shape[1]))
     for part in thread_map(lambda rows: A[rows].T @ A[rows], blocks(len(A), 8192)):
         total += part

@@ -6,7 +6,7 @@ from newstide.numeric.arrays import Floats, Ints, Sparse
 
 
 def top_positions(values: Floats, count: int) -> Ints:
-    """Where the largest positive values are, largest first; ties go to the earlier."""
+    """Return the positions of the largest positive values, largest first. Ties keep their order."""
     positive = np.flatnonzero(values > 0)
     if len(positive) > count:
         positive = positive[values[positive] >= np.partition(values[positive], -count)[-count]]
@@ -14,6 +14,6 @@ def top_positions(values: Floats, count: int) -> Ints:
 
 
 def column_of(matrix: Sparse, column: int) -> tuple[Ints, Floats]:
-    """The rows and values of one column of a CSC matrix."""
+    """Return the row numbers and the values of one column of a CSC matrix."""
     span = slice(matrix.indptr[column], matrix.indptr[column + 1])
     return matrix.indices[span], matrix.data[span]

@@ -9,7 +9,7 @@ from newstide.numeric.threads import blocks, thread_map
 
 
 def top_of_rows(matrix: Sparse, count: int) -> Sparse:
-    """Only each row's `count` largest positive values; ties go to the earlier column."""
+    """Keep only each row's `count` largest positive values. Ties go to the earlier column."""
     matrix = matrix.tocsr()
     matrix.sort_indices()
     chosen = np.zeros(matrix.nnz, np.bool_)

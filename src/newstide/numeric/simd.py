@@ -53,7 +53,7 @@ class _Vector(types.Type):
         self.width = width
 
 
-register_model(_Vector)(  # type: ignore[no-untyped-call]
+register_model(_Vector)(
     lambda manager, kind: models.PrimitiveModel(  # type: ignore[no-untyped-call]
         manager, kind, ir.VectorType(ir.FloatType(), kind.width)
     )

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """Those that this process may use, or NUMBA_NUM_THREADS."""
+    """Return how many threads to use: NUMBA_NUM_THREADS, or else the cores that are available."""
     return int(os.environ.get("NUMBA_NUM_THREADS") or pl.thread_pool_size())
 
 
@@ -28,7 +28,7 @@ def thread_map(
     items: Iterable[Item],
     on_done: Callable[[int], None] = lambda count: None,
 ) -> list[Result]:
-    """`work` for each item, in order, on every core."""
+    """Call `work` on each item in a pool of threads, and return the results in order."""
     results = []
     with ThreadPoolExecutor(cores()) as pool:
         for result in pool.map(work, items):

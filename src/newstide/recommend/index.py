@@ -26,16 +26,16 @@ _SHOWN = ("id", "date", "title", "speaker", "source", "summary", "tags", "url")
 
 
 def index_scores(workspace: Workspace, scores: Scores) -> str:
-    """Make the index, and keep it from being pruned. Hold the lock to call this."""
-    return workspace.finish("recommend", _made_index(scores))
+    """Make the index, and record it so that it is not pruned. The caller must hold the lock."""
+    return workspace.finish("recommend", _ensure_index(scores))
 
 
 def open_index(scores: Scores) -> Index:
-    return read_index(scores.artifacts.path(_made_index(scores)))
+    return read_index(scores.artifacts.path(_ensure_index(scores)))
 
 
 def neighbours(scores: Scores, rows: Ints, count: int = 5) -> tuple[Ints, Ints]:
-    """The similar and the dissimilar rows for each of `rows`, padded with -1."""
+    """Return the similar and the dissimilar rows for each of `rows`, padded with -1."""
     index = open_index(scores)
     similar, dissimilar = np.full((2, len(rows), count), -1)
     asked = np.flatnonzero(index.weights[rows].any(1))
@@ -55,7 +55,7 @@ def read_index(folder: Path) -> Index:
     return Index(*(np.asarray(np.load(path, mmap_mode="r")) for path in paths))
 
 
-def _made_index(scores: Scores) -> str:
+def _ensure_index(scores: Scores) -> str:
     if scores.artifacts.exists(key := index_key(scores.key)):
         return key
     artifacts, articles = scores.artifacts, scores.selection.articles
@@ -77,7 +77,7 @@ def _made_index(scores: Scores) -> str:
 
 
 def _index_shard(scores: Scores, shard: str, heads: pl.DataFrame) -> str:
-    """Keywords, kept by shard so that a refresh redoes few."""
+    """Store one shard's keywords as an artifact, so that a refresh redoes only changed shards."""
     artifacts, model = scores.artifacts, scores.model
     scored = shard_scores_key(shard, model.key)
 
@@ -134,7 +134,7 @@ def _best_rows(weights: Sparse, projections: Floats) -> Ints:
 
 
 def _with_rows(names: pl.DataFrame, scores: Scores) -> pl.DataFrame:
-    """An excluded duplicate has the row of the article that it repeats, and comes last."""
+    """Add each article's row in the index. An excluded duplicate gets its original's row."""
     copies = scores.selection.excluded.select(id="where", kept="original").drop_nulls()
     rows = scores.selection.articles.select(kept="id").with_row_index("row")
     return (

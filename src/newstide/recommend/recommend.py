@@ -46,7 +46,10 @@ def recommend(
     count: int = 5,
     method: str = "blend",
 ) -> Recommendation:
-    """`article` is an id or a title. `topic` stands for its best article, or a `random` one."""
+    """Find the articles most and least like an article, a text, or an article of a topic.
+
+    `article` is an id or a title. `topic` picks its best article, or with `random` a typical one.
+    """
     if (article is not None) + (text is not None) + (topic is not None or random) != 1:
         raise NewstideError("Give one of: a title or an id, --text, --topic or --random.")
     if method not in METHODS or count < 1:
@@ -100,7 +103,7 @@ class _Topics:
         return self.entries[weights.argmax()].name if weights.any() else None
 
     def position(self, topic: int | str) -> int:
-        """Of the topic with this id or name, or of the one that it is merged into."""
+        """Return the position of the topic with this id or name, after following merges."""
         ids, wanted = [str(entry.topic) for entry in self.entries], str(topic).strip()
         names = pl.select(plain_titles(pl.lit(pl.Series([e.name for e in self.entries]))))
         if wanted in ids:

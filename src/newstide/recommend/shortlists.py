@@ -1,17 +1,18 @@
-"""`similarity`'s shortlist as a kernel, for the thousands of queries that a site needs."""
+"""Kernels that make the shortlists of `similarity`, for the thousands of queries of a site."""
 
 import numpy as np
 
 from newstide.numeric.arrays import Bools, Floats, Ints
 from newstide.numeric.kernels import kernel
 
-_RUN = 64  # most runs hold nothing for either list, which vectors can tell at once
+_RUN = 64  # values that are tested together, since most runs have none for either list
 
 
 @kernel
 def add_postings(
     cosines: Floats, terms: Ints, values: Floats, starts: Ints, rows: Ints, posted: Floats
 ) -> None:
+    """Fill `cosines` with a query's keyword similarity to each article, by an inverted index."""
     cosines[:] = 0
     for at in range(len(terms)):
         first, last, value = starts[terms[at]], starts[terms[at] + 1], values[at]
@@ -21,8 +22,11 @@ def add_postings(
 
 
 @kernel
-def both_ends(estimate: Floats, eligible: Bools, own_row: int, length: int) -> Ints:
-    """The rows of the highest and of the lowest values, or -1. Ties go to the earlier."""
+def extreme_rows(estimate: Floats, eligible: Bools, own_row: int, length: int) -> Ints:
+    """Return the rows of the highest and of the lowest values, padded with -1.
+
+    Ties go to the earlier row.
+    """
     rows = np.full((2, length), -1, np.int64)
     best = np.full((2, length), -np.inf, np.float32)
     for start in range(0, len(estimate), _RUN):

@@ -39,7 +39,7 @@ class Ranked(NamedTuple):
 
 @dataclass(frozen=True)
 class Index:
-    """Every array may be a file that is read as it is used."""
+    """The articles' topics and keywords. Each array may be memory-mapped from a file."""
 
     weights: Floats  # (articles, topics)
     roots: Ints  # (topics, articles): `scaled_roots` of the weights
@@ -73,12 +73,12 @@ def scaled_roots(weights: Floats) -> Ints:
 
 
 def jensen_shannon(mixture: Floats, others: Floats) -> Floats:
-    """The distance to each row of `others`, in bits: 0 if the same, 1 if no topic is shared."""
+    """Return the distance to each row of `others`: 0 if the same, 1 if no topic is shared."""
     held = np.flatnonzero(mixture)
     p, q = mixture[held] / mixture.sum(dtype=float), others[:, held]
     q = q / others.sum(1, dtype=float, keepdims=True)
     shared = p * np.log1p(q / p) + q * np.log1p(p / np.maximum(q, 1e-300))
-    # Rounding takes near twins just below zero.
+    # Rounding takes nearly equal mixtures just below zero.
     distances: Floats = np.sqrt(np.clip(1 - shared.sum(1) / np.log(4), 0, 1))
     return distances
 
@@ -86,15 +86,18 @@ def jensen_shannon(mixture: Floats, others: Floats) -> Floats:
 def rank(
     index: Index, queries: Sequence[Query], count: int, topics_alone: bool = False
 ) -> list[tuple[Ranked, Ranked]]:
-    """For each query, which must have topics, the most similar and the most dissimilar."""
+    """Return the most similar and the most dissimilar articles for each query.
+
+    Every query must have at least one topic.
+    """
     roots = scaled_roots(np.array([query.mixture for query in queries]))
     used = np.flatnonzero(roots.any(0))
     theirs = index.roots[used].astype(np.float32)
-    search = _Plain if len(queries) < _AT_ONCE else _Compiled
+    search = _NumpySearch if len(queries) < _AT_ONCE else _KernelSearch
 
     def rank_block(rows: slice) -> list[tuple[Ranked, Ranked]]:
         ours, asked = roots[rows, used].astype(np.float32), queries[rows]
-        # One buffer serves them all: fresh memory costs more than the product does.
+        # The buffer is reused, because allocating memory costs more than the product does.
         overlaps = np.empty((min(len(ours), _AT_ONCE), theirs.shape[1]), np.float32)
         ranked, searching = [], search(index)
         for part in blocks(len(ours), _AT_ONCE):
@@ -110,20 +113,20 @@ def rank(
         return list(chain.from_iterable(thread_map(rank_block, shares)))
 
 
-class _Plain:
+class _NumpySearch:
     def __init__(self, index: Index) -> None:
         self.index = index
 
     def cosines(self, query: Query) -> Floats:
         return self.index.cosines(query)
 
-    def both_ends(self, estimate: Floats, own_row: int, length: int) -> Ints:
+    def extreme_rows(self, estimate: Floats, own_row: int, length: int) -> Ints:
         allowed = self.index.eligible & (np.arange(len(estimate)) != own_row)
         ends = (np.where(allowed, values, -np.inf) for values in (estimate, -estimate))
         return np.union1d(*(_highest(values, length) for values in ends))
 
 
-class _Compiled(_Plain):
+class _KernelSearch(_NumpySearch):
     def __init__(self, index: Index) -> None:
         from newstide.recommend import shortlists
 
@@ -135,13 +138,13 @@ class _Compiled(_Plain):
         self._kernels.add_postings(self._cosines, query.terms, query.values, *postings)
         return self._cosines
 
-    def both_ends(self, estimate: Floats, own_row: int, length: int) -> Ints:
-        rows = self._kernels.both_ends(estimate, self.index.eligible, own_row, length)
+    def extreme_rows(self, estimate: Floats, own_row: int, length: int) -> Ints:
+        rows = self._kernels.extreme_rows(estimate, self.index.eligible, own_row, length)
         return np.unique(rows[rows >= 0])
 
 
 def _rank_one(
-    search: _Plain, query: Query, overlap: Floats, count: int, topics_alone: bool
+    search: _NumpySearch, query: Query, overlap: Floats, count: int, topics_alone: bool
 ) -> tuple[Ranked, Ranked]:
     weight = 1 if topics_alone else _TOPIC_WEIGHT
     cosines = np.zeros_like(overlap) if topics_alone else search.cosines(query)
@@ -152,7 +155,7 @@ def _rank_one(
     estimate *= np.float32(-weight / _ROOT_SCALE)
     estimate += cosines
     length = 2 * count + (_TOPICS_ALONE_SHORTLIST if topics_alone else _SHORTLIST)
-    rows = search.both_ends(estimate, query.own_row, length)
+    rows = search.extreme_rows(estimate, query.own_row, length)
     distances = jensen_shannon(query.mixture, search.index.weights[rows])
     scores = (cosines[rows] + weight * (1 - distances)) / (1 if topics_alone else 1 + weight)
     order = np.argsort(-scores, kind="stable")
@@ -164,7 +167,7 @@ def _rank_one(
 
 
 def _highest(values: Floats, count: int) -> Ints:
-    """Where the highest finite values are; ties go to the earlier."""
+    """Return the positions of the highest finite values. Ties go to the earlier."""
     floor, groups = np.finfo(np.float32).min, 16 * count
     if depth := len(values) // groups:
         # Each group's highest is a different value, so at least `count` reach this floor.

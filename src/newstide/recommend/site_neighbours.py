@@ -24,7 +24,7 @@ def site_neighbours(workspace: Workspace, scores: Scores, rows: Ints) -> tuple[s
 
 
 def _store_neighbours(workspace: Workspace, scores: Scores, rows: Ints) -> str:
-    """An artifact that has these rows at least. The last build's rows are taken over."""
+    """Return the key of an artifact with these rows' neighbours, reusing the last build's."""
     artifacts = workspace.artifacts
     earlier = _of_last_build(workspace, scores)
     known = _read_neighbours(artifacts, earlier) if earlier else pl.DataFrame(schema=_SCHEMA)

@@ -1,4 +1,4 @@
-"""Find a title as a person types it: in any case, in part, or with slips."""
+"""Find a title as a person types it: in any case, in part, or with typing errors."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ class Titles:
     plain: pl.Series  # from `plain_titles`
 
     def find(self, typed: str) -> list[int]:
-        """The positions of the titles that match, best first."""
+        """Return the positions of the titles that match, best first."""
         if not (wanted := _plain(typed)):
             return []
         return (

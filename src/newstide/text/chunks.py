@@ -28,7 +28,7 @@ class Chunks:
 
 
 def encode(texts: pl.Series) -> tuple[Ints, Ints]:
-    """The texts as one run of UTF-8, each ended by a line feed, and where each one starts."""
+    """Return the texts as one UTF-8 array, each ended by a line feed, and their offsets."""
     offsets = np.append(0, np.cumsum(texts.str.len_bytes().to_numpy().astype(np.int64) + 1))
     joined = pl.concat([texts, pl.Series([""])]).str.join("\n").cast(pl.Binary)
     return np.frombuffer(joined.item(), np.uint8), offsets
@@ -54,7 +54,10 @@ def _grown(keys: Ints, numbers: Ints) -> tuple[Ints, Ints]:
 
 @kernel
 def _number_chunks(data: Ints, starts: Ints) -> tuple[Ints, Ints, Ints]:
-    """Chunks are told apart by a 63-bit hash: a clash has odds near 1 in 10^8 per batch."""
+    """Return each chunk's number, each text's offset, and the distinct chunks' bytes.
+
+    Chunks are compared by a 63-bit hash. The odds of a collision are near 1 in 10^8 per batch.
+    """
     ids = np.empty(len(data), np.int32)
     offsets = np.zeros(len(starts), np.int64)
     spelled = np.empty(len(data) + 1, np.uint8)

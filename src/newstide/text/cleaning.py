@@ -1,10 +1,10 @@
-"""From an article's `source`, `title` and `body` to the text that is modelled."""
+"""Remove boilerplate from articles, and make the text that is modelled and the public snippet."""
 
 import polars as pl
 
 SNIPPET_CHARACTERS = 240
 _LEAST_ARTICLES, _LEAST_SHARE = 5, 0.003
-_LEAST_DAYS = 4  # a story that is updated under new headlines repeats its lines too, but briefly
+_LEAST_DAYS = 4  # so that the updates of one story do not count as boilerplate
 
 
 def _lines(texts: pl.DataFrame) -> pl.LazyFrame:
@@ -19,17 +19,17 @@ def _lines(texts: pl.DataFrame) -> pl.LazyFrame:
 
 
 def _key() -> pl.Expr:
-    """Stable only within one release of Polars."""
+    """Hash a line with its source. The hash is stable only within one release of Polars."""
     return pl.struct("source", "line").hash().alias("key")
 
 
 def line_keys(texts: pl.DataFrame) -> pl.DataFrame:
-    """Each line's `key`, and its text's `row`: small enough to hold for a whole corpus."""
+    """Return each line's hash `key` and its text's `row`, which fit in memory for a corpus."""
     return _lines(texts).select("row", _key()).collect()
 
 
 def repeated_keys(lines: pl.DataFrame, articles: pl.DataFrame) -> pl.Series:
-    """The keys of what an outlet prints under many different headlines."""
+    """Return the keys of the lines that an outlet prints under many different headlines."""
     source, own = pl.col("source").fill_null(""), pl.col("row").cast(pl.String)
     marks = (
         articles.lazy()
@@ -54,7 +54,7 @@ def repeated_keys(lines: pl.DataFrame, articles: pl.DataFrame) -> pl.Series:
 
 
 def lines_with(texts: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
-    """The `source` and `line` that each key stands for."""
+    """Return the `source` and `line` that each key stands for."""
     if keys.is_empty():
         return no_lines()
     return _lines(texts).filter(_key().is_in(keys.implode())).drop("row").unique().collect()
@@ -65,7 +65,10 @@ def no_lines() -> pl.DataFrame:
 
 
 def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
-    """A body that is nothing but repeated lines stays whole: it is a copy, not boilerplate."""
+    """Remove the repeated lines from each body.
+
+    A body that has no other lines stays whole, because it is a duplicate and not boilerplate.
+    """
     if repeated.is_empty():
         return texts
     own = pl.col("seen").is_null()
@@ -92,14 +95,14 @@ def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
 
 
 def snippet(text: pl.Expr) -> pl.Expr:
-    """The opening words: all of an article's text that is ever published."""
+    """Return a text's opening words, which are all of it that is ever published."""
     opening = text.str.head(2 * SNIPPET_CHARACTERS).str.replace_all(r"\s+", " ")
     cut = opening.str.head(SNIPPET_CHARACTERS - 1).str.replace(r"[.,;:]* \S*$", "") + "…"
     return pl.when(opening.str.len_chars() > SNIPPET_CHARACTERS).then(cut).otherwise(opening)
 
 
 def modelled_text(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.Series:
-    """Title and body together; a body that only repeats the title counts once."""
+    """Join each title to its cleaned body. A body that only repeats the title is left out."""
     body = pl.when(pl.col("body").ne_missing(pl.col("title"))).then("body")
     joined = pl.concat_str("title", body, separator="\n", ignore_nulls=True)
     return without_lines(texts, repeated).select(joined).to_series()

@@ -17,26 +17,28 @@ _UNFILLED = 0xFFFFFFFF
 
 
 def signatures(texts: Texts) -> Ints:
-    """(texts, bins): the least shingle hash in each bin. Case and punctuation play no part."""
+    """Return MinHash signatures, (texts, bins), which ignore case and punctuation."""
     folded = np.arange(256, dtype=np.uint8)
     folded[:128] = [ord(c.lower()) if c.isalnum() else 0 for c in map(chr, range(128))]
-    return np.concatenate(thread_map(lambda batch: _sign(*encode(batch), folded), batched(texts)))
+    return np.concatenate(
+        thread_map(lambda batch: _minhash(*encode(batch), folded), batched(texts))
+    )
 
 
-def originals(signed: Ints, days: Ints, words: Ints) -> Ints:
-    """For texts in date order, the position of the earliest one that each repeats, or its own.
+def originals(hashes: Ints, days: Ints, words: Ints) -> Ints:
+    """For texts in date order, return the position of the earliest that each repeats, or its own.
 
-    Short texts must also be a few days apart at most, so that a recurring column is kept.
+    A short text repeats only one that is a few days older at most, so a recurring column is kept.
     """
     earlier = np.stack(
-        thread_map(lambda start: _earlier_with_band(signed, start), range(0, _BINS, _BAND)), 1
+        thread_map(lambda start: _earlier_with_band(hashes, start), range(0, _BINS, _BAND)), 1
     )
-    return _link(signed, earlier, days, words < SHORT_WORDS)
+    return _link(hashes, earlier, days, words < SHORT_WORDS)
 
 
 @kernel
-def _sign(data: Ints, starts: Ints, folded: Ints) -> Ints:
-    signed = np.full((len(starts) - 1, _BINS), _UNFILLED, np.uint32)
+def _minhash(data: Ints, starts: Ints, folded: Ints) -> Ints:
+    hashes = np.full((len(starts) - 1, _BINS), _UNFILLED, np.uint32)
     for text in range(len(starts) - 1):
         at, words, shingle = starts[text], 0, 0
         one_back = two_back = three_back = 0
@@ -55,21 +57,21 @@ def _sign(data: Ints, starts: Ints, folded: Ints) -> Ints:
             three_back, two_back, one_back = two_back, one_back, word
             words += 1
             if words >= _SHINGLE:
-                signed[text, shingle % _BINS] = min(signed[text, shingle % _BINS], shingle >> 32)
+                hashes[text, shingle % _BINS] = min(hashes[text, shingle % _BINS], shingle >> 32)
         if 0 < words < _SHINGLE:
-            signed[text, shingle % _BINS] = shingle >> 32
-    return signed
+            hashes[text, shingle % _BINS] = shingle >> 32
+    return hashes
 
 
 @kernel
-def _earlier_with_band(signed: Ints, start: int) -> Ints:
-    """For each text, the last one before it that agrees on a band of bins, or -1."""
-    earlier = np.full(len(signed), -1, np.int32)
-    table = np.full(table_size(len(signed)), EMPTY, np.int64)
+def _earlier_with_band(hashes: Ints, start: int) -> Ints:
+    """For each text, find the latest earlier one that agrees on a band of bins, or -1."""
+    earlier = np.full(len(hashes), -1, np.int32)
+    table = np.full(table_size(len(hashes)), EMPTY, np.int64)
     last = np.full(len(table), -1, np.int32)
-    for text in range(len(signed)):
+    for text in range(len(hashes)):
         key, filled = HASH_START, False
-        for value in signed[text, start : start + _BAND]:
+        for value in hashes[text, start : start + _BAND]:
             key, filled = mix(key, value), filled or value != _UNFILLED
         if filled:
             slot = find_slot(table, key)
@@ -88,9 +90,9 @@ def _overlap(one: Ints, other: Ints) -> float:
 
 
 @kernel
-def _link(signed: Ints, earlier: Ints, days: Ints, short: Bools) -> Ints:
-    original = np.arange(len(signed))
-    for text in range(len(signed)):
+def _link(hashes: Ints, earlier: Ints, days: Ints, short: Bools) -> Ints:
+    original = np.arange(len(hashes))
+    for text in range(len(hashes)):
         for band in range(earlier.shape[1]):
             candidate = earlier[text, band]
             for _ in range(_CANDIDATES):
@@ -101,7 +103,7 @@ def _link(signed: Ints, earlier: Ints, days: Ints, short: Bools) -> Ints:
                 if (
                     kept < original[text]
                     and near
-                    and _overlap(signed[text], signed[kept]) >= SHARED
+                    and _overlap(hashes[text], hashes[kept]) >= SHARED
                 ):
                     original[text] = kept
                 candidate = earlier[candidate, band]

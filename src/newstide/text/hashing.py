@@ -19,7 +19,7 @@ def mix(state: int, value: int) -> int:
 
 @kernel
 def table_size(keys: int) -> int:
-    """The power of two that keeps a table of this many keys at most half full."""
+    """Return the power of two that keeps a table of this many keys at most half full."""
     size = 16
     while size < 2 * keys:
         size *= 2
@@ -28,7 +28,7 @@ def table_size(keys: int) -> int:
 
 @kernel
 def find_slot(table: Ints, key: int) -> int:
-    """The slot that holds `key`, or else the EMPTY one where it belongs."""
+    """Return the slot that holds `key`, or else the EMPTY one where it belongs."""
     mask = len(table) - 1
     slot = ((key * _SPREAD) >> 32) & mask
     while table[slot] != key and table[slot] != EMPTY:

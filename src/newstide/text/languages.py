@@ -95,7 +95,7 @@ def load_lexicon(
 
 @cache
 def given_names() -> frozenset[str]:
-    """The words that spaCy's English Brown clusters put beside "John" and "Mary"."""
+    """Return first names: the words in spaCy's English Brown clusters of "John" and "Mary"."""
     path = _package_folder("spacy_lookups_data") / "data" / "en_lexeme_cluster.json.gz"
     # The table runs from the commonest word down. Its head has the names, and is quick to scan.
     with gzip.open(path) as file:

@@ -1,4 +1,4 @@
-"""What tokenising needs to know of a language."""
+"""A language's stop words and lemmas, as the tokeniser uses them."""
 
 from dataclasses import dataclass
 

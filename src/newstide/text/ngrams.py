@@ -38,13 +38,13 @@ def _hash_edges(edges: Ints, first_node: int) -> tuple[Ints, Ints]:
 
 @kernel
 def _following(words: Ints, at: int) -> int:
-    """Where the phrase goes on: at the next token, or past one link."""
+    """Return the position of a phrase's next word, skipping one linking word such as "of"."""
     return at + 1 + int(words[at + 1] == LINK)
 
 
 @kernel
 def distinct_edges(forms: Ints, offsets: Ints, trie: Trie, length: int) -> Ints:
-    """Once per text, each n-gram of `length` words that extends an n-gram of the trie."""
+    """List, once per text, each n-gram of `length` words that extends an n-gram of the trie."""
     n_words, word_of_form, edges, children = trie
     words = word_of_form[forms]
     found = np.empty(len(words), np.int64)
@@ -70,7 +70,7 @@ def distinct_edges(forms: Ints, offsets: Ints, trie: Trie, length: int) -> Ints:
 
 @kernel
 def frequent(ordered: Ints, least: int) -> tuple[Ints, Ints]:
-    """The values of a sorted array that occur at least `least` times, and how often."""
+    """Return the values of a sorted array that occur at least `least` times, and their counts."""
     values = np.empty(len(ordered) // least, np.int64)
     counts = np.empty(len(values), np.int64)
     found, start = 0, 0
@@ -87,7 +87,7 @@ def frequent(ordered: Ints, least: int) -> tuple[Ints, Ints]:
 def occurrences(
     forms: Ints, offsets: Ints, trie: Trie, column_of_node: Ints, longest: int
 ) -> tuple[Ints, Ints]:
-    """Every use of a term, as `text << 32 | column` and as `first token << 8 | tokens`."""
+    """List every use of a term, packed as `text << 32 | column` and `start << 8 | length`."""
     n_words, word_of_form, edges, children = trie
     words = word_of_form[forms]
     cells = np.empty(longest * len(words), np.int64)
@@ -110,7 +110,7 @@ def occurrences(
 
 @kernel
 def spellings(forms: Ints, cells: Ints, spans: Ints, width: int) -> Ints:
-    """One row for each way that a term is written: its column, its count, then its forms."""
+    """Return a row for each way that a term is written: its column, count and word forms."""
     table = np.full(table_size(len(cells)), EMPTY, np.int64)
     row_of_slot = np.empty(len(table), np.int32)
     rows = np.empty((len(cells), 2 + width), np.int32)

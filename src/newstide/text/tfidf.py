@@ -8,7 +8,7 @@ from newstide.numeric.threads import blocks, thread_map
 
 
 def tfidf(counts: Sparse, idf: Floats, sublinear: bool = True, unit_rows: bool = True) -> Sparse:
-    """(1 + log count) * idf with rows of unit length. It shares its indices with `counts`."""
+    """Return (1 + log count) * idf, with rows of unit length. It shares the indices of `counts`."""
     values = np.log(counts.data) + np.float32(1) if sublinear else counts.data.copy()
     thread_map(
         lambda rows: _scale(

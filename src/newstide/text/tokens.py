@@ -1,4 +1,4 @@
-"""Texts as runs of integers: one for each word's form, and one where a phrase ends."""
+"""Turn texts into arrays of integers: one for each word form, and one where a phrase ends."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -37,14 +37,14 @@ class TokenBatch:
 @dataclass(frozen=True)
 class Tokens:
     batches: list[TokenBatch]
-    forms: pl.DataFrame  # form, word; sorted by form, so row order leaves no trace
+    forms: pl.DataFrame  # form, word; sorted by form, so the texts' order does not matter
 
     def __len__(self) -> int:
         return sum(len(batch.offsets) - 1 for batch in self.batches)
 
 
 def batched(texts: Texts) -> Iterator[pl.Series]:
-    """Runs of texts, small enough that each one's hash table stays in the processor's cache."""
+    """Split texts into batches small enough for each one's hash table to stay in cache."""
     lengths = texts.str.len_bytes() if isinstance(texts, pl.Series) else list(map(len, texts))
     ends = np.cumsum(np.asarray(lengths, np.int64) + 1)
     if len(texts):
@@ -55,7 +55,7 @@ def batched(texts: Texts) -> Iterator[pl.Series]:
 
 
 def tokenise(shards: Iterable[Texts], lexicon: Lexicon) -> Tokens:
-    """Only one shard's texts are held at a time."""
+    """Turn texts into numbered word forms. Only one shard's texts are in memory at a time."""
     split = [chunks for texts in shards for chunks in thread_map(split_chunks, batched(texts))]
     split = split or [split_chunks(pl.Series(dtype=pl.String))]
     chunks, chunk_numbers = _number(pl.concat([batch.distinct for batch in split]))
@@ -80,13 +80,13 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon) -> Tokens:
 
 
 def _number(values: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct values, and each value's position among them."""
+    """Return the distinct values, and each value's position among them."""
     distinct = values.unique()
     return distinct, positions_in(values, distinct)
 
 
 def positions_in(values: pl.Series, distinct: pl.Series) -> Ints:
-    """Each value's position in `distinct`, or -1."""
+    """Return each value's position in `distinct`, or -1 if it is absent."""
     numbered = distinct.to_frame("value").with_row_index()
     joined = values.to_frame("value").join(numbered, "value", "left", maintain_order="left")
     return joined["index"].cast(pl.Int32).fill_null(-1).to_numpy(writable=True)

@@ -1,4 +1,4 @@
-"""Drop what a transcriber heard but nobody said, such as "(Applause)". Spoken asides stay."""
+"""Remove a transcript's sound cues, such as "(Applause)", but keep spoken asides in brackets."""
 
 import polars as pl
 
@@ -28,5 +28,5 @@ _CUE = rf"[(\[] ?(?:{'|'.join(_CUES)})[.!]? ?[)\]]"
 
 
 def without_cues(text: pl.Expr) -> pl.Expr:
-    """The search skips from bracket to bracket, so ordinary news costs next to nothing."""
+    """Replace each cue with a space. Text that has no brackets costs almost nothing."""
     return text.str.replace_all(_CUE, " ")

@@ -20,10 +20,10 @@ from newstide.text.tokens import Texts, TokenBatch, Tokens, positions_in, tokeni
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`terms` has a row for each column of the counts.
+    """The terms of a model, which can be counted in any text.
 
-    `term` is its commonest spelling, `words` the lemmas that it is matched by, and `idf` its
-    smoothed inverse document frequency.
+    `terms` has a row for each column of the counts: `term` is its commonest spelling, `words` the
+    lemmas that it is matched by, and `idf` its smoothed inverse document frequency.
     """
 
     lexicon: Lexicon
@@ -46,7 +46,7 @@ def learn_vocabulary(
     min_df: float = 1,
     max_df: float = 1.0,
 ) -> tuple[Vocabulary, Sparse]:
-    """The terms that the most texts use, and their counts in those texts.
+    """Choose the terms that the most texts use, and count them in those texts.
 
     As in scikit-learn, an integer `min_df` or `max_df` is a number of texts and a float a share.
     """
@@ -76,7 +76,11 @@ def _word_of_form(tokens: Tokens, words: pl.Series) -> Ints:
 def _commonest(
     tokens: Tokens, ngram_range: tuple[int, int], max_terms: int | None, least: int, most: int
 ) -> pl.DataFrame:
-    """No n-gram is in more texts than its prefix, so only the survivors of a length grow."""
+    """Return the n-grams that are in the most texts, with their document frequencies.
+
+    No n-gram is in more texts than its prefix, so only prefixes that are common enough are
+    extended.
+    """
     words = tokens.forms["word"].drop_nulls().unique().sort()
     word_of_form = _word_of_form(tokens, words)
     nodes, edges = words, np.empty(0, np.int64)

@@ -31,7 +31,7 @@ _ELIDING_LANGUAGES = {"ca", "fr", "it"}
 
 
 def normalise(text: pl.Expr) -> pl.Expr:
-    """One code point for each look of a letter, apostrophe or hyphen; no invisible marks."""
+    """Unify the variants of letters, apostrophes and hyphens, and remove invisible marks."""
     return text.str.normalize("NFKC").str.replace_many(
         ["’", "ʼ", "‐", "\u00ad", "\u200c", "\u200d", "\ufeff"], ["'", "'", "-", "", "", "", ""]
     )
@@ -46,9 +46,10 @@ def tokens_of(chunk: pl.Expr) -> pl.Expr:
 
 
 def describe(tokens: pl.Series, lexicon: Lexicon) -> pl.DataFrame:
-    """Each token's `flags`, its `form` as a reader sees it, and the `word` that it counts as.
+    """Return each token's `flags`, its `form` as a reader sees it, and the `word` it counts as.
 
-    A link has a form but no word. Punctuation and other stop words have neither.
+    A linking word, such as "of", has a form but no word. Punctuation and other stop words have
+    neither.
     """
     token, form, word, dotted = pl.col("token"), pl.col("form"), pl.col("word"), pl.col("dotted")
     lower = token.replace("US", "U.S.").str.to_lowercase()

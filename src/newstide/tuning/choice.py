@@ -8,10 +8,10 @@ _FIT_SLACK = 0.1  # of the distance from the worst fit to the best
 
 
 def choose_topics(table: pl.DataFrame, fit: str) -> tuple[int, str]:
-    """`table` has topics, coherence, diversity, stability and `fit`, where lower is better.
+    """Return the best number of topics, and a paragraph that gives the reasons.
 
-    Held-out fit goes on improving long after topics stop being readable, so it has the last word
-    rather than the first.
+    `table` has topics, coherence, diversity, stability and the error column that `fit` names.
+    Held-out error goes on falling long after topics stop being readable, so it is considered last.
     """
     left, steps = table.sort("topics"), []
 

@@ -1,4 +1,4 @@
-"""Two fits side by side, matched as a refit matches them. The study's model is left as it is."""
+"""Compare two fits, pairing their topics as a refit does. The study's model is left as it is."""
 
 import logging
 import warnings
@@ -20,7 +20,7 @@ from newstide.reports.current import current_selection
 from newstide.text.cleaning import modelled_text
 from newstide.text.tfidf import tfidf
 from newstide.topics.matching import GOOD_MATCH, pair, similarity
-from newstide.tuning.trials import TrainingCorpus, check_topics, training_corpus, usual_topics
+from newstide.tuning.trials import TrainingCorpus, check_topics, default_topics, training_corpus
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model
@@ -56,43 +56,43 @@ class _Fit:
 def compare(
     workspace: Workspace, left: str = "current", right: str = "sklearn", topics: int | None = None
 ) -> Comparison:
-    """A fit is `current`, `previous`, or a method to fit now, as METHOD[:TOPICS[:SEED]]."""
-    asked = {said: _parse(said) for said in (left, right)}
+    """Compare two fits. Each is `current`, `previous`, or METHOD[:TOPICS[:SEED]] to fit now."""
+    asked = {spec: _parse(spec) for spec in (left, right)}
     models = {
-        said: _stored_model(workspace, method)
-        for said, (method, _) in asked.items()
+        spec: _stored_model(workspace, method)
+        for spec, (method, _) in asked.items()
         if method in _STORED
     }
     like = next(iter(models.values())).facts if models else {}
     corpus, settings = training_corpus(workspace), workspace.settings.model
     with workspace.lock():
-        stored = {said: _stored_fit(workspace, said, model) for said, model in models.items()}
+        stored = {spec: _stored_fit(workspace, spec, model) for spec, model in models.items()}
     topics = like.get("topics") if topics is None else topics
     recipes = {}
-    for said, (method, numbers) in asked.items():
-        if said not in stored:
+    for spec, (method, numbers) in asked.items():
+        if spec not in stored:
             k = numbers[0] if numbers else topics
-            k = usual_topics(workspace, corpus) if k is None else k
+            k = default_topics(workspace, corpus) if k is None else k
             check_topics(k, corpus.counts)  # before the other fit has taken its minutes
             if method == "sklearn":
                 method = f"sklearn-{like.get('kind', settings.kind)}"
-            recipes[said] = method, k, numbers[1] if numbers[1:] else settings.seed
+            recipes[spec] = method, k, numbers[1] if numbers[1:] else settings.seed
     fits = [
-        stored.get(said) or _fresh_fit(said, corpus, *recipes[said])
-        for said in tracked("compare", [left, right])
+        stored.get(spec) or _fresh_fit(spec, corpus, *recipes[spec])
+        for spec in tracked("compare", [left, right])
     ]
     schema = {"seconds": pl.Float64, **dict.fromkeys(_MEASURES, pl.Float64)}
     measured = pl.DataFrame(list(map(_measured, fits)), schema_overrides=schema)
     return Comparison(measured, _paired(*fits))
 
 
-def _parse(said: str) -> tuple[str, list[int]]:
-    method, *numbers = said.strip().lower().replace("scikit-learn", "sklearn").split(":")
+def _parse(spec: str) -> tuple[str, list[int]]:
+    method, *numbers = spec.strip().lower().replace("scikit-learn", "sklearn").split(":")
     most = 0 if method in _STORED else 2
     known = (*_STORED, *_KINDS, "sklearn")
     if method not in known or len(numbers) > most or not all(map(str.isdecimal, numbers)):
         raise NewstideError(
-            f"There is no fit {said!r}. Choose from: {', '.join(known)}. A method may be followed "
+            f"There is no fit {spec!r}. Choose from: {', '.join(known)}. A method may be followed "
             "by a number of topics and a seed, as in nmf:20 or lda:20:1."
         )
     return method, list(map(int, numbers))
@@ -109,7 +109,7 @@ def _stored_model(workspace: Workspace, which: str) -> Model:
 
 
 def _stored_fit(workspace: Workspace, which: str, model: Model) -> _Fit:
-    """Measured on today's training window, in the model's own vocabulary."""
+    """Load a stored model, and count the present training window in its own vocabulary."""
     selection = current_selection(workspace)
     training = training_articles(selection.articles, workspace.settings.model).select("id")
     shards = (

@@ -6,10 +6,10 @@ from newstide.numeric.arrays import Ints, Sparse
 
 
 def npmi(top_terms: Ints, counts: Sparse) -> float:
-    """Coherence: the mean normalised pointwise mutual information of each topic's pairs of terms.
+    """Return coherence: the mean normalised pointwise mutual information of pairs of top terms.
 
-    `top_terms` is (topics, n) columns of `counts`, and two terms meet when a text has both.
-    -1 is never together, 0 is chance, and 1 is always together.
+    `top_terms` is (topics, n) columns of `counts`, and two terms co-occur when a text has both. -1
+    is never together, 0 is chance, and 1 is always together.
     """
     if top_terms.shape[1] < 2:
         return 0.0
@@ -27,5 +27,5 @@ def npmi(top_terms: Ints, counts: Sparse) -> float:
 
 
 def diversity(top_terms: Ints) -> float:
-    """The share of the (topics, n) top terms that are distinct: 1 if no two topics share one."""
+    """Return the share of the top terms that are distinct, which is 1 if no topics share one."""
     return len(np.unique(top_terms)) / top_terms.size

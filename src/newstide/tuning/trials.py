@@ -27,7 +27,10 @@ class TrainingCorpus:
 
 
 def training_corpus(workspace: Workspace) -> TrainingCorpus:
-    """As study.toml stands now. It is read whole, so the study is free while the trials run."""
+    """Count the training window's terms under the present settings.
+
+    The counts are read into memory, so the trials need not hold the study's lock.
+    """
     artifacts, settings = workspace.artifacts, workspace.settings
     with workspace.lock():
         model = standing_model(workspace)
@@ -37,8 +40,8 @@ def training_corpus(workspace: Workspace) -> TrainingCorpus:
         return TrainingCorpus(counts, Model(artifacts, key).terms)
 
 
-def usual_topics(workspace: Workspace, corpus: TrainingCorpus) -> int:
-    """What a fit would take now. A trial on the first few articles must not settle the default."""
+def default_topics(workspace: Workspace, corpus: TrainingCorpus) -> int:
+    """Return the number of topics that a fit would use now, without saving it as the default."""
     articles, terms = corpus.counts.shape
     return topic_count(workspace, {"articles": articles, "terms": terms}, settle=False)
 

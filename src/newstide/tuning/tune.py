@@ -17,7 +17,7 @@ from newstide.stores.files import write_atomically
 from newstide.topics.matching import pair
 from newstide.tuning.choice import choose_topics
 from newstide.tuning.evaluation import diversity, npmi
-from newstide.tuning.trials import MOST_TOPICS, check_topics, training_corpus, usual_topics
+from newstide.tuning.trials import MOST_TOPICS, check_topics, default_topics, training_corpus
 from newstide.workspace.folder import Workspace
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -46,7 +46,7 @@ def tune(
     corpus = training_corpus(workspace)
     train, test = _split(corpus.counts, settings.seed)
     if topics is None or not len(topics):
-        around = usual_topics(workspace, corpus) * np.array([0.5, 0.75, 1, 1.5, 2])
+        around = default_topics(workspace, corpus) * np.array([0.5, 0.75, 1, 1.5, 2])
         topics = list(around.clip(1, min(*train.shape, MOST_TOPICS)).round())
     for k in (counts := sorted(set(map(int, topics)))):
         check_topics(k, train)
@@ -57,13 +57,13 @@ def tune(
         rows.append({"topics": k, **measured.row(0, named=True), "stability": stability(fits)})
     table = pl.DataFrame(rows)
     recommended, reason = choose_topics(table, f"test_{model.error_name}")
-    write_atomically(plot, _drawn(table, recommended, plot.suffix[1:].lower()))
+    write_atomically(plot, _plot(table, recommended, plot.suffix[1:].lower()))
     table = table.with_columns(recommended=pl.col("topics") == recommended)
     return Tuning(table, recommended, reason, plot)
 
 
 def stability(fits: Sequence[Floats]) -> float:
-    """The mean cosine of matched topics, over each two fits."""
+    """Return the mean cosine between matched topics, over every pair of fits."""
     cosines = (one @ other.T for one, other in combinations(fits, 2))
     return min(float(np.mean([matrix[pair(matrix)].mean() for matrix in cosines])), 1.0)
 
@@ -102,8 +102,8 @@ def _measure(
     return measures | {"coherence": npmi(top, train), "diversity": diversity(top)}
 
 
-def _drawn(table: pl.DataFrame, recommended: int, format: str) -> bytes:
-    """A panel for each measure, with train and test together."""
+def _plot(table: pl.DataFrame, recommended: int, format: str) -> bytes:
+    """Draw a panel for each measure, with its training and test values, and return the file."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 

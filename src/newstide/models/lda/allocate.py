@@ -17,7 +17,7 @@ from newstide.numeric.threads import thread_map
 
 MAX_ITER, TOLERANCE = 200, 3e-3
 _MOMENTUM = 0.6
-# Topics that start almost alike part along the corpus's main divisions, not along the noise.
+# With little noise at the start, the corpus's main divisions decide how the topics separate.
 _START_NOISE = 0.1
 _FIRST_PRIORS, _PRIOR_LIMITS = (0.1, 0.03), (1e-3, 1.0)
 _SETTLING, _PRIORS_EVERY, _PRIOR_CELLS = 15, 5, 100_000
@@ -35,7 +35,7 @@ class Allocation:
 
 
 def row_blocks(X: Sparse) -> list[slice]:
-    """Runs of rows that are equal work: common terms have far more non-zeros than rare ones."""
+    """Split the rows into blocks of equal work, since some have far more non-zeros than others."""
     work = X.indptr + 2 * np.arange(X.shape[0] + 1)
     count = min(_BLOCKS * (1 + X.shape[0] // 100_000), 1 + work[-1] // 20_000)
     cuts = np.unique(np.searchsorted(work, np.linspace(0, work[-1], count + 1))).tolist()
@@ -47,7 +47,7 @@ def csr_parts(X: Sparse, rows: slice) -> tuple[Sparse, Sparse, Sparse]:
 
 
 def log_likelihood(X: Sparse, left: Floats, right: Floats) -> float:
-    """Of X's counts, if the padded `left @ right.T` holds their probabilities."""
+    """Return the log-likelihood of X's counts under the probabilities `left @ right.T`."""
     return sum(
         thread_map(
             lambda rows: cvb.log_likelihood(*csr_parts(X, rows), left[rows], right), row_blocks(X)
@@ -63,18 +63,18 @@ class _Side:
         self.tokens = np.asarray(X.sum(1, dtype=np.float64)).ravel()
         self.counts = padded(shares * (self.tokens[:, None] / self.k).astype(np.float32))
         self.prior, self.ahead = prior, padded(self.counts[:, : self.k] + np.float32(prior))
-        # Of the point ahead: sizes that lag behind it make the topics swing.
+        # Topic sizes are those of the extrapolated counts; older sizes make the fit oscillate.
         self.sizes = self.ahead.sum(0, dtype=np.float64)[: self.k]
 
     def update(self, other: "_Side", inverse_sizes: Floats, momentum: float) -> float:
-        """Returns how many tokens changed topic."""
+        """Update the counts with the other side's held fixed. Return how many tokens moved."""
         topics = padded(np.array([self.prior, other.prior, inverse_sizes]))
 
         def update_block(rows: slice) -> tuple[float, Floats]:
             ahead = self.ahead[rows]
             new, scratch = padded_zeros(*ahead.shape), padded_zeros(cvb.SCRATCH_ROWS, self.k)
             cvb.recount(*csr_parts(self.X, rows), ahead, other.ahead, topics, new, scratch)
-            return cvb.look_ahead(new, self.counts[rows], ahead, topics, momentum), ahead.sum(0)
+            return cvb.extrapolate(new, self.counts[rows], ahead, topics, momentum), ahead.sum(0)
 
         blocks = self.blocks
         done = thread_map(update_block, blocks) if blocks[1:] else [update_block(blocks[0])]
@@ -86,32 +86,32 @@ class _Side:
         return slice(None, None, 1 + self.counts.size // _PRIOR_CELLS)
 
 
-def _evidence(counts: Floats, prior: Floats) -> Floats:
-    """The numerator of Minka's fixed point for a Dirichlet prior, for each topic.
+def _minka_numerator(counts: Floats, prior: Floats) -> Floats:
+    """Return the numerator of Minka's fixed-point update of a Dirichlet prior, for each topic.
 
-    An expected count of 0.1 is one token a tenth of the time, never a tenth of a token.
+    The counts are expectations, so 0.1 is treated as one token that is present a tenth of the time.
     """
     present = -np.expm1(-counts)
     evidence: Floats = (present * (digamma(counts / present + prior) - digamma(prior))).sum(0)
     return evidence
 
 
-def _spread_of(totals: Floats, prior_sum: float) -> float:
+def _minka_denominator(totals: Floats, prior_sum: float) -> float:
     return max(float((digamma(totals + prior_sum) - digamma(prior_sum)).sum()), 1e-9)
 
 
 def _learn_topic_prior(texts: _Side) -> None:
     rows = texts.sample()
-    evidence = _evidence(texts.counts[rows, : texts.k], texts.prior)
-    factor = evidence / _spread_of(texts.tokens[rows], texts.prior.sum())
+    evidence = _minka_numerator(texts.counts[rows, : texts.k], texts.prior)
+    factor = evidence / _minka_denominator(texts.tokens[rows], texts.prior.sum())
     texts.prior = np.clip(texts.prior * factor, *_PRIOR_LIMITS)
 
 
 def _learn_term_prior(terms: _Side) -> None:
     sample = terms.counts[terms.sample(), : terms.k]
-    evidence = _evidence(sample, terms.prior).sum() / len(sample)
+    evidence = _minka_numerator(sample, terms.prior).sum() / len(sample)
     prior_sum = terms.prior[0] * len(terms.counts)
-    factor = evidence / _spread_of(np.maximum(terms.sizes - prior_sum, 0), prior_sum)
+    factor = evidence / _minka_denominator(np.maximum(terms.sizes - prior_sum, 0), prior_sum)
     terms.prior = np.clip(terms.prior * factor, *_PRIOR_LIMITS)
 
 
@@ -125,10 +125,10 @@ def allocate(
     tolerance: float = TOLERANCE,
     on_iteration: Callable[[int, float], None] = lambda iteration, moved: None,
 ) -> Allocation:
-    """X is float32 CSR counts. A prior that is None is learnt.
+    """Fit k topics to X, a float32 CSR matrix of counts. A prior that is None is learnt.
 
-    Stops when an iteration moves under `tolerance` of the tokens to another topic. A start can
-    end with two subjects in one topic, so a small corpus gets the best of several.
+    It stops when an iteration moves under `tolerance` of the tokens to another topic. A random
+    start can end with two subjects in one topic, so a small corpus gets the best of several.
     """
     starts = np.clip(_STARTS_BUDGET // (1 + X.nnz * max(k, LANES)), 1, _MOST_STARTS)
     fits = (
@@ -152,19 +152,19 @@ def _from_one_start(
     noise = 1 + _START_NOISE * (rng.random((vocabulary, k), np.float32) - 0.5)
     texts = _Side(X, np.ones((n, k), np.float32), np.full(k, topic_prior or _FIRST_PRIORS[0]))
     terms = _Side(X.T.tocsr(), noise, np.full(k, term_prior or _FIRST_PRIORS[1]))
-    tokens, fastest, parted = texts.tokens.sum() or 1, 0.0, 0
+    tokens, fastest, fastest_iteration = texts.tokens.sum() or 1, 0.0, 0
     for iteration in range(1, max_iter + 1):
         inverse_sizes = 1 / terms.sizes
         momentum = _MOMENTUM * min(1, iteration / 5)
         moved = texts.update(terms, inverse_sizes, momentum) / tokens
         terms.update(texts, inverse_sizes, momentum)
         on_iteration(iteration, moved)
-        # Little moves at first, too, while the topics are still alike.
+        # Few tokens move at the start too, so convergence is tested only after the peak.
         if moved > fastest:
-            fastest, parted = moved, iteration
-        if iteration >= parted + _SETTLING and moved < tolerance:
+            fastest, fastest_iteration = moved, iteration
+        if iteration >= fastest_iteration + _SETTLING and moved < tolerance:
             break
-        if iteration >= parted + _PRIORS_EVERY and iteration % _PRIORS_EVERY == 0:
+        if iteration >= fastest_iteration + _PRIORS_EVERY and iteration % _PRIORS_EVERY == 0:
             if topic_prior is None:
                 _learn_topic_prior(texts)
             if term_prior is None:

@@ -1,7 +1,7 @@
-"""LDA's kernels: share each count out among the topics.
+"""LDA's kernels, which divide each count among the topics.
 
-Dense operands are padded (see `simd`). Non-zeros are taken a few at a time, step by step, so that
-the processor never waits for one's sum before it starts on the next.
+Dense operands are padded (see `simd`). Non-zeros are processed in groups, one stage at a time, so
+that the processor can work on several independent sums at once.
 """
 
 from typing import Any
@@ -42,7 +42,7 @@ def dot(left: Floats, row: int, right: Floats, other_row: int) -> Any:
 @kernel
 def recount(
     starts: Ints,
-    picks: Ints,
+    indices: Ints,
     counts: Floats,
     own: Floats,
     other: Floats,
@@ -50,11 +50,12 @@ def recount(
     out: Floats,
     scratch: Floats,
 ) -> None:
-    """One CVB0 step for some rows of a CSR matrix: texts against terms, or terms against texts.
+    """Take one CVB0 step for some rows of a CSR matrix, which may be texts or terms.
 
-    `own` and `other` are expected topic counts plus their priors, and `out` gets the new counts.
-    A token's shares are (own - s)(other - s) / size, where s is its own part in those counts.
-    CVB0 stores s for every non-zero; here it is estimated by the same formula with s = 0.
+    `own` and `other` are the expected topic counts of the rows and of the columns, plus their
+    priors, and `out` gets the new counts. A token's shares are (own - s)(other - s) / size, where s
+    is its own part in those counts. CVB0 stores s for every non-zero; here it is estimated by the
+    same formula with s = 0.
     """
     width = own.shape[1]
     scales, order = np.empty(_GROUP, np.float32), np.arange(_GROUP).astype(np.int32)
@@ -65,13 +66,13 @@ def recount(
         for first in range(starts[row], starts[row + 1], _GROUP):
             size = min(_GROUP, starts[row + 1] - first)
             for at in range(size):
-                scales[at] = np.float32(1) / dot(scratch, _SCALED, other, picks[first + at])
+                scales[at] = np.float32(1) / dot(scratch, _SCALED, other, indices[first + at])
             for at in range(size):
-                pick, sums, scale = picks[first + at], broadcast(0), broadcast(scales[at])
-                coming = picks[min(first + at + _GROUP, len(picks) - 1)]
+                column, sums, scale = indices[first + at], broadcast(0), broadcast(scales[at])
+                upcoming = indices[min(first + at + _GROUP, len(indices) - 1)]
                 for j in range(0, width, LANES):
-                    prefetch(other, coming, j)
-                    theirs = load(other, pick, j)
+                    prefetch(other, upcoming, j)
+                    theirs = load(other, column, j)
                     itself = multiply(multiply(load(scratch, _SCALED, j), theirs), scale)
                     mine = maximum(subtract(load(own, row, j), itself), load(topics, OWN_PRIOR, j))
                     theirs = maximum(subtract(theirs, itself), load(topics, OTHER_PRIOR, j))
@@ -83,8 +84,10 @@ def recount(
 
 
 @kernel
-def look_ahead(new: Floats, counts: Floats, ahead: Floats, prior: Floats, momentum: float) -> float:
-    """Take the new counts, and go on past them. Returns how many tokens changed topic."""
+def extrapolate(
+    new: Floats, counts: Floats, ahead: Floats, prior: Floats, momentum: float
+) -> float:
+    """Store the new counts, and extrapolate them into `ahead`. Return how many tokens moved."""
     moved = 0.0
     for row in range(len(new)):
         changes = broadcast(0)
@@ -104,29 +107,29 @@ def look_ahead(new: Floats, counts: Floats, ahead: Floats, prior: Floats, moment
 
 @kernel
 def fold_in(
-    starts: Ints, picks: Ints, counts: Floats, basis: Floats, topics: Floats, out: Floats
+    starts: Ints, indices: Ints, counts: Floats, basis: Floats, topics: Floats, out: Floats
 ) -> None:
-    """Each text's expected topic counts under fixed topics, by expectation maximisation.
+    """Estimate each text's topic counts under fixed topics, by expectation maximisation.
 
     `basis` times the inverse sizes is each term's probability in each topic.
     """
     width = out.shape[1]
-    scaled, pull = np.empty((1, width), np.float32), np.empty((1, width), np.float32)
+    scaled, gradient = np.empty((1, width), np.float32), np.empty((1, width), np.float32)
     for row in range(len(out)):
-        terms, uses = picks[starts[row] : starts[row + 1]], counts[starts[row] : starts[row + 1]]
+        terms, uses = indices[starts[row] : starts[row + 1]], counts[starts[row] : starts[row + 1]]
         scales, tokens = np.empty(len(terms), np.float32), uses.sum()
         out[row] = tokens / np.count_nonzero(topics[INVERSE_SIZE])
         for _ in range(_FOLD_STEPS):
             for j in range(0, width, LANES):
                 mixture = add(load(out, row, j), load(topics, OWN_PRIOR, j))
                 store(scaled, 0, j, multiply(mixture, load(topics, INVERSE_SIZE, j)))
-                store(pull, 0, j, broadcast(0))
+                store(gradient, 0, j, broadcast(0))
             for at in range(len(terms)):
                 scales[at] = uses[at] / dot(scaled, 0, basis, terms[at])
-            add_combination(pull, 0, basis, terms, scales, 0, width)
+            add_combination(gradient, 0, basis, terms, scales, 0, width)
             changes = broadcast(0)
             for j in range(0, width, LANES):
-                new = multiply(load(scaled, 0, j), load(pull, 0, j))
+                new = multiply(load(scaled, 0, j), load(gradient, 0, j))
                 changes = add(changes, maximum(subtract(new, load(out, row, j)), broadcast(0)))
                 store(out, row, j, new)
             if sum_lanes(changes) <= _FOLD_TOLERANCE * tokens:
@@ -134,10 +137,12 @@ def fold_in(
 
 
 @kernel
-def log_likelihood(starts: Ints, picks: Ints, counts: Floats, left: Floats, right: Floats) -> float:
-    """Of the counts, if left @ right.T holds their probabilities."""
+def log_likelihood(
+    starts: Ints, indices: Ints, counts: Floats, left: Floats, right: Floats
+) -> float:
+    """Return the log-likelihood of the counts under the probabilities `left @ right.T`."""
     summed = 0.0
     for row in range(len(left)):
         for at in range(starts[row], starts[row + 1]):
-            summed += counts[at] * np.log(dot(left, row, right, picks[at]))
+            summed += counts[at] * np.log(dot(left, row, right, indices[at]))
     return summed

@@ -21,7 +21,10 @@ class Likelihood(NamedTuple):
 
 
 def topic_counts(X: Sparse, basis: Floats, k: int, prior: Floats | float) -> Floats:
-    """(texts, k): expected tokens from each topic. `basis` is padded, with columns of any scale."""
+    """Return each text's expected tokens from each topic, as (texts, k).
+
+    `basis` is (terms, topics) and padded. Its columns may have any scale.
+    """
     topics, counts = padded_zeros(3, k), padded_zeros(X.shape[0], k)
     topics[cvb.OWN_PRIOR, :k] = prior
     topics[cvb.INVERSE_SIZE, :k] = 1 / basis.sum(0, dtype=np.float64)[:k]
@@ -32,7 +35,7 @@ def topic_counts(X: Sparse, basis: Floats, k: int, prior: Floats | float) -> Flo
 
 
 def mixtures(X: Sparse, topics: Floats, prior: Floats | float) -> Floats:
-    """Rows that sum to 1, from (k, terms) `topics`."""
+    """Return each text's topic shares, which sum to 1. `topics` is (k, terms)."""
     counts = topic_counts(X, padded(topics.T), len(topics), prior) + np.float64(prior)
     shares: Floats = counts / counts.sum(1, keepdims=True)
     return shares
@@ -48,7 +51,7 @@ def completion(
 ) -> Likelihood:
     """Estimate each text's mixture from a random half of its tokens, and score the other half.
 
-    Scoring the tokens that chose the mixture would flatter every added topic.
+    Scoring the same tokens that gave the mixture would always favour more topics.
     """
     seen, unseen = X.copy(), X.copy()
     whole, fraction = np.divmod(X.data, 1)

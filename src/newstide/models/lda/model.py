@@ -53,12 +53,12 @@ class LdaModel:
 
 
 def _mixture_prior(k: int) -> float:
-    """One token's worth in all, so that even a headline's mixture follows its own words."""
+    """Return a prior that sums to one token, so that it does not outweigh a headline's words."""
     return 1 / k
 
 
 def _sparse_counts(counts: Sparse, basis: Floats, k: int) -> Floats:
-    """Counts plus prior. A topic with nothing but the prior is left out, so weights stay sparse."""
+    """Return topic counts plus the prior, with zero for negligible topics, to keep them sparse."""
     from newstide.models.lda.likelihood import topic_counts
 
     found = topic_counts(counts, basis, k, _mixture_prior(k))

@@ -1,8 +1,8 @@
-"""X ~ W H by the textbook method: a random start, then least squares clipped at zero, in turn."""
+"""NMF by alternating least squares: start at random, solve for each factor, and clip at zero."""
 
 import numpy as np
 
-from newstide.models.nmf import factorise as nmf
+from newstide.models.nmf.factorise import MAX_ITER, TOLERANCE, as_float32_csr, squared_norm
 from newstide.models.protocol import FittedTopics
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.products import gram, sparse_dot, transposed
@@ -13,7 +13,7 @@ _PATIENCE = 5
 
 
 def _solve(B: Floats, G: Floats) -> Floats:
-    """B G^-1, clipped. The pseudo-inverse survives a topic that clipping has emptied."""
+    """Return B G^-1, clipped at zero. A pseudo-inverse is used because a topic may be empty."""
     inverse, solved = np.linalg.pinv(G, 1e-6, hermitian=True).astype(np.float32), padded(B)
     thread_map(lambda rows: np.maximum(B[rows] @ inverse, 0, out=solved[rows]), blocks(len(B)))
     return solved
@@ -29,12 +29,15 @@ def factorise(
     X: Sparse,
     k: int,
     rng: np.random.Generator,
-    max_iter: int = nmf.MAX_ITER,
-    tolerance: float = nmf.TOLERANCE,
+    max_iter: int = MAX_ITER,
+    tolerance: float = TOLERANCE,
 ) -> FittedTopics:
-    """X is float32 CSR. Clipping can make a step worse, so the best step is the result."""
-    X = nmf.as_float32_csr(X / (X.data.max(initial=0) or 1))
-    XT, total = transposed(X), nmf.squared_norm(X) or 1.0
+    """Fit k topics to a float32 CSR matrix.
+
+    Clipping can raise the error, so the result is the best iteration and not always the last.
+    """
+    X = as_float32_csr(X / (X.data.max(initial=0) or 1))
+    XT, total = transposed(X), squared_norm(X) or 1.0
     best = HT = _unit_columns(padded(rng.random((X.shape[1], k), np.float32)))
     gains: list[float] = []
     with serial_blas():

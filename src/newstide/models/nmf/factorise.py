@@ -1,5 +1,4 @@
-"""X ~ W H with W, H >= 0, by HALS with extrapolation (Ang and Gillis, 2019)."""
-
+"""NMF by hierarchical alternating least squares (HALS), extrapolated (Ang and Gillis, 2019)."""
 from collections.abc import Callable
 
 import numpy as np
@@ -16,7 +15,7 @@ from newstide.numeric.threads import blocks, serial_blas, thread_map
 MAX_ITER, TOLERANCE = 200, 1e-4
 _MOMENTUM = 0.45  # from about 0.5, the two factors push each other into oscillation
 _PATIENCE = 3
-_ROUNDING_IS_SMALL = 0.2  # beside an error this large
+_ROUNDING_IS_SMALL = 0.2  # above this relative error, rounding to bfloat16 does no harm
 
 
 def as_float32_csr(X: Sparse) -> Sparse:
@@ -32,10 +31,10 @@ def squared_norm(X: Sparse) -> float:
 
 
 class _Factor:
-    """W or H', with the extrapolated point that the other factor is fitted against.
+    """One factor, W or H', with the extrapolated point that the other is fitted against.
 
-    The sparse products wait on memory, so they read a bfloat16 copy of that point. The point is
-    rounded too, which keeps each step an exact least-squares step.
+    The sparse products are limited by memory speed, so they read a bfloat16 copy of that point. The
+    point itself is rounded to match, which keeps each step an exact least-squares step.
     """
 
     def __init__(self, X: Sparse | Bands, start: Floats, k: int) -> None:
@@ -45,14 +44,14 @@ class _Factor:
         self.operand, self.gram = start, gram(start)
 
     def update(self, other: "_Factor", momentum: float, rounded: bool) -> float:
-        """Returns |X|^2 less the squared error."""
+        """Update this factor with the other held fixed. Return  X ^2 minus the squared error."""
         B, G = sparse_dot(self.X, other.operand, self.target), padded(other.gram)
 
         def update_block(rows: slice) -> tuple[float, Floats]:
             block = self.ahead[rows]
             gain = hals.step(block, self.solved[rows], B[rows], G, self.k, np.float32(momentum))
             if rounded:
-                hals.round_to_halves(block.view(np.uint32), self.halves[rows])
+                hals.round_to_bfloat16(block.view(np.uint32), self.halves[rows])
             return gain, block.T @ block
 
         gains, grams = zip(*thread_map(update_block, blocks(len(B), 1024)), strict=True)
@@ -70,7 +69,10 @@ def factorise(
     tolerance: float = TOLERANCE,
     on_iteration: Callable[[int, float], None] = lambda iteration, error: None,
 ) -> FittedTopics:
-    """X is float32 CSR. Stops when an iteration adds under `tolerance` of what is explained."""
+    """Fit k topics to a float32 CSR matrix, so that X is near W H, with W and H non-negative.
+
+    It stops when an iteration improves the explained part of  X ^2 by less than `tolerance` of it.
+    """
     largest = X.data.max(initial=0)
     if largest and not 1e-3 < largest < 1e3:  # its fourth power must fit in a float32
         X = as_float32_csr(X / largest)
@@ -81,7 +83,7 @@ def factorise(
         momentum = _MOMENTUM
         gains, error = [0.0], 1.0
         for iteration in range(1, max_iter + 1):
-            # The start is not a solution, so the first step shows no direction to go on in.
+            # The start is not a solution, so the first step is not extrapolated.
             pace = momentum if iteration > 1 else 0, error > _ROUNDING_IS_SMALL
             W.update(HT, *pace)
             gains.append(HT.update(W, *pace))

@@ -23,10 +23,10 @@ from newstide.numeric.simd import (
 def step(
     ahead: Floats, solved: Floats, B: Floats, G: Floats, k: int, momentum: np.float32
 ) -> float:
-    """Sweep from `ahead` to the new `solved`, and put `ahead` on past that by `momentum`.
+    """Sweep from `ahead` to a new `solved`, then extrapolate that by `momentum` into `ahead`.
 
-    Returns 2 <ahead, B> as it was, plus the fall in squared error. Rows are turned into the
-    lanes of a tile, so the sweep has no branch.
+    It returns 2 <ahead, B> from before the sweep, plus the fall in squared error. Rows are
+    transposed into the lanes of a tile, so that one instruction serves many of them.
     """
     width = ahead.shape[1]
     inverse = inverse_diagonal(G)
@@ -110,8 +110,8 @@ def _sum(a: Floats) -> float:
 
 
 @kernel
-def round_to_halves(bits: Ints, halves: Ints) -> None:
-    """Round a float32 matrix, given as its `bits`, to bfloat16 in place, and copy it."""
+def round_to_bfloat16(bits: Ints, halves: Ints) -> None:
+    """Round a float32 matrix, given as its `bits`, in place, and copy it to `halves`."""
     for row in range(len(bits)):
         for j in range(bits.shape[1]):
             bits[row, j] = (bits[row, j] + np.uint32(0x8000)) & np.uint32(0xFFFF0000)

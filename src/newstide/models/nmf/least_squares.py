@@ -23,7 +23,7 @@ class LeastSquares:
         return padded(self._basis)
 
     def __call__(self, _counts: Sparse, X: Sparse) -> tuple[Floats, Floats]:
-        if 0 < X.nnz < len(self._basis) / 10:  # a short text need not wait for the whole copy
+        if 0 < X.nnz < len(self._basis) / 10:  # for a short text, copy only its terms' rows
             used = np.unique(X.indices)
             W, projections, _ = coefficients(X[:, used], padded(self._basis[used]), self._gram)
         else:
@@ -32,6 +32,6 @@ class LeastSquares:
 
 
 def relative_error(X: Sparse, H: Floats) -> float:
-    """|X - W H| / |X| for the best non-negative W."""
+    """Return  X - W H  /  X  for the best non-negative W."""
     *_, gain = coefficients(X, padded(H.T))
     return float(np.sqrt(max(1 - gain / (squared_norm(X) or 1), 0)))

@@ -14,7 +14,7 @@ _SPARE_VECTORS = 8
 def singular_vectors(
     X: Sparse, XT: Sparse | Bands, k: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """U and V S, padded and leading vectors first, by randomised subspace iteration."""
+    """Return U and V S of the truncated SVD, padded, by randomised subspace iteration."""
     U = padded_zeros(X.shape[0], k + _SPARE_VECTORS)
     rng.random(out=U, dtype=np.float32)
     U -= 0.5
@@ -32,7 +32,10 @@ def singular_vectors(
 def nndsvd(
     X: Sparse, XT: Sparse | Bands, k: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """W and H', padded: of each singular pair, the sign whose positive part is larger."""
+    """Return a padded starting W and H', from the positive parts of the singular vectors.
+
+    Each pair of vectors takes the sign that makes those parts larger.
+    """
     U, V = (A[:, :k] for A in singular_vectors(X, XT, k, rng))
     (u_plus, u_minus), (v_plus, v_minus) = _signed_squares(U), _signed_squares(V)
     sign = np.where(u_plus * v_plus >= u_minus * v_minus, 1, -1).astype(np.float32)
