@@ -1,12 +1,13 @@
 """LDA's kernels against slow, obvious versions, and the estimator on known topics."""
 
 import tracemalloc
+from datetime import date
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.utils.estimator_checks import check_estimator
 
 from newstide.estimators.lda import LDA
 from newstide.models.lda import allocate, cvb
@@ -14,7 +15,8 @@ from newstide.models.lda.likelihood import completion, likelihood, mixtures
 from newstide.numeric.arrays import unit_rows
 from newstide.numeric.simd import padded, padded_zeros
 from newstide.topics.matching import pair
-from newstide.tuning.evaluation import diversity, npmi
+from support.corpus import THEMES, news
+from support.studies import build_study, topic_of
 
 
 def drawn(texts=400, terms=300, k=8, tokens=120, alpha=0.2, seed=0):
@@ -98,24 +100,29 @@ def test_memory_is_far_below_non_zeros_times_topics():
     assert peak < X.nnz * 200 * 4 / 10
 
 
-@pytest.mark.parametrize("X", [np.zeros((4, 3)), np.eye(1), np.eye(3) * 1e9, np.eye(3) * 1e-9])
-def test_odd_matrices_give_mixtures(X):
-    np.testing.assert_allclose(LDA(5, random_state=0).fit_transform(X).sum(1), 1)
-
-
-def test_scikit_learns_checks_pass():
-    check_estimator(LDA(3, max_iter=3))
-
-
-@pytest.mark.parametrize("bad", [{"n_components": 0}, {"doc_topic_prior": -1}, {"max_iter": 0.5}])
-def test_a_bad_parameter_is_named(bad):
-    with pytest.raises(ValueError, match=next(iter(bad))):
-        LDA(**bad).fit(np.ones((3, 3)))
-
-
-def test_coherence_and_diversity():
-    counts = sparse.csr_matrix([[2, 1, 0, 1, 1], [1, 3, 0, 0, 1], [0, 0, 1, 1, 1], [0, 0, 1, 0, 0]])
-    assert [npmi(np.array([[0, other]]), counts) for other in (1, 2, 3, 4)] == pytest.approx(
-        [1, -1, 0, np.log(4 / 3) / np.log(2)]
+def test_an_lda_study_finds_the_themes_and_ranks_three_topics(tmp_path):
+    blank = pl.DataFrame({"id": "blank", "date": date(2001, 5, 5), "text": "and the of"})
+    study = build_study(
+        tmp_path,
+        pl.concat([news(), blank], how="diagonal"),
+        '[model]\nkind = "lda"\ntopics = 6\n[timeline]\nperiod = "month"\n',
     )
-    assert diversity(np.array([[0, 1], [1, 2]])) == 0.75
+    assert len({topic_of(study, theme) for theme in THEMES}) == 6
+    weights = study.export("weights").group_by("id").agg(pl.sum("weight"), pl.max("rank"))
+    assert set(weights["id"]) == set(news()["id"])
+    assert weights["rank"].min() >= 3
+    np.testing.assert_allclose(weights["weight"], 1, rtol=1e-5)
+    assert study.export("spikes").select("topic", "peak").rows() == [
+        (topic_of(study, "health"), "2001-10")
+    ]
+
+
+def test_extrapolation_equals_the_formula():
+    rng = np.random.default_rng(0)
+    new, old, prior = (rng.random((rows, 32), np.float32) for rows in (5, 5, 3))
+    counts, ahead = padded(old), padded_zeros(5, 32)
+    moved = cvb.extrapolate(new, counts, ahead, prior, 0.6)
+    expected = np.maximum(new + 0.6 * (new - old), 0.3 * new) + prior[cvb.OWN_PRIOR]
+    np.testing.assert_allclose(ahead, expected, rtol=1e-5)
+    np.testing.assert_array_equal(counts, new)
+    assert moved == pytest.approx(np.maximum(new - old, 0).sum(), rel=1e-5)

@@ -1,52 +1,26 @@
-"""The NMF kernels against slow, obvious versions, and the estimators inside scikit-learn."""
-
-import pickle
+"""The NMF kernels against slow, obvious versions, and whole fits on known topics."""
 
 import numpy as np
 import pytest
-from scipy import sparse
-from scipy.optimize import nnls
 from sklearn import decomposition
-from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
 
 from newstide import NMF, Vectorizer
 from newstide.models.nmf import hals
 from newstide.models.nmf.nndsvd import singular_vectors
-from newstide.numeric.nnls import coefficients, descend
-from newstide.numeric.products import sparse_dot, transposed
-from newstide.numeric.simd import padded, padded_zeros
+from newstide.numeric.nnls import descend
+from newstide.numeric.simd import padded
 from support.corpus import THEMES, news
-
-
-def _random(rows, columns, seed=0):
-    return sparse.random(rows, columns, 0.1, "csr", np.float32, random_state=seed)
-
-
-@pytest.mark.parametrize("k", [1, 16, 17, 64, 100, 200])
-def test_the_sparse_product(k):
-    X, dense = _random(2500, 70), np.random.default_rng(0).random((70, k), np.float32)
-    np.testing.assert_allclose(sparse_dot(X, padded(dense))[:, :k], X @ dense, rtol=1e-5)
-
-    rounded, halves = padded(dense), padded_zeros(70, k, np.uint16)
-    hals.round_to_bfloat16(rounded.view(np.uint32), halves)
-    np.testing.assert_allclose(rounded[:, :k], dense, rtol=2**-8)
-    np.testing.assert_allclose(sparse_dot(X, halves)[:, :k], X @ rounded[:, :k], rtol=1e-5)
-
-
-def test_the_product_of_a_transpose_in_bands(monkeypatch):
-    monkeypatch.setattr("newstide.numeric.products._BAND", 300)
-    X, dense = _random(1000, 70), padded(np.random.default_rng(0).random((1000, 150), np.float32))
-    used = padded(np.ones((70, 150)))
-    np.testing.assert_allclose(sparse_dot(transposed(X), dense, used), X.T @ dense, rtol=1e-5)
+from support.matrices import random_sparse
 
 
 @pytest.mark.parametrize("k", [3, 40, 90])
 def test_one_sweep_is_textbook_coordinate_descent(k):
     rng = np.random.default_rng(k)
-    X, H, W = rng.random((70, 120)), _random(k, 120).toarray() + 0.001, _random(70, k).toarray()
+    X, H, W = (
+        rng.random((70, 120)),
+        random_sparse(k, 120).toarray() + 0.001,
+        random_sparse(70, k).toarray(),
+    )
     G, B, start = padded(padded(H @ H.T).T), padded(X @ H.T), W.copy()
     fast, ahead, solved = padded(W), padded(W), padded(W)
     gain = descend(fast, G, B, 1, 0.0)
@@ -58,12 +32,6 @@ def test_one_sweep_is_textbook_coordinate_descent(k):
     np.testing.assert_allclose(solved[:, :k], W, atol=1e-4)
     np.testing.assert_allclose(ahead[:, :k], np.maximum(W + (W - start) / 2, 0), atol=1e-4)
     assert [gain, tiled_gain] == pytest.approx([(X**2).sum() - ((X - W @ H) ** 2).sum()] * 2, 1e-4)
-
-
-def test_coefficients_are_the_non_negative_least_squares_solution():
-    X, H = _random(50, 300), _random(25, 300, 1).toarray()
-    W, _, _ = coefficients(X, padded(H.T))
-    np.testing.assert_allclose(W[:, :25], [nnls(H.T, x)[0] for x in X.toarray()], atol=1e-4)
 
 
 def test_singular_values_match_a_full_decomposition():
@@ -91,7 +59,7 @@ def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     fits = []
     for threads in (1, 3):
         monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
-        fits.append(NMF(5, random_state=0).fit(_random(5000, 60)).components_)
+        fits.append(NMF(5, random_state=0).fit(random_sparse(5000, 60)).components_)
     np.testing.assert_array_equal(*fits)
 
 
@@ -106,31 +74,3 @@ def test_an_exact_factorisation_is_found_at_any_scale(scale):
 def test_more_topics_than_the_rank_stays_finite(X):
     model = NMF(6, random_state=0)
     np.testing.assert_allclose(model.inverse_transform(model.fit_transform(X)), X, atol=1e-3)
-
-
-@parametrize_with_checks([NMF(), NMF(2)])
-def test_scikit_learns_estimator_checks(estimator, check):
-    check(estimator)
-
-
-@pytest.mark.filterwarnings("ignore:Can't test estimator")
-def test_the_vectorizer_keeps_scikit_learns_conventions():
-    from sklearn.utils import estimator_checks as checks
-
-    check_estimator(Vectorizer())
-    for check in (
-        checks.check_no_attributes_set_in_init,
-        checks.check_parameters_default_constructible,
-        checks.check_get_params_invariance,
-        checks.check_set_params,
-    ):
-        check("Vectorizer", Vectorizer())
-    with pytest.raises(ValueError, match="not one string"):
-        Vectorizer().fit("a single text")
-
-
-def test_a_pipeline_can_be_cloned_fitted_and_pickled():
-    train, test = news(), news(seed=1)
-    steps = make_pipeline(Vectorizer(ngram_range=(1, 2)), NMF(6), LogisticRegression())
-    fitted = pickle.loads(pickle.dumps(clone(steps).fit(train["text"], train["section"])))
-    assert fitted.score(test["text"], test["section"]) > 0.99

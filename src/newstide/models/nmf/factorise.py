@@ -1,4 +1,5 @@
 """NMF by hierarchical alternating least squares (HALS), extrapolated (Ang and Gillis, 2019)."""
+
 from collections.abc import Callable
 
 import numpy as np
