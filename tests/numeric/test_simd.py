@@ -5,7 +5,7 @@ import pytest
 
 from newstide.numeric import simd
 from newstide.numeric.kernels import kernel
-from newstide.numeric.simd import LANES, TILE, WIDEST, padded, padded_zeros
+from newstide.numeric.simd import LANES, WIDE_LANES, WIDEST, padded, padded_zeros
 
 
 def random(rows, columns):
@@ -33,8 +33,8 @@ def _combine(matrix, out):
 
 
 @kernel
-def _double_tile(matrix, out):
-    simd.store(out, 1, LANES, simd.multiply(simd.load_tile(matrix, 2, LANES), 2))
+def _double_wide(matrix, out):
+    simd.store(out, 1, LANES, simd.multiply(simd.load_wide(matrix, 2, LANES), 2))
 
 
 @kernel
@@ -49,7 +49,7 @@ def test_padded_rows_are_whole_cache_lines(dtype, width):
 
 
 def test_arithmetic_is_exactly_numpys():
-    matrix, out = random(2, TILE), padded_zeros(7, LANES)
+    matrix, out = random(2, 2 * LANES), padded_zeros(7, LANES)
     a, b = matrix[:, LANES:]
     assert _combine(matrix, out) == pytest.approx(a.sum(dtype=float), abs=1e-5)
     tenths = np.full(LANES, 0.1, np.float32)
@@ -57,19 +57,19 @@ def test_arithmetic_is_exactly_numpys():
     np.testing.assert_array_equal(out, expected)
 
 
-def test_a_tile_is_read_from_either_type_and_written_in_its_place_only():
-    halves, matrix = as_bfloat16(random(3, 2 * TILE))
+def test_a_wide_vector_is_read_from_either_type_and_written_in_its_place_only():
+    halves, matrix = as_bfloat16(random(3, 4 * LANES))
     expected = np.zeros_like(matrix)
-    expected[1, LANES : LANES + TILE] = 2 * matrix[2, LANES : LANES + TILE]
+    expected[1, LANES : LANES + WIDE_LANES] = 2 * matrix[2, LANES : LANES + WIDE_LANES]
     for source in (matrix, halves):
-        _double_tile(source, out := np.zeros_like(matrix))
+        _double_wide(source, out := np.zeros_like(matrix))
         np.testing.assert_array_equal(out, expected)
 
 
 @pytest.mark.parametrize("width", range(LANES, WIDEST + 1, LANES))
 @pytest.mark.parametrize("span", [(0, 0), (3, 4), (5, 40)])
 def test_add_rows_equals_a_product(width, span):
-    rng, (halves, dense) = np.random.default_rng(1), as_bfloat16(random(9, WIDEST + TILE))
+    rng, (halves, dense) = np.random.default_rng(1), as_bfloat16(random(9, WIDEST + 2 * LANES))
     indices, scales = rng.integers(9, size=40, dtype=np.int32), rng.random(40, np.float32)
     columns, used = slice(LANES, LANES + width), slice(*span)
     expected = np.ones((3, dense.shape[1]))

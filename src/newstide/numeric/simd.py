@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, register_model
 from numpy.typing import NDArray
 
@@ -21,7 +22,11 @@ from newstide.numeric.arrays import Floats
 from newstide.numeric.kernels import intrinsic
 
 LANES = 16  # float32 values in a cache line
-TILE = 2 * LANES
+# Eight running sums fill the processor's multipliers; many more no longer fit in its registers.
+# So a kernel that keeps four vectors of sums makes them wider only where the registers are.
+_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
+_HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)  # type: ignore[no-untyped-call]
+WIDE_LANES = 2 * LANES if _HAS_AVX512 else LANES
 WIDEST = 8 * LANES  # the most columns that `add_rows` can sum in registers
 _PREFETCH_DISTANCE = 12  # rows
 _FUSABLE = ["contract"]  # lets a product and the sum that uses it become one instruction
@@ -122,7 +127,7 @@ def _loader(width: int) -> Any:
     return intrinsic(define)
 
 
-load, load_tile = _loader(LANES), _loader(TILE)
+load, load_wide = _loader(LANES), _loader(WIDE_LANES)
 
 
 @intrinsic

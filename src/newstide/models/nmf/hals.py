@@ -8,15 +8,18 @@ from newstide.numeric.arrays import Floats, Ints
 from newstide.numeric.kernels import kernel, summing_kernel
 from newstide.numeric.nnls import inverse_diagonal
 from newstide.numeric.simd import (
-    TILE,
+    LANES,
+    WIDE_LANES,
     add,
     add_unfused,
-    load_tile,
+    load_wide,
     maximum,
     multiply,
     store,
     subtract,
 )
+
+TILE = 2 * LANES  # rows that are swept together
 
 
 @kernel
@@ -43,7 +46,8 @@ def step(
             for j in range(k):
                 tile[j, lane], targets[j, lane] = ahead[start + lane, j], B[start + lane, j]
         total += 2 * _dot(tile.ravel(), targets.ravel())
-        sweep_tile(tile, targets, G, inverse, k)
+        for lane in range(0, TILE, WIDE_LANES):
+            _sweep(tile, targets, G, inverse, k, lane)
         total += _sum(targets.ravel())
         for lane in range(rows):
             now, last = ahead[start + lane], solved[start + lane]
@@ -57,8 +61,8 @@ def step(
 
 
 @kernel
-def sweep_tile(W: Floats, B: Floats, G: Floats, inverse: Floats, k: int) -> None:
-    """Make one sweep of coordinate descent for TILE problems at once, one in each lane.
+def _sweep(W: Floats, B: Floats, G: Floats, inverse: Floats, k: int, lane: int) -> None:
+    """Make one sweep of coordinate descent for WIDE_LANES problems, from column `lane` on.
 
     W and B are (padded k, TILE). For each j in turn, with slope = B[j] - G[j] @ W,
     W[j] becomes max(0, W[j] + slope * inverse[j]), and B[j] the fall in squared error.
@@ -66,18 +70,18 @@ def sweep_tile(W: Floats, B: Floats, G: Floats, inverse: Floats, k: int) -> None
     """
 
     def update(j: int, slope: Any) -> Any:
-        old = load_tile(W, j, 0)
+        old = load_wide(W, j, lane)
         new = maximum(add_unfused(old, multiply(slope, inverse[j])), 0)
         change = subtract(new, old)
-        store(W, j, 0, new)
-        store(B, j, 0, multiply(change, add(slope, subtract(slope, multiply(change, G[j, j])))))
+        store(W, j, lane, new)
+        store(B, j, lane, multiply(change, add(slope, subtract(slope, multiply(change, G[j, j])))))
         return change
 
     for j in range(0, k, 4):
-        a, b = load_tile(B, j, 0), load_tile(B, j + 1, 0)
-        c, d = load_tile(B, j + 2, 0), load_tile(B, j + 3, 0)
+        a, b = load_wide(B, j, lane), load_wide(B, j + 1, lane)
+        c, d = load_wide(B, j + 2, lane), load_wide(B, j + 3, lane)
         for i in range(k):
-            w = load_tile(W, i, 0)
+            w = load_wide(W, i, lane)
             a = subtract(a, multiply(w, G[j, i]))
             b = subtract(b, multiply(w, G[j + 1, i]))
             c = subtract(c, multiply(w, G[j + 2, i]))
