@@ -14,6 +14,7 @@ from newstide.settings.schema import EMBED_MODEL
 
 hub = pytest.importorskip("huggingface_hub")
 pytest.importorskip("onnxruntime")
+pytestmark = pytest.mark.slow
 
 HEADLINES = {
     "cooking": [

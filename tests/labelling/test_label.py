@@ -227,6 +227,7 @@ def test_the_command_draws_a_studys_categories(built, prefect_server):
     assert page.read_text() != before
 
 
+@pytest.mark.slow
 def test_slips_stop_the_command_before_any_fetch(folder, site):
     (folder / "urls.csv").write_text(site.url("/page"))
     result = newstide("label", "urls.csv", "-o", "urls.csv", cwd=folder, ok=False)

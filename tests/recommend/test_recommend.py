@@ -127,6 +127,7 @@ def test_names_and_merges_are_followed_at_once(built):
     assert ask(built, topic="contest").document == ask(built, topic=sport).document
 
 
+@pytest.mark.slow
 def test_after_a_build_the_command_loads_no_slow_library(built):
     built.build()
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
