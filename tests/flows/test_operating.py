@@ -57,7 +57,7 @@ def test_a_crawl_of_several_days_ends_in_a_site_and_stays_fresh(prefect_server, 
     with pytest.raises(NewstideError, match="training window"):
         study.fit()
 
-    new_study(folder, nyt.source(QUERY, per_day=24) + SETTINGS)
+    new_study(folder, nyt.source(QUERY, per_day=28) + SETTINGS)
     assert launch("resume", study=str(folder))
     model, statuses = Workspace(folder).state.model, _periods(study, "status")
     assert (statuses["2001-10"], statuses["2001-12"]) == ("ok", "partial")
