@@ -27,6 +27,7 @@ def test_als_passes_scikit_learns_checks():
         NMF(solver="mu").fit(np.eye(2))
 
 
+@pytest.mark.slow
 @parametrize_with_checks([NMF(), NMF(2)])
 def test_scikit_learns_estimator_checks(estimator, check):
     check(estimator)

@@ -100,6 +100,7 @@ def test_memory_is_far_below_non_zeros_times_topics():
     assert peak < X.nnz * 200 * 4 / 10
 
 
+@pytest.mark.slow
 def test_an_lda_study_finds_the_themes_and_ranks_three_topics(tmp_path):
     blank = pl.DataFrame({"id": "blank", "date": date(2001, 5, 5), "text": "and the of"})
     study = build_study(

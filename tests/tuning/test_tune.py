@@ -9,6 +9,7 @@ from support.studies import add, new_study
 
 
 @pytest.mark.parametrize(("kind", "fit"), [("nmf", "error"), ("lda", "perplexity")])
+@pytest.mark.slow
 def test_tune_recommends_the_planted_number_before_any_fit(tmp_path, kind, fit):
     add(new_study(tmp_path, "[text]\nngrams = 1\n"), news())
     found = tune(Workspace(tmp_path), [12, 3, 6], kind)
