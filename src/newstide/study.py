@@ -2,14 +2,14 @@
 
 import logging
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from newstide.errors import NewstideError
 from newstide.files.options import ImportOptions
-from newstide.files.output import Format, write_table
+from newstide.files.output import format_of
 from newstide.flows.launch import configure_prefect, launch
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
 from newstide.workspace.templates import create_study, ensure_study
@@ -75,6 +75,34 @@ class Study:
         from newstide.stages.importing import import_files
 
         return import_files(self._workspace, list(map(Path, files)), ImportOptions(**options))
+
+    def remove(
+        self,
+        *ids: str,
+        files: str | Path | Sequence[str | Path] = (),
+        where: Mapping[str, str | Sequence[str]] | None = None,
+        first: date | None = None,
+        last: date | None = None,
+        dry_run: bool = False,
+        undo: bool = False,
+        missing: bool = False,
+        **options: Any,
+    ) -> "pl.DataFrame":
+        """Returns the articles that went, or with `undo` those that came back.
+
+        `first` and `last` are --from and --to. The options are those of `import_files`.
+        """
+        from newstide.remove import Criteria, forget_missing, remove, undo_removal
+
+        paths = [files] if isinstance(files, str | Path) else files
+        criteria = Criteria(ids, list(map(Path, paths)), where or {}, first, last)
+        if bool(criteria) + undo + missing > 1:
+            raise NewstideError("--undo and --missing each stand alone. Leave the rest out.")
+        if undo:
+            return undo_removal(self._workspace, dry_run)
+        if missing:
+            return forget_missing(self._workspace, dry_run)
+        return remove(self._workspace, criteria, ImportOptions(**options), dry_run)
 
     def run(self, *files: str | Path, **options: Any) -> Path | None:
         """The whole flow, after importing `files`.
@@ -219,7 +247,7 @@ class Study:
         *,
         timeline: bool = False,
         output: str | Path | None = None,
-        format: str = "csv",
+        format: str | None = None,
         **options: Any,
     ) -> "pl.DataFrame":
         """The options are the command's: `categories`, `classifier`, `labels`, `review`…"""
@@ -228,13 +256,18 @@ class Study:
         from newstide.labelling.job import LabelJob
         from newstide.labelling.lines import category_timeline
         from newstide.labelling.options import LabelOptions
+        from newstide.workspace.outputs import check_output, write_table
 
         job = LabelJob(self.folder, LabelOptions.model_validate({"urls": urls, **options}))
-        job.check(Path(output) if output else None)
+        job.check()
+        if path := _output_path(output, format):
+            check_output(job.workspace, path, job.inputs)
+            if (self.folder / SETTINGS_FILE).exists():  # a list's pages have a store of their own
+                check_output(self._workspace, path)
         rows = launch("label", study=str(self.folder), options=job.options)
         table = category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)
-        if output:
-            write_table(table, Path(output), Format(format))
+        if path:
+            write_table(job.workspace, table, path, format)
         return table
 
     def topics(self) -> "pl.DataFrame":
@@ -264,7 +297,10 @@ class Study:
     def tune(self, topics: Sequence[int] | None = None, **options: Any) -> "Tuning":
         """The options are `kind`, `seeds` and `plot`."""
         from newstide.tuning.tune import tune
+        from newstide.workspace.outputs import check_output
 
+        if plot := options.get("plot"):
+            check_output(self._workspace, Path(plot).expanduser())
         return tune(self._workspace, topics, **options)
 
     def compare(
@@ -281,13 +317,17 @@ class Study:
         by: str | None = None,
         *,
         output: str | Path | None = None,
-        format: str = "csv",
+        format: str | None = None,
     ) -> "pl.DataFrame":
         from newstide.reports.exports import export
+        from newstide.workspace.outputs import check_output, write_table
 
-        found = export(self._workspace, table, with_text, by)
-        if output:
-            write_table(found, Path(output), Format(format))
+        workspace = self._workspace
+        if path := _output_path(output, format):
+            check_output(workspace, path)
+        found = export(workspace, table, with_text, by)
+        if path:
+            write_table(workspace, found, path, format)
         return found
 
     @property
@@ -301,3 +341,11 @@ class Study:
 
     def _launch(self, flow: str, **parameters: Any) -> Any:
         return launch(flow, study=str(self._workspace.folder), **parameters)
+
+
+def _output_path(output: str | Path | None, format: str | None) -> Path | None:
+    """A name that contradicts the format is refused now, before any work is done."""
+    if not output:
+        return None
+    format_of(path := Path(output).expanduser(), format)
+    return path

@@ -21,6 +21,7 @@ from newstide import Study
 from newstide.errors import NewstideError, OutageError
 from newstide.stores.article_urls import open_articles
 from newstide.stores.articles import ARTICLE, CATALOGUE, complete
+from newstide.stores.files import claim
 from support.corpus import news
 from support.mongo import mongod
 from support.processes import NEWSTIDE, free_port, newstide, running, wait_until
@@ -87,6 +88,39 @@ def test_a_write_replaces_the_whole_article_and_no_other(store):
     store.write(made(["a", "a", "c"], section=["first", "last", None]))
     found = store.read(with_text=True).sort("id").select("title", "section", "text")
     assert found.rows() == [(None, "last", None), ("old", None, "same"), (None, None, None)]
+
+
+def test_deleting_leaves_every_other_article_whole(store):
+    assert store.count() == 0
+    store.write(made(["a", "b", "c", "d"], text=["shared", "shared", "secret", None]))
+    store.delete(["a", "c", "d", "missing"])
+    store.delete([])
+    assert store.read(with_text=True).select("id", "text").rows() == [("b", "shared")]
+    assert store.count() == 1
+
+
+def test_a_deleted_text_is_gone_from_the_store(store, url):
+    store.write(made(["a", "b"], text=["secret", "public"]))
+    store.delete(["a"])
+    if url:
+        with pymongo.MongoClient(url) as client:
+            database = client.get_database()
+            texts = database[database.studies.find_one()["_id"] + ".texts"]
+            assert texts.distinct("text") == ["public"]
+    else:
+        assert b"secret" not in store.path.read_bytes()
+
+
+def test_words_that_the_release_stored_are_counted_again(url, tmp_path):
+    study = new_study(tmp_path, f'[store]\narticles = "{url}"\n' if url else "")
+    articles = made(["en", "zh"], text=["two words", "港口今天关闭。"])
+    open_articles(url, claim(tmp_path / "data")).write(
+        articles.with_columns(words=pl.Series([2, 1]))
+    )
+    assert study.export("articles", with_text=True).select("words", "text").rows() == [
+        (2, "two words"),
+        (6, "港口今天关闭。"),
+    ]
 
 
 def test_many_articles_and_a_very_long_one(store):
@@ -283,7 +317,22 @@ def test_a_server_killed_in_mid_write_loses_nothing(tmp_path):
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)
-@given(st.lists(st.text("aé字 \t\n\u2003\u3000\x85"), min_size=1))
+@given(st.lists(st.text("aéж \t\n\u2003\u3000\x85"), min_size=1))
 def test_words_are_counted_as_python_splits_them(texts):
     counted = complete(pl.DataFrame({"text": texts}))["words"]
     assert counted.to_list() == [len(text.split()) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("他说：“港口，今天关闭。”", 8),
+        ("iPhone 15发布", 4),
+        ("サーバーが停止", 5),
+        ("ท่าเรือปิดวันนี้", 4),
+        ("བོད་སྐད་ཡིག།", 3),
+        ("항구가 오늘 문을 닫았다", 4),
+    ],
+)
+def test_words_are_counted_in_scripts_without_spaces(text, words):
+    assert complete(pl.DataFrame({"text": ["a b", text, None]}))["words"].to_list() == [2, words, 0]

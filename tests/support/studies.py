@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from newstide import Study
+from newstide.workspace.folder import Workspace
 from support.corpus import THEMES
 
 SETTINGS = f'[model]\ntopics = {len(THEMES)}\n[timeline]\nperiod = "month"\n'
@@ -69,3 +70,10 @@ def build_study(folder, articles, settings=SETTINGS):
 def topic_of(study, theme):
     """The id of the topic that a theme's words fall into."""
     return study.classify(THEMES[theme])["topic"][0]
+
+
+def forget_imports(study):
+    """Leave the store as version 0.1 would have, with no record of any file."""
+    store = Workspace(study.folder).articles
+    for kind in ("import-exclusions", "import-ids", "outputs"):
+        store.write_notes(kind, dict.fromkeys(store.notes(kind)))

@@ -18,6 +18,7 @@ from newstide.cli import (
     operating,
     publishing,
     recommending,
+    removing,
     site,
     studies,
     topics,
@@ -34,6 +35,7 @@ app = typer.Typer(
 for group in (
     studies,
     articles,
+    removing,
     crawling,
     fetching,
     operating,

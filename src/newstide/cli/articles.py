@@ -8,7 +8,7 @@ import typer
 import newstide
 from newstide.cli.import_options import with_import_options
 from newstide.cli.terminal import (
-    FormatOption,
+    OutputFormatOption,
     OutputOption,
     StudyOption,
     print_table,
@@ -40,7 +40,7 @@ def export(
         ),
     ],
     study: StudyOption = Path(),
-    format: FormatOption = Format.CSV,
+    format: OutputFormatOption = None,
     output: OutputOption = None,
     with_text: Annotated[bool, typer.Option("--with-text", help="Add articles' text.")] = False,
     by: Annotated[str | None, typer.Option(help="Split the timeline by source or section.")] = None,
@@ -48,4 +48,4 @@ def export(
     """Print one of the study's tables."""
     found = newstide.Study(study).export(table, with_text, by, output=output, format=format)
     if not output:
-        print_table(found, format)
+        print_table(found, format or Format.CSV)

@@ -1,4 +1,4 @@
-"""The options that `import` and `run` share."""
+"""The options that `import`, `run` and `remove` share."""
 
 import inspect
 from collections.abc import Callable
@@ -26,19 +26,30 @@ def _option(name: str, help: str, kind: Any = str | None, default: Any = None) -
 
 
 def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
+    on_conflict = _option(
+        "on_conflict", "When one article has two contents.", OnConflict, OnConflict.STOP
+    )
+    return with_reading_options(command, on_conflict)
+
+
+def with_reading_options(
+    command: Callable[..., None], *more: inspect.Parameter
+) -> Callable[..., None]:
     """Give a command the options, which reach it as the fields of ImportOptions in `**options`."""
 
     @wraps(command)
     def gathered(**given: Any) -> None:
         columns = {field: name for field in _FIELDS if (name := given.pop(f"{field}_column"))}
-        command(**given | {"on_conflict": given["on_conflict"].value}, columns=columns)
+        if "on_conflict" in given:
+            given["on_conflict"] = given["on_conflict"].value
+        command(**given, columns=columns)
 
     *own, _ = inspect.signature(command).parameters.values()
     added = [
         *(_option(f"{field}_column", f"The column that holds the {field}.") for field in _FIELDS),
         _option("encoding", "The files' encoding, if it is not UTF-8."),
         _option("date_format", "dmy, mdy, or a pattern such as %d/%m/%Y."),
-        _option("on_conflict", "When one id has two contents.", OnConflict, OnConflict.STOP),
+        *more,
     ]
     gathered.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     gathered.__annotations__ = {item.name: item.annotation for item in [*own, *added]}

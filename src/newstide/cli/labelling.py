@@ -7,7 +7,7 @@ import typer
 
 import newstide
 from newstide.cli.terminal import (
-    FormatOption,
+    OutputFormatOption,
     OutputOption,
     StudyOption,
     print_table,
@@ -57,7 +57,7 @@ def label(
         bool, typer.Option("--retry", help="Also ask again for pages that were refused or gone.")
     ] = False,
     study: StudyOption = Path(),
-    format: FormatOption = Format.CSV,
+    format: OutputFormatOption = None,
     output: OutputOption = None,
 ) -> None:
     """Sort a list of URLs, or the study's articles, into categories from a few seed words."""
@@ -79,4 +79,4 @@ def label(
             retry=retry,
         )
     if not output:
-        print_table(table, format)
+        print_table(table, format or Format.CSV)

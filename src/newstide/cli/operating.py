@@ -2,20 +2,16 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import newstide
-from newstide.cli.terminal import StudyOption, progress_bars, say_built
+from newstide.cli.terminal import StudyOption, day_option, progress_bars, say_built
 from newstide.files.output import printable
 from newstide.stages import STAGES
 
 commands = typer.Typer()
-
-
-def _day(name: str, help: str) -> Any:
-    return typer.Option(name, formats=["%Y-%m-%d"], metavar="DATE", help=help)
 
 
 @commands.command()
@@ -28,8 +24,8 @@ def refresh(study: StudyOption = Path()) -> None:
 
 @commands.command()
 def backfill(
-    first: Annotated[datetime, _day("--from", "The first day, such as 2001-09-11.")],
-    last: Annotated[datetime, _day("--to", "The last day.")],
+    first: Annotated[datetime, day_option("--from", "The first day, such as 2001-09-11.")],
+    last: Annotated[datetime, day_option("--to", "The last day.")],
     study: StudyOption = Path(),
 ) -> None:
     """Collect one range of days again, then rebuild and publish."""

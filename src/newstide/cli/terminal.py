@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,9 +19,16 @@ if TYPE_CHECKING:
 
 StudyOption = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study's folder.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the table.")]
+OutputFormatOption = Annotated[
+    Format | None, typer.Option("--format", help="By default CSV, or what --output's name ends in.")
+]
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write to this file, not standard output.")
 ]
+
+
+def day_option(name: str, help: str) -> Any:
+    return typer.Option(name, formats=["%Y-%m-%d"], metavar="DATE", help=help)
 
 
 class Messages(logging.Handler):
@@ -62,8 +69,8 @@ def progress_bars() -> Iterator[None]:
 
 
 def print_table(table: "pl.DataFrame", format: Format = Format.TABLE) -> None:
-    if format is Format.PARQUET and sys.stdout.isatty():
-        raise NewstideError("Parquet is not text. Name a file with --output, or redirect it.")
+    if format in (Format.PARQUET, Format.XLSX) and sys.stdout.isatty():
+        raise NewstideError(f"A .{format} file is not text. Name it with --output, or redirect it.")
     content = render(table, format)
     sys.stdout.flush()
     sys.stdout.buffer.write(content)

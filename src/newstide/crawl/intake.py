@@ -1,4 +1,4 @@
-"""Put crawled articles in the store, without doubling one or losing its text."""
+"""Put crawled articles in the store, without doubling one or bringing a removed one back."""
 
 from functools import cached_property
 from typing import Any
@@ -7,6 +7,7 @@ import polars as pl
 
 from newstide.files.urls import canonical_url
 from newstide.stores.articles import GIVEN, ArticleStore, complete
+from newstide.stores.removals import read_removals
 
 # The id that an imported article keeps, by the id that a source has for it.
 _ALIASES = "crawl-aliases"
@@ -21,6 +22,9 @@ class Intake:
         rows = {self._id(row): row for row in found.to_dicts()}
         stored = self._store.read(list(rows), with_text=True).select(GIVEN.names())
         held = {row["id"]: row for row in stored.to_dicts()}
+        rows = {
+            id_: row for id_, row in rows.items() if id_ in held or not self._was_removed(id_, row)
+        }
         changed = []
         for id_, row in rows.items():
             old = held.get(id_, {})
@@ -45,6 +49,22 @@ class Intake:
             self._aliases[given] = id_
             self._store.write_notes(_ALIASES, {given: id_})
         return self._aliases.get(given, given)
+
+    def _was_removed(self, id_: str, row: dict[str, Any]) -> bool:
+        """The URL counts too, because an imported article has another id than its source gives."""
+        if id_ in self._removed:
+            return True
+        return bool(
+            self._removed and row["url"] and canonical_url(row["url"]) in self._removed_urls
+        )
+
+    @cached_property
+    def _removed(self) -> dict[str, str | None]:
+        return read_removals(self._store)
+
+    @cached_property
+    def _removed_urls(self) -> set[str]:
+        return {canonical_url(url) for url in self._removed.values() if url}
 
     @cached_property
     def _aliases(self) -> dict[str, str]:

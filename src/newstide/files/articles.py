@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -14,9 +14,9 @@ import polars.selectors as cs
 from newstide.errors import NewstideError
 from newstide.files.dates import read_dates
 from newstide.files.folders import read_folder
+from newstide.files.ids import with_ids
 from newstide.files.options import ImportOptions
 from newstide.files.tables import Table, column_of_values, name_columns, plain_name, read_table
-from newstide.files.urls import canonical_url
 from newstide.stores.articles import complete, digest
 from newstide.stores.exclusions import Reason, Rejection
 
@@ -50,8 +50,10 @@ _NO_DATE = r"(?i)^(?:|n/?a|nan|nat|null|none|unknown|undated|-)$"
 
 @dataclass(frozen=True)
 class Incoming:
-    articles: pl.DataFrame  # ARTICLE, and `where` each one stands
+    articles: pl.DataFrame  # ARTICLE, `where` each one stands, and whether its id is `by_content`
     rejected: list[Rejection]
+    rejected_ids: list[str]  # of those rejected rows that have one
+    digest: str | None = None  # of the file's bytes
 
 
 def read_articles(path: Path, options: ImportOptions) -> Incoming:
@@ -60,7 +62,7 @@ def read_articles(path: Path, options: ImportOptions) -> Incoming:
     expected = [*options.columns.values(), *(name for names in HEADERS.values() for name in names)]
     table = read_table(path, expected, options.encoding)
     try:
-        return articles_of(table, path.name, options)
+        return replace(articles_of(table, path.name, options), digest=digest(path.read_bytes()))
     except NewstideError as error:
         raise NewstideError(f"{path}: {error}") from None
 
@@ -92,9 +94,10 @@ def articles_of(table: Table, file_name: str, options: ImportOptions) -> Incomin
         .then(pl.lit("no text")),
     )
     rejected = [(f"{file_name}, {place}", reason) for place, reason in table.rejected]
-    unusable = articles.drop_nulls("reason").select("where", "reason")
-    rejected += [(where, Reason(cause)) for where, cause in unusable.iter_rows()]
-    return Incoming(_with_ids(articles.filter(pl.col("reason").is_null()).drop("reason")), rejected)
+    unusable = articles.drop_nulls("reason")
+    rejected += [(where, Reason(cause)) for where, cause in unusable["where", "reason"].iter_rows()]
+    usable = with_ids(articles.filter(pl.col("reason").is_null()).drop("reason"))
+    return Incoming(usable, rejected, unusable["id"].drop_nulls().to_list())
 
 
 def _warn_of_missing(named: Mapping[str, str], table: Table, file_name: str) -> None:
@@ -178,19 +181,3 @@ def _dates(
             )
         log.warning(f"{file_name}: {len(unread):,} unreadable dates count as undated; {example}.")
     return dates
-
-
-def content_id(without: str | None = None) -> pl.Expr:
-    """`without` gives the id that the row would have if that field were empty."""
-    names = ("date", "title", "summary", "source", "digest")
-    content = pl.struct(
-        pl.when(name != without).then(name).alias(name) for name in names
-    ).struct.json_encode()
-    return content.map_elements(digest, pl.String)
-
-
-def _with_ids(articles: pl.DataFrame) -> pl.DataFrame:
-    if not articles["id"].has_nulls():
-        return articles
-    from_url = pl.col("url").map_elements(lambda url: digest(canonical_url(url)), pl.String)
-    return articles.with_columns(id=pl.coalesce("id", from_url, content_id()))

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from newstide.errors import NewstideError
-from newstide.files.tables import Table, file_kind, from_records, read_bytes, read_text
+from newstide.files.output import file_kind
+from newstide.files.tables import Table, from_records, read_bytes, read_text
 from newstide.stores.exclusions import Reason
 
 MAX_FILE_BYTES = 20 * 2**20

@@ -9,6 +9,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from newstide.errors import NewstideError
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -16,8 +18,61 @@ if TYPE_CHECKING:
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
+    TSV = "tsv"
     JSON = "json"
+    JSONL = "jsonl"
     PARQUET = "parquet"
+    XLSX = "xlsx"
+
+
+_BY_EXTENSION = {f".{format}": format for format in Format if format is not Format.TABLE} | {
+    ".tab": Format.TSV,
+    ".ndjson": Format.JSONL,
+    ".pq": Format.PARQUET,
+}
+_NOT_WRITTEN = (
+    ".xls",
+    ".xlsm",
+    ".xlsb",
+    ".ods",
+    ".zip",
+    ".bz2",
+    ".xz",
+    ".zst",
+    ".feather",
+    ".arrow",
+    ".dta",
+    ".sav",
+    ".rds",
+    ".pdf",
+    ".docx",
+    ".html",
+    ".xml",
+    ".sqlite",
+)
+
+
+def file_kind(path: Path) -> str:
+    """Returns the extension in lower case, or the one before it if that is .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def format_of(path: Path, asked: str | None) -> Format:
+    """The extension decides. If it names no format, the one `asked` for does, or else CSV."""
+    if asked is not None and asked not in list(Format):
+        raise NewstideError(f"There is no format {asked!r}. Choose one of: {', '.join(Format)}.")
+    if (kind := file_kind(path)) in _NOT_WRITTEN:
+        raise NewstideError(
+            f"newstide writes no {kind} files. End the name in .csv, .tsv, .xlsx, .json, .jsonl or "
+            ".parquet."
+        )
+    named = _BY_EXTENSION.get(kind)
+    if named and asked and named != asked:
+        raise NewstideError(
+            f"--format {asked} contradicts the name {path.name}. Leave --format out, or change the "
+            "extension."
+        )
+    return named or Format(asked or Format.CSV)
 
 
 def printable(text: str) -> str:
@@ -26,14 +81,21 @@ def printable(text: str) -> str:
 
 
 def render(table: "pl.DataFrame", format: Format) -> bytes:
-    from newstide.files.spreadsheet import to_csv
+    from newstide.files.spreadsheet import to_csv, to_xlsx
 
-    if format is Format.PARQUET:
-        table.write_parquet(buffer := io.BytesIO())
-        return buffer.getvalue()
-    if format is Format.JSON:
-        return f"{table.write_json()}\n".encode()
-    return (to_csv(table) if format is Format.CSV else _aligned(table)).encode()
+    match format:
+        case Format.PARQUET:
+            table.write_parquet(buffer := io.BytesIO())
+            return buffer.getvalue()
+        case Format.XLSX:
+            return to_xlsx(table)
+        case Format.JSON:
+            return f"{table.write_json()}\n".encode()
+        case Format.JSONL:
+            return table.write_ndjson().encode()
+        case Format.CSV | Format.TSV:
+            return to_csv(table, "," if format is Format.CSV else "\t").encode()
+    return _aligned(table).encode()
 
 
 def _aligned(table: "pl.DataFrame") -> str:
@@ -49,9 +111,3 @@ def _cell(value: object) -> str:
         return ", ".join(map(_cell, value))
     text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
     return " ".join(printable(text).split())
-
-
-def write_table(table: "pl.DataFrame", path: Path, format: Format) -> None:
-    from newstide.stores.files import write_atomically
-
-    write_atomically(path, render(table, format))

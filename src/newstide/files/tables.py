@@ -17,6 +17,7 @@ from typing import Any
 import polars as pl
 
 from newstide.errors import NewstideError
+from newstide.files.output import file_kind
 from newstide.files.spreadsheet import unmark_formulas
 from newstide.stores.exclusions import Reason, Rejection
 
@@ -57,10 +58,6 @@ def name_columns(
         if free := [column for column in found if column and column not in named.values()]:
             named.setdefault(name, free[0])
     return named
-
-
-def file_kind(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def read_table(

@@ -1,8 +1,9 @@
 """One spelling for all the addresses of a page."""
 
+import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-_TRACKING = ("utm_", "fbclid", "gclid", "smid", "smtyp", "pagewanted", "_r")
+_TRACKING = re.compile("utm_.*|fbclid|gclid|smid|smtyp|pagewanted|_r")
 
 
 def canonical_url(url: str) -> str:
@@ -11,7 +12,7 @@ def canonical_url(url: str) -> str:
         parts = urlsplit(url if "//" in url else f"//{url}")
     except ValueError:
         return url
-    query = [pair for pair in parse_qsl(parts.query, True) if not pair[0].startswith(_TRACKING)]
+    query = [pair for pair in parse_qsl(parts.query, True) if not _TRACKING.fullmatch(pair[0])]
     route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
     address = parts.netloc.lower().removeprefix("www.") + parts.path.rstrip("/")
     return address + (f"?{urlencode(sorted(query))}" if query else "") + route

@@ -112,7 +112,18 @@ class LabelJob:
             tables.append(user_labels.labels_in_file(self.review_file, self.classes))
         return pl.concat([user_labels.SCHEMA.to_frame(), *tables])
 
-    def check(self, output: Path | None = None) -> None:
+    @property
+    def inputs(self) -> list[Path | None]:
+        options = self.options
+        return [
+            options.urls,
+            options.classifier,
+            self.categories_file,
+            self.review_file,
+            *options.labels,
+        ]
+
+    def check(self) -> None:
         """Read all the inputs, so that a mistake is reported before any page is fetched."""
         options = self.options
         if options.categories and options.classifier:
@@ -128,9 +139,6 @@ class LabelJob:
             tables += [self.listed.table] if self.listed else []
             if headers := [header for table in tables for header in table.rows.columns]:
                 name_columns(headers, {}, {"label": column})
-        inputs = [options.urls, options.classifier, self.categories_file, self.review_file]
-        if output and output.resolve() in [*inputs, *options.labels, self.study / SETTINGS_FILE]:
-            raise NewstideError(f"{output} is one of the inputs. Name another file with --output.")
 
 
 def page_ids(urls: pl.Series) -> pl.Series:

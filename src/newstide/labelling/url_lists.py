@@ -9,7 +9,8 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.files.articles import HEADERS
-from newstide.files.tables import Table, file_kind, name_columns, plain_name, read_table, read_text
+from newstide.files.output import file_kind
+from newstide.files.tables import Table, name_columns, plain_name, read_table, read_text
 
 URL_HEADERS = [*HEADERS["url"], "urls", "links", "address", "page url", "website", "uri"]
 _HEADERS = {

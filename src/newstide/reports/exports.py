@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
+from newstide.reports.counts import not_stored
 from newstide.stores.articles import text_kind
-from newstide.stores.exclusions import read_exclusions
 from newstide.workspace.curation import curated, numbered_rows
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
@@ -43,7 +43,8 @@ def _articles(workspace: Workspace, with_text: bool) -> pl.DataFrame:
 
 
 def _excluded(workspace: Workspace) -> pl.DataFrame:
-    table = read_exclusions(workspace.articles).select("where", "reason")
+    rows = [(where, str(reason)) for where, reason in not_stored(workspace.articles)]
+    table = pl.DataFrame(rows, {"where": pl.String, "reason": pl.String}, orient="row")
     if "select" in workspace.state.latest:
         from newstide.reports.current import current_selection
         from newstide.stages.fetch import fetch_outcomes

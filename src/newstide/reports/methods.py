@@ -1,39 +1,33 @@
 """The methods record: how a build's numbers were made, in a form fit to cite."""
 
-from collections import Counter
 from typing import Any
 
 import polars as pl
 
 from newstide.crawl.coverage import coverage
 from newstide.models.protocol import topic_model
-from newstide.stores.exclusions import read_exclusions
+from newstide.reports.citation import paragraph
+from newstide.reports.counts import left_out_by_cause
+from newstide.stores.articles import digest
+from newstide.stores.word_counts import word_counts
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import installed_versions
 from newstide.workspace.series import Series
-
-DENOMINATORS = {
-    "corpus": "the number of articles in the corpus in that period",
-    "outlet": "the outlet's whole output in that period",
-}
-_TEXTS = {
-    "full": "headline and full text",
-    "abstract": "headline, abstract and keywords",
-    "headline": "headline",
-}
 
 
 def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
     """Returns plain JSON values, with no path, key or address of a server among them."""
     selection, model, articles = series.scores.selection.facts, series.scores.model, series.articles
-    at_import = Counter(read_exclusions(workspace.articles)["cause"])
+    exclusions = left_out_by_cause(workspace.articles, selection)
+    repeats = _repeats_headline(selection["text_kind"], articles)
+    on_timeline, lexicon = articles.filter(series.period_of >= 0), model.vocabulary.lexicon
     sources = (
         articles["source"]
         .fill_null("(not given)")
         .value_counts()
         .sort("count", "source", descending=[True, False])
     )
-    first, last = articles.select(pl.min("date"), last=pl.max("date")).cast(pl.String).row(0)
+    first, last = on_timeline.select(pl.min("date"), last=pl.max("date")).cast(pl.String).row(0)
     fit = {name: value for name, value in model.facts.items() if name not in ("changes", "factors")}
     record = {
         "format": 1,
@@ -47,12 +41,17 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
         ],
         "query_changes": [{"date": d, "change": c} for d, c in series.facts["query_changes"]],
         "text_kind": selection["text_kind"],
+        "modelled_parts": _modelled_parts(selection["text_kind"], articles, repeats),
+        "language": lexicon.language,
+        "lemmatised": not lexicon.lemmas.is_empty(),
         "counts": {
+            "read": selection["selected"] + sum(exclusions.values()),
             "stored": selection["stored"],
             "modelled": selection["selected"],
+            "text_repeats_headline": int(repeats.sum()),
             "trained_on": fit["articles"],
             "undated": series.facts["undated"],
-            "on_timeline": selection["selected"] - series.facts["undated"],
+            "on_timeline": len(on_timeline),
             "without_topic": int((series.weights.getnnz(axis=1) == 0).sum()),
             "repeated_lines": len(model.repeated_lines),
             "terms": fit["terms"],
@@ -61,7 +60,7 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
             "topics_kept": int(series.topics["keep"].sum()),
             "spikes": len(series.spikes),
         },
-        "exclusions": dict(at_import + Counter(selection["excluded"])),
+        "exclusions": exclusions,
         "settings": {
             "text": fit.pop("text"),
             "model": {n: fit[n] for n in ("kind", "topics", "seed", "train_from", "train_to")},
@@ -74,42 +73,34 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
         "fitted_with": model.versions,
         "versions": installed_versions(),
     }
-    return record | {"paragraph": _paragraph(record)}
+    return record | {"paragraph": paragraph(record)}
 
 
-def _paragraph(record: dict[str, Any]) -> str:
-    counts, (text, model, timeline) = record["counts"], record["settings"].values()
-    dates = (
-        f" dated {record['first_date']} to {record['last_date']}" if record["first_date"] else ""
-    )
-    left_out = "; ".join(f"{reason}: {count:,}" for reason, count in record["exclusions"].items())
-    window = "".join(
-        f" {word} {model[f'train_{word}']}" for word in ("from", "to") if model[f"train_{word}"]
-    )
-    method = topic_model(model["kind"]).method
-    release, fitted_with = (record[name]["newstide"] for name in ("versions", "fitted_with"))
-    measure = {
-        "share": "the sum of its article weights, which add up to one for each article",
-        "top3": "the number of articles that have it among their three nearest kept topics",
-    }[timeline["measure"]]
-    divided = DENOMINATORS.get(timeline["denominator"])
-    sentences = [
-        f"We analysed the {_TEXTS[record['text_kind']]} of {counts['modelled']:,} articles{dates} "
-        f"with newstide {release}.",
-        left_out and f"Others were left out ({left_out}).",
-        counts["undated"] and f"{counts['undated']:,} undated articles are off the timeline.",
-        *(f"The queries changed on {c['date']}: {c['change']}." for c in record["query_changes"]),
-        f"We fitted {model['topics']} topics to {counts['trained_on']:,} articles{window} by "
-        f"{method} (seed {model['seed']}), over {counts['terms']:,} terms of up to "
-        f"{text['ngrams']} words{', lemmatised' if text['lemmas'] else ''}, and kept "
-        f"{counts['topics_kept']}.",
-        fitted_with != release and f"The topics were fitted with newstide {fitted_with}.",
-        f"A topic's value in a {timeline['period']} is {measure}"
-        + (f", divided by {divided}." if divided else "."),
-        timeline["smooth"] > 1 and f"Lines are trailing means of {timeline['smooth']} periods.",
-        "Intervals are 95% score intervals; they cover the sampling of articles, not the model.",
-        "A spike is a period in which a topic's weight, or its count of leading articles, is at "
-        "least twice what nearby periods and the corpus's volume predict, and is "
-        "significant at a false discovery rate of 10%.",
-    ]
-    return " ".join(filter(None, sentences))
+def _repeats_headline(kind: str, articles: pl.DataFrame) -> pl.Series:
+    """Whether each article's full text or abstract is only its headline over again."""
+    if kind == "headline":
+        return pl.repeat(False, len(articles), eager=True)
+
+    def letters(column: str) -> pl.Expr:
+        return pl.col(column).str.to_lowercase().str.replace_all(r"[\W_]+", "")
+
+    if kind == "abstract":
+        same = letters("summary") == letters("title")
+    else:  # without an abstract, the snippet is the start of the text
+        short = pl.col("words") <= pl.lit(word_counts(articles["title"]))
+        exact = pl.col("digest") == pl.when(short).then("title").map_elements(digest, pl.String)
+        same = exact | (
+            short & pl.col("summary").is_null() & (letters("snippet") == letters("title"))
+        )
+    return articles.select(same.fill_null(False)).to_series()
+
+
+def _modelled_parts(kind: str, articles: pl.DataFrame, repeats: pl.Series) -> list[str]:
+    """Returns the parts of an article that the model reads, and that some article really has."""
+    present = {
+        "headline": articles["title"].count() > 0,
+        "full text": kind == "full" and not repeats.all(),
+        "abstract": kind == "abstract" and not repeats.all(),
+        "keywords": kind == "abstract" and articles["tags"].list.len().sum() > 0,
+    }
+    return [part for part, found in present.items() if found]

@@ -8,6 +8,7 @@ from newstide.crawl.days import Days
 from newstide.crawl.estimate import estimates, share_read, shortfalls
 from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.crawl.sources import find_api
+from newstide.reports.counts import left_out_by_cause, listed
 from newstide.stages import STAGES, Stage, is_outdated
 from newstide.stores.articles import text_kind
 from newstide.workspace.folder import Workspace
@@ -40,7 +41,23 @@ def _articles(workspace: Workspace) -> list[str]:
     return [
         f"{len(articles):,} stored" + (f", dated {first} to {last}" if first else ""),
         "text: " + ", ".join(f"{count:,} {kind}" for kind, count in kinds),
+        _rows_read(workspace, len(articles)),
     ]
+
+
+def _rows_read(workspace: Workspace, stored: int) -> str:
+    key, artifacts = workspace.state.latest.get("select"), workspace.artifacts
+    facts = artifacts.facts(key) if key and artifacts.exists(key) else {}
+    if facts.get("stored", 0) > stored:
+        facts = {}
+    causes = left_out_by_cause(workspace.articles, facts)
+    parts = {
+        "modelled": facts.get("selected", 0),
+        "new since the last run": stored - facts.get("stored", 0),
+        f"left out ({listed(causes)})": sum(causes.values()),
+    }
+    said = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+    return f"{sum(parts.values()):,} read: {said}"
 
 
 def _coverage(stream: QueryStream) -> str:

@@ -7,18 +7,20 @@ from pathlib import Path
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.files.articles import HEADERS, Incoming, content_id, read_articles
+from newstide.files.articles import Incoming, read_articles
+from newstide.files.corrections import find_corrections
+from newstide.files.ids import COMPARED, compared_with_stored, second_id, with_stored_ids
 from newstide.files.options import ImportOptions
 from newstide.files.urls import canonical_url
 from newstide.progress import tracked
 from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore
-from newstide.stores.exclusions import Reason, Rejection, write_exclusions
+from newstide.stores.exclusions import Reason
+from newstide.stores.imports import ImportRecord, read_imports, record_imports, record_key
+from newstide.stores.removals import forget_removals, read_removals
+from newstide.workspace.deleting import delete_articles
 from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
-
-_DERIVED_ID = "^[0-9a-f]{20}$"
-_COMPARED = ["digest" if name == "text" else name for name in HEADERS if name != "id"]
 
 
 def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOptions) -> int:
@@ -31,89 +33,57 @@ def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
 
 
 def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict: str) -> int:
-    """A file's exclusions replace those of its last import, under the same key of `files`."""
-    store = workspace.articles
+    """`files` are keyed by their full paths. Returns how many articles are new."""
+    store = workspace.unchecked_articles  # an import may bring back what the store has lost
     with workspace.lock():
-        known = store.read()
+        known, records = store.read(), read_imports(store)
         incoming = pl.concat(
             file.articles.with_columns(file=pl.lit(key)) for key, file in files.items()
         )
-        rows = _resolve_conflicts(
-            _joined_to_crawled(_with_earlier_ids(incoming, known), known), known, on_conflict
+        rows = _resolve_conflicts(with_stored_ids(incoming, known), known, on_conflict)
+        recorded = pl.Series(
+            [id_ for record in records for id_ in record.articles], dtype=pl.String
         )
+        unrecorded = known.filter(~pl.col("id").is_in(recorded.implode()), origin="import")
+        corrected: dict[str, str] = {}
+        if on_conflict != "keep-both":
+            digests = {key: file.digest for key, file in files.items()}
+            corrected = find_corrections(rows, digests, records, known, unrecorded)
+        if on_conflict != "replace":
+            rows, corrected = _refuse_corrections(rows, corrected, known, on_conflict), {}
         accepted = rows.filter(pl.col("cause").is_null())
         new = accepted.filter(~pl.col("stored"))
         updated = _updated(accepted.filter("stored", "adds"), store)
+        workspace.require_articles(len(known) + len(new))
+
+        if corrected:
+            backup = delete_articles(workspace, list(corrected), "replaced")
+            log.info(f"The {len(corrected):,} versions that were replaced are saved in {backup}.")
         store.write(pl.concat([new.select(ARTICLE.names()), updated]))
-        left_out = {
-            key: file.rejected + _rejections(rows.filter(file=key)) for key, file in files.items()
-        }
-        write_exclusions(store, left_out)
+        made = [_record(key, file, rows.filter(file=key)) for key, file in files.items()]
+        record_imports(store, records, made, corrected, set(unrecorded["id"]))
+        forget_removals(store, returned := _returned(accepted, made, records, store))
+        workspace.record(stored_articles=store.count())
+    replacing = len(set(corrected.values()).intersection(new["id"]))
     counts = {
-        "updated": len(updated),
+        "updated": len(updated) + replacing,
         "already there": len(accepted) - len(new) - len(updated),
-        "left out (see `newstide export excluded`)": sum(map(len, left_out.values())),
+        "had been removed, and are back": len(returned),
+        "left out (see `newstide export excluded`)": sum(len(record.rejected) for record in made),
     }
     details = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
-    log.info(f"Imported {len(new):,} new articles{details}.")
-    return len(new)
-
-
-def _rejections(rows: pl.DataFrame) -> list[Rejection]:
-    left_out = rows.drop_nulls("cause").select("where", "cause", "detail")
-    return [(where, Reason(cause, detail)) for where, cause, detail in left_out.iter_rows()]
-
-
-def _with_earlier_ids(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """A file imported again with --date-column or --text-column completes its articles."""
-    if known.is_empty() or not incoming["id"].str.contains(_DERIVED_ID).any():
-        return incoming
-    for field in ("date", "digest"):
-        held = known.select(earlier="id", held=field)
-        was_derived = pl.col("id") == content_id()
-        fits = pl.col("held").is_null() | (pl.col("held") == pl.col(field))
-        incoming = (
-            incoming.with_columns(earlier=pl.when(was_derived).then(content_id(without=field)))
-            .join(held.with_columns(found=True), "earlier", "left", maintain_order="left")
-            .with_columns(earlier=pl.when(pl.col("found") & fits).then("earlier"))
-            .with_columns(
-                id=pl.when(pl.col("id") == pl.first("id").over("earlier"))
-                .then(pl.coalesce("earlier", "id"))
-                .otherwise("id")
-            )
-            .drop("earlier", "held", "found")
-        )
-    return incoming
-
-
-def _joined_to_crawled(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """A row with a crawled article's URL brings that article's text, and nothing else."""
-    crawled = known.filter(pl.col("origin") != "import").drop_nulls("url")
-    if crawled.is_empty():
-        return incoming
-    address = pl.col("url").map_elements(canonical_url, pl.String).alias("address")
-    targets = crawled.sort("id").select(address, target="id").unique("address", keep="first")
-    joined = incoming.with_columns(address).join(targets, "address", "left", maintain_order="left")
-    described = [name for name in _COMPARED if name != "digest"]
-    return joined.with_columns(
-        pl.when(pl.col("target").is_null()).then(pl.col(*described, "precision")),
-        id=pl.coalesce("target", "id"),
-    ).drop("address", "target")
+    log.info(f"Imported {len(new) - replacing:,} new articles{details}.")
+    return len(new) - replacing
 
 
 def _resolve_conflicts(
     incoming: pl.DataFrame, known: pl.DataFrame, on_conflict: str
 ) -> pl.DataFrame:
-    """Say of each row whether it is `stored`, `adds` to what is, or has a `cause` to stay out."""
-    held = known.select("id", pl.col(_COMPARED).name.suffix("_held"), stored=True)
-    rows = incoming.join(held, "id", "left", maintain_order="left")
-    fields = [(pl.col(name), pl.col(f"{name}_held")) for name in _COMPARED]
-    content = pl.struct(_COMPARED).struct.json_encode()
+    """Mark the rows that `lost` to another with their id, and give each one left out a `cause`."""
+    content = pl.struct(COMPARED).struct.json_encode()
     winner = pl.last if on_conflict == "replace" else pl.first
-    rows = rows.with_columns(content=content).with_columns(
-        pl.col("stored").fill_null(False),
-        differs=pl.any_horizontal((new != old).fill_null(False) for new, old in fields),
-        adds=pl.any_horizontal(new.is_not_null() & new.ne_missing(old) for new, old in fields),
+    rows = compared_with_stored(incoming, known).with_columns(content=content)
+    rows = rows.with_columns(
         rival=winner("where").over("id"),
         outvoted=pl.col("content") != winner("content").over("id"),
         repeated=~pl.struct("id", "content").is_first_distinct(),
@@ -128,12 +98,11 @@ def _resolve_conflicts(
             "--on-conflict replace or --on-conflict keep-both, or name another --id-column."
         )
     if on_conflict == "keep-both":
-        renamed = pl.when(clash).then(pl.col("id") + "~" + content_id()).otherwise("id")
-        return _resolve_conflicts(
-            rows.with_columns(id=renamed).select(incoming.columns), known, "skip"
-        )
+        renamed = rows.with_columns(id=pl.when(clash).then(second_id()).otherwise("id"))
+        return _resolve_conflicts(renamed.select(incoming.columns), known, "skip")
     lost = pl.col("outvoted") if on_conflict == "replace" else clash
     return rows.with_columns(
+        lost=lost,
         cause=pl.when(lost)
         .then(pl.lit("same id as another article"))
         .when("repeated")
@@ -143,6 +112,62 @@ def _resolve_conflicts(
         .when("repeated")
         .then("repeats " + pl.first("where").over("id", "content")),
     )
+
+
+def _refuse_corrections(
+    rows: pl.DataFrame, corrected: dict[str, str], known: pl.DataFrame, on_conflict: str
+) -> pl.DataFrame:
+    """Stop at, or skip, the rows that would be a second version of a stored article."""
+    earlier = {new: old for old, new in corrected.items()}
+    second = pl.col("id").is_in(list(earlier)) & ~pl.col("stored")
+    if (found := rows.filter(second)).is_empty():
+        return rows
+    if on_conflict == "stop":
+        first = found.row(0, named=True)
+        held = known.filter(id=earlier[first["id"]]).row(0, named=True)
+        names = [name for name in ("date", "title", "source") if first[name] != held[name]]
+        change = "; ".join(
+            f"{name} {str(first[name])!r}, not {str(held[name])!r}" for name in names
+        )
+        raise NewstideError(
+            f"{first['where']} looks like a corrected version of an article in the study "
+            f"({change or 'another text'}; {len(found):,} such rows). Nothing was imported. Choose "
+            "--on-conflict replace to correct the stored articles, --on-conflict skip to leave "
+            "them, or --on-conflict keep-both if these are other articles."
+        )
+    stored_id = pl.when(second).then(pl.col("id").replace(earlier))
+    return rows.with_columns(
+        id=pl.coalesce(stored_id, "id"),
+        lost=pl.col("lost") | second,
+        cause=pl.when(second)
+        .then(pl.lit("another version of a stored article"))
+        .otherwise("cause"),
+        detail=pl.coalesce(stored_id, "detail"),
+    )
+
+
+def _record(key: str, file: Incoming, rows: pl.DataFrame) -> ImportRecord:
+    left_out = rows.drop_nulls("cause").select("where", "cause", "detail").iter_rows()
+    rejected = file.rejected + [(where, Reason(cause, detail)) for where, cause, detail in left_out]
+    ids = rows.select(pl.when(~pl.col("lost")).then("id")).to_series().to_list()
+    left_out_ids = [*file.rejected_ids, *rows.filter("lost")["id"]]
+    return ImportRecord(record_key(key, ids), key, rejected, ids, left_out_ids, file.digest)
+
+
+def _returned(
+    rows: pl.DataFrame, made: list[ImportRecord], earlier: list[ImportRecord], store: ArticleStore
+) -> list[str]:
+    """Returns the removed articles that are back: by id, by URL, or as rows of the same file."""
+    if not (removed := read_removals(store)):
+        return []
+    files = {record.file_digest for record in made if record.file_digest}
+    ids = set(rows["id"]).union(*(old.articles for old in earlier if old.file_digest in files))
+    addresses = set(map(canonical_url, rows.filter(~pl.col("stored"))["url"].drop_nulls()))
+    return [
+        id_
+        for id_, url in removed.items()
+        if id_ in ids or (url and canonical_url(url) in addresses)
+    ]
 
 
 def _updated(rows: pl.DataFrame, store: ArticleStore) -> pl.DataFrame:

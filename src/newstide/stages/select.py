@@ -29,6 +29,7 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     catalogue = workspace.articles.read().sort("date", "id", nulls_last=True)
     if catalogue.is_empty():
         raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
+    workspace.record(stored_articles=len(catalogue))
     text, artifacts = workspace.settings.text, workspace.artifacts
     sought = matches_current_queries(workspace.settings.sources)
     kind = _kind(workspace, catalogue.filter(sought), model)

@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-import numpy as np
 import polars as pl
+
+from newstide.stores.word_counts import word_counts
 
 FORMAT = 1
 
@@ -41,6 +42,12 @@ class ArticleStore(Protocol):
     def write(self, articles: pl.DataFrame) -> None:
         """Add or replace whole articles, as `complete` returns them."""
 
+    def delete(self, ids: Sequence[str]) -> None:
+        """Delete those of these articles that exist, with their texts."""
+
+    def count(self) -> int:
+        """Returns how many articles there are."""
+
     def notes(self, kind: str) -> dict[str, Any]:
         """Small JSON values kept beside the articles, such as checkpoints and exclusions."""
 
@@ -62,17 +69,8 @@ def complete(given: pl.DataFrame) -> pl.DataFrame:
     )
     digests = [None if text is None else digest(text) for text in frame["text"].cast(pl.Binary)]
     return frame.with_columns(
-        words=_word_counts(frame["text"]), digest=pl.Series(digests, dtype=pl.String)
+        words=word_counts(frame["text"]), digest=pl.Series(digests, dtype=pl.String)
     )
-
-
-def _word_counts(texts: pl.Series) -> pl.Series:
-    """Count words as `len(text.split())` does, without building the list of words."""
-    counts = []
-    for text in texts.fill_null("").str.replace_all(r"[\s--\x00-\x7f]", " ").cast(pl.Binary):
-        solid = np.frombuffer(b" " + text, np.uint8) > ord(" ")
-        counts.append(np.count_nonzero(solid[1:] > solid[:-1]))
-    return pl.Series(counts, dtype=pl.Int64)
 
 
 def text_kind() -> pl.Expr:

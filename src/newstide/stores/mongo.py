@@ -69,6 +69,18 @@ class MongoArticles:
             ]
             self._run(_put, self._part("articles"), documents)
 
+    def delete(self, ids: Sequence[str]) -> None:
+        digests = set(self.read(ids)["digest"].drop_nulls())
+        self._run(_delete, self._part("articles"), ids)
+        if digests:  # a text stays while another article has the same
+            self._run(_delete, self._part("texts"), list(digests.difference(self.read()["digest"])))
+
+    def count(self) -> int:
+        async def count(articles: Collection) -> int:
+            return await articles.count_documents({}, hint="_id_")
+
+        return self._run(count, self._part("articles"))
+
     def notes(self, kind: str) -> dict[str, Any]:
         async def find(notes: Collection) -> list[Document]:
             return await notes.find({"kind": kind}).to_list(None)

@@ -24,6 +24,7 @@ CREATE TABLE IF NOT EXISTS notes (kind TEXT, key TEXT, value TEXT, PRIMARY KEY (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_AMONG = "WHERE id IN (SELECT value FROM json_each(?))"
 
 
 class SqliteArticles:
@@ -37,7 +38,7 @@ class SqliteArticles:
         if not with_text:
             query = "SELECT CAST(fields AS BLOB) FROM articles"
         if ids is not None:
-            query += " WHERE id IN (SELECT value FROM json_each(?))"
+            query += f" {_AMONG}"
         with self._transaction() as database:
             rows = database.execute(
                 query, [] if ids is None else [json.dumps(list(ids))]
@@ -56,6 +57,18 @@ class SqliteArticles:
             database.executemany(
                 "REPLACE INTO texts VALUES (?, CAST(? AS TEXT))", texts.iter_rows()
             )
+
+    def delete(self, ids: Sequence[str]) -> None:
+        with self._transaction() as database:
+            database.execute("PRAGMA secure_delete = ON")  # or the texts stay in the file
+            for table in ("articles", "texts"):
+                database.execute(f"DELETE FROM {table} {_AMONG}", [json.dumps(list(ids))])
+
+    def count(self) -> int:
+        if not self.path.exists():
+            return 0
+        with self._transaction() as database:
+            return int(database.execute("SELECT count(*) FROM articles").fetchone()[0])
 
     def notes(self, kind: str) -> dict[str, Any]:
         with self._transaction() as database:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,6 +38,7 @@ class State(BaseModel):
     next_topic: int = 0  # an id is never given to a second topic
     default_topics: int | None = None
     default_period: Period | None = None
+    stored_articles: int | None = None  # the store holds at least this many, unless some are lost
     latest: dict[str, str] = Field(default_factory=dict)  # each stage's newest artifact
 
 
@@ -56,7 +58,42 @@ class Workspace:
 
     @cached_property
     def articles(self) -> "ArticleStore":
+        """The article store, unless it has lost articles."""
+        expected, count = self.expected_articles, self._article_store.count()
+        if count < expected:  # look again, as another process may just have removed some
+            self.require_articles(count)
+        return self.unchecked_articles
+
+    @cached_property
+    def unchecked_articles(self) -> "ArticleStore":
+        from newstide.stores.upgrades import upgrade  # Polars is slow to import
+
+        upgrade(self._article_store, self.data)
+        return self._article_store
+
+    @cached_property
+    def _article_store(self) -> "ArticleStore":
         return open_articles(self.settings.store.articles, self.data)
+
+    @property
+    def expected_articles(self) -> int:
+        state = self.state
+        if state.stored_articles is not None or not (key := state.latest.get("select")):
+            return state.stored_articles or 0
+        # Version 0.1 recorded the number only in the selection, which is never empty.
+        return int(self.artifacts.facts(key)["stored"]) if self.artifacts.exists(key) else 1
+
+    def require_articles(self, count: int) -> None:
+        """Stop if a store with `count` articles lacks some that the study had."""
+        if count < (expected := self.expected_articles):
+            store = "MongoDB" if self.settings.store.articles else self.data / "articles.sqlite"
+            raise NewstideError(
+                f"The study had {expected:,} articles, but {store} lacks {expected - count:,} of "
+                "them, so nothing was changed. Restore it from a backup, put `articles` under "
+                "[store] back as it was, or import all the files again in one command. To go on "
+                "without them, run `newstide remove --missing --study "
+                f"{shlex.quote(str(self.folder))}`."
+            )
 
     @cached_property
     def artifacts(self) -> Artifacts:

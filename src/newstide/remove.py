@@ -1,0 +1,173 @@
+"""`newstide remove`: take articles out of a study, and put them back."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from newstide.analysis.filters import Where, article_filter
+from newstide.errors import NewstideError
+from newstide.files.articles import read_articles
+from newstide.files.ids import compared_with_stored, second_id, with_stored_ids
+from newstide.files.options import ImportOptions
+from newstide.stages import stages_from
+from newstide.stages.select import select
+from newstide.stores.articles import text_kind
+from newstide.stores.imports import ImportRecord, read_imports
+from newstide.stores.removals import forget_removals, note_removals, read_removals
+from newstide.workspace.deleting import backups, delete_articles
+from newstide.workspace.folder import Workspace
+
+log = logging.getLogger(__name__)
+
+_LISTED = ("id", "date", "source", "title", "url")
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """The articles that `ids` and `files` name, or else all, are narrowed by the other fields."""
+
+    ids: Sequence[str]
+    files: Sequence[Path]
+    where: Where
+    first: date | None
+    last: date | None
+
+    def __bool__(self) -> bool:
+        return bool(self.ids or self.files or self.where or self.first or self.last)
+
+
+def remove(
+    workspace: Workspace, criteria: Criteria, options: ImportOptions, dry_run: bool
+) -> pl.DataFrame:
+    """Returns the articles that went. `options` are for files whose import was not recorded."""
+    if not criteria:
+        raise NewstideError(
+            "Nothing was removed. Name the articles by their ids, or with --file, --where, --from "
+            "or --to."
+        )
+    with workspace.lock():
+        chosen = _chosen(workspace, criteria, options).sort("date", "id", nulls_last=True)
+        if chosen.is_empty():
+            log.info("No article matches, so nothing was removed.")
+        elif dry_run:
+            log.info(f"This was a dry run: {len(chosen):,} articles would be removed.")
+        else:
+            backup = delete_articles(workspace, chosen["id"].to_list(), "removed")
+            note_removals(workspace.articles, dict(chosen["id", "url"].iter_rows()))
+            log.info(
+                f"Removed {len(chosen):,} articles. `newstide remove --undo` puts them back, as "
+                f"long as you keep {backup}."
+            )
+            _select_again(workspace)
+    return chosen.select(_LISTED)
+
+
+def undo_removal(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
+    """Returns the articles of the last removal. Any that is stored again stays as it is."""
+    with workspace.lock():
+        store = workspace.articles
+        if not (saved := backups(workspace, "removed")):
+            raise NewstideError("There is no removal to undo.")
+        articles = pl.read_parquet(saved[-1], glob=False).join(
+            store.read(), "id", "anti", maintain_order="left"
+        )
+        if dry_run:
+            log.info(f"This was a dry run: {len(articles):,} articles would be put back.")
+        else:
+            forget_removals(store, articles["id"])
+            store.write(articles)
+            workspace.record(stored_articles=store.count())
+            saved[-1].unlink()
+            log.info(f"Put back {len(articles):,} articles.")
+            _select_again(workspace)
+    return articles.select(_LISTED)
+
+
+def forget_missing(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
+    """Go on without the articles that the store has lost. They cannot be listed."""
+    with workspace.lock():
+        store = workspace.unchecked_articles
+        if (lost := workspace.expected_articles - store.count()) <= 0:
+            log.info("No article is missing.")
+        elif dry_run:
+            log.info(f"This was a dry run: the study would go on without {lost:,} articles.")
+        else:
+            workspace.record(stored_articles=store.count())
+            log.info(f"The study goes on without the {lost:,} missing articles.")
+            _select_again(workspace)
+    return store.read([]).select(_LISTED)
+
+
+def _chosen(workspace: Workspace, criteria: Criteria, options: ImportOptions) -> pl.DataFrame:
+    matches = article_filter(criteria.where, criteria.first, criteria.last)
+    known = workspace.articles.read()
+    ids = set(criteria.ids)
+    if unknown := sorted(ids.difference(known["id"], read_removals(workspace.articles))):
+        raise NewstideError(
+            f"No article has the id {unknown[0]!r}, so nothing was removed. "
+            "`newstide export articles` lists the ids. For a file's articles, use --file."
+        )
+    if criteria.files:
+        ids |= _from_files(criteria.files, read_imports(workspace.articles), known, options)
+    if criteria.ids or criteria.files:
+        known = known.filter(pl.col("id").is_in(list(ids)))
+    return known.with_columns(text_kind()).filter(matches)
+
+
+def _from_files(
+    files: Sequence[Path], records: list[ImportRecord], known: pl.DataFrame, options: ImportOptions
+) -> set[str]:
+    """Returns the articles that came from these files, and from no crawl or other file."""
+    paths = {str(file.expanduser().resolve()) for file in files}
+    imported = set(known.filter(origin="import")["id"])
+    ids: set[str] = set()
+    for path in sorted(paths):
+        own = [record for record in records if record.file == path and record.ids]
+        if own:
+            ids.update(*(record.articles for record in own))
+        elif Path(path).exists():
+            ids |= _stored_rows(Path(path), known, options)
+        else:
+            listed = ", ".join(sorted({record.file for record in records if record.ids})[:10])
+            raise NewstideError(
+                f"{path} does not exist, and no import of it is recorded, so nothing was removed. "
+                + (f"The recorded files include {listed}." if listed else "Check the name.")
+            )
+    ids &= imported
+    staying: set[str] = set()
+    for record in records:
+        theirs = record.articles & imported
+        # A file with exactly these articles is the same file, moved or copied.
+        if record.file not in paths and theirs != ids and (shared := ids & theirs):
+            staying |= shared
+            log.warning(
+                f"{len(shared):,} articles also came from {record.file}, so they stay. "
+                "To remove them, name that file too."
+            )
+    return ids - staying
+
+
+def _stored_rows(path: Path, known: pl.DataFrame, options: ImportOptions) -> set[str]:
+    """An id alone proves nothing, as two files may both number their rows from 1."""
+    rows = with_stored_ids(read_articles(path, options).articles, known)
+    rows = pl.concat([rows, rows.with_columns(id=second_id())])
+    return set(compared_with_stored(rows, known).filter("stored", ~pl.col("differs"))["id"])
+
+
+def _select_again(workspace: Workspace) -> None:
+    """Exports and builds start from the last selection, which must not outlast its articles."""
+    state = workspace.state
+    if not state.model:
+        return
+    try:
+        select(workspace, state.model)
+    except NewstideError as error:
+        later = {"select", *stages_from("score")}
+        workspace.record(latest={s: key for s, key in state.latest.items() if s not in later})
+        log.warning(f"{error} Until then, the site stays as it was.")
+    else:
+        log.info("`newstide build` brings the site up to date, and `newstide fit` the topics.")

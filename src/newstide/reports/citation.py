@@ -1,0 +1,94 @@
+"""The paragraph to cite. It is written from the methods record alone, and claims nothing more."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from newstide.models.protocol import topic_model
+from newstide.reports.counts import listed
+from newstide.reports.language_names import LANGUAGE_NAMES
+
+Record = dict[str, Any]
+
+_DENOMINATORS = {
+    "corpus": "the number of articles in the corpus in that period",
+    "outlet": "the outlet's whole output in that period",
+}
+_MEASURES = {
+    "share": "the sum of its article weights",
+    "top3": "the number of articles that have it among their three nearest kept topics",
+}
+_CHARACTERS_AS_WORDS = ("zh", "ja")
+
+
+def paragraph(record: Record) -> str:
+    return " ".join([*_corpus(record), *_model(record), *_timeline(record)])
+
+
+def _corpus(record: Record) -> Iterator[str]:
+    counts, (*parts, last) = record["counts"], record["modelled_parts"]
+    text = f"{', '.join(parts)} and {last}" if parts else last
+    dates = (
+        f" dated {record['first_date']} to {record['last_date']}" if record["first_date"] else ""
+    )
+    yield (
+        f"We analysed the {text} of {_counted(counts['modelled'], 'article')}{dates} with newstide "
+        f"{record['versions']['newstide']}."
+    )
+    if 0 < counts["text_repeats_headline"] < counts["modelled"]:
+        yield f"In {counts['text_repeats_headline']:,} of them, the text only repeats the headline."
+    if record["exclusions"]:
+        left_out, causes = counts["read"] - counts["modelled"], listed(record["exclusions"])
+        yield f"Of {counts['read']:,} records read, we left out {left_out:,} ({causes})."
+    for change in record["query_changes"]:
+        yield f"The queries changed on {change['date']}: {change['change']}."
+
+
+def _model(record: Record) -> Iterator[str]:
+    counts, model, text = record["counts"], record["settings"]["model"], record["settings"]["text"]
+    language = record["language"]
+    unit = "character" if language in _CHARACTERS_AS_WORDS else "word"
+    yield (
+        f"We treated the texts as {LANGUAGE_NAMES.get(language, language)}, and counted "
+        f"{counts['terms']:,} terms of {'up to ' if text['ngrams'] > 1 else ''}"
+        f"{_counted(text['ngrams'], unit)}{', lemmatised' if record['lemmatised'] else ''}."
+    )
+    window = "".join(
+        f" {word} {model[f'train_{word}']}" for word in ("from", "to") if model[f"train_{word}"]
+    )
+    merged = f", merged {counts['topics_merged']} into others" if counts["topics_merged"] else ""
+    yield (
+        f"We fitted {_counted(model['topics'], 'topic')} to "
+        f"{_counted(counts['trained_on'], 'article')}{window} by "
+        f"{topic_model(model['kind']).method} (seed {model['seed']}){merged}, and kept "
+        f"{counts['topics_kept']}."
+    )
+    if (fitted_with := record["fitted_with"]["newstide"]) != record["versions"]["newstide"]:
+        yield f"The topics were fitted with newstide {fitted_with}."
+    yield "An article's topic weights add up to one."
+
+
+def _timeline(record: Record) -> Iterator[str]:
+    counts, timeline = record["counts"], record["settings"]["timeline"]
+    if not counts["on_timeline"]:
+        yield "The articles are undated, so there is no timeline."
+        return
+    if counts["undated"]:
+        yield f"The timeline omits {_counted(counts['undated'], 'undated article')}."
+    divided = _DENOMINATORS.get(timeline["denominator"])
+    yield (
+        f"A topic's value in a {timeline['period']} is {_MEASURES[timeline['measure']]}"
+        + (f", divided by {divided}." if divided else ".")
+    )
+    if timeline["smooth"] > 1:
+        yield f"Lines are trailing means of {timeline['smooth']} periods."
+    yield "Intervals are 95% score intervals; they cover the sampling of articles, not the model."
+    if counts["spikes"]:
+        yield (
+            "A spike is a period in which a topic's weight, or its count of leading articles, is "
+            "at least twice what nearby periods and the corpus's volume predict, and is "
+            "significant at a false discovery rate of 10%."
+        )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
