@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from newstide import Study
 from newstide.errors import NewstideError
 from newstide.labelling.classifier_files import read_classifier
 from newstide.labelling.job import LabelJob, import_list
@@ -195,7 +196,7 @@ def test_a_lists_timeline_counts_rows_that_share_an_id_but_no_repeat(folder):
 def test_the_output_replaces_no_input(folder, name):
     stories().write_csv(folder / "a.csv")
     with pytest.raises(NewstideError, match="one of the inputs"):
-        LabelJob(folder, LabelOptions(urls=folder / "a.csv")).check(folder / name)
+        Study(folder).label(folder / "a.csv", output=folder / name)
 
 
 def test_a_study_is_labelled_and_late_articles_follow(built):

@@ -120,6 +120,7 @@ class LabelJob:
             options.classifier,
             self.categories_file,
             self.review_file,
+            self.study / SETTINGS_FILE,
             *options.labels,
         ]
 
