@@ -58,6 +58,14 @@ def test_the_demo_stays_out_of_another_study(built):
         Study.demo(built.folder)
 
 
+def test_a_removed_article_stays_out_of_a_backfill(crawling):
+    assert crawling.crawl() == 61
+    assert len(crawling.remove(last=date(2001, 9, 10))) == 10
+    with patch("newstide.flows.backfill.score_articles", return_value=None):
+        crawling.backfill(date(2001, 9, 1), date(2001, 9, 30))
+    assert crawling.export("articles")["date"].min() == date(2001, 9, 11)
+
+
 def test_plan_crawl_refresh_and_backfill(crawling, nyt):
     assert crawling.plan_crawl().select("query", "days", "hits").rows() == [("Qaeda", 61, 61)]
     assert crawling.crawl() == 61
