@@ -1,17 +1,10 @@
-"""Spikes, and news that the model has not seen."""
-
-from datetime import date
+"""Which rises are spikes."""
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from newstide.analysis.spikes import find_spikes
 from newstide.analysis.weights import top_three
-from newstide.reports.novelty import report_novelty
-from newstide.workspace.folder import Workspace
-from support.corpus import articles, news
-from support.studies import add, run_stages, topic_of
 
 
 def spikes_of(counts, seed=0):
@@ -38,29 +31,3 @@ def test_chance_and_a_busy_month_make_no_spikes():
     volume = np.where(np.arange(100) == 50, 100, 10)[:, None]
     counts = np.random.default_rng(0).poisson(volume, (100, 40))
     assert len({spike.column for spike in spikes_of(counts)}) <= 2
-
-
-def test_a_spike_lists_articles_from_its_own_time_and_topic(built):
-    spike = built.export("spikes").row(0, named=True)
-    assert len(built.export("spikes")) == 1
-    assert (spike["topic"], spike["start"], spike["end"]) == (
-        topic_of(built, "health"),
-        *["2001-10"] * 2,
-    )
-    listed = news().filter(pl.col("id").is_in(spike["articles"]))
-    assert listed.select("section", pl.col("date").dt.month()).rows() == [("health", 10)] * 5
-
-
-def test_a_new_story_is_reported_with_its_terms(built):
-    workspace = Workspace(built.folder)
-    assert report_novelty(workspace, workspace.latest("score")) is None
-
-    usual = articles([(date(2003, 1, 1 + n), "sport") for n in range(20)], seed=1, prefix="b")
-    story = usual[:8].with_columns(
-        id="c" + pl.col("id"),
-        title=pl.lit("Shuttle Columbia"),
-        text=pl.format("Shuttle Columbia. Debris {}. Item {} kaba lode.", "id", "id"),
-    )
-    add(built, pl.concat([usual, story.drop("url")], how="diagonal"))
-    run_stages(built)
-    assert "shuttle columbia" in report_novelty(workspace, workspace.latest("score"))

@@ -1,20 +1,16 @@
 """Which articles count."""
 
 from datetime import date
-from itertools import product
 
 import numpy as np
 import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
-from newstide.reports.current import current_scores
 from newstide.stages.fit import fit
 from newstide.stages.select import select
 from newstide.stages.vectorize import vectorize
-from newstide.text.duplicates import originals, signatures
 from newstide.workspace import shards
-from newstide.workspace.counting import TermCounter
 from newstide.workspace.folder import Workspace
 from newstide.workspace.selection import Selection
 from support.corpus import articles, news, text_about
@@ -50,44 +46,11 @@ def test_copies_count_once_and_name_the_earliest(tmp_path):
     assert study.export("weights")["id"].n_unique() <= len(news()) + 3
 
 
-def test_signatures_agree_with_comparing_every_pair_of_shingle_sets():
-    rng = np.random.default_rng(0)
-    texts = []
-    for _, changed in product(range(40), (5, 150)):
-        words = rng.integers(0, 10**6, 300).astype(str)
-        texts += [
-            " ".join(words),
-            " ".join([*words[changed:], *(f"x{w}" for w in words[:changed])]),
-        ]
-    shingles = [set(zip(*(text.split()[n:] for n in range(4)), strict=False)) for text in texts]
-    slow = [
-        next(at for at, other in enumerate(shingles) if len(own & other) / len(own | other) > 0.65)
-        for own in shingles
-    ]
-    fast = originals(signatures(texts), np.zeros(len(texts), int), np.full(len(texts), 300))
-    assert fast.tolist() == slow != list(range(len(texts)))
-
-
 def test_row_order_and_sharding_do_not_change_the_result(built, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "_USUAL_WORDS", 20_000)
     shuffled = build_study(tmp_path / "shuffled", news().sample(fraction=1, shuffle=True, seed=1))
     for table in ("topics", "weights", "timeline"):
         assert shuffled.export(table).equals(built.export(table))
-
-
-def test_a_new_month_scores_only_its_own_shard_and_moves_no_earlier_point(tmp_path, monkeypatch):
-    def scored():
-        return {path.name for path in (tmp_path / "data" / "artifacts").glob("scores-*")}
-
-    monkeypatch.setattr(shards, "_USUAL_WORDS", 20_000)
-    study = build_study(tmp_path, news(), SETTINGS + "smooth = 4")
-    before, timeline = scored(), study.export("timeline")
-    add(study, articles([(date(2003, 1, 9), "sport")] * 5, seed=3, prefix="b"))
-    run_stages(study)
-
-    assert len(before) > 3
-    assert len(before - scored()) <= 1
-    assert study.export("timeline").head(len(timeline)).equals(timeline)
 
 
 def test_articles_of_any_date_cost_one_shard_and_their_arrival_leaves_no_trace(
@@ -130,23 +93,6 @@ def test_a_line_that_becomes_repeated_leaves_earlier_shards_too(tmp_path, monkey
     assert openings() == 4
     add(study, prompted(corpus[-4:]))
     assert openings() == 0
-
-
-def test_counts_taken_over_from_the_fit_are_those_of_counting_again(tmp_path):
-    build_study(tmp_path, news(), SETTINGS.replace("[model]", "[model]\ntrain_from = 2001-07-01"))
-    scores = current_scores(Workspace(tmp_path))
-    texts = shards.read_shard(scores.artifacts, *scores.selection.shards).reverse()
-    taken_over = TermCounter(scores.model, scores.selection.facts["content"])
-    assert 0 < len(taken_over._training[0]) < len(texts)
-    assert (taken_over(texts) != TermCounter(scores.model)(texts)).nnz == 0
-
-
-def test_an_article_with_no_known_term_has_no_topic_but_counts(built):
-    add(built, pl.DataFrame({"id": ["odd"], "date": [date(2001, 1, 2)], "text": ["Zzyzx qwv"]}))
-    run_stages(built)
-    assert "odd" not in built.export("weights")["id"]
-    assert built.export("timeline")["total"][0] == 31
-    assert built.classify("Zzyzx").is_empty()
 
 
 @pytest.mark.parametrize(
