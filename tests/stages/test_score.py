@@ -4,6 +4,7 @@ from datetime import date
 
 import numpy as np
 import polars as pl
+import pytest
 from scipy import sparse
 from scipy.optimize import nnls
 
@@ -18,9 +19,10 @@ def _tfidf(scores):
     return scores._stacked("tfidf.npz", sparse.load_npz, sparse.vstack)
 
 
-def test_weights_are_least_squares_coefficients_that_sum_to_one(built):
+def test_weights_are_least_squares_coefficients_less_traces_that_sum_to_one(built):
     scores = current_series(Workspace(built.folder)).scores
     slow = np.array([nnls(scores.model.basis, x)[0] for x in _tfidf(scores)[:20].toarray()])
+    slow = np.maximum(slow - np.minimum(0.025, 0.15 * slow.max(1, keepdims=True)), 0)
     np.testing.assert_allclose(
         scores.weights[:20].toarray(), slow / slow.sum(1)[:, None], atol=1e-4
     )
@@ -32,6 +34,7 @@ def test_weights_are_least_squares_coefficients_that_sum_to_one(built):
     )
 
 
+@pytest.mark.slow
 def test_a_new_month_scores_only_its_own_shard_and_moves_no_earlier_point(tmp_path, monkeypatch):
     def scored():
         return {path.name for path in (tmp_path / "data" / "artifacts").glob("scores-*")}

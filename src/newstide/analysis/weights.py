@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from newstide.models.weights import trace_level
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 _CELLS_AT_ONCE = 1 << 18
@@ -51,5 +52,12 @@ def top_three(matrix: Sparse) -> Sparse:
 
 
 def top_three_projections(projections: Floats, merge: Sparse) -> Sparse:
-    """The original study's measure, over the topics that `merge` keeps."""
-    return heaviest(projections, 3, merge).sign()
+    """One where a topic that `merge` keeps is among an article's three nearest by cosine.
+
+    This is the original study's measure, except that a mere trace of a topic does not count.
+    """
+    nearest = heaviest(projections, 3, merge)
+    levels = np.repeat(trace_level(projections).ravel(), np.diff(nearest.indptr))
+    nearest.data = (nearest.data > levels).astype(nearest.dtype)
+    nearest.eliminate_zeros()
+    return nearest

@@ -25,13 +25,13 @@ STAGES = {
         Stage(
             "select",
             ("select", "texts", "lines", "findings"),
-            version=2,
+            version=3,
             status="{selected:,} of {stored:,} articles, by {text_kind} text",
         ),
         Stage("vectorize", ("vectorize",), 1, "{terms:,} terms in {articles:,} articles"),
-        Stage("fit", ("fit",), 1, "{topics} topics by {kind}, in {iterations} iterations"),
-        Stage("score", ("score", "scores"), 1),
-        Stage("timeseries", ("timeseries",), 1, "by {timeline[period]}"),
+        Stage("fit", ("fit",), 2, "{topics} topics by {kind}, in {iterations} iterations"),
+        Stage("score", ("score", "scores"), 2),
+        Stage("timeseries", ("timeseries",), 2, "by {timeline[period]}"),
         Stage("build", ("build", "catalogue"), 1, "{page}"),
         Stage("publish"),
     )

@@ -46,13 +46,13 @@ class Scorer:
 
     @cached_property
     def _weigher(self) -> "Future[Weigher]":
-        """Made on another core while the first texts are counted."""
+        """The weigher, which is prepared on another core while the first texts are counted."""
         from newstide.models.weights import Weigher
 
         return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.basis)
 
     def __call__(self, texts: Sequence[str]) -> tuple[Sparse, Sparse, Floats]:
-        """TF-IDF, weights and projections."""
+        """Return the texts' TF-IDF, topic weights and projections on the topics."""
         return self._scored(lambda: self.model.vocabulary.count(texts))
 
     def of_shard(self, shard: str) -> tuple[Sparse, Sparse, Floats]:
@@ -71,7 +71,7 @@ def shard_scores_key(shard: str, model: str) -> str:
 
 
 def score_shard(scorer: Scorer, shard: str) -> str:
-    """Needs nothing but artifacts, so any worker can run it."""
+    """Score one shard. It needs only artifacts, so any worker can run it."""
     model = scorer.model
 
     def write(folder: Path) -> Facts:
