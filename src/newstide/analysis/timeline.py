@@ -7,6 +7,7 @@ from scipy import sparse
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
+_TINY = 1e-9
 
 
 def by_period(values: Sparse, period_of: Ints, periods: int) -> Floats:
@@ -18,25 +19,27 @@ def by_period(values: Sparse, period_of: Ints, periods: int) -> Floats:
 
 
 def rolling_mean(share: Floats, window: int) -> Floats:
-    """Over the last `window` periods that have data. Nothing later moves an earlier point."""
-    filled = np.flatnonzero(~np.isnan(share).all(1))
-    sums = np.vstack([np.zeros(share.shape[1]), np.cumsum(share[filled], 0)])
-    stop = np.arange(1, len(filled) + 1)
-    start = np.maximum(stop - window, 0)
-    smoothed = np.full_like(share, np.nan)
-    smoothed[filled] = (sums[stop] - sums[start]) / (stop - start)[:, None]
-    return share if window == 1 else smoothed
+    """The mean over those of the last `window` rows that have data; NaN where a row has none."""
+    if window == 1:
+        return share
+    known = ~np.isnan(share)
+
+    def trailing_sum(values: Floats) -> Floats:
+        running: Floats = np.cumsum(values, 0)
+        running[window:] = running[window:] - running[:-window]
+        return running
+
+    sums, counts = trailing_sum(np.where(known, share, 0)), trailing_sum(known.astype(float))
+    return np.where(known, sums / np.maximum(counts, 1), np.nan)
 
 
 def interval(sums: Floats, squares: Floats, totals: Floats | None) -> tuple[Floats, Floats]:
     """Wilson's 95% interval of sums / totals, or Poisson's score interval of the sums alone.
 
-    A sum of fractional weights varies like a count of pieces of size sum(w^2) / sum(w). That size
-    is estimated from the periods up to each one, and is 1 for whole articles.
+    Rows are periods, in order. Fractional weights vary less than whole articles do, so the
+    variance is scaled by their dispersion.
     """
-    so_far = np.cumsum(sums, 0)
-    piece = np.divide(np.cumsum(squares, 0), so_far, out=np.ones_like(sums), where=so_far > 0)
-    z2 = _Z**2 * piece
+    z2 = _Z**2 * _dispersion(sums, squares, np.inf if totals is None else totals)
     if totals is None:
         centre, half = sums + z2 / 2, np.sqrt(z2 * (sums + z2 / 4))
         return np.clip(centre - half, 0, sums), centre + half
@@ -44,6 +47,28 @@ def interval(sums: Floats, squares: Floats, totals: Floats | None) -> tuple[Floa
     centre = (sums + z2 / 2) / (totals + z2)
     half = np.sqrt(z2 * (sums * np.maximum(1 - share, 0) + z2 / 4)) / (totals + z2)
     return np.clip(centre - half, 0, share), np.maximum(np.minimum(centre + half, 1), share)
+
+
+def _dispersion(sums: Floats, squares: Floats, totals: Floats | float) -> Floats:
+    """The variance of the weights, over that of whole articles with the same mean.
+
+    A period with little weight takes it from the periods so far, and those start from one
+    imagined whole article. So it is continuous at zero, and no later period changes it.
+    """
+
+    def variances(sums: Floats, squares: Floats, n: Floats) -> tuple[Floats, Floats]:
+        return np.maximum(squares - sums**2 / n, 0), np.maximum(sums - sums**2 / n, 0)
+
+    n = np.broadcast_to(totals, sums.shape)
+    so_far = (np.cumsum(np.where(np.isnan(n), 0, grid), 0) for grid in (sums, squares, n))
+    with np.errstate(invalid="ignore"):  # 0 / 0 until the first period that has a total
+        found, whole = variances(*so_far)
+    usual = (found + 1) / (whole + 1)
+    found, whole = variances(sums, squares, n)
+    # A few weights vary less around their own mean than around the true one.
+    bias = 1 - (1 - usual) / np.maximum(n - usual, _TINY)
+    dispersion: Floats = (found + usual) / (whole * np.maximum(bias, 0) + 1)
+    return dispersion
 
 
 def timeline(
