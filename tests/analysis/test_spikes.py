@@ -31,3 +31,20 @@ def test_chance_and_a_busy_month_make_no_spikes():
     volume = np.where(np.arange(100) == 50, 100, 10)[:, None]
     counts = np.random.default_rng(0).poisson(volume, (100, 40))
     assert len({spike.column for spike in spikes_of(counts)}) <= 2
+
+
+def test_a_spike_does_not_reach_across_empty_periods():
+    counts = np.full((90, 10), 10)
+    counts[21:53] = 0
+    counts[[20, 53], 0] = 50
+    assert [(spike.start, spike.end) for spike in spikes_of(counts)] == [(20, 20), (53, 53)]
+
+
+def test_a_spike_starts_with_articles_that_its_topic_leads():
+    period_of = np.repeat(np.arange(30), 100)
+    weights = np.tile([0.0, 1.0], (len(period_of), 1))
+    weights[2000:2040] = 0.2, 0.8  # another story that shares some of its words
+    weights[2100:2150] = 0.9, 0.1
+    matrix = sparse.csr_matrix(weights)
+    (spike,) = find_spikes(matrix, top_three(matrix), period_of, 30)
+    assert (spike.column, spike.start, spike.end) == (0, 21, 21)

@@ -7,14 +7,15 @@ import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
+from newstide.reports.current import current_scores
 from newstide.stages.fit import fit
 from newstide.stages.select import select
 from newstide.stages.vectorize import vectorize
 from newstide.workspace import shards
 from newstide.workspace.folder import Workspace
 from newstide.workspace.selection import Selection
-from support.corpus import articles, news, text_about
-from support.studies import SETTINGS, add, build_study, new_study, run_stages
+from support.corpus import THEMES, articles, news, text_about
+from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
 
 
 def test_copies_count_once_and_name_the_earliest(tmp_path):
@@ -53,6 +54,7 @@ def test_row_order_and_sharding_do_not_change_the_result(built, tmp_path, monkey
         assert shuffled.export(table).equals(built.export(table))
 
 
+@pytest.mark.slow
 def test_articles_of_any_date_cost_one_shard_and_their_arrival_leaves_no_trace(
     built, tmp_path, monkeypatch
 ):
@@ -121,3 +123,92 @@ def test_impossible_corpora_name_the_setting(tmp_path, text, settings, setting):
     add(study, pl.DataFrame({"date": [date(2001, 1, 1)], "text": [text]}))
     with pytest.raises(NewstideError, match=setting):
         run_stages(study)
+
+
+def _wire_in_two_outlets():
+    plan = [(date(2001, 1 + n % 4, 1 + n % 28), "sport") for n in range(160)]
+    wire = articles([(day, "weather") for day, _ in plan[:40]], seed=1, prefix="w").drop("url")
+    runs = [
+        wire.with_columns(id=pl.col("id") + suffix, source=pl.lit(outlet))
+        for suffix, outlet in {"a": "Courier", "b": "Ledger", "c": " LEDGER", "d": None}.items()
+    ]
+    return articles(plan).drop("url"), [run.cast({"source": pl.String}) for run in runs]
+
+
+@pytest.mark.slow
+def test_a_wire_story_counts_once_in_each_outlet_and_is_fitted_once(tmp_path):
+    own, runs = _wire_in_two_outlets()
+    settings = SETTINGS.replace("6", "2")
+    study = build_study(tmp_path / "all", pl.concat([own, *runs]), settings)
+    weather = study.export("timeline", by="source").filter(topic=topic_of(study, "weather"))
+    outlets = weather.group_by("source").agg(
+        pl.sum("total"), share=(pl.col("share") * pl.col("total")).sum() / pl.sum("total")
+    )
+    third = pytest.approx(1 / 3, abs=0.02)
+    assert outlets.sort("source").rows() == [("Courier", 120, third), ("Ledger", 120, third)]
+
+    excluded = dict(study.export("excluded").rows())
+    assert len(excluded) == 80
+    assert excluded["w00007c"] == "duplicate of w00007b"
+    assert excluded["w00007d"] == "duplicate of w00007a"
+    assert study.recommend("w00007c").document["duplicate_of"] == "w00007b"
+
+    alone = build_study(tmp_path / "alone", pl.concat([own, runs[0]]), settings)
+    assert Workspace(study.folder).state.fitted_articles == 200
+    models = [current_scores(Workspace(each.folder)).model for each in (study, alone)]
+    np.testing.assert_array_equal(*(model.basis for model in models))
+
+
+def test_a_section_or_source_has_one_spelling(tmp_path):
+    spellings = ["Sport", "SPORT", " sport ", "Sport", "Arts", "ARTS"]
+    corpus = articles([(date(2001, 1, 1), "sport")] * 6)
+    add(
+        new_study(tmp_path),
+        corpus.with_columns(section=(named := pl.Series(spellings)), source=named),
+    )
+    workspace = Workspace(tmp_path)
+    selected = Selection(workspace.artifacts, select(workspace)).articles
+    for column in ("section", "source"):
+        assert selected[column].to_list() == ["Sport"] * 4 + ["ARTS"] * 2
+
+
+def _only_sport_has_texts(corpus, when, others=None):
+    lacking = when & (pl.col("section") != "sport")
+    return corpus.with_columns(text=pl.when(lacking).then(pl.lit(others)).otherwise("text"))
+
+
+def _sport(study):
+    return study.export("timeline").filter(topic=topic_of(study, "sport"))
+
+
+def test_imported_periods_without_texts_make_a_study_of_headlines(tmp_path):
+    corpus = news().filter(pl.col("date").dt.year() == 2002)
+    study = build_study(tmp_path, _only_sport_has_texts(corpus, pl.col("date").dt.month() < 11))
+    assert _sport(study)["total"].to_list() == [30] * 12
+    np.testing.assert_allclose(_sport(study)["share"], 1 / 6, atol=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("others", [None, "A teaser"], ids=["no text", "under min_words"])
+def test_a_new_period_without_texts_waits_for_them(tmp_path, others):
+    study = build_study(tmp_path, news(), "[text]\nmin_words = 3\n" + SETTINGS)
+    before = _sport(study)
+    plan = [(date(2003, 1, day), theme) for day in (1, 8, 15, 22, 28) for theme in THEMES]
+    january = articles(plan, seed=1, prefix="b")
+    add(study, _only_sport_has_texts(january, pl.lit(True), others))
+    run_stages(study)
+    assert _sport(study).equals(before)
+    assert len(study.export("excluded")) == 30
+
+    add(study, january, on_conflict="replace")
+    run_stages(study)
+    assert _sport(study)["share"][-1] == pytest.approx(1 / 6, abs=0.02)
+
+
+def test_a_chosen_kind_marks_the_periods_that_lack_it_and_finds_no_spike_there(tmp_path):
+    burst = articles([(date(2002, 6, 9), "sport")] * 5, seed=1, prefix="b")
+    june = pl.col("date").dt.strftime("%Y-%m") == "2002-06"
+    corpus = _only_sport_has_texts(pl.concat([news(), burst]), june)
+    study = build_study(tmp_path, corpus, '[text]\nkind = "full"\n' + SETTINGS)
+    assert _sport(study).filter(status="partial")["period"].to_list() == ["2002-06"]
+    assert study.export("spikes")["start"].to_list() == ["2001-10"]

@@ -9,9 +9,10 @@ from scipy import sparse
 
 from newstide.errors import NewstideError
 from newstide.reports.current import current_series
+from newstide.stores.articles import complete
 from newstide.workspace.folder import Workspace
-from support.corpus import articles, news
-from support.studies import SETTINGS, build_study, new_study, topic_of
+from support.corpus import THEMES, articles, news
+from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
 
 TWO_TOPICS = SETTINGS.replace("6", "2")
 
@@ -44,23 +45,24 @@ def test_top3_counts_the_nearest_kept_topics(built):
     topics = pl.read_csv(built.folder / "topics.csv")
     topics.with_columns(keep=pl.col("topic") != 0).write_csv(built.folder / "topics.csv")
     scores = current_series(Workspace(built.folder)).scores
-    nearest = np.argsort(-(_tfidf(scores) @ scores.model.basis[:, 1:]))[:30, :3]
+    cosines = _tfidf(scores)[:30] @ scores.model.basis[:, 1:]
+    nearest = np.argsort(-cosines)[:, :3]
+    nearest = nearest[np.take_along_axis(cosines, nearest, 1) > 0.025]
 
     january = built.export("timeline").filter(period="2001-01")
     assert january["topic"].to_list() == [1, 2, 3, 4, 5]
-    np.testing.assert_allclose(january["share"], np.bincount(nearest.ravel()) / 30)
+    np.testing.assert_allclose(january["share"], np.bincount(nearest) / 30)
 
 
 def test_months_without_articles_are_empty_and_the_next_is_no_spike(tmp_path):
-    plan = [
-        (date(2001, m, d), t) for m in (5, 8) for d in range(1, 31) for t in ("sport", "health")
-    ]
-    study = build_study(tmp_path, articles(plan), TWO_TOPICS + "smooth = 2")
+    themes = {5: ("sport", "health", "health"), 8: ("sport", "health")}
+    plan = [(date(2001, m, d), t) for m in themes for d in range(1, 31) for t in themes[m]]
+    study = build_study(tmp_path, articles(plan), TWO_TOPICS + "smooth = 3")
     sport = line(study, "sport")
 
     assert sport["status"].to_list() == ["ok", "empty", "empty", "ok"]
     assert sport[1].select("share", "smoothed", "low", "high").row(0) == (None,) * 4
-    assert sport["smoothed"][3] == pytest.approx(sport["share"].mean())
+    assert sport["smoothed"][3] == pytest.approx(sport["share"][3])
     assert study.export("spikes").is_empty()
 
 
@@ -114,3 +116,69 @@ def test_a_spike_lists_articles_from_its_own_time_and_topic(built):
     )
     listed = news().filter(pl.col("id").is_in(spike["articles"]))
     assert listed.select("section", pl.col("date").dt.month()).rows() == [("health", 10)] * 5
+
+
+def test_a_spike_has_each_periods_own_ratio(tmp_path):
+    burst = {9: 15, 10: 0, 11: 20}
+    plan = [(date(2001, month, 9), "health") for month, more in burst.items() for _ in range(more)]
+    study = build_study(tmp_path, pl.concat([news(), articles(plan, seed=1, prefix="b")]))
+    (spike,) = current_series(Workspace(tmp_path)).spikes.to_dicts()
+    shares = line(study, "health")["share"]
+
+    assert (spike["start"], spike["end"]) == ("2001-09", "2001-11")
+    np.testing.assert_allclose(spike["ratios"], shares[8:11] / shares[0], rtol=0.05)
+    assert spike["ratio"] == spike["ratios"][1]
+    assert "ratios" not in study.export("spikes").columns
+
+
+@pytest.mark.parametrize("kind", ["nmf", "lda"])
+@pytest.mark.parametrize("measure", ["share", "top3"])
+def test_a_trace_is_not_among_the_top_three(tmp_path, kind, measure):
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice(THEMES[t].split(), 30)) for t in ["sport", "weather"] * 10]
+    corpus = pl.DataFrame({"date": [date(2021, 3, 1 + n) for n in range(20)], "text": texts})
+    settings = TWO_TOPICS.replace("[model]", f'[model]\nkind = "{kind}"')
+    study = build_study(tmp_path, corpus, settings + f'measure = "{measure}"')
+    assert study.export("timeline")["articles"].to_list() == [10, 10]
+
+
+def test_outlying_dates_are_listed_and_stay_off_the_timeline(built, caplog):
+    odd = [(date(1020, 3, 1), "sport"), (date(2090, 3, 1), "sport"), (None, "sport")]
+    before = built.export("timeline")
+    crawled = articles(odd, seed=1, prefix="b").with_columns(origin=pl.lit("nyt-search"))
+    Workspace(built.folder).articles.write(complete(crawled))
+    run_stages(built)
+    series = current_series(Workspace(built.folder))
+
+    assert built.export("timeline").equals(before)
+    assert series.outlying["id"].to_list() == ["b00000", "b00001"]
+    assert (series.facts["outlying"], series.facts["undated"]) == (2, 1)
+    assert "b00000 (1020-03-01), b00001 (2090-03-01)" in caplog.text
+
+
+def test_one_story_in_many_outlets_is_one_example_and_no_spike(built):
+    best = built.export("best").filter(topic=topic_of(built, "courts"), rank=1)
+    story = news().join(best, "id", "semi")
+    own = {name: pl.format("{} {}", name, "n") for name in ("id", "title", "source")}
+    copies = story.join(pl.DataFrame({"n": range(40)}), how="cross").with_columns(**own)
+    add(built, copies.drop("url", "n"))
+    run_stages(built)
+
+    def versions(table):
+        return table["id"].str.starts_with(story["id"].item()).sum()
+
+    assert line(built, "courts")["articles"].max() >= 45
+    assert built.export("spikes")["topic"].to_list() == [topic_of(built, "health")]
+    assert versions(built.export("best")) == 1
+    assert versions(built.recommend(text=story["text"].item()).similar) == 1
+    assert versions(built.recommend(copies["id"][0]).similar) == 0
+
+
+def test_a_spike_is_explained_by_five_different_stories(built):
+    burst = news().filter(pl.col("date").dt.strftime("%Y-%m") == "2001-10", section="health")
+    for outlet in ("Post", "Star", "Globe"):
+        renamed = {name: pl.col(name) + f" {outlet}" for name in ("id", "title")}
+        add(built, burst.drop("url").with_columns(**renamed, source=pl.lit(outlet)))
+    run_stages(built)
+    (listed,) = built.export("spikes")["articles"]
+    assert len({id_.split()[0] for id_ in listed}) == 5

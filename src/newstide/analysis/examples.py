@@ -11,7 +11,7 @@ BEST_ARTICLES = 25
 
 
 def strengths(weights: Sparse, projections: Floats, merge: Sparse) -> Sparse:
-    """Weight times cosine with the topic, by column.
+    """How well each article shows each merged topic: its weight times its cosine, as CSC.
 
     Weight alone would favour an article with one known word, which is wholly one topic.
     """
@@ -22,13 +22,21 @@ def strengths(weights: Sparse, projections: Floats, merge: Sparse) -> Sparse:
 
 
 def best_distinct(
-    rows: Ints, scores: Floats, titles: Sequence[str | None], count: int
+    rows: Ints, scores: Floats, titles: Sequence[str | None], stories: Ints, count: int
 ) -> list[int]:
-    """The rows that score highest. One that repeats a better one's headline comes last."""
+    """The rows that score highest, one for each story. A repeated headline comes last.
+
+    `stories` has the same number for all the copies of an article.
+    """
+    ranked = rows[top_positions(scores, 8 * count)]
+    if len(np.unique(stories[ranked])) < len(ranked):  # copies must not crowd out other stories
+        ranked = rows[top_positions(scores, len(rows))]
+        firsts = np.unique(stories[ranked], return_index=True)[1]
+        ranked = ranked[np.sort(firsts)[: 8 * count]]
     seen: set[str | int] = set()
     first: list[int] = []
     again: list[int] = []
-    for row in rows[top_positions(scores, 8 * count)].tolist():
+    for row in ranked.tolist():
         headline = (titles[row] or "").casefold() or row
         (again if headline in seen else first).append(row)
         seen.add(headline)

@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from newstide.analysis.outliers import outlying
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Ints
 from newstide.settings.schema import Period
@@ -26,8 +27,9 @@ _WELL_INSIDE = 0.25
 
 
 def default_period(articles: pl.DataFrame) -> Period:
-    """The finest period that the central 98% of dates fill, and that most dates are given to."""
-    dated = articles.drop_nulls("date")
+    """The finest period that the central 98% of dates fill, and that most dates are precise to."""
+    dated = articles.select("date", "precision").filter(~outlying(articles["date"]))
+    dated = dated.drop_nulls("date")
     if dated.is_empty():
         return "month"
     days = dated["date"].to_physical().to_numpy()
@@ -44,7 +46,7 @@ def default_period(articles: pl.DataFrame) -> Period:
 
 
 def _fits(period: Period) -> pl.Expr:
-    """A date that is only a year belongs to no month."""
+    """Whether a date is precise enough for the period: a bare year belongs to no month."""
     return pl.col("precision").replace_strict(_DAYS, default=1) <= _DAYS[period]
 
 
@@ -64,9 +66,11 @@ def calendar(
 ) -> tuple[pl.DataFrame, Ints]:
     """Every period from the first article's to the last's, and each article's row there, or -1.
 
-    The columns are period, start, end, articles and status. `missing` is what a crawl lacks.
+    The columns are period, start, end, articles and status. A period that overlaps a `missing`
+    span is partial. Undated articles and those with an outlying date are in no period.
     """
-    placed = articles.with_columns(period_start(period))
+    plausible = pl.Series(~outlying(articles["date"], today))
+    placed = articles.with_columns(pl.when(plausible).then(period_start(period)).alias("start"))
     dated = placed.drop_nulls("start")
     starts = dated["start"]
     if len(dated):
@@ -78,8 +82,7 @@ def calendar(
             "Choose a longer `period` under [timeline], or mend the outlying dates."
         )
     start, end = pl.col("start"), pl.col("end")
-    overlaps = [(start <= last) & (end >= first) for first, last in missing]
-    partial = pl.any_horizontal(end >= today, *overlaps, *_cut_edges(dated, period))
+    partial = pl.any_horizontal(end >= today, overlaps(missing), *_cut_edges(dated, period))
     periods = (
         starts.to_frame("start")
         .join(dated["start"].value_counts(name="articles"), "start", "left", maintain_order="left")
@@ -102,8 +105,15 @@ def calendar(
     return periods, rows["index"].cast(pl.Int32).fill_null(-1).to_numpy()
 
 
+def overlaps(spans: Sequence[Span]) -> pl.Expr:
+    """Whether a period, from `start` to `end`, has a day in any of the spans."""
+    start, end = pl.col("start"), pl.col("end")
+    each = [(start <= last) & (end >= first) for first, last in spans]
+    return pl.any_horizontal(each or pl.repeat(False, pl.len()))
+
+
 def _cut_edges(dated: pl.DataFrame, period: Period) -> list[pl.Expr]:
-    """An imported corpus that begins or ends well inside a period, by more than its usual gap."""
+    """Conditions that hold for a period in which an imported corpus begins late or ends early."""
     days = dated.filter(pl.col("precision").is_null()).unique("date").sort("date")
     if days.is_empty():
         return []

@@ -19,13 +19,20 @@ def explain(
     keywords: Sparse,
     period_of: Ints,
     titles: Sequence[str | None],
+    stories: Ints,
     terms: Sequence[str],
     usual: Sparse,
 ) -> tuple[list[str], list[int]]:
-    """`keywords` is each article's top TF-IDF, `usual` each topic's mean of them, by column."""
+    """The terms that set a spike apart from the rest of its topic, and its articles' rows.
+
+    `keywords` has each article's highest TF-IDF values, and `usual` a column of their means for
+    each topic. `stories` has the same number for all the copies of an article.
+    """
     rows, values = column_of(weights, spike.column)
     inside = (period_of[rows] >= spike.start) & (period_of[rows] <= spike.end)
-    chosen = np.flatnonzero(inside)[top_positions(values[inside], 200)]
+    chosen = np.flatnonzero(inside)
+    chosen = chosen[np.unique(stories[rows[chosen]], return_index=True)[1]]
+    chosen = chosen[top_positions(values[chosen], 200)]
     rows, values = rows[chosen], values[chosen]
     # SciPy's own indexing costs more than all the rest of this function.
     lengths = keywords.indptr[rows + 1] - keywords.indptr[rows]
@@ -41,4 +48,4 @@ def explain(
     top = top_positions(shared, 5 * _TERMS)
     phrases = distinct_phrases([terms[c] for c in columns[top]], shared[top].tolist(), _TERMS)
     typical = np.bincount(user, keywords.data[at] * shared[position], len(rows)).astype(float)
-    return phrases, best_distinct(rows, typical * np.sqrt(values), titles, _ARTICLES)
+    return phrases, best_distinct(rows, typical * np.sqrt(values), titles, stories, _ARTICLES)

@@ -2,11 +2,15 @@
 
 import polars as pl
 
-from newstide.analysis.periods import default_period, period_start
+from newstide.analysis.periods import default_period
+from newstide.analysis.text_gaps import is_evenly_covered
 from newstide.settings.schema import TextKind
 
-KIND_NAMES = {"full": "full text", "abstract": "abstract", "headline": "headline"}
-_NEARLY_ALL = 0.9
+KIND_NAMES: dict[TextKind, str] = {
+    "full": "full text",
+    "abstract": "abstract",
+    "headline": "headline",
+}
 
 
 def has(kind: TextKind) -> pl.Expr:
@@ -18,19 +22,13 @@ def has(kind: TextKind) -> pl.Expr:
 
 
 def richest_kind(catalogue: pl.DataFrame) -> TextKind:
-    """The richest that nearly all of every crawled period has, and half of all the articles.
-
-    An imported file is its owner's choice of corpus, so its few empty rows are only left out.
-    """
+    """The richest kind that nearly all articles of every period have, or else the commonest."""
     catalogue = catalogue.filter(has("full") | has("abstract") | has("headline"))
-    crawled = catalogue.filter(pl.col("origin") != "import")
-    periods = crawled.group_by(period_start(default_period(crawled)))
-    for kind in ("full", "abstract"):
-        lacking = (~has(kind)).sum()
-        gaps = periods.agg(gap=lacking > (pl.len() * (1 - _NEARLY_ALL)).clip(1))["gap"]
-        if not gaps.any() and catalogue.select(lacking <= pl.len() / 2).item():
+    period = default_period(catalogue)
+    for kind in KIND_NAMES:
+        if is_evenly_covered(catalogue.with_columns(usable=has(kind)), period):
             return kind
-    return "headline"
+    return max(KIND_NAMES, key=lambda kind: int(catalogue.select(has(kind).sum()).item()))
 
 
 def body(kind: TextKind) -> pl.Expr:

@@ -39,7 +39,7 @@ def report_novelty(workspace: Workspace, scored: str) -> str | None:
 def _report(scores: Scores) -> str | None:
     articles = scores.selection.articles
     is_new = ~articles["id"].is_in(scores.model.known_ids.implode()).to_numpy()
-    new = np.flatnonzero(is_new)[-_NEWEST:]
+    new = np.flatnonzero(is_new & articles["copy_of"].is_null().to_numpy())[-_NEWEST:]
     if not len(new):
         return None
     fit = scores.explained

@@ -44,7 +44,10 @@ def _extended(workspace: Workspace, series: Series, count: int) -> pl.Series:
     scores, titles = series.scores, series.articles["title"].to_list()
     merge, _ = merger(merge_targets(curated(workspace, scores.model)))
     strength = strengths(scores.weights, scores.projections, merge)
-    more = [best_distinct(*column_of(strength, at), titles, count) for at in range(merge.shape[1])]
+    more = [
+        best_distinct(*column_of(strength, at), titles, scores.selection.stories, count)
+        for at in range(merge.shape[1])
+    ]
     joined = series.topics["best"].list.concat(pl.Series(more, dtype=pl.List(pl.Int64)))
     return joined.list.unique(maintain_order=True).list.head(count)
 

@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from newstide.analysis.periods import default_period
+from newstide.analysis.spellings import GROUP_COLUMNS, with_commonest_spellings
+from newstide.analysis.text_gaps import groups_without_texts, in_depleted_period
 from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
 from newstide.crawl.plan import matches_current_queries
 from newstide.errors import NewstideError
@@ -22,6 +25,8 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.selection import Selection
 
 log = logging.getLogger(__name__)
+
+_NAMED = 10
 
 
 def select(workspace: Workspace, model: str | None = None) -> str:
@@ -43,6 +48,11 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     )
 
     marked = catalogue.with_columns(reason=reason)
+    coverage = marked.filter(sought).select(
+        "id", "date", "precision", *GROUP_COLUMNS, usable=pl.col("reason").is_null()
+    )
+    if text.kind == "auto":
+        marked = _without_depleted_periods(workspace, marked, coverage, kind)
     usable = marked.filter(pl.col("reason").is_null())
     if usable.is_empty():
         raise NewstideError(
@@ -75,16 +85,24 @@ def select(workspace: Workspace, model: str | None = None) -> str:
             pl.col("id").alias("where"), "reason", "cause", "original"
         )
         articles = articles.filter(pl.col("reason").is_null()).drop("reason", "cause", "original")
-        tables = {"articles": articles, "excluded": excluded, "repeated-lines": repeated}
+        tables = {
+            "articles": articles,
+            "excluded": excluded,
+            "repeated-lines": repeated,
+            "text-coverage": coverage,
+        }
         for name, table in tables.items():
             table.write_parquet(folder / f"{name}.parquet", compression="lz4")
         causes = dict(excluded["cause"].value_counts().sort("cause").rows())
         details = "".join(f"; {count:,} left out: {cause}" for cause, count in causes.items())
         log.info(f"Modelling the {KIND_NAMES[kind]} of {len(articles):,} articles{details}.")
+        if absent := groups_without_texts(coverage):
+            log.warning(f"Left out wholly, for want of text: {', '.join(absent[:_NAMED])}.")
         return {
             "content": content,  # the same, however the articles lie in shards
             "stored": len(catalogue),
             "selected": len(articles),
+            "copies": articles["copy_of"].count(),  # among the selected, and not fitted
             "excluded": causes,
             "text_kind": kind,
             "repeated_lines": len(repeated),
@@ -109,24 +127,54 @@ def _kind(workspace: Workspace, catalogue: pl.DataFrame, model: str | None) -> T
     return frozen
 
 
+def _without_depleted_periods(
+    workspace: Workspace, marked: pl.DataFrame, coverage: pl.DataFrame, kind: TextKind
+) -> pl.DataFrame:
+    """Give a `reason` to the few articles with a text in a period where most have none.
+
+    They cannot stand for their period. This happens when such a period arrives after the fit.
+    """
+    depleted = in_depleted_period(coverage, workspace.period or default_period(coverage))
+    ids = coverage.filter(depleted, "usable")["id"]
+    if ids.is_empty():
+        return marked
+    reason = f"most articles of its period have no usable {KIND_NAMES[kind]}"
+    log.warning(f"{len(ids):,} articles are left out, each because {reason}.")
+    return marked.with_columns(
+        reason=pl.when(pl.col("id").is_in(ids.implode())).then(pl.lit(reason)).otherwise("reason")
+    )
+
+
 def _with_duplicates_marked(
     sharded: pl.DataFrame, findings: Findings, settings: TextSettings, kind: TextKind
 ) -> pl.DataFrame:
-    """The articles in date order, each with its snippet and, if it is a copy, that `reason`."""
+    """The articles in date order, with their snippets, and with what each one repeats.
+
+    A story's first appearance in each outlet counts, and names the earliest of all as `copy_of`.
+    A later one in the same outlet gets a `reason` to be left out, and names that `original`.
+    """
     from newstide.text.duplicates import originals
 
     snippet = pl.coalesce(cleaning.snippet(pl.col("summary")), findings.snippets)
     articles = sharded.with_row_index("row").with_columns(text_kind(), snippet=snippet)
-    articles = articles.sort("date", "id", nulls_last=True)
+    articles = with_commonest_spellings(articles.sort("date", "id", nulls_last=True))
     original: Ints = np.arange(len(articles))
     if settings.drop_duplicates:
         days = articles["date"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
         words = articles["words"].to_numpy() * (kind == "full")
         original = originals(findings.signatures[articles["row"].to_numpy()], days, words)
-    is_copy = pl.lit(pl.Series(original)) != pl.int_range(pl.len())
-    repeated = pl.when(is_copy).then(pl.col("id").gather(original))
-    return articles.with_columns(
-        original=repeated,
-        reason="duplicate of " + repeated,
-        cause=pl.when(is_copy).then(pl.lit("duplicate")),
+    id_, story = pl.col("id"), pl.col("story")
+    earliest = id_.first().over(story)
+    # A copy that names no outlet is no sign that a further outlet ran the story.
+    counted = pl.when(pl.col("source").is_null()).then(earliest)
+    counted = counted.otherwise(id_.first().over(story, "source"))
+    repeated = pl.when(counted != id_).then(counted)
+    return (
+        articles.with_columns(story=original)
+        .with_columns(copy_of=pl.when(earliest != id_).then(earliest), original=repeated)
+        .with_columns(
+            reason="duplicate of " + pl.col("original"),
+            cause=pl.when(pl.col("original").is_not_null()).then(pl.lit("duplicate")),
+        )
+        .drop("story")
     )

@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from newstide.analysis.periods import calendar, default_period, outlet_totals
+from newstide.analysis.outliers import outlying
+from newstide.analysis.periods import calendar, default_period, outlet_totals, overlaps
+from newstide.analysis.text_gaps import thin_spans
 from newstide.crawl.coverage import coverage
 from newstide.errors import NewstideError
 from newstide.stages import stage_key
@@ -21,6 +23,8 @@ from newstide.workspace.series import Series
 
 log = logging.getLogger(__name__)
 
+_NAMED = 5
+
 
 def timeseries(workspace: Workspace, scored: str) -> str:
     scores = Scores(workspace.artifacts, scored)
@@ -32,11 +36,12 @@ def timeseries(workspace: Workspace, scored: str) -> str:
 
 
 def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:
-    """Writes only to the artifact store that `scores` were read from."""
+    """Make the series, writing only to the artifact store that `scores` were read from."""
     articles, known = scores.selection.articles, coverage(workspace)
     period = workspace.period or default_period(articles)
     settings = workspace.settings.timeline.model_copy(update={"period": period})
-    periods, period_of = calendar(articles, period, date.today(), known.missing)
+    today, thin = date.today(), thin_spans(scores.selection.text_coverage, period)
+    periods, period_of = calendar(articles, period, today, [*known.missing, *thin])
     periods = periods.with_columns(outlet=outlet_totals(periods, known.totals_table))
     if settings.denominator == "outlet" and not _totals_suffice(workspace, periods):
         settings = settings.model_copy(update={"denominator": "corpus"})
@@ -48,10 +53,16 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
 
         periods.write_parquet(folder / "periods.parquet")
         np.save(folder / "period-of.npy", period_of)
-        write_topic_tables(folder, scores, entries, periods, period_of)
-        if undated := int((period_of < 0).sum()):
-            log.info(f"{undated:,} undated articles are modelled, but stay off the timeline.")
-        return {"timeline": settings, "undated": undated, "query_changes": known.changes}
+        # Where texts are missing, the topics of the others rise without any news.
+        unfair = periods.select(overlaps(thin) & (pl.col("articles") > 0)).to_series().arg_true()
+        tested_in = np.where(np.isin(period_of, unfair), -1, period_of)
+        write_topic_tables(folder, scores, entries, periods, period_of, tested_in)
+        strays = np.flatnonzero(outlying(articles["date"], today))
+        np.save(folder / "outlying-rows.npy", strays)
+        undated = int((period_of < 0).sum()) - len(strays)
+        _report_omissions(undated, articles[strays], periods["period"].gather(unfair))
+        counts = {"undated": undated, "outlying": len(strays)}
+        return {"timeline": settings, **counts, "query_changes": known.changes}
 
     said = [
         (entry.topic, entry.name, entry.keep, entry.kind, entry.merge_into) for entry in entries
@@ -60,8 +71,32 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
     return Series(scores.artifacts, scores.artifacts.make(key, write, [scores.key]))
 
 
+def _report_omissions(undated: int, strays: pl.DataFrame, thin: pl.Series) -> None:
+    if undated:
+        log.info(f"{undated:,} undated articles are modelled, but stay off the timeline.")
+    if len(strays):
+        named = strays.select(pl.format("{} ({})", "id", "date")).to_series()
+        log.warning(
+            f"Dated far outside the rest, and so kept off the timeline: {_some(named)}. "
+            "Correct the dates, and import them again with `--on-conflict replace`."
+        )
+    if len(thin):
+        log.warning(
+            f"Marked partial, because many articles there have no text to model: {_some(thin)}. "
+            "`newstide export excluded` lists those articles."
+        )
+
+
+def _some(names: pl.Series) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names.head(_NAMED)) + more
+
+
 def _totals_suffice(workspace: Workspace, periods: pl.DataFrame) -> bool:
-    """A paused crawl has yet to count its partial periods, which then have no share."""
+    """Whether the outlet's totals can be the denominator.
+
+    A paused crawl may lack the totals of its partial periods, which then have no share.
+    """
     crawled = bool(workspace.settings.sources) and not workspace.settings.timeline.totals
     awaited = pl.col("outlet").is_null() & (pl.col("status") == "partial") & crawled
     counted = periods.filter(~awaited) if periods["outlet"].count() else periods

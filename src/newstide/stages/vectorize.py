@@ -35,7 +35,7 @@ def vectors_key(
 def make_vectors(
     artifacts: Artifacts, selection_key: str, text: TextSettings, model: ModelSettings
 ) -> str:
-    """Needs nothing but artifacts, so any worker can run it."""
+    """Learn the vocabulary and count its terms. It needs only artifacts, so any worker can."""
     selection = Selection(artifacts, selection_key)
 
     def write(folder: Path) -> Facts:

@@ -14,7 +14,7 @@ from newstide.workspace.model import Model
 
 class TermCounter:
     def __init__(self, model: Model, content: str | None = None) -> None:
-        """`content` is that of the selection which the shards belong to."""
+        """`content` identifies the shards' selection. If it is the fit's, its counts are reused."""
         self.model, self._lock = model, Lock()
         fitted_to_them = content == model.facts["content"]
         self._reuses = fitted_to_them and model.artifacts.exists(model.facts["vectors"])

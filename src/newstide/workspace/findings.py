@@ -21,7 +21,7 @@ _BODY_ALONE_FROM = 150  # characters; wire copy runs under many headlines
 
 @dataclass(frozen=True)
 class Findings:
-    """Rows are in the order of the shards."""
+    """The findings of all shards together, with their rows in the order of the shards."""
 
     artifacts: Artifacts
     keys: list[str]
@@ -54,7 +54,7 @@ def examine(
     drop_lines: bool,
     make_key: MakeKey,
 ) -> Findings:
-    """`articles` has the shards' rows, in their order."""
+    """Find what is not yet known of each shard. `articles` has the shards' rows, in order."""
     hashed: list[str] = []
     repeated = [pl.Series(dtype=pl.UInt64)] * len(shards)
     if drop_lines:

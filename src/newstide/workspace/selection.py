@@ -15,8 +15,23 @@ from newstide.workspace.reader import ArtifactReader
 class Selection(ArtifactReader):
     @cached_property
     def articles(self) -> pl.DataFrame:
-        """The catalogue in date order, with `snippet`, `text_kind` and `row` in the shards."""
+        """The catalogue in date order, with `snippet`, `text_kind`, `row` in the shards, and more.
+
+        `copy_of` is the id of the earliest version of a story that another outlet ran first.
+        Each `source` and `section` has its commonest spelling.
+        """
         return self._table("articles")
+
+    @cached_property
+    def stories(self) -> Ints:
+        """For each of `articles`, the row of the article that it is a copy of, or its own."""
+        stories = self.articles.select(story=pl.coalesce("copy_of", "id")).with_row_index()
+        return stories.select(pl.min("index").over("story")).to_series().to_numpy()
+
+    @cached_property
+    def text_coverage(self) -> pl.DataFrame:
+        """Every article that the study looks for, and whether it is `usable`: has enough text."""
+        return self._table("text-coverage")
 
     @cached_property
     def excluded(self) -> pl.DataFrame:
@@ -33,13 +48,18 @@ class Selection(ArtifactReader):
 
     @property
     def signatures(self) -> Ints:
-        """For telling which of `articles` repeat each other."""
+        """The MinHash signature of each of `articles`, which tells which repeat each other."""
         findings = Findings(self.artifacts, self.artifacts.parts(self.key, "findings"))
         return findings.signatures.take(self.articles["row"].to_numpy(), 0)
 
 
 def training_articles(articles: pl.DataFrame, model: ModelSettings) -> pl.DataFrame:
-    """With no window, every article, dated or not."""
+    """The articles that a fit learns from: each story once, within the training window.
+
+    With no window, undated articles are among them.
+    """
+    if "copy_of" in articles.columns:  # only a selection knows its copies
+        articles = articles.filter(pl.col("copy_of").is_null())
     if not (model.train_from or model.train_to):
         return articles
     window = model.train_from or date.min, model.train_to or date.max

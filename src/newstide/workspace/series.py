@@ -41,14 +41,22 @@ class Series(ArtifactReader):
 
     @cached_property
     def spikes(self) -> pl.DataFrame:
-        """topic, name, start, peak, end, score, ratio, terms, and the articles' `rows`."""
+        """topic, name, start, peak, end, score, ratio, ratios, terms, and the articles' `rows`.
+
+        `ratio` is the peak's share over its baseline; `ratios` has that for each of its periods.
+        """
         return self._table("spikes")
 
     @cached_property
     def period_of(self) -> Ints:
-        """Each article's row in `periods`, or -1 if it is undated."""
+        """Each article's row in `periods`, or -1 if it is undated or outlying."""
         rows: Ints = np.load(self._folder / "period-of.npy")
         return rows
+
+    @cached_property
+    def outlying(self) -> pl.DataFrame:
+        """The rows of `articles` that are off the timeline for a date far outside the rest."""
+        return self.articles[np.load(self._folder / "outlying-rows.npy")]
 
     @cached_property
     def weights(self) -> Sparse:

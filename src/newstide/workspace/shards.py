@@ -90,6 +90,6 @@ def spans(artifacts: Artifacts, keys: Sequence[str]) -> list[slice]:
 
 
 def for_each(stage: str, work: Callable[[Item], Result], shards: Sequence[Item]) -> list[Result]:
-    """A shard for each core, since no one shard's work keeps them all busy."""
+    """Do `work` on every shard, one shard to a core, and report the progress."""
     with serial_blas():
         return thread_map(work, shards, lambda done: report(stage, done, len(shards)))

@@ -22,29 +22,37 @@ _SPIKES: dict[str, Any] = {
     "topic": pl.Int64,
     **dict.fromkeys(["name", "start", "peak", "end"], pl.String),
     **dict.fromkeys(["score", "ratio"], pl.Float64),
+    "ratios": pl.List(pl.Float64),
     "terms": pl.List(pl.String),
     "rows": pl.List(pl.Int64),
 }
 
 
 def write_topic_tables(
-    folder: Path, scores: Scores, entries: Sequence[Entry], periods: pl.DataFrame, period_of: Ints
+    folder: Path,
+    scores: Scores,
+    entries: Sequence[Entry],
+    periods: pl.DataFrame,
+    period_of: Ints,
+    tested_in: Ints,
 ) -> None:
+    """`tested_in` is `period_of`, but -1 in the periods that can have no spike."""
     targets = merge_targets(entries)
     merge, remaining = merger(targets)
     topics = _topics(scores, entries, targets, remaining)
     weights = (scores.weights @ merge).sorted_indices()
     leading = top_three(weights)
     kept = merge @ sparse.diags(topics["keep"].cast(pl.Float32).to_numpy())
-    titles = scores.selection.articles["title"].to_list()
+    titles, stories = scores.selection.articles["title"].to_list(), scores.selection.stories
 
     def from_projections() -> tuple[Sparse, pl.Series]:
         strength = strengths(scores.weights, scores.projections, merge)
-        return top_three_projections(scores.projections, kept), _best(strength, titles, period_of)
+        best = _best(strength, titles, stories, period_of)
+        return top_three_projections(scores.projections, kept), best
 
     with ThreadPoolExecutor(1) as pool:
         meanwhile = pool.submit(from_projections)
-        spikes = _spikes(scores, topics, weights, leading, periods["period"].to_list(), period_of)
+        spikes = _spikes(scores, topics, weights, leading, periods["period"].to_list(), tested_in)
     top3, best = meanwhile.result()
     for name, matrix in {"weights": weights, "leading": leading, "top3": top3}.items():
         sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
@@ -52,20 +60,22 @@ def write_topic_tables(
     spikes.write_parquet(folder / "spikes.parquet")
 
 
-def _best(strength: Sparse, titles: Sequence[str | None], period_of: Ints) -> pl.Series:
+def _best(
+    strength: Sparse, titles: Sequence[str | None], stories: Ints, period_of: Ints
+) -> pl.Series:
     best = []
     for column in range(strength.shape[1]):
         rows, values = column_of(strength, column)
         # A dot needs a date, so an undated article comes after every dated one.
         values = np.where(period_of[rows] >= 0, values, values * 1e-9)
-        best.append(best_distinct(rows, values, titles, BEST_ARTICLES))
+        best.append(best_distinct(rows, values, titles, stories, BEST_ARTICLES))
     return pl.Series(best, dtype=pl.List(pl.Int64))
 
 
 def _topics(
     scores: Scores, entries: Sequence[Entry], targets: Sequence[int], remaining: Ints
 ) -> pl.DataFrame:
-    """A merged topic's terms are those of its parts, in proportion to each part's size."""
+    """The topics after merges. A merged topic mixes its parts' terms, by the parts' sizes."""
     sizes = np.asarray(scores.weights.sum(0)).ravel() + 1e-9
     share = sizes / np.bincount(targets, sizes)[targets]
     terms = (
@@ -97,6 +107,7 @@ def _spikes(
     main = weights.multiply(leading).tocsc()
     means = sparse.diags(1 / (np.asarray(main.sum(0)).ravel() + 1e-9)) @ (main.T @ scores.keywords)
     usual = means.T.tocsc().sorted_indices()
+    stories = scores.selection.stories
     named = topics.select("topic", "name", "keep").rows()
     rows = [
         (
@@ -104,9 +115,10 @@ def _spikes(
             *(labels[at] for at in (spike.start, spike.peak, spike.end)),
             spike.score,
             spike.ratio,
-            *explain(spike, main, scores.keywords, period_of, titles, terms, usual),
+            list(spike.ratios),
+            *explain(spike, main, scores.keywords, period_of, titles, stories, terms, usual),
         )
-        for spike in find_spikes(weights, leading, period_of, len(labels))
+        for spike in find_spikes(weights, leading, period_of, len(labels), stories)
         if named[spike.column][2]
     ]
     return pl.DataFrame(rows, _SPIKES, orient="row").sort("topic", "start")
