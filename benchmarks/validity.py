@@ -2,7 +2,8 @@
 
 On news-general-* with 200 topics and otherwise default settings. Fidelity: for each section of 200
 or more articles, take the topic whose weights correlate best with it; correlate their monthly
-shares over the months of 30 or more articles; average over sections.
+shares over the months of 30 or more articles; average over sections. It also reports how much of
+the coronavirus topic lies before 2020, and how often intervals cover the true share.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import polars as pl
 from scipy import sparse
 from studies import run_stages
 
+from newstide.analysis.timeline import by_period, interval
 from newstide.reports.current import current_scores
 from newstide.tuning.evaluation import diversity, npmi
 
@@ -48,6 +50,23 @@ def report(system: str, articles: pl.DataFrame, weights: np.ndarray, top: list[l
     )
 
 
+def before_its_time(articles: pl.DataFrame, weights: np.ndarray, top: list[list[str]]) -> float:
+    """The share of the coronavirus topic's dated weight that lies before 2020."""
+    topics = [topic for topic, words in enumerate(top) if "coronavirus" in words[:3]]
+    years, own = articles["date"].dt.year().to_numpy(), weights[:, topics].sum(1)
+    return float(own[years < 2020].sum() / own[years > 0].sum())
+
+
+def coverage(weights: sparse.csr_matrix, size: int, periods: int = 120) -> float:
+    """Draw periods of `size` articles. How often does an interval hold its topic's mean weight?"""
+    drawn = weights[np.random.default_rng(size).integers(0, weights.shape[0], periods * size)]
+    period_of = np.repeat(np.arange(periods), size)
+    sums, squares = (by_period(drawn.power(power), period_of, periods) for power in (1, 2))
+    low, high = interval(sums, squares, np.full((periods, 1), float(size)))
+    truth = np.asarray(weights.mean(0))
+    return float(((low <= truth) & (truth <= high)).mean())
+
+
 def texts_of(articles: pl.DataFrame) -> list[str]:
     joined = pl.concat_str("title", "text", separator="\n", ignore_nulls=True)
     return articles.select(joined).to_series().to_list()
@@ -64,7 +83,11 @@ def own(files: list[Path], articles: pl.DataFrame) -> None:
         scores = current_scores(run_stages(Path(folder), "[model]\ntopics = 200", files))
         kept = scores.selection.articles.select("id").join(articles, "id", maintain_order="left")
         top = top_words(np.array(scores.model.basis).T, scores.model.terms["term"].to_numpy())
-        report("newstide", kept, scores.weights.toarray(), top)
+        weights = scores.weights.toarray()
+        report("newstide", kept, weights, top)
+        print(f"coronavirus before 2020: {before_its_time(kept, weights, top):.1%}")
+        for size in (3, 10, 30, 100, 300, 1000):
+            print(f"intervals in periods of {size}: {coverage(scores.weights, size):.1%} cover")
 
 
 def scikit_learn(articles: pl.DataFrame) -> None:
