@@ -166,8 +166,8 @@ def _with_duplicates_marked(
     id_, story = pl.col("id"), pl.col("story")
     earliest = id_.first().over(story)
     # A copy that names no outlet is no sign that a further outlet ran the story.
-    counted = pl.when(pl.col("source").is_null()).then(earliest)
-    counted = counted.otherwise(id_.first().over(story, "source"))
+    in_outlet = id_.first().over(story, "source")
+    counted = pl.when(pl.col("source").is_null()).then(earliest).otherwise(in_outlet)
     repeated = pl.when(counted != id_).then(counted)
     return (
         articles.with_columns(story=original)

@@ -56,7 +56,8 @@ class Series(ArtifactReader):
     @cached_property
     def outlying(self) -> pl.DataFrame:
         """The rows of `articles` that are off the timeline for a date far outside the rest."""
-        return self.articles[np.load(self._folder / "outlying-rows.npy")]
+        rows: Ints = np.load(self._folder / "outlying-rows.npy")
+        return self.articles[rows]
 
     @cached_property
     def weights(self) -> Sparse:
