@@ -1,6 +1,7 @@
 """The counts add up, and the paragraph to cite says only what is true."""
 
 import json
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -73,7 +74,7 @@ def test_the_paragraph_names_the_language_and_the_merges(built):
         "up to 2 words, lemmatised",
         "merged 1 into others, and kept 5",
         "value in a month",
-        "A spike is",
+        "In a spike",
     ):
         assert claim in said
 
@@ -95,6 +96,24 @@ def test_texts_that_only_repeat_their_headline_are_counted(tmp_path):
     text = pl.when(pl.int_range(pl.len()) < 30).then("title").otherwise("text")
     study = build_study(tmp_path, news()[:100].with_columns(text=text), SETTINGS)
     assert "In 30 of them, the text only repeats the headline." in record_of(study)["paragraph"]
+
+
+def test_reprints_smoothing_and_a_stray_date_are_described(tmp_path):
+    rows = news()[:120]
+    rows[5, "date"] = date(1020, 1, 1)
+    reprint = rows[:1].with_columns(id=pl.lit("reprint"), source=pl.lit("Herald"))
+    study = build_study(tmp_path, pl.concat([rows, reprint]), f"{SETTINGS}smooth = 3\n")
+    said = record_of(study)["paragraph"]
+    for claim in (
+        "121 articles dated 2001-01-01 to 2001-04-28",
+        "counted once in each outlet that ran it (1 reprint)",
+        "6 topics to 120 articles",
+        "omits 1 article dated far from the rest",
+        "the last 3 calendar months that have data",
+    ):
+        assert claim in said
+    ((where, reason),) = study.export("excluded").rows()
+    assert (where, "1020-01-01" in reason) == ("a00005", True)
 
 
 def test_every_language_has_a_name():

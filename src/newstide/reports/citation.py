@@ -39,6 +39,9 @@ def _corpus(record: Record) -> Iterator[str]:
     if record["exclusions"]:
         left_out, causes = counts["read"] - counts["modelled"], listed(record["exclusions"])
         yield f"Of {counts['read']:,} records read, we left out {left_out:,} ({causes})."
+    if record["settings"]["text"]["drop_duplicates"]:
+        copies = f" ({_counted(counts['copies'], 'reprint')})" if counts["copies"] else ""
+        yield f"A story was fitted once, and counted once in each outlet that ran it{copies}."
     for change in record["query_changes"]:
         yield f"The queries changed on {change['date']}: {change['change']}."
 
@@ -64,27 +67,35 @@ def _model(record: Record) -> Iterator[str]:
     )
     if (fitted_with := record["fitted_with"]["newstide"]) != record["versions"]["newstide"]:
         yield f"The topics were fitted with newstide {fitted_with}."
-    yield "An article's topic weights add up to one."
+    yield "An article's trace weights were dropped, and the rest scaled to add up to one."
 
 
 def _timeline(record: Record) -> Iterator[str]:
     counts, timeline = record["counts"], record["settings"]["timeline"]
     if not counts["on_timeline"]:
-        yield "The articles are undated, so there is no timeline."
+        yield "No article has a usable date, so there is no timeline."
         return
     if counts["undated"]:
-        yield f"The timeline omits {_counted(counts['undated'], 'undated article')}."
+        yield f"The timeline omits {_counted(counts['undated'], 'article')} without a usable date."
+    if outlying := counts["outlying"]:
+        yield f"The timeline omits {_counted(outlying, 'article')} dated far from the rest."
     divided = _DENOMINATORS.get(timeline["denominator"])
     yield (
         f"A topic's value in a {timeline['period']} is {_MEASURES[timeline['measure']]}"
         + (f", divided by {divided}." if divided else ".")
     )
     if timeline["smooth"] > 1:
-        yield f"Lines are trailing means of {timeline['smooth']} periods."
-    yield "Intervals are 95% score intervals; they cover the sampling of articles, not the model."
+        yield (
+            f"Lines are means over those of the last {timeline['smooth']} calendar "
+            f"{timeline['period']}s that have data."
+        )
+    yield (
+        "Intervals are 95% score intervals, scaled to the variance of the weights. They treat "
+        "articles as independent, and cover their sampling but not the choice of model."
+    )
     if counts["spikes"]:
         yield (
-            "A spike is a period in which a topic's weight, or its count of leading articles, is "
+            "In a spike, a topic's weight, or its count of leading articles, is "
             "at least twice what nearby periods and the corpus's volume predict, and is "
             "significant at a false discovery rate of 10%."
         )

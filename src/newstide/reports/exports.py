@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from newstide.analysis.outliers import outlying
 from newstide.errors import NewstideError
 from newstide.reports.counts import not_stored
 from newstide.stores.articles import text_kind
@@ -53,9 +54,15 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
             where="id", cause=pl.lit("no full text"), why="reason"
         )
         explained = pl.concat_str("reason", "why", separator=": ", ignore_nulls=True)
-        excluded = current_selection(workspace).excluded
-        excluded = excluded.join(fetched, ["where", "cause"], "left", maintain_order="left")
-        table = pl.concat([table, excluded.select("where", explained)])
+        selection = current_selection(workspace)
+        excluded = selection.excluded.join(
+            fetched, ["where", "cause"], "left", maintain_order="left"
+        )
+        strays = selection.articles.filter(outlying(selection.articles["date"])).select(
+            where="id",
+            reason=pl.format("modelled, but off the timeline: dated {}, far from the rest", "date"),
+        )
+        table = pl.concat([table, excluded.select("where", explained), strays])
     return table
 
 
