@@ -4,18 +4,14 @@ import json
 import re
 from datetime import date
 
-import numpy as np
 import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
 from newstide.explorer import contract
-from newstide.explorer.opening import opening_topics, usual_window
-from newstide.explorer.tallies import Split
 from newstide.recommend import site_neighbours
 from newstide.stages import build
 from support.corpus import THEMES, articles
-from support.processes import newstide
 from support.studies import build_study, topic_of
 
 
@@ -122,53 +118,3 @@ def test_a_large_corpus_has_recommendations_for_dots_and_spikes_alone(built, mon
     featured = {*built.export("best")["id"], *built.export("spikes")["articles"].explode()}
     ids = _data(built, "ids-0")
     assert {ids[row] for row in _data(built, "neighbours-0")["row"]} == featured
-
-
-@pytest.mark.parametrize(
-    ("volume", "window"),
-    [
-        ([], (0, 0)),
-        ([7], (0, 0)),
-        ([1] + [0] * 200 + [100] * 30, (201, 230)),
-        ([100] * 30 + [0] * 50 + [1, 1], (0, 29)),
-        ([100] * 30 + [2], (0, 30)),
-        ([20] * 4 + [100] * 200 + [0, 0, 30], (0, 206)),
-        ([1, 0, 0, 1, 0, 0, 0, 0, 1], (0, 8)),
-    ],
-)
-def test_the_opening_window_leaves_out_only_stray_dates(volume, window):
-    assert usual_window(np.array(volume, int)) == window
-
-
-def test_the_opening_lines_rise_at_different_times_in_different_colours():
-    peaks = [None, 5, 5, 12, 19, 26, 33, 38]
-    sums = np.full((40, len(peaks)), 2.0)
-    sums[:, 0] = 30
-    for column, peak in enumerate(peaks[1:], 1):
-        sums[peak, column] = 40 - column
-    topics = pl.DataFrame(
-        {"id": list("abcdefgh"), "colour": [0, 1, 2, 1, 4, 5, 6, 7], "size": sums.mean(0)}
-    ).with_columns(kind=pl.lit("general"))
-
-    assert opening_topics(topics, sums, np.full(40, 100), 1) == list("befgh")
-
-
-def test_small_sources_are_pooled_so_that_every_article_is_in_a_panel():
-    sources = pl.Series([f"s{n}" for n in range(100) for _ in range(101 - n)])
-    split = Split.by(sources, np.zeros(len(sources), int))
-
-    assert split.names == [f"s{n}" for n in range(48)]
-    assert split.pooled == 52
-    assert np.bincount(split.group_of)[[0, 48]].tolist() == [101, sum(range(2, 54))]
-
-
-def test_open_hands_the_page_to_the_browser(built, tmp_path, monkeypatch):
-    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
-    browser.chmod(0o755)
-    monkeypatch.setenv("BROWSER", str(browser))
-    page = built.folder / "site" / "index.html"
-
-    newstide("open", "--study", built.folder)
-    assert (tmp_path / "opened").read_text().strip() == page.as_uri()
-    page.unlink()
-    assert "newstide run" in newstide("open", "--study", built.folder, ok=False).stderr

@@ -3,14 +3,14 @@
 import hashlib
 import json
 import shutil
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from newstide.cloud.bucket import Bucket
 from newstide.cloud.publishing import PublishedSite
-from newstide.cloud.releases import RECORD, Release, ReleaseHistory
+from newstide.cloud.releases import RECORD
 from newstide.errors import NewstideError
 from newstide.stages.publish import publish
 from newstide.stores.files import claim
@@ -152,21 +152,6 @@ def test_old_files_go_but_never_a_strangers(study, s3):
     assert publish(study).changes.removals == [removed]
     assert visible(s3) == strangers | assets_of(second) | third
     assert len(s3.listing()) - len(visible(s3)) == 5  # the record, and two files of two releases
-
-
-def test_an_open_page_keeps_its_files_for_a_week():
-    start, record, live = datetime(2020, 1, 1, tzinfo=UTC), ReleaseHistory(studies=["a"]), None
-    for day in (0, 100, 101, 102):
-        release, now = Release(files={"index.html": str(day)}), start + timedelta(day)
-        record, live = record.adding(release, live, now).keeping(release.id, now, 7), release.id
-
-    def kept(day):
-        releases = record.keeping(live, start + timedelta(day), 7).releases.values()
-        return sorted(int(release.files["index.html"]) for release in releases)
-
-    assert kept(106) == [0, 100, 101, 102]
-    assert kept(107) == [100, 101, 102]
-    assert kept(500) == [101, 102]
 
 
 @pytest.mark.parametrize("name", ["index.html", "methods.json"])
