@@ -8,10 +8,12 @@ from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
+NO_SECTION = ""
+
 
 @dataclass(frozen=True)
 class SectionTable:
-    """Only articles that have both a section and a topic are counted."""
+    """Every article is in one column. Those with no section are in a last one, `NO_SECTION`."""
 
     sections: list[str]  # largest first
     sizes: Ints  # articles in each section
@@ -21,38 +23,39 @@ class SectionTable:
     @property
     def agreement(self) -> float:
         """Normalised mutual information of dominant topic and section: 0 unrelated, 1 the same."""
-        apart = _entropy(self.dominant.sum(0)) + _entropy(self.dominant.sum(1))
-        return max(2 * (apart - _entropy(self.dominant)) / apart, 0.0) if apart else 1.0
+        counts = self._compared
+        apart = _entropy(counts.sum(0)) + _entropy(counts.sum(1))
+        return max(2 * (apart - _entropy(counts)) / apart, 0.0) if apart else 1.0
 
     @property
     def purity(self) -> float:
         """The share of articles that are in their dominant topic's commonest section."""
-        return float(self.dominant.max(1).sum() / self.sizes.sum())
+        return float(self._compared.max(1).sum() / self._compared.sum())
+
+    @property
+    def _compared(self) -> Ints:
+        """Agreement and purity count only the articles that have both a section and a topic."""
+        return self.dominant[:, [name != NO_SECTION for name in self.sections]]
 
 
 def topics_by_section(weights: Sparse, sections: pl.Series) -> SectionTable | None:
-    """`weights` is (articles, topics). None if the articles have fewer than two sections."""
-    named = pl.DataFrame({"section": sections.str.strip_chars()}).with_row_index()
-    named = named.filter(pl.col("section") != "", weights.getnnz(axis=1) > 0)
-    # "Sports" and "SPORTS" are one section.
-    groups = (
-        named.group_by(pl.col("section").str.to_lowercase().alias("key"))
-        .agg(pl.col("section").mode().min(), "index", size=pl.len().cast(pl.Int64))
-        .sort(-pl.col("size"), "section")
-    )
-    if len(groups) < 2:
+    """`weights` is (articles, topics). None if fewer than two sections can be compared."""
+    weights, sections = weights.tocsr(), sections.str.strip_chars().fill_null(NO_SECTION)
+    has_topic = weights.getnnz(axis=1) > 0
+    if sections.filter((sections != NO_SECTION) & pl.Series(has_topic)).n_unique() < 2:
         return None
-    sizes = groups["size"].to_numpy()
-    counted = weights.tocsr()[groups["index"].explode().to_numpy()]
-    section_of = np.repeat(np.arange(len(groups)), sizes)
+    groups = sections.alias("section").value_counts(name="size").cast({"size": pl.Int64})
+    groups = groups.sort(pl.col("section") == NO_SECTION, -pl.col("size"), "section")
+    names, sizes = groups["section"].to_list(), groups["size"].to_numpy()
+    section_of = sections.replace_strict(names, range(len(names))).to_numpy()
     means = sparse.csr_matrix((1 / sizes[section_of], (section_of, np.arange(len(section_of)))))
-    dominant = np.zeros((weights.shape[1], len(groups)), np.int64)
-    np.add.at(dominant, (_heaviest(counted), section_of), 1)
-    return SectionTable(groups["section"].to_list(), sizes, (means @ counted).toarray().T, dominant)
+    dominant = np.zeros((weights.shape[1], len(names)), np.int64)
+    np.add.at(dominant, (_heaviest(weights[has_topic]), section_of[has_topic]), 1)
+    return SectionTable(names, sizes, (means @ weights).toarray().T, dominant)
 
 
 def _heaviest(weights: Sparse) -> Ints:
-    """SciPy's own argmax visits the rows one by one."""
+    """Find each row's largest column, faster than SciPy's argmax, which loops in Python."""
     weights.sort_indices()
     starts = weights.indptr[:-1]
     highest = np.repeat(np.maximum.reduceat(weights.data, starts), np.diff(weights.indptr))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from newstide.analysis.examples import BEST_ARTICLES, best_distinct, strengths
-from newstide.analysis.sections import topics_by_section
+from newstide.analysis.sections import NO_SECTION, topics_by_section
 from newstide.analysis.weights import merger
 from newstide.errors import NewstideError
 from newstide.numeric.ranking import column_of
@@ -54,7 +54,7 @@ def _extended(workspace: Workspace, series: Series, count: int) -> pl.Series:
 
 @dataclass(frozen=True)
 class BySection:
-    cells: pl.DataFrame  # topic, name, section, share, articles
+    cells: pl.DataFrame  # topic, name, section, share, articles; "" stands for no section
     agreement: float
     purity: float
 
@@ -63,11 +63,14 @@ class BySection:
         """For each topic, the articles where it is dominant and their commonest sections."""
         articles = pl.col("articles")
         percent = (100 * articles / articles.sum()).round().cast(pl.Int64, strict=False)
-        said = pl.format("{} {}%", "section", percent).filter(articles > 0)
+        section = pl.col("section").replace(NO_SECTION, "(no section)")
+        said = pl.format("{} {}%", section, percent)
+        leading = pl.int_range(pl.len()) < _LEADING_SECTIONS
+        listed = (articles > 0) & (leading | (pl.col("section") == NO_SECTION))
         return (
             self.cells.sort("topic", -articles, "section")
             .group_by("topic", "name", maintain_order=True)
-            .agg(articles.sum(), sections=said.head(_LEADING_SECTIONS))
+            .agg(articles.sum(), sections=said.filter(listed))
         )
 
 
