@@ -11,8 +11,9 @@ from newstide.errors import NewstideError
 from newstide.explorer import contract
 from newstide.recommend import site_neighbours
 from newstide.stages import build
+from newstide.workspace.folder import Workspace
 from support.corpus import THEMES, articles
-from support.studies import build_study, topic_of
+from support.studies import add, build_study, run_stages, topic_of
 
 
 def _files(study):
@@ -104,10 +105,54 @@ def test_no_more_than_a_snippet_is_published(tmp_path):
     )
     cards = _data(study, "articles-0")
 
-    assert max(len(card[part]) for card in cards for part in ("title", "snippet")) == 240
+    assert 200 < max(len(card[part]) for card in cards for part in ("title", "snippet")) <= 240
     for path in _files(study):
         assert "confidential ending." not in path.read_text().lower()
         assert str(tmp_path) not in path.read_text()
+
+
+def _everything(study):
+    return "".join(path.read_text() for path in _files(study))
+
+
+def test_no_credential_or_path_is_in_any_file_and_stand_ins_last(tmp_path):
+    private = [
+        "https://news.example/a?p=123&apikey=hunter2",
+        "https://jane:hunter2@news.example/b",
+        "https://login.ezproxy.uni.example/login?pass=hunter2&url=https://news.example/c?id=7",
+        "/home/hunter2/d.txt",
+        r"C:\Users\hunter2\e.txt",
+        "file:///srv/hunter2/f.txt",
+    ]
+    columns = ("id", "url", "title", "summary", "source", "section", "speaker", "tags")
+    corpus = articles([(date(2001, 1, 1 + n), theme) for n in range(6) for theme in THEMES])
+    leaky = corpus[:6].with_columns(pl.Series(name, private) for name in columns)
+    study = build_study(tmp_path, pl.concat([leaky, corpus[6:]], how="diagonal"))
+
+    assert "hunter2" not in _everything(study)
+    cards = {card["id"]: card["url"] for card in _data(study, "articles-0")}
+    assert list(cards) == _data(study, "ids-0")
+    assert {url for id_, url in cards.items() if id_.startswith("private-")} == {
+        *(f"https://news.example/{page}" for page in ("a?p=123", "b", "c?id=7")),
+        None,
+    }
+    assert cards.keys() > set(corpus["id"][6:])
+    assert Workspace(tmp_path).articles.notes("site")["id_secret"] not in _everything(study)
+
+    add(study, articles([(date(2000, 1, 1), "sport")], seed=1, prefix="early"))
+    run_stages(study)
+    assert _data(study, "ids-0") == ["early00000", *cards]
+
+
+def test_a_build_takes_the_snippets_off_the_site(built):
+    opening = _data(built, "articles-0")[0]["snippet"][:60]
+    assert opening in _everything(built)
+    with (built.folder / "study.toml").open("a") as settings:
+        settings.write("[site]\nsnippets = false\n")
+    built.build()
+
+    assert opening not in _everything(built)
+    assert '"snippet":"' not in _everything(built)
 
 
 def test_a_large_corpus_has_recommendations_for_dots_and_spikes_alone(built, monkeypatch):

@@ -7,7 +7,7 @@ import polars as pl
 
 from newstide.analysis.lines import Lines
 from newstide.analysis.timeline import by_period, rolling_mean
-from newstide.explorer.catalogue import cards
+from newstide.explorer.cards import local_cards
 from newstide.explorer.details import related
 from newstide.explorer.opening import usual_window
 from newstide.numeric.arrays import Ints
@@ -25,7 +25,7 @@ def evidence(
     shares = by_period(lines.weights, period_of, len(volume))[window] / totals
     smooth = max(1, len(shares) // _SMOOTHED_POINTS)
     smoothed = rolling_mean(shares, smooth).T.round(5)
-    shown = cards(articles).select("title", "date", "source", "speaker", "snippet")
+    shown = local_cards(articles)
     topics = lines.table.select(
         pl.col("terms", "weights").list.head(_TERMS),
         "topic",

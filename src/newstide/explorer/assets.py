@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 FORMAT = 1
 FOLDER = "assets"
+METHODS_FILE = "methods.json"
 
 
 class Asset(NamedTuple):
@@ -21,7 +22,11 @@ class Asset(NamedTuple):
 
 
 def asset(name: str, suffix: str, content: bytes) -> Asset:
-    return Asset(name, f"{name}.{hashlib.sha256(content).hexdigest()[:12]}.{suffix}", content)
+    return Asset(name, f"{name}.{content_hash(content)}.{suffix}", content)
+
+
+def content_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def data_asset(name: str, value: object) -> Asset:
@@ -54,13 +59,18 @@ def _script(name: str, encoded: str) -> Asset:
     return asset(name, "js", f"document.currentScript.data={encoded}\n".encode())
 
 
+def read_data(script: bytes) -> Any:
+    """Read back the value that a data asset holds."""
+    return json.loads(script.partition(b"=")[2])
+
+
 def source(path: str) -> bytes:
-    """A file of the page's own, from the package's site/ folder."""
+    """Read a file from the package's site/ folder."""
     return (files("newstide") / "site" / path).read_bytes()
 
 
-def program() -> list[Asset]:
-    """The files that are the same for every study."""
+def static_assets() -> list[Asset]:
+    """The script, styles and licences, which are the same for every study."""
     return [
         asset("explorer", "js", source("generated/explorer.js")),
         asset("style", "css", source("generated/explorer.css")),

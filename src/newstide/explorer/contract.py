@@ -30,14 +30,15 @@ from newstide.numeric.arrays import Floats, Ints
 
 SPLITS = ("source", "section")
 ALL_RECOMMENDED_UP_TO = 5000
-_OUTLINE_TERMS, _MAPPED_SECTIONS = 10, 24
+_MAPPED_SECTIONS = 24
 
 
 @dataclass(frozen=True)
 class Contents:
-    """A study, as far as its site depends on how the topics are curated."""
+    """The parts of a site that depend on how the topics are curated."""
 
-    articles: pl.DataFrame
+    cards: pl.DataFrame  # all that may be published of each article
+    dates: pl.DataFrame  # each article's `date` and `precision`
     periods: pl.DataFrame
     period_of: Ints
     lines: Lines
@@ -45,21 +46,22 @@ class Contents:
     sections: SectionTable | None  # its `shares` are the kept topics'
     clarity: Floats  # each article's cosine with its nearest topic
     methods: Mapping[str, Any]
+    snippets: bool
 
     @cached_property
     def recommended_rows(self) -> Ints:
-        """Whose neighbours are shown: all articles', or of many, the dots' and the spikes'."""
-        if len(self.articles) <= ALL_RECOMMENDED_UP_TO:
-            return np.arange(len(self.articles))
+        """The articles that get recommendations. In a large study, those of dots and spikes."""
+        if len(self.cards) <= ALL_RECOMMENDED_UP_TO:
+            return np.arange(len(self.cards))
         rows = pl.concat([self.lines.table["best"], self.spikes["rows"]]).explode().drop_nulls()
         return np.unique(rows.to_numpy())
 
     def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
-        """The last, `study`, names every file: these and the `others`."""
-        lots = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
-        lots += [s.assets(name, self.lines, self.period_of) for name, s in self._splits.items()]
+        """Make the assets. The last one, `study`, lists the files of the rest and of `others`."""
+        batches = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
+        batches += [s.assets(name, self.lines, self.period_of) for name, s in self._splits.items()]
         with ThreadPoolExecutor(2) as pool:
-            made = list(chain.from_iterable(pool.map(list[Asset], lots)))
+            made = list(chain.from_iterable(pool.map(list[Asset], batches)))
         shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
         made += grouped("neighbours", shown, pl.col("row") // catalogue.SHARD_ROWS["mixtures"])
         made.append(data_asset("methods", self.methods))
@@ -75,7 +77,7 @@ class Contents:
             *("id", "name", "kind"),
             colour=pl.coalesce("topic", pl.col("topic").is_null().cum_sum().cast(pl.Int64) - 1)
             % len(COLOURS),
-            terms=pl.col("terms").list.head(_OUTLINE_TERMS),
+            terms=pl.col("terms").list.head(details.SHOWN_TERMS),
             size=self.lines.sizes,
         )
         sums = by_period(self.lines.weights, self.period_of, len(volume))
@@ -84,12 +86,15 @@ class Contents:
         periods = self.periods.with_columns(pl.col("start", "end").cast(pl.String)).hstack(
             details.listed(placed, "period", len(volume), rows=rows)
         )
+        undated = self.methods["counts"]["undated"]
         return {
             "format": FORMAT,
             "title": self.methods["title"],
             "timeline": timeline,
-            "articles": len(self.articles),
-            "undated": self.methods["counts"]["undated"],
+            "articles": len(self.cards),
+            "snippets": self.snippets,
+            "undated": undated,
+            "misdated": int((self.period_of < 0).sum()) - undated,
             "changes": self.methods["query_changes"],
             "periods": periods.to_dict(as_series=False),
             "window": [first, last],
@@ -107,8 +112,8 @@ class Contents:
         place_of = {label: place for place, label in enumerate(periods["period"])}
         spikes = self.spikes.select(
             pl.col("start", "peak", "end").replace_strict(place_of, return_dtype=pl.Int64),
-            pl.col("score", "ratio").round(2),
-            *("terms", "rows"),
+            pl.col("score").round(2),
+            *("ratios", "terms", "rows"),
             column=pl.col("topic").cast(pl.String).replace_strict(column_of, return_dtype=pl.Int64),
         )
         marks = details.listed(
@@ -117,7 +122,7 @@ class Contents:
         sums = tallies.tallies(lines, self.period_of, len(periods))
         sums = sums.hstack(marks).hstack(self._dots())
         yield from sharded("tallies", sums, tallies.lines_in_a_shard(len(periods)))
-        described = details.details(lines, catalogue.cards(self.articles), spikes)
+        described = details.details(lines, self.cards, spikes)
         yield from row_assets((f"topic-{id_}" for id_ in column_of), described)
 
     def _dots(self) -> pl.DataFrame:
@@ -127,7 +132,7 @@ class Contents:
         dots = dots.with_columns(period=self.period_of[dots["row"].to_numpy()])
         dots = dots.filter(pl.col("period") >= 0)
         dots = dots.hstack(self.periods.select("start", "end")[dots["period"]])
-        dots = dots.hstack(self.articles.select("date", "precision")[dots["row"]])
+        dots = dots.hstack(self.dates[dots["row"]])
         passed, length = (
             (pl.col(day) - pl.col("start")).dt.total_days() for day in ("date", "end")
         )
@@ -137,8 +142,7 @@ class Contents:
 
     @cached_property
     def _splits(self) -> dict[str, tallies.Split]:
-        names = self.articles.select(pl.col(SPLITS).str.head(catalogue.MOST_CHARACTERS))
-        splits = {name: tallies.Split.by(names[name], self.period_of) for name in SPLITS}
+        splits = {name: tallies.Split.by(self.cards[name], self.period_of) for name in SPLITS}
         return {name: split for name, split in splits.items() if split}
 
     def _mixture_assets(self) -> Iterator[Asset]:
@@ -154,12 +158,15 @@ class Contents:
 
     def _section_assets(self) -> Iterator[Asset]:
         if table := self.sections:
-            shown = slice(_MAPPED_SECTIONS)
+            # The articles with no section come last, and are shown however few they are.
+            shown = [
+                at for at, name in enumerate(table.sections) if at < _MAPPED_SECTIONS or not name
+            ]
             heat_map = {
-                "names": [name[: catalogue.MOST_CHARACTERS] for name in table.sections[shown]],
+                "names": [table.sections[at] for at in shown],
                 "articles": table.sizes[shown].tolist(),
-                "unlisted": len(table.sections[_MAPPED_SECTIONS:]),
-                "shares": table.shares[:, shown].round(4).tolist(),
+                "unlisted": len(table.sections) - len(shown),
+                "shares": table.shares[:, shown].round(details.DECIMALS).tolist(),
                 "agreement": table.agreement,
             }
             yield data_asset("sections", heat_map)

@@ -9,6 +9,8 @@ from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
 from newstide.numeric.arrays import Sparse
 
+SHOWN_TERMS = 20
+DECIMALS = 6  # far more than the page shows, so that its own rounding is the one that counts
 _RELATED, _SECTIONS, _IN_A_MIXTURE = 6, 8, 6
 
 
@@ -34,7 +36,11 @@ def details(lines: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataF
     shown = shown.unique(maintain_order=True)
     return pl.concat(
         [
-            table.select("terms", "best", weights=pl.col("weights").list.eval(_rounded())),
+            table.select(
+                pl.col("terms").list.head(SHOWN_TERMS),
+                pl.col("weights").list.head(SHOWN_TERMS).list.eval(_rounded()),
+                "best",
+            ),
             listed(
                 cards.drop("tags")[shown["rows"]].with_columns(shown["column"]),
                 "column",
@@ -49,11 +55,11 @@ def details(lines: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataF
 
 
 def _rounded(value: pl.Expr | None = None) -> pl.Expr:
-    return (pl.element() if value is None else value).cast(pl.Float64).round(4)
+    return (pl.element() if value is None else value).cast(pl.Float64).round(DECIMALS)
 
 
 def related(lines: Lines) -> pl.DataFrame:
-    """Lines that lead the same articles, and the share of this one's articles that they do."""
+    """For each line, the lines that have most articles in common with it, and what share."""
     sizes = np.asarray(lines.leading.sum(0)).ravel()
     pairs = cells(lines.leading.T @ lines.leading).filter(pl.col("row") != pl.col("column"))
     own, other = sizes[pairs["row"].to_numpy()], sizes[pairs["column"].to_numpy()]
@@ -67,15 +73,27 @@ def related(lines: Lines) -> pl.DataFrame:
 
 
 def _sections(lines: Lines, sections: pl.Series) -> pl.DataFrame:
-    """The sections that hold most of each line's weight."""
-    names = sections.drop_nulls().unique().sort()
-    section_of = (sections.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+    """How each line's weight is spread over the sections.
+
+    The largest are listed, then the articles with no section under the name "". What is left is
+    `other_sections`.
+    """
+    sections = sections.fill_null("")
+    names = sections.unique().sort()
+    section_of = (sections.rank("dense").cast(pl.Int64) - 1).to_numpy()
     sums = by_period(lines.weights, section_of, len(names))
     parts = cells(sparse.coo_matrix(sums / (sums.sum(0) + 1e-12)))
-    parts = parts.with_columns(name=names.gather(parts["row"]), share=_rounded(pl.col("value")))
-    largest = pl.struct("name", "share").head(_SECTIONS)
-    parts = parts.sort(-pl.col("value"), "row")
-    return listed(parts, "column", len(lines.table), sections=largest)
+    name, share = pl.col("name"), pl.col("value")
+    parts = parts.with_columns(name=names.gather(parts["row"])).filter((names != "").any())
+    parts = parts.sort(name == "", -share, "row")
+    shown = (pl.int_range(pl.len()) < _SECTIONS) | (name == "")
+    return listed(
+        parts,
+        "column",
+        len(lines.table),
+        sections=pl.struct(name, share=_rounded(share)).filter(shown),
+        other_sections=share.filter(~shown),
+    ).with_columns(_rounded(pl.col("other_sections").list.sum()))
 
 
 def mixtures(lines: Lines) -> pl.DataFrame:
@@ -85,7 +103,7 @@ def mixtures(lines: Lines) -> pl.DataFrame:
     """
     entries = cells(heaviest(lines.weights, _IN_A_MIXTURE))
     entries = entries.sort("row", -pl.col("value"), "column")
-    values = {"topics": pl.col("column"), "weights": pl.col("value").cast(pl.Float64).round(3)}
+    values = {"topics": pl.col("column"), "weights": _rounded(pl.col("value"))}
     return listed(entries, "row", lines.weights.shape[0], **values).with_columns(
         leads=lines.leading.getnnz(axis=1)
     )

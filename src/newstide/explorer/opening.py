@@ -1,4 +1,4 @@
-"""What the timeline shows before anyone has chosen anything."""
+"""The periods and topics that the timeline shows when it opens."""
 
 import numpy as np
 import polars as pl
@@ -7,7 +7,7 @@ from newstide.analysis.timeline import rolling_mean
 from newstide.numeric.arrays import Floats, Ints
 
 _FEWEST_LINES, _MOST_LINES = 3, 5
-_MOST_INK = 45  # how far all lines may rise and fall, in heights of the chart
+_MOST_TRAVEL = 45  # how far all lines may rise and fall, in heights of the chart
 _OUTLYING = 0.01  # at most this share of the articles, at either end
 _THIN = 0.1  # of the volume around the typical article
 
@@ -54,7 +54,7 @@ def opening_topics(topics: pl.DataFrame, sums: Floats, volume: Ints, smooth: int
         share = (sums + prior * sums.sum(0) / n.sum()) / (n + prior)
         share = rolling_mean(share, max(1, len(share) // 50))
         top, usual = share.max(0), np.quantile(share, 0.75, axis=0)
-        score = (top - usual) ** 2 / (top + 1e-9) / np.sqrt(_ink(drawn) / (top + 1e-9) + 1)
+        score = (top - usual) ** 2 / (top + 1e-9) / np.sqrt(_travel(drawn) / (top + 1e-9) + 1)
         shape = share - share.mean(0)
         shape /= np.linalg.norm(shape, axis=0) + 1e-9
         alike = np.clip(shape.T @ shape, 0, 1)
@@ -63,7 +63,9 @@ def opening_topics(topics: pl.DataFrame, sums: Floats, volume: Ints, smooth: int
     chosen: list[int] = []
     for _ in range(min(_MOST_LINES, len(topics))):
         lines = drawn[:, [*chosen, best := int(score.argmax())]]
-        if len(chosen) >= _FEWEST_LINES and _ink(lines).sum() > _MOST_INK * lines.max(initial=0):
+        if len(chosen) >= _FEWEST_LINES and _travel(lines).sum() > _MOST_TRAVEL * lines.max(
+            initial=0
+        ):
             break
         chosen.append(best)
         score *= (1.001 - alike[best]) * np.where(colours == colours[best], 0.01, 1)
@@ -71,6 +73,7 @@ def opening_topics(topics: pl.DataFrame, sums: Floats, volume: Ints, smooth: int
     return topics["id"].gather(chosen).to_list()
 
 
-def _ink(lines: Floats) -> Floats:
+def _travel(lines: Floats) -> Floats:
+    """How far each line rises and falls in all."""
     travel: Floats = np.abs(np.diff(lines, axis=0)).sum(0)
     return travel

@@ -39,8 +39,8 @@ def _lists(grid: NDArray[Any]) -> pl.Series:
     return pl.Series(np.ascontiguousarray(grid)).arr.to_list()
 
 
-def lines_in_a_shard(cells: int, room: int = _CELLS_IN_A_SHARD) -> int:
-    return max(1, room // max(cells, 1))
+def lines_in_a_shard(cells: int, most_cells: int = _CELLS_IN_A_SHARD) -> int:
+    return max(1, most_cells // max(cells, 1))
 
 
 @dataclass(frozen=True)

@@ -203,6 +203,10 @@ class ComputeSettings(Section):
     dask: DaskUrl | None = None
 
 
+class SiteSettings(Section):
+    snippets: bool = True
+
+
 class PublishSettings(Section):
     to: S3Url | None = None
     url: WebUrl | None = None
@@ -221,4 +225,5 @@ class Settings(Section):
     label: LabelSettings = LabelSettings()
     store: StoreSettings = StoreSettings()
     compute: ComputeSettings = ComputeSettings()
+    site: SiteSettings = SiteSettings()
     publish: PublishSettings = PublishSettings()

@@ -32,7 +32,7 @@ STAGES = {
         Stage("fit", ("fit",), 2, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 2),
         Stage("timeseries", ("timeseries",), 2, "by {timeline[period]}"),
-        Stage("build", ("build", "catalogue"), 1, "{page}"),
+        Stage("build", ("build", "catalogue"), 2, "{page}"),
         Stage("publish"),
     )
 }

@@ -1,12 +1,14 @@
 """The build stage: the site.
 
-Its assets come in two lots: those that an edit to topics.csv changes, and those that it cannot.
-A lot's artifact lists its files, and the lot is made again only if site/ lacks one of them.
+Its assets are in two groups. The catalogue is about articles; the rest change with topics.csv.
+Each group has an artifact that lists its files, and is made again only if site/ lacks one of them.
 """
 
+import secrets
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -15,8 +17,10 @@ from newstide.analysis.lines import Lines
 from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
 from newstide.explorer.assets import Asset
+from newstide.explorer.cards import public_cards
 from newstide.explorer.catalogue import catalogue_assets
 from newstide.explorer.contract import Contents
+from newstide.explorer.redaction import redact_record
 from newstide.numeric.arrays import Ints
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
@@ -25,6 +29,8 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.series import Series
 
 _WRITERS = 8  # each spends most of its time waiting for the disk
+_CARDS = "cards.parquet"
+_NOTES, _SECRET = "site", "id_secret"
 
 
 @dataclass(frozen=True)
@@ -39,55 +45,69 @@ class SiteInputs:
 
 
 def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
-    """Returns the entry page. Until that is replaced, the previous site is whole."""
-    site, scores, program = claim(workspace.site), series.scores, assets.program()
-    lots = _Lots(workspace.artifacts, site / assets.FOLDER)
+    """Build the site and return its entry page. Until that is replaced, the old site is whole."""
+    site, scores, static = claim(workspace.site), series.scores, assets.static_assets()
+    settings, methods = workspace.settings, redact_record(inputs.methods)
+    folder = _AssetFolder(workspace.artifacts, site / assets.FOLDER)
 
-    version = assets.FORMAT, [part.file for part in program]
-    catalogue = stage_key("catalogue", version, scores.key)
-    if not lots.is_whole(catalogue):
-        terms, fitted = scores.model.terms, scores.model.facts["articles"]
-        lots.add(catalogue, catalogue_assets(series.articles, terms, fitted))
+    version = assets.FORMAT, [part.file for part in static]
+    catalogue = stage_key("catalogue", version, scores.key, settings.site)
+    if not folder.has(catalogue):
+        articles, model = series.articles, scores.model
+        cards = public_cards(articles, settings.site.snippets, partial(_id_secret, workspace))
+        made = catalogue_assets(cards, articles["text_kind"], model.terms, model.facts["articles"])
+        folder.add(catalogue, made, cards=cards)
 
-    key = stage_key(
-        "build", version, series.key, inputs.methods, inputs.stamp, lots.files(catalogue)
-    )
-    if not lots.is_whole(key):
-        contents = _contents(series, inputs)
+    about_articles = folder.files(catalogue)
+    key = stage_key("build", catalogue, about_articles, series.key, methods, inputs.stamp)
+    if not folder.has(key):
+        cards = pl.read_parquet(workspace.artifacts.path(catalogue) / _CARDS, glob=False)
+        contents = _contents(series, cards, inputs.lines(), methods, settings.site.snippets)
         neighbours, listed = inputs.neighbours(contents.recommended_rows)
-        of_lines = contents.assets(listed, lots.files(catalogue))
-        lots.add(key, [*program, *of_lines], [catalogue, neighbours])
+        about_lines = contents.assets(listed, about_articles)
+        folder.add(key, [*static, *about_lines], [catalogue, neighbours])
 
-    settings = workspace.settings
-    page = assets.entry_page(settings.title, settings.description, lots.files(key))
+    page = assets.entry_page(settings.title, settings.description, folder.files(key))
     for name, content in {
-        "methods.json": assets.as_json(inputs.methods),
+        assets.METHODS_FILE: assets.as_json(methods),
         workspace.page.name: page,
     }.items():
         if not (site / name).is_file() or (site / name).read_bytes() != content:
             write_atomically(site / name, content)
-    lots.keep_only(catalogue, key)
+    folder.keep_only(catalogue, key)
     workspace.finish("build", key)
     return workspace.page
 
 
-def _contents(series: Series, inputs: SiteInputs) -> Contents:
-    articles = series.articles
-    if sections := topics_by_section(series.weights, articles["section"]):
+def _id_secret(workspace: Workspace) -> bytes:
+    """The key behind the stand-ins for private ids. It is kept for as long as the articles are."""
+    if _SECRET not in workspace.articles.notes(_NOTES):
+        workspace.articles.write_notes(_NOTES, {_SECRET: secrets.token_hex(32)})
+    return bytes.fromhex(workspace.articles.notes(_NOTES)[_SECRET])
+
+
+def _contents(
+    series: Series, cards: pl.DataFrame, lines: Lines, methods: Facts, snippets: bool
+) -> Contents:
+    if sections := topics_by_section(series.weights, cards["section"]):
         sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
     return Contents(
-        articles,
+        cards,
+        series.articles.select("date", "precision"),
         series.periods,
         series.period_of,
-        inputs.lines(),
+        lines,
         series.spikes,
         sections,
         series.scores.clarity,
-        inputs.methods,
+        methods,
+        snippets,
     )
 
 
-class _Lots:
+class _AssetFolder:
+    """site/assets, with an artifact for each group of files in it."""
+
     def __init__(self, artifacts: Artifacts, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self.artifacts, self.folder = artifacts, folder
@@ -96,15 +116,23 @@ class _Lots:
     def files(self, key: str) -> dict[str, str]:
         return dict(self.artifacts.facts(key)["files"])
 
-    def is_whole(self, key: str) -> bool:
+    def has(self, key: str) -> bool:
+        """Whether every file of the group is there, at its full size."""
         exists = self.artifacts.exists(key)
         return exists and self.artifacts.facts(key)["sizes"].items() <= self.found.items()
 
-    def add(self, key: str, lot: Iterable[Asset], parts: Sequence[str] = ()) -> None:
+    def add(
+        self,
+        key: str,
+        group: Iterable[Asset],
+        parts: Sequence[str] = (),
+        cards: pl.DataFrame | None = None,
+    ) -> None:
+        """Write the group's files, and then its artifact, which keeps any `cards`."""
         facts: Facts = {"files": {}, "sizes": {}}
         with ThreadPoolExecutor(_WRITERS) as writers:
             writes = []
-            for name, file, content in lot:
+            for name, file, content in group:
                 facts["files"][name], facts["sizes"][file] = file, len(content)
                 if self.found.get(file) != len(content):
                     writes.append(writers.submit(write_atomically, self.folder / file, content))
@@ -112,7 +140,13 @@ class _Lots:
             write.result()
         if self.artifacts.exists(key) and self.artifacts.facts(key) != facts:
             self.artifacts.delete(key)
-        self.artifacts.make(key, lambda _: facts, parts)
+
+        def describe(artifact: Path) -> Facts:
+            if cards is not None:
+                cards.write_parquet(artifact / _CARDS, compression="lz4", statistics=False)
+            return facts
+
+        self.artifacts.make(key, describe, parts)
 
     def keep_only(self, *keys: str) -> None:
         for file in self.found.keys() - {file for key in keys for file in self.files(key).values()}:

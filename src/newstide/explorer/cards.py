@@ -1,0 +1,103 @@
+"""An article's card: all that the site publishes of it."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from newstide.explorer.redaction import public_ids, public_links, redact_column
+
+MOST_CHARACTERS = 240
+_LONGEST_HEADLINE = 140  # characters; a longer title may be a short text, filed as a title
+_TAGS = 20
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+
+def local_cards(articles: pl.DataFrame) -> pl.DataFrame:
+    """Cards for a page that stays on this computer, from which nothing need be withheld."""
+    return articles.select(
+        _written_date(),
+        *(_shortened(pl.col(name)) for name in ("title", "source", "speaker")),
+        snippet=_unless_the_title(pl.col("snippet")),
+    )
+
+
+def public_cards(
+    articles: pl.DataFrame, snippets: bool, secret: Callable[[], bytes]
+) -> pl.DataFrame:
+    """Cards with no credential, no local path, and no more than half of any article's text."""
+    fields = ("title", "source", "section", "speaker")
+    whole = articles.with_columns(snippet=_unless_the_title(pl.col("snippet")))
+    whole = whole.with_columns(
+        *(redact_column(whole[name]) for name in (*fields, "snippet")),
+        title_share=_title_share(),
+        snippet_share=_snippet_share(),
+    )
+    cut = whole.with_columns(
+        title=_opening(pl.col("title"), pl.col("title_share")),
+        snippet=pl.when(snippets).then(_opening(pl.col("snippet"), pl.col("snippet_share"))),
+    )
+    return cut.select(
+        public_ids(articles, secret),
+        _written_date(),
+        *(_shortened(pl.col(name)) for name in (*fields, "snippet")),
+        "words",
+        row=pl.int_range(pl.len()),
+        url=public_links(articles["url"]),
+        tags=_public_tags(articles["tags"]),
+    )
+
+
+def _public_tags(tags: pl.Series) -> pl.Series:
+    distinct = tags.list.head(_TAGS).explode().drop_nulls().unique()
+    tag = pl.element().replace(distinct, redact_column(distinct))
+    return tags.list.head(_TAGS).list.eval(_shortened(tag))
+
+
+def _written_date() -> pl.Expr:
+    """The date as `2001-09-11`, or as much of that as the publisher gave."""
+    length = pl.col("precision").replace_strict({"year": 4, "month": 7}, default=10)
+    return pl.col("date").cast(pl.String).str.head(length)
+
+
+def _unless_the_title(snippet: pl.Expr) -> pl.Expr:
+    return pl.when(snippet.ne_missing(pl.col("title").str.replace_all(r"\s+", " "))).then(snippet)
+
+
+def _word_count(text: pl.Expr) -> pl.Expr:
+    """Count words, and each character of a script that has no spaces."""
+    return text.str.count_matches(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+").clip(1)
+
+
+def _share_within_half(part: pl.Expr, *stand_ins: str) -> pl.Expr:
+    """The share of `part` that is as long as half the text, or half of what stands in for it."""
+    words = pl.col("words")
+    # Counting is slow, and the answer is plain where the text has two words to each character.
+    counted = _word_count(pl.when(words < 2 * part.str.len_chars()).then(part))
+    stand_in = _word_count(pl.when(words == 0).then(pl.coalesce(stand_ins)))
+    return (pl.coalesce(stand_in, words) / 2 / counted).fill_null(1)
+
+
+def _title_share() -> pl.Expr:
+    title = pl.col("title")
+    is_long = title.str.len_chars() > _LONGEST_HEADLINE
+    return pl.when(is_long).then(_share_within_half(title, "title").clip(0.5)).otherwise(1)
+
+
+def _snippet_share() -> pl.Expr:
+    snippet = pl.col("snippet")
+    share = _share_within_half(snippet, "summary", "snippet")
+    # `words` also counts an outlet's repeated lines, so it can overstate a text that is all here.
+    from_text = pl.when(snippet.str.ends_with("…")).then(share.clip(0.5)).otherwise(0.5)
+    return pl.when(pl.col("summary").is_null()).then(from_text).otherwise(share)
+
+
+def _opening(text: pl.Expr, share: pl.Expr) -> pl.Expr:
+    """Cut the text to this share of its length, at the end of a word. Null if nothing is left."""
+    head = text.str.head((text.str.len_chars() * share.clip(0, 1)).cast(pl.Int64) + 1)
+    cut = head.str.replace(r"[.,;:]*\s+\S{0,30}$|.$", "")
+    return pl.when(share >= 1).then(text).when(cut != "").then(cut + "…")
+
+
+def _shortened(text: pl.Expr) -> pl.Expr:
+    cut = text.str.head(MOST_CHARACTERS - 1) + "…"
+    return pl.when(text.str.len_chars() > MOST_CHARACTERS).then(cut).otherwise(text)

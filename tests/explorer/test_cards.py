@@ -1,0 +1,58 @@
+"""How much of an article's text its card gives away."""
+
+import polars as pl
+import pytest
+
+from newstide.explorer.cards import local_cards, public_cards
+from newstide.stores.articles import complete
+from newstide.text.cleaning import snippet
+
+
+def _words(count):
+    return " ".join(f"w{number:03}" for number in range(count))
+
+
+def _selected(**fields):
+    article = complete(pl.DataFrame({"id": "a", **fields}))
+    return article.with_columns(snippet=snippet(pl.coalesce("summary", "text")))
+
+
+def _card(snippets=True, **fields):
+    return public_cards(_selected(**fields), snippets, bytes).row(0, named=True)
+
+
+@pytest.mark.parametrize("length", [2, 9, 30, 49, 80])
+@pytest.mark.parametrize("fields", [["text"], ["summary"], ["text", "summary"]])
+def test_a_short_text_gives_half_of_itself(fields, length):
+    card = _card(title="Tides", **dict.fromkeys(fields, _words(length)))
+    assert card["snippet"] in [f"{_words(length // 2 - fewer)}…" for fewer in (0, 1)]
+
+
+@pytest.mark.parametrize("length", [10, 250])
+def test_so_does_a_text_with_no_spaces(length):
+    text = "".join(chr(0x4E00 + number) for number in range(length))
+    shown = _card(text=text)["snippet"].removesuffix("…")
+    assert text.startswith(shown)
+    assert 0.45 * length <= len(shown) <= length / 2
+
+
+def test_a_text_of_one_letter_has_no_snippet():
+    assert _card(text="a")["snippet"] is None
+
+
+def test_a_long_text_keeps_its_whole_snippet_title_and_summary():
+    assert _card(text=_words(200))["snippet"] == f"{_words(47)}…"
+    card = _card(text=_words(200), summary="In brief.", title=_words(40))
+    assert (card["title"], card["snippet"]) == (_words(40), "In brief.")
+
+
+@pytest.mark.parametrize("fields", [["title"], ["title", "text"], ["title", "summary", "text"]])
+def test_a_headline_is_whole_but_a_text_filed_as_a_title_is_not(fields):
+    for length, title in {12: _words(12), 40: f"{_words(20)}…"}.items():
+        card = _card(**dict.fromkeys(fields, _words(length)))
+        assert (card["title"], card["snippet"]) == (title, None)
+
+
+def test_snippets_can_be_withheld_but_the_local_page_shows_them_whole():
+    assert _card(snippets=False, text=_words(200))["snippet"] is None
+    assert local_cards(_selected(text=_words(9)))["snippet"].item() == _words(9)
