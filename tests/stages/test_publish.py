@@ -5,12 +5,13 @@ import json
 import shutil
 from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 
 import pytest
 
 from newstide.cloud.bucket import Bucket
 from newstide.cloud.publishing import PublishedSite
-from newstide.cloud.releases import RECORD
+from newstide.cloud.releases import RECORD, Release
 from newstide.errors import NewstideError
 from newstide.stages.publish import publish
 from newstide.stores.files import claim
@@ -170,11 +171,11 @@ def test_a_strangers_file_is_never_replaced(study, s3, name, published_before):
 
 
 def test_a_page_that_appears_in_mid_publish_is_not_replaced(study, s3):
-    write_site(study, 1)
+    files = write_site(study, 1)
     site = PublishedSite(s3.url, "study", 7)
     s3.write("index.html", b"someone else's")
     with pytest.raises(NewstideError, match="changed just now"):
-        site.publish(study.site)
+        site.publish(study.site, files)
     assert s3.read("index.html") == b"someone else's"
 
 
@@ -182,12 +183,10 @@ def test_of_two_publishers_at_once_the_second_writes_nothing(study, s3):
     write_site(study, 1)
     publish(study)
     first, second = (PublishedSite(s3.url, identity(study.data).id, 7) for _ in range(2))
-    write_site(study, 2)
-    first.publish(study.site)
+    first.publish(study.site, write_site(study, 2))
     before = s3.listing()
-    write_site(study, 3)
     with pytest.raises(NewstideError, match="changed just now"):
-        second.publish(study.site)
+        second.publish(study.site, write_site(study, 3))
     assert s3.listing() == before
 
 
@@ -262,6 +261,59 @@ def test_a_damaged_record_can_be_deleted_as_the_message_says(study, s3):
 def test_mistakes_are_named_before_s3_is_asked(tmp_path, settings, to, cause):
     with pytest.raises(NewstideError, match=cause):
         publish(Workspace(new_study(tmp_path, settings).folder), to)
+
+
+STRAYS = ["texts.csv", "old/index.html", "assets/texts.csv", "assets/study.0123456789ab.js", ".env"]
+
+
+def add_strays(site):
+    for name in STRAYS:
+        (site / name).parent.mkdir(exist_ok=True)
+        (site / name).write_text("licensed")
+
+
+def test_only_what_the_build_made_is_uploaded(built, s3, caplog):
+    workspace = Workspace(built.folder)
+    made = {"index.html", "methods.json"}
+    made |= {f"assets/{path.name}" for path in workspace.site.glob("assets/*")}
+    add_strays(workspace.site)
+    # A site from an earlier version has an artifact that this one no longer reads.
+    workspace.finish("build", "build-v1-0")
+    publish(workspace, s3.url)
+
+    assert set(visible(s3)) == made
+    assert [name for name in STRAYS if name not in caplog.text] == []
+    assert "An earlier newstide built this site" in caplog.text
+
+
+def test_strays_that_were_once_published_go_and_no_rollback_brings_them_back(study, s3):
+    first = write_site(study, 1)
+    add_strays(study.site)
+    with patch.object(Release, "without_strays", lambda release: release):
+        site = PublishedSite(s3.url, identity(study.data).id, 7)
+        site.publish(study.site, [*first, "texts.csv", "assets/texts.csv"])
+        earlier = {name: s3.read(name) for name in s3.listing()}
+    assert list(earlier.values()).count(b"licensed") == 4
+
+    write_site(study, 2)
+    for rollback in (False, True):
+        publish(study, rollback=rollback)
+        assert b"licensed" not in map(s3.read, s3.listing())
+    assert s3.read("index.html") == first["index.html"]
+
+
+@pytest.mark.parametrize("name", ["assets/articles-0.*", "methods.json"])
+def test_a_built_file_that_was_overwritten_stops_the_publish(built, name):
+    next((built.folder / "site").glob(name)).write_text("licensed")
+    with pytest.raises(NewstideError, match="is not what the build wrote"):
+        publish(Workspace(built.folder), "s3://tests/site")
+
+
+def test_snippets_that_were_turned_off_since_the_build_are_not_published(built):
+    with (built.folder / "study.toml").open("a") as settings:
+        settings.write("[site]\nsnippets = false\n")
+    with pytest.raises(NewstideError, match="Run `newstide build`"):
+        publish(Workspace(built.folder), "s3://tests/site")
 
 
 def cdn_for(s3):

@@ -38,7 +38,7 @@ class Changes:
 
 
 class PublishedSite:
-    """An object is this study's only while it carries the study's mark in its metadata."""
+    """A site in a bucket. Only objects with the study's id in their metadata are changed."""
 
     def __init__(self, url: str, study: str, keep_days: int, take_over: bool = False) -> None:
         self._bucket, self._study, self._keep_days = Bucket(url), study, keep_days
@@ -57,13 +57,13 @@ class PublishedSite:
         studies = list(dict.fromkeys([study, *record.studies]))
         self._record = record.model_copy(update={"studies": studies})
 
-    def publish(self, site: Path, dry_run: bool = False) -> Changes:
+    def publish(self, site: Path, names: Iterable[str], dry_run: bool = False) -> Changes:
+        """Upload these files of the folder `site`."""
+
         def read(name: str) -> bytes:
             return (site / name).read_bytes()
 
-        names = [path.relative_to(site) for path in sorted(site.rglob("*")) if path.is_file()]
-        shown = [name.as_posix() for name in names if not any(p[0] == "." for p in name.parts)]
-        return self._go_to(Release(files={n: _digest(read(n)) for n in shown}), read, dry_run)
+        return self._switch_to(Release(files={n: _digest(read(n)) for n in names}), read, dry_run)
 
     def roll_back(self, dry_run: bool = False) -> Changes:
         live = self._record.releases.get(self._live or "")
@@ -83,16 +83,16 @@ class PublishedSite:
                 )
             return stored.content
 
-        return self._go_to(release, read, dry_run)
+        return self._switch_to(release.without_strays(), read, dry_run)
 
-    def _go_to(self, release: Release, read: Reader, dry_run: bool) -> Changes:
+    def _switch_to(self, release: Release, read: Reader, dry_run: bool) -> Changes:
         now, objects = datetime.now(UTC), release.objects
         during = self._record.adding(release, self._live, now)
-        after = during.keeping(release.id, now, self._keep_days)
+        after = during.keeping(release.id, now, self._keep_days).without_strays()
         # A file with a fixed name goes with the last release that has it; only its copy stays.
         dropped = {name for old in during.releases.values() for name in old.files} - set(objects)
         stale = (during.objects - after.objects) | {n for n in dropped if not is_hashed(n)}
-        found = self._look_at({*objects, *stale} - {ENTRY}) | {ENTRY: self._entry}
+        found = self._heads({*objects, *stale} - {ENTRY}) | {ENTRY: self._entry}
         self._refuse_foreign(
             name for name in objects if found[name] and not self._owns(found[name])
         )
@@ -112,7 +112,7 @@ class PublishedSite:
 
         due = [name for name in objects if not is_current(name)]
         fixed = [name for name in due if name in release.files and not is_hashed(name)]
-        waves = [
+        batches = [
             [name for name in due if name not in fixed],
             [name for name in fixed if name != ENTRY],
             [name for name in fixed if name == ENTRY],
@@ -120,16 +120,16 @@ class PublishedSite:
         removals = sorted(name for name in stale if self._owns(found[name]))
         if not dry_run:
             self._save(during)
-            finished = (done for wave in waves for done in in_parallel(upload, wave))
+            finished = (done for batch in batches for done in in_parallel(upload, batch))
             for count, _ in enumerate(finished, 1):
                 report("publish", count, len(due))
             self._bucket.delete(removals)
             self._save(after)
-        uploads = [name for wave in waves for name in wave if name in release.files]
+        uploads = [name for batch in batches for name in batch if name in release.files]
         shown = [name for name in removals if not name.startswith(".")]
         return Changes(uploads, shown, len(release.files) - len(uploads))
 
-    def _look_at(self, names: set[str]) -> dict[str, S3Object | None]:
+    def _heads(self, names: set[str]) -> dict[str, S3Object | None]:
         ordered = sorted(names)
         return dict(zip(ordered, in_parallel(self._bucket.head, ordered), strict=True))
 
@@ -154,7 +154,7 @@ class PublishedSite:
             raise NewstideError(f"{where} is damaged. Delete it, and publish again.") from None
 
     def _save(self, record: ReleaseHistory) -> None:
-        """Of two publishers at once, the second fails here."""
+        """Write the record, unless another publisher has changed it since it was read."""
         if record != self._saved:
             content, marks = record.model_dump_json().encode(), {"newstide-format": str(FORMAT)}
             self._stored = self._bucket.replace(

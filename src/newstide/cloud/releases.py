@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 FORMAT = 1
 ENTRY = "index.html"
+_FIXED_NAMES = (ENTRY, "methods.json")
 RECORD = ".newstide/releases.json"
 
 
@@ -38,9 +39,18 @@ class Release(BaseModel):
         copies = {copy_name(name, digest): name for name, digest in self.files.items()}
         return copies | {name: name for name in self.files}
 
+    def without_strays(self) -> Self:
+        """Leave out what no build makes. An earlier newstide uploaded the site's whole folder."""
+        files = {
+            name: digest
+            for name, digest in self.files.items()
+            if name in _FIXED_NAMES or (name.startswith("assets/") and is_hashed(name))
+        }
+        return self.model_copy(update={"files": files})
+
 
 class ReleaseHistory(BaseModel):
-    """Written before an upload, so that it names all that an interrupted one leaves behind.
+    """The releases of a site. It is saved before an upload, in case that is interrupted.
 
     It does not say which release is live. The entry page's metadata does, and so cannot be wrong.
     """
@@ -69,6 +79,10 @@ class ReleaseHistory(BaseModel):
             or (release.replaced_at and now - release.replaced_at < timedelta(days))
         }
         return self.model_copy(update={"releases": kept})
+
+    def without_strays(self) -> Self:
+        releases = {id_: release.without_strays() for id_, release in self.releases.items()}
+        return self.model_copy(update={"releases": releases})
 
     @property
     def objects(self) -> set[str]:

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from newstide.cloud.publishing import Changes, PublishedSite
 from newstide.cloud.releases import ENTRY
 from newstide.errors import NewstideError
+from newstide.explorer.built_site import read_built_site
+from newstide.files.output import printable
 from newstide.settings.schema import s3_url
+from newstide.stages import is_outdated
 from newstide.stores.identity import identity
 from newstide.workspace.curation import TOPICS_FILE
 from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
+
+_STRAYS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ def publish(
     rollback: bool = False,
     take_over: bool = False,
 ) -> Publication:
-    """Publishes site/ as it was last built."""
+    """Publish the files that the last build made, and no others."""
     settings, target = workspace.settings.publish, _target(workspace, to)
     if f"{workspace.settings.store.artifacts}/".startswith(f"{target}/"):
         raise NewstideError(
@@ -35,18 +40,40 @@ def publish(
             "article's text. Publish to another bucket, or move `artifacts` under [store]."
         )
     with workspace.lock():
-        if not (rollback or workspace.page.is_file()):
-            raise NewstideError("The study has no site yet. Run `newstide run`.")
-        if not rollback and _is_older_than_topics(workspace):
-            log.warning("topics.csv is newer than the site. `newstide build` takes in any edits.")
+        files = [] if rollback else _built_files(workspace)
         site = PublishedSite(target, identity(workspace.data).id, settings.keep_days, take_over)
-        changes = site.roll_back(dry_run) if rollback else site.publish(workspace.site, dry_run)
+        changes = (
+            site.roll_back(dry_run) if rollback else site.publish(workspace.site, files, dry_run)
+        )
     counts = f"{len(changes.uploads):,} to upload, {len(changes.removals):,} to remove"
     if not dry_run:
         counts = f"{len(changes.uploads):,} uploaded, {len(changes.removals):,} removed"
     log.info(f"Files at {target}: {counts}, {changes.unchanged:,} unchanged.")
     public = settings.url if target == settings.to else None
     return Publication(public or f"{target}/{ENTRY}", changes)
+
+
+def _built_files(workspace: Workspace) -> list[str]:
+    if not workspace.page.is_file():
+        raise NewstideError("The study has no site yet. Run `newstide run`.")
+    built = read_built_site(workspace.page)
+    if built.has_snippets and not workspace.settings.site.snippets:
+        raise NewstideError(
+            "The site was built with snippets, but study.toml now has `snippets = false`. "
+            "Run `newstide build`, and publish again."
+        )
+    if _is_older_than_topics(workspace):
+        log.warning("topics.csv is newer than the site. `newstide build` takes in any edits.")
+    if (key := workspace.state.latest.get("build")) and is_outdated(key):
+        log.warning(
+            "An earlier newstide built this site, and may have left keys, local paths or whole "
+            "short texts in it. Run `newstide build`, and publish again."
+        )
+    if strays := built.strays:
+        names = ", ".join(map(printable, strays[:_STRAYS_NAMED]))
+        more = f" and {len(strays) - _STRAYS_NAMED:,} more" * (len(strays) > _STRAYS_NAMED)
+        log.warning(f"Left out, because the build did not make them: {names}{more}.")
+    return built.files
 
 
 def _is_older_than_topics(workspace: Workspace) -> bool:

@@ -1,0 +1,52 @@
+"""Read a built site back, to tell the build's files from any others in its folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from newstide.errors import NewstideError
+from newstide.explorer.assets import FOLDER, METHODS_FILE, content_hash, read_data
+from newstide.stores.files import MARKER
+
+_ASSET = re.compile(rf"{FOLDER}/([\w-]+)\.([0-9a-f]{{12}})\.\w+")
+
+
+@dataclass(frozen=True)
+class BuiltSite:
+    """Names are relative to the site's folder, with forward slashes."""
+
+    files: list[str]
+    strays: list[str]  # in the folder, but not made by the build
+    has_snippets: bool
+
+
+def read_built_site(page: Path) -> BuiltSite:
+    """Follow the entry page to the `study` asset, which lists the rest in every version."""
+    folder = page.parent
+    linked = {found[1]: found[0] for found in _ASSET.finditer(page.read_text("utf-8", "replace"))}
+    study = read_data(_read_asset(folder, linked["study"])) if "study" in linked else {}
+    assets = {*linked.values(), *(f"{FOLDER}/{file}" for file in study.get("files", {}).values())}
+    for name in assets:
+        _read_asset(folder, name)
+    methods = folder / METHODS_FILE
+    if not (assets and methods.is_file()):
+        raise _damaged(methods if assets else page)
+    if "record" in linked and methods.read_bytes() != _read_asset(folder, linked["record"]):
+        raise _damaged(methods)
+    files = {page.name, METHODS_FILE, *assets}
+    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    return BuiltSite(sorted(files), sorted(present - files - {MARKER}), study.get("snippets", True))
+
+
+def _read_asset(folder: Path, name: str) -> bytes:
+    path, named = folder / name, _ASSET.fullmatch(name)
+    if named and path.is_file() and content_hash(content := path.read_bytes()) == named[2]:
+        return content
+    raise _damaged(path)
+
+
+def _damaged(path: Path) -> NewstideError:
+    return NewstideError(
+        f"{path} is missing, or is not what the build wrote. Delete the site's folder, and run "
+        "`newstide build`."
+    )
