@@ -35,7 +35,9 @@
  * @property {string} title
  * @property {{period: Unit, smooth: number, measure: Measure, denominator: Denominator}} timeline
  * @property {number} articles
+ * @property {boolean} snippets
  * @property {number} undated
+ * @property {number} misdated Articles that are off the timeline for a date far outside the rest.
  * @property {{date: string, change: string}[]} changes
  * @property {Periods} periods
  * @property {[number, number]} window The periods left when stray dates are set aside.
@@ -61,7 +63,7 @@
  * @property {number} peak
  * @property {number} end
  * @property {number} score
- * @property {number} ratio
+ * @property {(number | null)[]} ratios Share over usual share, in each period from start to end.
  * @property {string[]} terms
  * @property {number[]} rows
  */
@@ -100,7 +102,8 @@
  * @property {number[]} best
  * @property {Article[]} cards The best articles, and those of the spikes.
  * @property {{id: string, share: number}[]} related
- * @property {{name: string, share: number}[]} sections
+ * @property {{name: string, share: number}[]} sections The largest, then "" for no section.
+ * @property {number} other_sections The share of those that are not listed.
  */
 
 /**
@@ -116,7 +119,7 @@
 
 /** @typedef {{row: number[], similar: number[][], dissimilar: number[][]}} Neighbours */
 
-/** @typedef {{distinct: number, top: [string, number][]}} Commonest */
+/** @typedef {{distinct: number, top: [string, number][], others?: number, missing?: number}} Commonest */
 
 /**
  * @typedef {Record<"kinds" | "sources" | "sections" | "tags" | "terms", Commonest> &
@@ -125,7 +128,7 @@
 
 /**
  * @typedef {object} Sections
- * @property {string[]} names
+ * @property {string[]} names The last is "" if some articles have no section.
  * @property {number[]} articles
  * @property {number} unlisted How many smaller sections are left out.
  * @property {number[][]} shares For each topic, its share of each section.

@@ -70,8 +70,11 @@ export const block = (title, note, ...content) =>
     ...content,
   );
 
-/** Each call gives a check that fails once a later call has been made. */
-export function turns() {
+/**
+ * Guard against a slow update finishing after a newer one. Call the result as an update starts: it
+ * gives a function that says whether that update is still the latest.
+ */
+export function updateTracker() {
   let latest = 0;
   return () => {
     const mine = ++latest;

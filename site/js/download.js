@@ -1,12 +1,12 @@
 // A chart as a file: a picture that stands alone, or its numbers.
 
 import { create, csvFormatRows } from "d3";
-import { widthOf } from "./charts/annotations.js";
 import { add } from "./charts/axes.js";
 import { study } from "./data.js";
 import { button, h } from "./dom.js";
-import { folded } from "./format.js";
-import { FONT, inks } from "./theme.js";
+import { shortened } from "./format.js";
+import { folded } from "./search.js";
+import { FONT, inks, widthOf } from "./theme.js";
 
 /** @import {Layer} from "./charts/axes.js" */
 /** @import {Line} from "./charts/lines.js" */
@@ -30,7 +30,7 @@ const PNG_SCALE = 2;
 function save(blob, suffix) {
   const stem =
     folded(study.title)
-      .match(/[\p{L}\p{N}]+/gu)
+      .match(/[\p{L}\p{N}\p{M}]+/gu)
       ?.join("-") ?? "chart";
   const href = URL.createObjectURL(blob);
   h("a", { href, download: `${stem.slice(0, 60)}.${suffix}` }).click();
@@ -45,16 +45,30 @@ function save(blob, suffix) {
  */
 function paragraph(svg, text, { y, width, size, weight = 400, fill }) {
   const rows = [""];
-  for (const word of text.split(" ")) {
-    const longer = `${rows.at(-1)} ${word}`.trim();
-    if (widthOf({ text: longer, size, weight }) > width) rows.push(word);
-    else rows[rows.length - 1] = longer;
+  const fits = (/** @type {string} */ row) => widthOf({ text: row.trim(), size, weight }) <= width;
+  // A run with no spaces, as in Chinese, may have to break anywhere.
+  for (const piece of text.split(/(?<= )/).flatMap((word) => (fits(word) ? word : [...word]))) {
+    if (fits(rows.at(-1) + piece)) rows[rows.length - 1] += piece;
+    else rows.push(piece);
   }
   for (const row of rows) {
     y += size * 1.4;
-    add(svg, "text", { x: PAD, y, fill, "font-size": size, "font-weight": weight }).text(row);
+    add(svg, "text", { x: PAD, y, fill, "font-size": size, "font-weight": weight }).text(
+      row.trim(),
+    );
   }
   return y;
+}
+
+/**
+ * Shorten a text until it fits on one row.
+ * @param {{text: string, size: number, weight: number}} row
+ * @param {number} width
+ */
+function fitted(row, width) {
+  let most = row.text.length;
+  while (most > 1 && widthOf({ ...row, text: shortened(row.text, most) }) > width) most--;
+  return shortened(row.text, most);
 }
 
 /** @param {Chart} chart */
@@ -67,11 +81,12 @@ function picture({ plots, key, subtitle, note }) {
   y = paragraph(svg, subtitle, { y: y + 4, width, size: 13, fill: muted }) + (key.length && 24);
   let x = PAD;
   for (const { topic, pen } of key) {
-    const wide = 42 + widthOf({ text: topic.name, size: 12, weight: 400 });
+    const name = fitted({ text: topic.name, size: 12, weight: 400 }, width - 24);
+    const wide = 42 + widthOf({ text: name, size: 12, weight: 400 });
     if (x > PAD && x + wide > width + PAD) [x, y] = [PAD, y + 18];
     const look = { stroke: pen.colour, "stroke-width": 3, "stroke-dasharray": pen.dash };
     add(svg, "path", { d: `M${x} ${y - 4}h18`, ...look });
-    add(svg, "text", { x: x + 24, y, fill: ink, "font-size": 12 }).text(topic.name);
+    add(svg, "text", { x: x + 24, y, fill: ink, "font-size": 12 }).text(name);
     x += wide;
   }
   for (const part of plots.querySelectorAll(".plot > svg, h3")) {
@@ -79,11 +94,13 @@ function picture({ plots, key, subtitle, note }) {
     const at = { x: PAD + box.left - left, y: y + 10 + box.top - top };
     if (part instanceof SVGElement) {
       const copy = add(svg, "g", { transform: `translate(${at.x} ${at.y})` });
-      copy.append(() => /** @type {SVGElement} */ (part.cloneNode(true)));
+      copy
+        .append(() => /** @type {SVGElement} */ (part.cloneNode(true)))
+        .attr("overflow", "visible");
       copy.selectAll(".guide, .underlay").remove();
     } else {
       add(svg, "text", { ...at, dy: 13, fill: ink, "font-size": 13, "font-weight": 600 }).text(
-        part.textContent,
+        fitted({ text: part.textContent, size: 13, weight: 600 }, box.width),
       );
     }
   }

@@ -2,7 +2,7 @@
 
 import { format, utcFormat } from "d3";
 
-/** @import {Article, Unit} from "./contract.js" */
+/** @import {Article, SplitBy, Unit} from "./contract.js" */
 
 export const whole = format(",.0f");
 
@@ -44,27 +44,11 @@ export function headline({ title, speaker, source, date }) {
 }
 
 /**
- * For matching: without case or accents, and with the quotation marks of a keyboard.
- * @param {string} text
+ * The name of a source or a section. The articles that have none are a group too.
+ * @param {string} name
+ * @param {SplitBy} by
  */
-export const folded = (text) =>
-  text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .replace(/[‘’]/g, "'")
-    .replace(/[“”]/g, '"')
-    .toLowerCase();
-
-/**
- * Whether a folded text has every word of the query, and every phrase in quotation marks.
- * @param {string} query
- */
-export function matcher(query) {
-  const words = folded(query)
-    .split('"')
-    .flatMap((part, at) => (at % 2 ? part : part.split(/\s+/)));
-  return (/** @type {string} */ text) => words.every((word) => text.includes(word));
-}
+export const groupName = (name, by) => name || `No ${by} given`;
 
 /**
  * @param {string} text

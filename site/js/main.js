@@ -1,7 +1,7 @@
 // Show the view that the URL names, and keep it current.
 
 import { study } from "./data.js";
-import { button, fill, h, turns } from "./dom.js";
+import { button, fill, h, updateTracker } from "./dom.js";
 import { counted } from "./format.js";
 import { link, route } from "./route.js";
 import { followTheme, isDark } from "./theme.js";
@@ -56,11 +56,11 @@ function start() {
     h("p", { class: "note" }, facts.filter(Boolean).join(" · ")),
     theme,
   );
-  const turn = turns();
+  const startUpdate = updateTracker();
   let [page, update, width] = ["", async () => {}, main.clientWidth];
 
   async function render() {
-    const isLatest = turn();
+    const isLatest = startUpdate();
     const { view, params } = route();
     const name = Object.hasOwn(VIEWS, view) ? view : tabs[0].name;
     theme.setAttribute("aria-label", `Switch to the ${isDark() ? "light" : "dark"} theme`);

@@ -45,3 +45,18 @@ export function legible(colour) {
   const { l, c, h } = lch(colour);
   return lch(isDark() ? Math.max(l, 64) : Math.min(l, 44), c, h).formatHex();
 }
+
+/** @type {CanvasRenderingContext2D | null} */
+let ruler = null;
+
+/**
+ * Measure a text in the charts' font, in pixels.
+ * @param {{text: string, size: number, weight: number}} row
+ */
+export function widthOf({ text, size, weight }) {
+  ruler ??= /** @type {CanvasRenderingContext2D} */ (
+    document.createElement("canvas").getContext("2d")
+  );
+  ruler.font = `${weight} ${size}px ${FONT}`;
+  return ruler.measureText(text).width;
+}

@@ -1,9 +1,10 @@
 // How the study's periods and measures are put into words.
 
-import { format } from "d3";
+import { format, greatest, range } from "d3";
 import { study } from "./data.js";
 import { percent, periodName } from "./format.js";
 
+/** @import {Spike} from "./contract.js" */
 /** @import {Scale} from "./route.js" */
 
 /** @param {number} at */
@@ -15,6 +16,20 @@ export const when = (at) => periodName(study.periods.period[at], study.timeline.
  */
 export const during = (first, last) =>
   first === last ? when(first) : `${when(first)} – ${when(last)}`;
+
+/**
+ * How far a topic rose in some periods of a spike. A ratio belongs to one period, so of several
+ * it names one: the peak if that is among them, or else the one that rose most.
+ * @param {Spike} spike
+ * @param {number[]} span The first and last period.
+ */
+export function spikeRise({ start, peak, end, ratios }, [first, last] = [start, end]) {
+  const periods = range(Math.max(first, start), Math.min(last, end) + 1);
+  const at = periods.includes(peak) ? peak : greatest(periods, (at) => ratios[at - start] ?? 0);
+  const ratio = at === undefined ? null : ratios[at - start];
+  if (at === undefined || ratio === null) return "";
+  return `${ratio.toFixed(1)} times its usual share${first === last ? "" : ` in ${when(at)}`}`;
+}
 
 /**
  * What the vertical axis shows. It names the denominator.

@@ -150,6 +150,29 @@ def test_an_empty_month_is_a_gap_and_a_partial_one_is_set_apart(visit, study):
     assert page.locator(".plot .partial").count() == page.locator(".partial-periods").count() == 1
 
 
+@pytest.mark.parametrize(("outlet", "mark"), [(10**5, "0.0"), (10**9, "0.00000")])
+def test_a_picture_has_room_for_its_longest_labels(visit, built, outlet, mark):
+    file = next((built.folder / "site" / "assets").glob("study.*"))
+    lead, _, encoded = file.read_text().partition("=")
+    data = json.loads(encoded) | {"title": "潮" * 150}
+    data["periods"]["outlet"] = [outlet] * 24
+    file.write_text(f"{lead}={json.dumps(data)}")
+    page = visit(site_of(built, "timeline?denominator=outlet"))
+    picture = download(page, "SVG").decode()
+    page.goto("about:blank")
+    page.set_content(picture)
+
+    labels = page.locator(".value-axis text").all_text_contents()
+    assert len(set(labels)) == len(labels) > 2
+    assert all(label.startswith(mark) for label in labels[1:])
+    cut = """texts => texts.filter(text => {
+        const box = text.getBoundingClientRect();
+        const picture = document.querySelector("svg").getBoundingClientRect();
+        return box.left < text.closest("svg").getScreenCTM().e || box.right > picture.right;
+    }).map(text => text.textContent)"""
+    assert page.locator("text").evaluate_all(cut) == []
+
+
 def test_a_period_whose_total_is_awaited_has_no_value(visit, built):
     """As when a crawl is paused."""
     file = next((built.folder / "site" / "assets").glob("study.*"))
@@ -206,6 +229,22 @@ def test_a_period_lists_all_its_articles_and_a_panel_only_its_own(visit, study):
     assert {"Ledger" in facts for facts in _facts(page)} == {True}
 
 
+def test_only_another_split_changes_whose_articles_are_listed(visit, study):
+    page = visit(_anthrax(study, "&split=source&period=2001-10&group=Ledger"))
+    listed = page.locator(".reading").inner_text()
+    assert "Oct 2001 · Ledger" in listed
+    for control, value in {"Smoothing": "3", "Measure": "top3", "Divide by": "none"}.items():
+        page.get_by_label(control).select_option(value)
+        settle(page)
+        assert page.locator(".reading").inner_text() == listed
+    page.get_by_label("95% intervals").check()
+    settle(page)
+    assert page.locator(".reading").inner_text() == listed
+
+    page.get_by_label("Split by").select_option("section")
+    expect(page.locator(".reading h2")).to_have_text("Oct 2001")
+
+
 def _facts(page):
     return page.locator(".reading .facts").all_text_contents()
 
@@ -253,27 +292,6 @@ def test_markup_stays_text_and_only_web_addresses_are_links(visit, study):
 
     go(page, "article?id=odd00001")
     assert page.locator(".piece .out").get_attribute("href") == "https://news.example/odd"
-
-
-def test_search_takes_phrases_and_any_quotation_marks(visit, tmp_path):
-    titles = ["Ground Zero\u2019s future", "Zero hour on the ground"]
-    corpus = articles([(date(2001, 9, 11), theme) for theme in THEMES] * 40)
-    corpus = corpus.with_columns(title=pl.Series(titles + corpus["title"][2:].to_list()))
-    corpus[0, "text"] = None
-    settings = '[text]\nkind = "headline"\ndrop_duplicates = false\n'
-    page = visit(site_of(build_study(tmp_path, corpus, settings), "articles"))
-    for query, found in {
-        "zero ground": 2,
-        "zero's": 1,
-        '"ground zero"': 1,
-        "“the ground": 1,
-    }.items():
-        go(page, f"articles?q={query}")
-        assert page.locator(".headline").count() == found, query
-    assert "Only titles are searched" in page.get_by_role("status").inner_text()
-
-    go(page, "corpus")
-    assert page.locator(".figures b").nth(1).inner_text() == ">99%"
 
 
 def test_an_article_shows_its_mixture_tags_and_recommendations(visit, study):

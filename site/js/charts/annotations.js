@@ -3,7 +3,7 @@
 import { greatest, least, max, sum } from "d3";
 import { shortened } from "../format.js";
 import { hasValue } from "../numbers.js";
-import { FONT, inks, legible } from "../theme.js";
+import { inks, legible, widthOf } from "../theme.js";
 import { when } from "../wording.js";
 import { add } from "./axes.js";
 import { Labels } from "./labels.js";
@@ -17,18 +17,6 @@ import { Labels } from "./labels.js";
 const LEADING = 1.28;
 const STRETCHES = 10;
 const LOWEST_NOTE = 50;
-
-/** @type {CanvasRenderingContext2D | null} */
-let ruler = null;
-
-/** @param {Pick<Row, "text" | "size" | "weight">} row */
-export function widthOf({ text, size, weight }) {
-  ruler ??= /** @type {CanvasRenderingContext2D} */ (
-    document.createElement("canvas").getContext("2d")
-  );
-  ruler.font = `${weight} ${size}px ${FONT}`;
-  return ruler.measureText(text).width;
-}
 
 /**
  * A long name as two rows, parted near its middle, and after a comma if it has one.

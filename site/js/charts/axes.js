@@ -1,9 +1,9 @@
 // The frame of a chart over time. On its horizontal scale, period n spans n ± 0.5.
 
-import { bisectRight, format, range, scaleLinear, utcFormat, utcTicks } from "d3";
+import { bisectRight, format, max, range, scaleLinear, utcFormat, utcTicks } from "d3";
 import { study } from "../data.js";
 import { dateName } from "../format.js";
-import { inks } from "../theme.js";
+import { inks, widthOf } from "../theme.js";
 
 /** @import {ScaleLinear, Selection} from "d3" */
 /** @typedef {Selection<any, any, any, any>} Layer */
@@ -83,6 +83,20 @@ export function timeAxis(svg, x, window, base) {
   add(axis, "text", { x: inside, y: base + 19 }, ticks).text((tick) => tick.text);
 }
 
+/** @param {boolean} shares */
+const valueLabel = (shares) => format(shares ? ".8~%" : ",~f");
+
+/**
+ * The room that a value axis needs to the left of its plot.
+ * @param {Axis} y
+ * @param {number} count
+ * @param {boolean} shares
+ */
+export function valueAxisWidth(y, count, shares) {
+  const labels = y.ticks(count).map(valueLabel(shares));
+  return Math.ceil(max(labels, (text) => widthOf({ text, size: 12, weight: 400 })) ?? 0) + 10;
+}
+
 /**
  * @param {Layer} svg
  * @param {Axis} x
@@ -96,8 +110,7 @@ export function valueAxis(svg, x, y, count, shares) {
   const axis = add(svg, "g", { class: "value-axis", fill: muted, "text-anchor": "end" });
   const lines = y.ticks(count).map((tick) => `M${left} ${Math.round(y(tick)) + 0.5}H${right}`);
   add(axis, "path", { d: lines.slice(1).join(""), stroke: rule, fill: "none" });
-  const label = format(shares ? ".4~%" : ",~f");
-  add(axis, "text", { x: left - 8, y, dy: "0.35em" }, y.ticks(count)).text(label);
+  add(axis, "text", { x: left - 8, y, dy: "0.35em" }, y.ticks(count)).text(valueLabel(shares));
 }
 
 /**

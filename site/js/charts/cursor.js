@@ -2,13 +2,13 @@
 
 import { least, pointer } from "d3";
 import { details, study } from "../data.js";
-import { fill, h, turns } from "../dom.js";
+import { fill, h, updateTracker } from "../dom.js";
 import { counted, dateName, headline, shortened } from "../format.js";
 import { hasValue } from "../numbers.js";
 import { swatch } from "../pens.js";
 import { zoom } from "../route.js";
 import { inks } from "../theme.js";
-import { during, valueFormat, when } from "../wording.js";
+import { during, spikeRise, valueFormat, when } from "../wording.js";
 import { add } from "./axes.js";
 
 /** @import {Content} from "../dom.js" */
@@ -16,21 +16,24 @@ import { add } from "./axes.js";
 /** @import {Line, Mark, Plot} from "./lines.js" */
 
 const REACH = { mouse: 9, touch: 16, line: 14, drag: 8 };
-const LISTED = 10;
+const LISTED = 20;
 
 /**
  * @param {Plot} plot
  * @param {Scale} scale
  * @param {number} at
  * @param {number} volume
+ * @param {Line} [pointed] The line under the pointer, which is listed however low it is.
  */
-function values({ lines }, scale, at, volume) {
+function values({ lines }, scale, at, volume, pointed) {
   const show = valueFormat(scale);
   const sorted = lines
     .filter(({ points }) => hasValue(points[at]))
     .sort((a, b) => b.points[at].smoothed - a.points[at].smoothed);
   const detailed = scale.smooth > 1 || scale.intervals;
-  const rows = sorted.slice(0, LISTED).map(({ topic, pen, points }) => {
+  const listed = sorted.filter((line, rank) => rank < LISTED || line === pointed);
+  const rest = sorted.filter((line) => !listed.includes(line));
+  const rows = listed.map(({ topic, pen, points }) => {
     const { smoothed, share, low, high } = points[at];
     const own = [
       scale.smooth > 1 && show(share),
@@ -54,6 +57,12 @@ function values({ lines }, scale, at, volume) {
       volume ? ` ${counted(volume, "article")}${about}` : " No articles",
     ),
     h("table", {}, rows.length > 0 && scale.smooth > 1 && h("tr", { class: "note" }, heads), rows),
+    rest.length > 0 &&
+      h(
+        "p",
+        { class: "note" },
+        `${counted(rest.length, "more line")}, at ${show(rest[0].points[at].smoothed)} or less`,
+      ),
   ];
 }
 
@@ -61,7 +70,7 @@ function values({ lines }, scale, at, volume) {
 async function described({ line, spike, row = 0 }) {
   const topic = h("p", { class: "note" }, swatch(line.pen), line.topic.name);
   if (spike) {
-    const rise = `${spike.ratio.toFixed(1)} times its usual share. ${spike.terms.join(", ")}`;
+    const rise = `${spikeRise(spike)}. ${spike.terms.join(", ")}`;
     return [topic, h("strong", {}, `Spike: ${during(spike.start, spike.end)}`), h("p", {}, rise)];
   }
   const card = (await details(line.topic)).card(row);
@@ -89,7 +98,7 @@ export function interactive(plot, scale, { title, volume, open }) {
     tip,
   );
   const guide = add(svg, "g", { class: "guide", "pointer-events": "none" });
-  const turn = turns();
+  const startUpdate = updateTracker();
   /** @param {number} place */
   const within = (place) => Math.max(window[0], Math.min(window[1], Math.round(place)));
   let current = window[0];
@@ -104,7 +113,7 @@ export function interactive(plot, scale, { title, volume, open }) {
   }
 
   function clear() {
-    turn();
+    startUpdate();
     guide.html("");
     fill(tip);
     emphasise();
@@ -122,8 +131,11 @@ export function interactive(plot, scale, { title, volume, open }) {
     tip.style.top = `${Math.max(0, Math.min(height, base - tip.offsetHeight))}px`;
   }
 
-  /** @param {number} at */
-  function showPeriod(at) {
+  /**
+   * @param {number} at
+   * @param {Line} [pointed]
+   */
+  function showPeriod(at, pointed) {
     clear();
     current = at;
     add(guide, "path", { d: `M${x(at)} ${top}V${base}`, stroke: ink, opacity: 0.45 });
@@ -138,13 +150,13 @@ export function interactive(plot, scale, { title, volume, open }) {
         "stroke-width": 2,
       });
     }
-    tell(x(at), values(plot, scale, at, volume[at]));
+    tell(x(at), values(plot, scale, at, volume[at], pointed));
   }
 
   /** @param {Mark} mark */
   async function showMark(mark) {
     clear();
-    const isLatest = turn();
+    const isLatest = startUpdate();
     add(guide, "circle", {
       cx: mark.x,
       cy: mark.y,
@@ -191,7 +203,7 @@ export function interactive(plot, scale, { title, volume, open }) {
       return;
     }
     if (mark) showMark(mark);
-    else showPeriod(at);
+    else showPeriod(at, line);
     emphasise(line);
   });
   svg.on("pointerup", (/** @type {PointerEvent} */ event) => {

@@ -21,7 +21,8 @@ export class Labels {
   /** @param {Box} area */
   constructor(area) {
     this.area = area;
-    this.columns = Math.ceil((area.x + area.width) / CELL) + 2;
+    // A hidden page has no width, and a grid with no columns could never be crossed.
+    this.columns = Math.ceil(Math.max(area.x + area.width, 0) / CELL) + 2;
     this.ink = new Float32Array(this.columns * (Math.ceil((area.y + area.height) / CELL) + 2));
   }
 
@@ -66,7 +67,7 @@ export class Labels {
   }
 
   /**
-   * Grant the cheapest wish, unless every place costs more than `limit`.
+   * Put a label in the cheapest of the wished-for places, unless every place costs more than `limit`.
    * @template {Wish} Wanted
    * @param {Wanted[]} wishes
    * @param {number} limit

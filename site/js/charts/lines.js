@@ -3,7 +3,7 @@
 import { area, create, greatest, line as linePath, max, pairs, scaleLinear } from "d3";
 import { hasValue } from "../numbers.js";
 import { FONT, inks } from "../theme.js";
-import { add, caveats, timeAxis, timeScale, valueAxis } from "./axes.js";
+import { add, caveats, timeAxis, timeScale, valueAxis, valueAxisWidth } from "./axes.js";
 
 /** @import {History, Spike, Topic} from "../contract.js" */
 /** @import {Point} from "../numbers.js" */
@@ -142,11 +142,13 @@ export function drawLines(lines, { window, intervals, denominator }, frame) {
   svg.attr("font-family", FONT).attr("font-size", small ? 11 : 12);
   const base = height - MARGIN.bottom;
   const ticks = small ? 3 : 5;
-  const x = timeScale(window, MARGIN.left, width - MARGIN.right);
   const y = scaleLinear([0, top * (small ? 1 : 1.1)], [base, small ? 14 : MARGIN.top]);
   if (small) y.nice(ticks);
+  const shares = denominator !== "none";
+  const left = Math.max(MARGIN.left, valueAxisWidth(y, ticks, shares));
+  const x = timeScale(window, left, width - MARGIN.right);
   caveats(svg, x, window, [y.range()[1], base], !small);
-  valueAxis(svg, x, y, ticks, denominator !== "none");
+  valueAxis(svg, x, y, ticks, shares);
   timeAxis(svg, x, window, base);
   add(svg, "g", { class: "underlay" });
 

@@ -5,7 +5,7 @@ import { study } from "../data.js";
 import { zoom } from "../route.js";
 import { FONT, inks } from "../theme.js";
 import { when } from "../wording.js";
-import { add, caveats, timeAxis, timeScale, valueAxis } from "./axes.js";
+import { add, caveats, timeAxis, timeScale, valueAxis, valueAxisWidth } from "./axes.js";
 import { MARGIN } from "./lines.js";
 
 /** @import {D3BrushEvent} from "d3" */
@@ -39,10 +39,12 @@ export function volumeChart(window, width) {
   const height = 230;
   const svg = create("svg").attr("width", width).attr("height", height);
   svg.attr("font-family", FONT).attr("font-size", 12);
-  const x = timeScale(window, MARGIN.left, width - MARGIN.right);
   const y = scaleLinear([0, most(window)], [height - MARGIN.bottom, MARGIN.top]).nice(4);
+  const ticks = Math.min(4, most(window));
+  const left = Math.max(MARGIN.left, valueAxisWidth(y, ticks, false));
+  const x = timeScale(window, left, width - MARGIN.right);
   caveats(svg, x, window, [MARGIN.top, y(0)], true);
-  valueAxis(svg, x, y, Math.min(4, most(window)), false);
+  valueAxis(svg, x, y, ticks, false);
   add(svg, "path", { fill: inks().neutral, d: columns(window, x, y) });
   timeAxis(svg, x, window, y(0));
   return { svg, x, y, window, lines: [], marks: [] };

@@ -1,7 +1,8 @@
 // Go through the topics by keyboard: name, keep, drop, mark as a person, merge, undo.
 
 import { fill, h } from "../dom.js";
-import { counted, folded, matcher, percent } from "../format.js";
+import { counted, percent } from "../format.js";
+import { asTyped, folded, matcher } from "../search.js";
 import { followTheme } from "../theme.js";
 import { evidenceOf } from "./evidence.js";
 import { chooseTarget } from "./merging.js";
@@ -44,10 +45,11 @@ function start(evidence, saved) {
     sheet.edit({ topic: current.topic, ...change });
 
   function listed() {
-    const [matches, { entries }] = [matcher(search.value), sheet];
-    return topics.filter(({ topic, terms }) =>
-      matches(folded(`${entries.get(topic)?.name} ${terms.join(" ")}`)),
+    const texts = topics.map(({ topic, terms }) =>
+      folded([sheet.entries.get(topic)?.name, ...terms].join("\n")),
     );
+    const matches = matcher(asTyped(search.value, texts));
+    return topics.filter((_, at) => matches(texts[at]));
   }
 
   /** @param {number | undefined} topic */

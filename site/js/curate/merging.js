@@ -1,7 +1,7 @@
 // Choose the topic that another is merged into.
 
 import { fill, h } from "../dom.js";
-import { folded, matcher } from "../format.js";
+import { asTyped, folded, matcher } from "../search.js";
 
 /** @import {Fitted} from "./evidence.js" */
 /** @import {Entry} from "./sheet.js" */
@@ -29,7 +29,8 @@ export function chooseTarget({ topic, related }, entries, merge) {
   }
 
   function show() {
-    const matches = matcher(search.value);
+    const texts = targets.flatMap(({ name, terms }) => [name, terms].map(folded));
+    const matches = matcher(asTyped(search.value, texts));
     const named = targets.filter(({ name }) => matches(folded(name)));
     const others = targets.filter(({ terms }) => matches(folded(terms)));
     found = [...new Set([...named, ...others])].slice(0, LISTED);

@@ -8,6 +8,7 @@ import { link } from "../route.js";
 
 /** @import {Article, Topic} from "../contract.js" */
 /** @import {Pen} from "../pens.js" */
+/** @typedef {(text: string) => (string | Node)[]} Highlight */
 
 /**
  * Only http and https addresses become links.
@@ -26,18 +27,21 @@ const byline = ({ title, date, source, speaker }) =>
 /**
  * @param {Article} card
  * @param {boolean} current
+ * @param {Highlight} highlight
  */
-function articleCard(card, current) {
+function articleCard(card, current, highlight) {
   const facts = [...byline(card), original(card)].filter(Boolean);
+  // A snippet is searched only where there is no title.
+  const snippet = card.snippet && (card.title ? card.snippet : highlight(card.snippet));
   return h(
     "li",
     { class: "card", "aria-current": current && "true" },
     h(
       "a",
       { class: "headline", dir: "auto", href: link("article", { id: card.id }) },
-      headline(card),
+      highlight(headline(card)),
     ),
-    card.snippet && h("p", { class: "snippet", dir: "auto" }, card.snippet),
+    snippet && h("p", { class: "snippet", dir: "auto" }, snippet),
     h(
       "p",
       { class: "facts" },
@@ -49,9 +53,17 @@ function articleCard(card, current) {
 /**
  * A list that loads its articles a few at a time.
  * @param {number[]} rows
- * @param {{first: number, step?: number, current?: number, load?: (row: number) => Article | Promise<Article>}} options
+ * @param {object} options
+ * @param {number} options.first
+ * @param {number} [options.step]
+ * @param {number} [options.current]
+ * @param {(row: number) => Article | Promise<Article>} [options.load]
+ * @param {Highlight} [options.highlight]
  */
-export async function articleList(rows, { first, step = 12, current, load = article }) {
+export async function articleList(
+  rows,
+  { first, step = 12, current, load = article, highlight = (text) => [text] },
+) {
   const list = h("ol", { class: "cards" });
   const more = button(
     "Show more",
@@ -66,7 +78,9 @@ export async function articleList(rows, { first, step = 12, current, load = arti
   async function extend(count) {
     const next = rows.slice(shown, shown + count);
     shown += next.length;
-    const cards = (await Promise.all(next.map(load))).map((c) => articleCard(c, c.row === current));
+    const cards = (await Promise.all(next.map(load))).map((c) =>
+      articleCard(c, c.row === current, highlight),
+    );
     list.append(...cards);
     more.hidden = shown === rows.length;
     return cards;

@@ -24,7 +24,9 @@ export function controls() {
   const unit = study.timeline.period;
   /** @type {(label: string, name: string, options: string[][]) => ReturnType<typeof menu>} */
   const setting = (label, name, options) =>
-    menu(label, options, (value) => change({ [name]: value || null, group: null }));
+    menu(label, options, (value) =>
+      change({ [name]: value || null, ...(name === "split" && { group: null }) }),
+    );
   const menus = {
     measure: setting("Measure", "measure", [
       ["share", "Topic weight"],

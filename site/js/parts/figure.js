@@ -7,7 +7,7 @@ import { interactive } from "../charts/cursor.js";
 import { ceiling, drawLines } from "../charts/lines.js";
 import { zoomStrip } from "../charts/volume.js";
 import { details, study } from "../data.js";
-import { button, fill, h, turns } from "../dom.js";
+import { button, fill, h, updateTracker } from "../dom.js";
 import { downloads } from "../download.js";
 import { counted, dateName } from "../format.js";
 import { change, NOTHING_OPEN, scale, zoom } from "../route.js";
@@ -42,6 +42,8 @@ function notes({ window, intervals }, plots) {
     statuses.includes("partial") && "Hatched periods are partial.",
     drawn.some(({ status }) => status === "empty") && "Gaps have no articles.",
     study.undated > 0 && `Not shown: ${counted(study.undated, "undated article")}.`,
+    study.misdated > 0 &&
+      `Not shown: ${counted(study.misdated, "article")} dated far outside the rest.`,
     ...queryChanges(window).map(
       ({ date, change }) => `Queries changed on ${dateName(date)}: ${change}.`,
     ),
@@ -77,7 +79,7 @@ export function figure({ names }) {
     h("div", { class: name }),
   );
   const note = h("p", { class: "note" });
-  const turn = turns();
+  const startUpdate = updateTracker();
   /** @type {Panel[]} */
   let drawn = [];
   /** @type {ReturnType<typeof interactive>[]} */
@@ -154,7 +156,7 @@ export function figure({ names }) {
 
   /** @param {Topic[]} topics */
   async function update(topics) {
-    const [isLatest, now] = [turn(), scale()];
+    const [isLatest, now] = [startUpdate(), scale()];
     settings.show(now);
     const all = await panels(topics, now);
     if (!isLatest()) return;

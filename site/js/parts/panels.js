@@ -2,7 +2,7 @@
 
 import { range } from "d3";
 import { history, layout, splitTallies, study } from "../data.js";
-import { counted } from "../format.js";
+import { counted, groupName } from "../format.js";
 import { points } from "../numbers.js";
 import { penOf } from "../pens.js";
 
@@ -16,7 +16,7 @@ import { penOf } from "../pens.js";
  * @param {SplitBy} by
  */
 export const groupNames = ({ names, pooled }, by) => [
-  ...names.map((name) => name || `No ${by} given`),
+  ...names.map((name) => groupName(name, by)),
   ...(pooled ? [counted(pooled, `other ${by}`)] : []),
 ];
 

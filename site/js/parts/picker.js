@@ -3,17 +3,18 @@
 import { sparkline } from "../charts/sparkline.js";
 import { history, study } from "../data.js";
 import { button, h } from "../dom.js";
-import { counted, folded, matcher } from "../format.js";
+import { counted } from "../format.js";
 import { points } from "../numbers.js";
 import { colourOf } from "../pens.js";
 import { toggle } from "../route.js";
+import { asTyped, folded, matcher } from "../search.js";
 
 /** @import {Topic} from "../contract.js" */
 
 export const KINDS = { category: "Categories", general: "Topics", person: "People" };
 
 /** @param {Topic} topic */
-export const searchText = ({ name, terms }) => folded([name, ...terms].join(" "));
+export const searchText = ({ name, terms }) => folded([name, ...terms].join("\n"));
 
 /** @param {Topic} topic */
 async function outline(topic) {
@@ -44,8 +45,11 @@ export function picker() {
   });
   const found = h("p", { class: "note", role: "status" });
 
+  const texts = rows.map(({ text }) => text);
+  const typed = () => matcher(asTyped(search.value, texts));
+
   function filter() {
-    const matches = matcher(search.value);
+    const matches = typed();
     for (const { element, text } of rows) element.hidden = !matches(text);
     for (const { element, own } of groups) element.hidden = own.every((row) => row.element.hidden);
     const count = rows.filter(({ element }) => !element.hidden).length;
@@ -62,7 +66,8 @@ export function picker() {
       event.preventDefault();
       stops[at + step]?.focus();
     } else if (event.key === "Enter" && at === 0 && search.value) {
-      const named = visible.find(({ topic }) => matcher(search.value)(folded(topic.name)));
+      const matches = typed();
+      const named = visible.find(({ topic }) => matches(folded(topic.name)));
       (named ?? visible[0])?.box.click();
     }
   }

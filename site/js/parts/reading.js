@@ -1,17 +1,15 @@
 // The articles behind a dot, a spike or a period.
 
 import { history, layout, ranked, rowOf, study } from "../data.js";
-import { button, fill, h, turns } from "../dom.js";
+import { button, fill, h, updateTracker } from "../dom.js";
 import { counted } from "../format.js";
 import { penOf } from "../pens.js";
 import { change, NOTHING_OPEN, periodIn, route, scale } from "../route.js";
-import { during } from "../wording.js";
+import { during, spikeRise } from "../wording.js";
 import { articleList, termList, topicLink } from "./cards.js";
 import { groupNames } from "./panels.js";
 
 /** @import {SplitBy, Topic} from "../contract.js" */
-
-const MOST_TOPICS = 8;
 
 /** @returns {[number, number] | undefined} */
 export function openSpan() {
@@ -41,9 +39,7 @@ async function storyOf(topic, span, only) {
     history(topic),
     leads && params.has("dot") ? rowOf(params.get("dot") ?? "") : undefined,
   ]);
-  const spike = only
-    ? undefined
-    : spikes.find(({ start, end }) => start <= span[1] && end >= span[0]);
+  const spike = only ? undefined : spikes.find((spike) => spikeRise(spike, span));
   const inside = new Set(strongest);
   const explaining = spike?.rows.filter((row) => inside.has(row)) ?? [];
   const rows = [...new Set([...(dot === undefined ? [] : [dot]), ...explaining, ...strongest])];
@@ -57,11 +53,11 @@ export function reading(onClose) {
     "aria-label": "Articles from the chosen time",
     hidden: true,
   });
-  const turn = turns();
+  const startUpdate = updateTracker();
 
   /** @param {Topic[]} topics */
   async function update(topics) {
-    const isLatest = turn();
+    const isLatest = startUpdate();
     const span = openSpan();
     if (!span || !topics.length) {
       element.hidden = true;
@@ -70,7 +66,7 @@ export function reading(onClose) {
     const only = await openGroup();
     const stories = await Promise.all(topics.map((topic) => storyOf(topic, span, only)));
     stories.sort((a, b) => Number(b.leads) - Number(a.leads) || b.count - a.count);
-    const told = stories.filter(({ rows }) => rows.length).slice(0, MOST_TOPICS);
+    const told = stories.filter(({ rows }) => rows.length);
     const sections = await Promise.all(
       told.map(async ({ topic, rows, count, dot, spike }) =>
         h(
@@ -86,7 +82,7 @@ export function reading(onClose) {
               `${topic.kind === "category" ? "The category" : "Among the three heaviest topics"} of ${counted(count, "article")}`,
             ),
             spike && [
-              h("p", { class: "note" }, `▲ Spike: ${spike.ratio.toFixed(1)} times its usual share`),
+              h("p", { class: "note" }, `▲ Spike: ${spikeRise(spike, span)}`),
               termList(spike.terms),
             ],
           ),

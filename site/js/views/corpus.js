@@ -7,11 +7,11 @@ import { volumeChart } from "../charts/volume.js";
 import { load, study } from "../data.js";
 import { block, button, fill, h } from "../dom.js";
 import { downloads } from "../download.js";
-import { counted, dateName, percent, whole } from "../format.js";
+import { counted, dateName, groupName, percent, whole } from "../format.js";
 import { zoomButtons } from "../parts/figure.js";
 import { link, scale } from "../route.js";
 
-/** @import {Commonest, Corpus} from "../contract.js" */
+/** @import {Commonest, Corpus, SplitBy} from "../contract.js" */
 
 /** @type {Record<string, string>} */
 const TEXT_KINDS = { full: "Full text", abstract: "Abstract only", headline: "Headline only" };
@@ -25,6 +25,21 @@ function ranking(title, { distinct, top }, note = "Articles") {
   const part = top.length < distinct ? `; the ${top.length} commonest of ${whole(distinct)}` : "";
   const rows = top.map(([label, value]) => ({ label, value }));
   return top.length > 0 && block(title, note + part, bars(rows, whole));
+}
+
+/**
+ * The commonest sources or sections, with rows for the rest, so that every article is counted.
+ * @param {string} title
+ * @param {Commonest} commonest
+ * @param {SplitBy} by
+ */
+function groups(title, { distinct, top, others = 0, missing = 0 }, by) {
+  const rows = [
+    ...top.map(([label, value]) => ({ label, value })),
+    { label: counted(distinct - top.length, `other ${by}`), value: others },
+    { label: groupName("", by), value: missing },
+  ].filter(({ value }) => value);
+  return top.length > 0 && block(title, "Articles", bars(rows, whole));
 }
 
 /** @param {Corpus["lengths"]} lengths */
@@ -60,6 +75,44 @@ const facts = (record, show = spelled) =>
     ),
   );
 
+/**
+ * Counts, and their sum in a last row.
+ * @param {string} title
+ * @param {Record<string, number>} parts
+ * @param {string} total The name of the sum.
+ */
+function addedUp(title, parts, total) {
+  const rows = Object.entries(parts).filter(([, count]) => count);
+  const all = { ...Object.fromEntries(rows), [total]: sum(rows, ([, count]) => count) };
+  return block(title, false, facts(all, whole));
+}
+
+/** @param {Record<string, any>} record The methods record. */
+function countBlocks({ counts, exclusions }) {
+  const { read, modelled, on_timeline, undated, ...others } = counts;
+  const leftOut = Object.entries(exclusions).map(([cause, count]) => [`left out: ${cause}`, count]);
+  const placed = { on_timeline, undated, "dated far outside the rest": study.misdated };
+  return [
+    addedUp("Articles read", { modelled, ...Object.fromEntries(leftOut) }, "all read"),
+    addedUp("Articles modelled", placed, "all modelled"),
+    block("Other counts", false, facts(others, whole)),
+  ];
+}
+
+/**
+ * Count the articles by their kind of text. One that only repeats its headline has no more.
+ * @param {Corpus} corpus
+ * @param {Record<string, any>} record The methods record.
+ */
+function textKinds({ kinds }, { counts, text_kind }) {
+  const found = { full: 0, abstract: 0, headline: 0, ...Object.fromEntries(kinds.top) };
+  const kind = /** @type {keyof found} */ (text_kind);
+  const repeats = Math.min(counts.text_repeats_headline ?? 0, found[kind]);
+  found[kind] -= repeats;
+  found.headline += repeats;
+  return found;
+}
+
 /** @param {Record<string, any>} record The methods record. */
 function methods(record) {
   const copy = button("Copy", async () => {
@@ -88,9 +141,7 @@ function methods(record) {
     h(
       "div",
       { class: "blocks" },
-      block("Counts", false, facts(record.counts, whole)),
-      Object.keys(record.exclusions).length > 0 &&
-        block("Left out", false, facts(record.exclusions, whole)),
+      countBlocks(record),
       spans.length > 0 && block("Queries", false, h("ul", { class: "queries" }, spans)),
       Object.entries(record.settings).map(([table, values]) =>
         block(`Settings: ${table}`, false, facts(values)),
@@ -141,17 +192,21 @@ export function corpusView(root) {
   return async () => {
     /** @type {[Corpus, Record<string, any>]} */
     const [corpus, record] = await Promise.all([load("corpus"), load("methods")]);
-    const full = sum(corpus.kinds.top, ([kind, count]) => (kind === "full" ? count : 0));
+    const texts = textKinds(corpus, record);
+    const read = study.articles + sum(Object.values(record.exclusions));
     const figures = [
-      [whole(study.articles), `articles modelled, of ${whole(record.counts.stored)}`],
-      [percent(full / study.articles), "have full text"],
+      [whole(study.articles), `articles modelled, of ${whole(read)}`],
+      [percent(texts.full / study.articles), "have full text"],
       [whole(record.counts.topics_kept), `topics kept, of ${whole(record.counts.topics_fitted)}`],
       corpus.sources.distinct
         ? [whole(corpus.sources.distinct), counted(corpus.sources.distinct, "source").split(" ")[1]]
         : [],
       study.undated ? [whole(study.undated), "undated"] : [],
+      study.misdated ? [whole(study.misdated), "dated far outside the rest"] : [],
     ].filter((figure) => figure.length);
-    const kinds = corpus.kinds.top.map(([kind, value]) => ({ label: TEXT_KINDS[kind], value }));
+    const kinds = Object.entries(texts).flatMap(([kind, value]) =>
+      value ? { label: TEXT_KINDS[kind], value } : [],
+    );
     fill(
       root,
       h("h2", { class: "unseen" }, "Corpus"),
@@ -164,10 +219,10 @@ export function corpusView(root) {
       h(
         "div",
         { class: "blocks" },
-        ranking("Sources", corpus.sources),
+        groups("Sources", corpus.sources, "source"),
         ranking("Terms", corpus.terms, "Training articles that use each"),
         ranking("Tags", corpus.tags),
-        ranking("Sections", corpus.sections),
+        groups("Sections", corpus.sections, "section"),
         lengthBars(corpus.lengths),
         block("Text", "Articles by how much of their text is held", bars(kinds, whole)),
       ),

@@ -4,7 +4,7 @@ import { interpolateBlues, interpolateRgb, lch, max, maxIndex, range } from "d3"
 import { load, study } from "../data.js";
 import { fill, h } from "../dom.js";
 import { downloads } from "../download.js";
-import { counted, percent } from "../format.js";
+import { counted, groupName, percent } from "../format.js";
 import { link, route } from "../route.js";
 import { inks, isDark } from "../theme.js";
 
@@ -16,7 +16,8 @@ const [MOST_ROWS, LEADERS] = [60, 2];
 export function sectionsView(root) {
   return async () => {
     /** @type {Sections} */
-    const { names, articles, unlisted, shares, agreement } = await load("sections");
+    const { names: given, articles, unlisted, shares, agreement } = await load("sections");
+    const names = given.map((name) => groupName(name, "section"));
     const top = max(shares.flat()) || 1;
     const ramp = isDark() ? interpolateRgb(inks().paper, "#7dbcff") : interpolateBlues;
     const shade = (/** @type {number} */ share) => ramp((share / top) ** 0.7);
@@ -81,7 +82,8 @@ export function sectionsView(root) {
         { class: "axis-title" },
         "Each topic’s share of all articles in a section. The model never sees the sections. Agreement is ",
         h("b", {}, agreement.toFixed(2)),
-        ", where 0 means that an article’s main topic says nothing of its section, and 1 that each gives the other away.",
+        ", where 0 means that an article’s main topic says nothing of its section, and 1 that either one determines the other.",
+        given.includes("") && " It leaves out the articles with no section.",
         " Cells with small shares have no figure.",
         unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}.`,
         brief && [` Each section’s ${LEADERS} largest topics are listed. `, rest],

@@ -2,7 +2,8 @@
 
 import { greatest } from "d3";
 import { details, history, study } from "../data.js";
-import { button, fill, h, turns } from "../dom.js";
+import { button, fill, h, updateTracker } from "../dom.js";
+import { counted } from "../format.js";
 import { articleList, termList, topicLink } from "../parts/cards.js";
 import { figure } from "../parts/figure.js";
 import { picker } from "../parts/picker.js";
@@ -12,7 +13,7 @@ import { during } from "../wording.js";
 
 /** @import {Topic} from "../contract.js" */
 
-const MOST_SUMMARIES = 12;
+const FIRST_SUMMARIES = 12;
 
 /**
  * A topic's terms, and the articles of its greatest spike in view, or else its best.
@@ -67,10 +68,11 @@ export function timelineView(root) {
   );
   const skip = button("Skip to the chart", chart.focus, { class: "skip" });
   fill(root, h("div", { class: "timeline" }, skip, list.element, main));
-  const turn = turns();
+  const startUpdate = updateTracker();
+  let most = FIRST_SUMMARIES;
 
-  return async () => {
-    const [isLatest, topics] = [turn(), chosenTopics()];
+  return async function update() {
+    const [isLatest, topics] = [startUpdate(), chosenTopics()];
     list.show(topics);
     const focused = [...chips.children].indexOf(/** @type {Element} */ (document.activeElement));
     fill(
@@ -104,8 +106,19 @@ export function timelineView(root) {
     // The chart is painted before anything that lies below it is made.
     await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
     list.drawOutlines();
-    const wanted = chart.articles.hidden ? topics.slice(0, MOST_SUMMARIES) : [];
-    const stories = await Promise.all(wanted.map((topic) => summary(topic, topics)));
-    if (isLatest()) fill(summaries, stories.length > 0 && h("h2", {}, "Behind the lines"), stories);
+    const wanted = chart.articles.hidden ? topics : [];
+    const stories = await Promise.all(wanted.slice(0, most).map((topic) => summary(topic, topics)));
+    if (!isLatest()) return;
+    const showAll = () => {
+      most = Infinity;
+      update();
+    };
+    const rest = wanted.length - stories.length;
+    fill(
+      summaries,
+      stories.length > 0 && h("h2", {}, "Behind the lines"),
+      stories,
+      rest > 0 && button(`Show ${counted(rest, "more topic")}`, showAll, { class: "more" }),
+    );
   };
 }

@@ -4,12 +4,12 @@ import { format } from "d3";
 import { bars } from "../charts/bars.js";
 import { details, history, study, topicOf } from "../data.js";
 import { block, fill, h } from "../dom.js";
-import { percent } from "../format.js";
+import { groupName, percent } from "../format.js";
 import { articleList, termList, topicLink } from "../parts/cards.js";
 import { figure } from "../parts/figure.js";
 import { colourOf } from "../pens.js";
 import { chosenTopics, ids, link, route } from "../route.js";
-import { during } from "../wording.js";
+import { during, spikeRise } from "../wording.js";
 
 /** @import {Topic} from "../contract.js" */
 
@@ -20,18 +20,18 @@ async function evidence(topic) {
   const [{ spikes }, found] = await Promise.all([history(topic), details(topic)]);
   const colour = colourOf(topic);
   const stories = await Promise.all(
-    spikes.map(async ({ start, end, ratio, terms, rows }) =>
+    spikes.map(async (spike) =>
       h(
         "section",
         { class: "story" },
         h(
           "header",
           {},
-          h("h4", {}, `▲ ${during(start, end)}`),
-          h("p", { class: "note" }, `${ratio.toFixed(1)} times its usual share`),
-          termList(terms),
+          h("h4", {}, `▲ ${during(spike.start, spike.end)}`),
+          h("p", { class: "note" }, spikeRise(spike)),
+          termList(spike.terms),
         ),
-        await articleList(rows, { first: 2, load: found.card }),
+        await articleList(spike.rows, { first: 2, load: found.card }),
       ),
     ),
   );
@@ -39,10 +39,14 @@ async function evidence(topic) {
     const other = topicOf(id);
     return other ? { label: topicLink(other), value: share } : [];
   });
-  const terms = found.terms
-    .slice(0, 20)
-    .map((label, at) => ({ label, value: found.weights[at], colour }));
-  const sections = found.sections.map(({ name, share }) => ({ label: name, value: share }));
+  const terms = found.terms.map((label, at) => ({ label, value: found.weights[at], colour }));
+  const sections = [
+    ...found.sections.map(({ name, share }) => ({
+      label: groupName(name, "section"),
+      value: share,
+    })),
+    ...(found.other_sections ? [{ label: "All other sections", value: found.other_sections }] : []),
+  ];
   return [
     h(
       "div",

@@ -5,12 +5,13 @@ import { queryChanges } from "../charts/axes.js";
 import { ceiling } from "../charts/lines.js";
 import { sparkline } from "../charts/sparkline.js";
 import { history, study } from "../data.js";
-import { fill, h, menu, turns } from "../dom.js";
-import { counted, matcher, percent } from "../format.js";
+import { fill, h, menu, updateTracker } from "../dom.js";
+import { counted, percent } from "../format.js";
 import { points } from "../numbers.js";
 import { KINDS, searchText } from "../parts/picker.js";
 import { colourOf } from "../pens.js";
 import { change, link, route, scale } from "../route.js";
+import { asTyped, highlighter, matcher, showQuery } from "../search.js";
 import { axisTitle, during, valueFormat, when } from "../wording.js";
 
 /** @import {Topic} from "../contract.js" */
@@ -53,9 +54,10 @@ async function measured(topic, now) {
  * @param {Measured} topic
  * @param {Scale} now
  * @param {string} sort
+ * @param {ReturnType<typeof highlighter>} highlight
  * @param {number} [top]
  */
-function tile({ topic, line, peak, before, lately }, now, sort, top) {
+function tile({ topic, line, peak, before, lately }, now, sort, highlight, top) {
   const show = valueFormat(now);
   const chart = line.length > 1 && peak;
   const left =
@@ -63,14 +65,17 @@ function tile({ topic, line, peak, before, lately }, now, sort, top) {
       ? `${show(before)} → ${show(lately)}`
       : `${percent(topic.size)} overall`;
   const values = line.map(({ smoothed }) => smoothed);
+  // Terms that match come first, so that the tile shows why it was found.
+  const isPlain = (/** @type {string} */ term) => Number(highlight(term)[0] === term);
+  const terms = [...topic.terms].sort((a, b) => isPlain(a) - isPlain(b)).slice(0, chart ? 5 : 10);
   return h(
     "li",
     {},
     h(
       "a",
       { class: "tile", href: link("topic", { id: topic.id }) },
-      h("strong", {}, topic.name),
-      h("span", { class: "tile-terms" }, topic.terms.slice(0, chart ? 5 : 10).join(", ")),
+      h("strong", {}, highlight(topic.name)),
+      h("span", { class: "tile-terms" }, highlight(terms.join(", "))),
       chart && sparkline(values, { top: top ?? ceiling(line), colour: colourOf(topic) }),
       h(
         "span",
@@ -99,11 +104,12 @@ export function topicsView(root) {
     ],
     (value) => change({ heights: value }),
   );
+  const texts = study.topics.map(searchText);
   const search = h("input", {
     type: "search",
     placeholder: "Search names and terms",
     "aria-label": "Search topics",
-    oninput: () => change({ q: search.value || null }, { replace: true }),
+    oninput: () => change({ q: asTyped(search.value, texts) || null }, { replace: true }),
   });
   const [subtitle, grid] = [h("p", { class: "axis-title" }), h("div")];
   fill(
@@ -113,16 +119,17 @@ export function topicsView(root) {
     subtitle,
     grid,
   );
-  const turn = turns();
+  const startUpdate = updateTracker();
 
   return async () => {
-    const [isLatest, now, { params }] = [turn(), scale(), route()];
+    const [isLatest, now, { params }] = [startUpdate(), scale(), route()];
     const sort = sorts.find(([key]) => key === params.get("sort"))?.[0] ?? "size";
     sorting.select.value = sort;
     heights.select.value = params.get("heights") === "same" ? "same" : "own";
-    search.value = params.get("q") ?? "";
-    const matches = matcher(search.value);
-    const topics = study.topics.filter((topic) => matches(searchText(topic)));
+    const query = params.get("q") ?? "";
+    showQuery(search, query);
+    const [matches, highlight] = [matcher(query), highlighter(query)];
+    const topics = study.topics.filter((_, at) => matches(texts[at]));
     const all = await Promise.all(topics.map((topic) => measured(topic, now)));
     if (!isLatest()) return;
     const top = heights.select.value === "same" ? max(all, ({ line }) => ceiling(line)) : undefined;
@@ -150,7 +157,7 @@ export function topicsView(root) {
             h(
               "ul",
               { class: "tiles" },
-              own.map((entry) => tile(entry, now, sort, top)),
+              own.map((entry) => tile(entry, now, sort, highlight, top)),
             ),
           ]
         );
