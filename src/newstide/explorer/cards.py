@@ -5,11 +5,11 @@ from collections.abc import Callable
 import polars as pl
 
 from newstide.explorer.redaction import public_ids, public_links, redact_column
+from newstide.stores.word_counts import word_counts
 
 MOST_CHARACTERS = 240
 _LONGEST_HEADLINE = 140  # characters; a longer title may be a short text, filed as a title
 _TAGS = 20
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 
 def local_cards(articles: pl.DataFrame) -> pl.DataFrame:
@@ -64,8 +64,7 @@ def _unless_the_title(snippet: pl.Expr) -> pl.Expr:
 
 
 def _word_count(text: pl.Expr) -> pl.Expr:
-    """Count words, and each character of a script that has no spaces."""
-    return text.str.count_matches(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+").clip(1)
+    return pl.when(text.is_not_null()).then(text.map_batches(word_counts, pl.Int64).clip(1))
 
 
 def _share_within_half(part: pl.Expr, *stand_ins: str) -> pl.Expr:
