@@ -224,8 +224,10 @@ def test_a_period_lists_all_its_articles_and_a_panel_only_its_own(visit, study):
     expect(page.locator(".reading .card")).to_have_count(18)
 
     go(page, f"timeline?topics={study.ids['health']}&split=source")
-    page.locator(".plots > div", has_text="Ledger").locator("svg").click()
-    expect(page.locator(".reading h2")).to_contain_text("Ledger")
+    panel = page.locator(".plots > div", has_text="Ledger").locator("svg")
+    october = 44 + (panel.bounding_box()["width"] - 52) * 9.5 / 25
+    panel.click(position={"x": october, "y": 100})
+    expect(page.locator(".reading h2")).to_have_text("Oct 2001 · Ledger")
     assert {"Ledger" in facts for facts in _facts(page)} == {True}
 
 
@@ -318,7 +320,7 @@ def test_the_other_views_tell_what_the_study_holds(visit, study):
     page.locator(".tile", has_text="Anthrax").click()
     expect(page.locator(".story h4")).to_have_text("▲ Oct 2001")
     blocks = page.locator(".block > h3").all_inner_texts()
-    assert blocks == ["Terms", "Related topics", "Sections", "Spikes", "Best articles"]
+    assert blocks == ["Terms", "Sections", "Spikes", "Best articles"]
     assert page.locator(".side .block").last.locator(".what").first.inner_text() == "health"
 
     go(page, "sections")

@@ -65,6 +65,17 @@ def test_articles_with_no_section_have_a_row_everywhere(visit, study):
     assert f"(no section) {count / row['articles']:.0%}" in row["sections"]
 
 
+def test_a_related_topic_has_its_share_of_the_articles(visit, study):
+    leading = study.export("weights").filter(pl.col("rank") <= 3)
+    pairs = leading.join(leading, "id").filter(pl.col("topic") != pl.col("topic_right"))
+    topic = pairs["topic"].mode().min()
+    shared = pairs.filter(topic=topic)["topic_right"].value_counts()["count"].max()
+
+    shares = _bars(visit(site_of(study, f"topic?id={topic}")), "Related topics")
+    expected = 100 * shared / len(leading.filter(topic=topic))
+    assert max(shares.values()) == pytest.approx(expected, abs=0.51)
+
+
 def test_the_counts_of_articles_add_up(visit, tmp_path):
     days = [date(2001, 1, 1 + n % 28) for n in range(98)] + [None, date(1020, 1, 1)]
     corpus = articles(zip(days, list(THEMES) * 17, strict=False))
