@@ -106,7 +106,7 @@ function countBlocks({ counts, exclusions }) {
  */
 function textKinds({ kinds }, { counts, text_kind }) {
   const found = { full: 0, abstract: 0, headline: 0, ...Object.fromEntries(kinds.top) };
-  const kind = /** @type {keyof found} */ (text_kind);
+  const kind = /** @type {keyof typeof found} */ (text_kind);
   const repeats = Math.min(counts.text_repeats_headline, found[kind]);
   found[kind] -= repeats;
   found.headline += repeats;
