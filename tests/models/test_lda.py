@@ -101,7 +101,7 @@ def test_memory_is_far_below_non_zeros_times_topics():
 
 
 @pytest.mark.slow
-def test_an_lda_study_finds_the_themes_and_ranks_three_topics(tmp_path):
+def test_an_lda_study_finds_the_themes_and_ranks_the_topics_that_a_text_has(tmp_path):
     blank = pl.DataFrame({"id": "blank", "date": date(2001, 5, 5), "text": "and the of"})
     study = build_study(
         tmp_path,
@@ -109,9 +109,10 @@ def test_an_lda_study_finds_the_themes_and_ranks_three_topics(tmp_path):
         '[model]\nkind = "lda"\ntopics = 6\n[timeline]\nperiod = "month"\n',
     )
     assert len({topic_of(study, theme) for theme in THEMES}) == 6
-    weights = study.export("weights").group_by("id").agg(pl.sum("weight"), pl.max("rank"))
+    weights = study.export("weights").group_by("id").agg(pl.sum("weight"))
     assert set(weights["id"]) == set(news()["id"])
-    assert weights["rank"].min() >= 3
+    three = " ".join(THEMES[theme] for theme in ("sport", "courts", "health"))
+    assert [len(study.classify(text)) for text in (THEMES["sport"], three)] == [1, 3]
     np.testing.assert_allclose(weights["weight"], 1, rtol=1e-5)
     assert study.export("spikes").select("topic", "peak").rows() == [
         (topic_of(study, "health"), "2001-10")
