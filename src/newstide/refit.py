@@ -8,8 +8,14 @@ from newstide.crawl.plan import CrawlPlan
 from newstide.errors import NewstideError
 from newstide.stages.select import select
 from newstide.workspace.curation import anyone_has_edited, numbered_rows
+from newstide.workspace.defaults import (
+    default_topics,
+    has_doubled,
+    is_period_outgrown,
+    resolve_period,
+)
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import Model, standing_model
+from newstide.workspace.model import Model, settings_fingerprint, standing_model
 from newstide.workspace.selection import Selection, training_articles
 
 log = logging.getLogger(__name__)
@@ -27,33 +33,49 @@ class FitDecision:
 
 
 def decide_fit(workspace: Workspace, refit: Refit) -> FitDecision:
+    """Decide whether this run fits. Hold the study's lock to call this."""
     numbered_rows(workspace)  # a topics.csv that cannot be read fails now, not after the fit
     model = standing_model(workspace)
-    if CrawlPlan(workspace).training_window_incomplete:
-        if refit == "always":
-            raise NewstideError(f"{WAITING_FOR_CRAWL} Run `newstide run` to go on with the crawl.")
-        return FitDecision("keep", model.key) if model else FitDecision("wait")
-    if (
-        model is None
-        or refit == "always"
-        or (refit == "if grown" and _is_outgrown(workspace, model))
-    ):
+    incomplete = CrawlPlan(workspace).training_window_incomplete
+    if incomplete and refit == "always":
+        raise NewstideError(f"{WAITING_FOR_CRAWL} Run `newstide run` to go on with the crawl.")
+    if incomplete and model is None:
+        return FitDecision("wait")
+    if model is None or refit == "always":
         return FitDecision("fit")
+    if refit == "if grown" and not incomplete and _is_outgrown(workspace, model):
+        return FitDecision("fit")
+    # Once a restored model's own settings are back, any change from them causes a refit again.
+    workspace.record(fitted_settings=settings_fingerprint(workspace))
+    _widen_period(workspace, model)
     return FitDecision("keep", model.key)
 
 
+def _widen_period(workspace: Workspace, model: Model) -> None:
+    """Resolve the default period again if the corpus has outgrown it, though the model stays."""
+    if not is_period_outgrown(workspace, workspace.articles.read()):
+        return
+    articles = Selection(workspace.artifacts, select(workspace, model.key)).articles
+    if is_period_outgrown(workspace, articles):
+        resolve_period(workspace, articles)
+
+
 def _is_outgrown(workspace: Workspace, model: Model) -> bool:
-    """A model whose topics a person has edited is replaced only when they ask."""
-    window, then = workspace.settings.model, workspace.state.fitted_articles
-    if len(training_articles(workspace.articles.read(), window)) <= 2 * then:
+    """Say whether the training window has doubled, and nobody has edited the model's topics."""
+    window, state = workspace.settings.model, workspace.state
+    if not has_doubled(state, len(training_articles(workspace.articles.read(), window))):
         return False
     # Only a selection tells how many of those are duplicates, or have no text.
     selection = Selection(workspace.artifacts, select(workspace, model.key))
-    if (now := len(training_articles(selection.articles, window))) <= 2 * then:
+    if not has_doubled(state, now := len(training_articles(selection.articles, window))):
         return False
-    grown = f"The training window has grown from {then:,} to {now:,} articles"
+    grown = f"The training window has grown from {state.fitted_articles:,} to {now:,} articles"
     if anyone_has_edited(workspace, model):
-        log.warning(f"{grown}, so the model is stale. `newstide fit` refits and keeps your names.")
+        topics = window.topics or default_topics(state, now)
+        log.warning(
+            f"{grown}, so the model is stale. It stays because you have edited its topics. "
+            f"`newstide fit` finds {topics} topics, and carries your names across."
+        )
         return False
     log.info(f"{grown}, so the model is fitted again.")
     return True

@@ -1,45 +1,21 @@
 """topics.csv is the person's file, and what they write there lasts."""
 
 import json
-import logging
-import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
-from newstide.text.languages import given_names
-from newstide.topics.matching import carry_ids
-from newstide.topics.people import is_person
-from newstide.topics.suggestions import suggestion
-from newstide.topics.terms import automatic_name
-from support.corpus import THEMES, news
-from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
-
-
-def edit(study, topic, /, **cells):
-    path = study.folder / "topics.csv"
-    sheet = pl.read_csv(path, infer_schema=False)
-    chosen = pl.col("topic") == str(topic)
-    for name, value in cells.items():
-        old = pl.col(name) if name in sheet.columns else None
-        sheet = sheet.with_columns(
-            pl.when(chosen).then(pl.lit(str(value))).otherwise(old).alias(name)
-        )
-    sheet.write_csv(path)
-
-
-def name_of(study, theme):
-    return study.classify(THEMES[theme])["name"][0]
-
-
-def more_news(seed):
-    return news(seed).with_columns(id=f"more{seed}" + pl.col("id"), url=None)
-
-
-def artifacts(study, kind):
-    return {path.name for path in (study.folder / "data" / "artifacts").glob(f"{kind}-*")}
+from newstide.workspace.curation import curated
+from newstide.workspace.folder import Workspace
+from newstide.workspace.model import current_model
+from newstide.workspace.sheet import read_entries
+from newstide.workspace.topics_history import HISTORY_FILE
+from support.corpus import THEMES
+from support.curation import Spreadsheet, artifacts, edit, edit_on_page, name_of
+from support.studies import SETTINGS, new_study, run_stages, topic_of
 
 
 def test_an_edit_redoes_only_the_last_stages_and_leaves_the_file_as_saved(built):
@@ -100,112 +76,6 @@ def test_a_faulty_sheet_is_named_and_left_alone(built, edits, message):
     assert (built.folder / "topics.csv").read_bytes() == saved
 
 
-def test_a_refit_carries_ids_names_merges_and_notes(built):
-    ids = {theme: topic_of(built, theme) for theme in THEMES}
-    edit(built, ids["sport"], name="=Baseball", kind="person", note="ask the desk")
-    edit(built, ids["weather"], merge_into=ids["aviation"])
-    add(built, more_news(1).filter(section="finance"))
-    new_study(built.folder, SETTINGS.replace("[timeline]", "seed = 5\n[timeline]"))
-    run_stages(built)
-
-    assert len(artifacts(built, "model")) == 2
-    assert {theme: topic_of(built, theme) for theme in THEMES} == ids | {"weather": ids["aviation"]}
-    sport = built.topics().filter(topic=ids["sport"]).select("name", "kind", "note")
-    assert sport.row(0) == ("=Baseball", "person", "ask the desk")
-
-
-def test_a_name_with_no_good_match_waits_and_comes_back_on_restore(built):
-    sport, timeline = topic_of(built, "sport"), built.export("timeline")
-    edit(built, sport, name="Baseball")
-    words = json.dumps(THEMES["sport"].split())
-    new_study(built.folder, f"[text]\nstop_words = {words}\n{SETTINGS}")
-    run_stages(built)
-
-    assert "Baseball" not in built.topics()["name"]
-    assert sport not in built.topics()["topic"]
-    assert "Baseball" in (built.folder / "unmatched-names.csv").read_text()
-
-    built.fit(restore=True)
-    run_stages(built)
-    assert (topic_of(built, "sport"), name_of(built, "sport")) == (sport, "Baseball")
-    assert built.export("timeline").drop("name").equals(timeline.drop("name"))
-    assert not (built.folder / "unmatched-names.csv").exists()
-
-
-def test_names_find_their_topics_by_terms_when_the_model_is_lost(built):
-    for theme in THEMES:
-        edit(built, topic_of(built, theme), name=theme.upper())
-    edit(built, topic_of(built, "weather"), merge_into=topic_of(built, "courts"))
-    shutil.rmtree(built.folder / "data")
-    add(built, pl.concat([news(), more_news(1).filter(section="weather")], how="vertical_relaxed"))
-    run_stages(built)
-
-    expected = {theme: theme.upper() for theme in THEMES} | {"weather": "COURTS"}
-    assert {theme: name_of(built, theme) for theme in THEMES} == expected
-
-
-@pytest.mark.parametrize("edited", [False, True])
-def test_a_window_that_has_doubled_refits_unless_someone_has_edited(tmp_path, caplog, edited):
-    study = build_study(tmp_path, news()[:200])
-    first = artifacts(study, "model")
-    if edited:
-        edit(study, 0, name="Mine")
-    add(study, news()[:400])
-    run_stages(study)
-    assert artifacts(study, "model") == first
-
-    add(study, news())
-    with caplog.at_level(logging.WARNING):
-        run_stages(study)
-    assert (artifacts(study, "model") == first) == edited == ("stale" in caplog.text)
-
-
-def test_changes_between_fits_are_told_apart():
-    cosines = np.array([[0.95, 0.6, 0.1], [0.2, 0.1, 0.3]])
-    changes = [(c.change, c.topic, c.origin) for c in carry_ids(cosines, [4, 7], 8)]
-    assert changes == [("kept", 4, None), ("split", 8, 4), ("new", 9, None), ("gone", 7, None)]
-
-
-def test_an_automatic_name_uses_whole_phrases_and_the_texts_capitals():
-    terms = ["laden", "bin laden", "bin", "tapes", "tape", "cave"]
-    name = automatic_name(terms, [9, 8, 8, 5, 4, 3], "Tapes show that bin Laden made tapes.")
-    assert name == "Bin Laden, tapes, cave"
-    assert (
-        automatic_name(["aid", "u.n.", "john f kennedy"], [3, 2, 1], "a John F. Kennedy")
-        == "Aid, U.N., John F Kennedy"
-    )
-
-
-@pytest.mark.parametrize(
-    ("terms", "sample", "expected"),
-    [
-        (["lincoln", "union", "abraham lincoln"], "", True),
-        (["nehru", "india", "prime minister nehru"], "", True),
-        (["nehru", "india"], "Mr. Nehru spoke. " * 3, True),
-        (["anthrax", "spores", "senator daschle"], "", False),
-        (["court", "supreme court", "justice"], "", False),
-    ],
-)
-def test_topics_about_one_person(terms, sample, expected):
-    assert is_person(terms, given_names(), sample) == expected
-
-
-@pytest.mark.parametrize(
-    ("terms", "share", "articles", "advice"),
-    [
-        ("subscribe newsletter inbox", 0.05, 500, "boilerplate"),
-        ("people time year", 0.4, 500, "too generic"),
-        ("comet orbit tail", 0.001, 2, "rests on about 2 articles"),
-        ("comet orbit tail", 0.01, 500, ""),
-    ],
-)
-def test_suggestions_give_their_reason(terms, share, articles, advice):
-    weights, shares = np.full(3, 0.15), np.full(3, share)
-    said = suggestion(terms.split(), weights, shares, np.ones(articles), ["A"], {"A": 1.0})
-    assert advice in said
-    assert bool(said) == bool(advice)
-
-
 def test_a_shared_name_and_a_look_alike_column_are_understood(built):
     edit(built, 0, name="Terror", **{"Name?": "ask"})
     edit(built, 3, name="Terror", merge_into="Terror")
@@ -215,9 +85,172 @@ def test_a_shared_name_and_a_look_alike_column_are_understood(built):
     ]
 
 
-def test_restoring_goes_back_to_the_models_own_kind_of_text(built):
-    weights = built.export("weights")
-    new_study(built.folder, '[text]\nkind = "headline"\n' + SETTINGS)
+def edit_three_on_page(study):
+    edit_on_page(study, 0, name="From the page")
+    edit_on_page(study, 1, keep=False)
+    edit_on_page(study, 2, merge_into=3)
+
+
+def edits_of(study):
+    workspace = Workspace(study.folder)
+    return {e.topic: e.edits for e in curated(workspace, current_model(workspace)) if e.edited}
+
+
+def edits_in_file(study):
+    return {e.topic: e.edits for e in read_entries(study.folder / "topics.csv") if e.edited}
+
+
+def files_of(study):
+    return {path: path.read_bytes() for path in study.folder.rglob("*") if path.is_file()}
+
+
+THREE = {0: {"name": "From the page"}, 1: {"keep": False}, 2: {"merge_into": 3}}
+
+
+@pytest.mark.parametrize(
+    "handling",
+    [
+        lambda rows: rows,
+        lambda rows: rows.sort("terms").with_columns(pl.col("keep").str.to_uppercase()),
+        lambda rows: rows.drop("auto_revision"),
+        lambda rows: rows.select("topic", "name", "note"),
+    ],
+    ids=["as it is", "sorted", "without its stamp", "three columns"],
+)
+def test_saving_a_spreadsheet_that_was_left_open_loses_no_edit(built, handling):
+    sheet = Spreadsheet(built)
+    edit_three_on_page(built)
+    sheet.set(1, name="From the sheet").set(4, note="ask")
+    sheet.rows = handling(sheet.rows)
+    sheet.save(separator=";", include_bom=True)
+
+    merged = THREE | {1: {"name": "From the sheet", "keep": False}, 4: {"note": "ask"}}
+    assert edits_of(built) == merged
+    built.build()
+    assert edits_in_file(built) == merged
+
+
+def test_readers_see_the_merged_topics_and_write_nothing(built):
+    sheet, sport = Spreadsheet(built), topic_of(built, "sport")
+    built.recommend(text=THEMES["sport"])
+    edit_on_page(built, sport, name="Baseball")
+    sheet.save()
+    before = files_of(built)
+
+    assert name_of(built, "sport") == "Baseball"
+    for table in ("topics", "timeline", "changes"):
+        assert "Baseball" in built.export(table)["name"]
+    assert "Baseball" in str(built.recommend(text=THEMES["sport"]).topics["name"].to_list())
+    assert files_of(built) == before
+    assert built.topics().columns == [
+        *("topic", "name", "keep", "kind", "merge_into", "terms", "suggestion")
+    ]
+
+
+def test_a_file_of_the_first_release_is_merged_though_it_has_no_stamp(built):
+    (built.folder / "data" / HISTORY_FILE).unlink()
+    sheet = Spreadsheet(built).set(5, name="Old")
+    sheet.rows = sheet.rows.drop("auto_revision")
+    sheet.save()
+    edit_three_on_page(built)
+    sheet.save()
+    assert edits_of(built) == THREE | {5: {"name": "Old"}}
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_a_name_can_be_changed_back_in_the_file(built, stamped):
+    automatic = built.topics()["name"][0]
+    edit_on_page(built, 0, name="First")
+    edit_on_page(built, 0, name="Second")
+    if not stamped:
+        Spreadsheet(built).rows.drop("auto_revision").write_csv(built.folder / "topics.csv")
+        built.build()
+    for name in ("First", automatic, "Second"):
+        edit(built, 0, name=name)
+        built.build()
+        assert built.topics()["name"][0] == name
+
+
+def test_a_spreadsheet_that_stays_open_can_change_its_own_edit_again(built):
+    sheet = Spreadsheet(built)
+    edit_three_on_page(built)
+    for name in ("One", "Two", ""):
+        sheet.set(4, name=name).save()
+        built.build()
+        assert edits_in_file(built) == THREE | ({4: {"name": name}} if name else {})
+
+
+@pytest.mark.parametrize(
+    ("settling", "name"),
+    [({"name": "From the page"}, "From the page"), ({"auto_revision": "Mine"}, "From the sheet")],
+)
+def test_a_conflict_stops_everything_until_it_is_settled(built, settling, name):
+    sheet = Spreadsheet(built)
+    edit_three_on_page(built)
+    sheet.set(0, name="From the sheet").save()
+    saved = sheet.path.read_bytes()
+    message = 'topic 0, `name`: "From the sheet" in the file, but "From the page" elsewhere'
+    for command in (built.build, built.topics, lambda: run_stages(built, refit=True)):
+        with pytest.raises(NewstideError, match=message):
+            command()
+    assert sheet.path.read_bytes() == saved
+
+    sheet.set(0, **settling).save()
+    built.build()
+    assert edits_in_file(built) == THREE | {0: {"name": name}}
+
+
+def test_a_spreadsheet_left_open_across_a_refit_adds_only_its_own_edits(built):
+    sport, courts = topic_of(built, "sport"), topic_of(built, "courts")
+    sheet = Spreadsheet(built)
+    words = json.dumps([*THEMES["sport"].split(), *THEMES["health"].split()[:2]])
+    new_study(built.folder, f"[text]\nstop_words = {words}\n{SETTINGS}")
     run_stages(built)
-    built.fit(restore=True)
-    assert built.export("weights").equals(weights)
+    edit_on_page(built, 6, name="New topic")
+    sheet.set(sport, name="Baseball").set(courts, name="Law").save()
+    built.build()
+
+    assert edits_in_file(built) == {6: {"name": "New topic"}, courts: {"name": "Law"}}
+    assert [e.name for e in read_entries(built.folder / "unmatched-names.csv")] == ["Baseball"]
+
+
+@pytest.mark.parametrize("lines", [None, 0, 1, 2], ids=["deleted", "empty", "header", "cut"])
+def test_an_emptied_file_is_put_back(built, caplog, lines):
+    edit_three_on_page(built)
+    whole = (path := built.folder / "topics.csv").read_text().splitlines(keepends=True)
+    path.unlink() if lines is None else path.write_text("".join(whole[:lines]))
+    assert edits_of(built) == THREE
+    built.build()
+    assert edits_in_file(built) == THREE
+    assert "put back" in caplog.text
+
+
+def test_an_emptied_file_with_no_history_stops_the_build(built):
+    (built.folder / "data" / HISTORY_FILE).unlink()
+    (built.folder / "topics.csv").write_text("")
+    with pytest.raises(NewstideError, match="has no rows"):
+        built.build()
+    (built.folder / "topics.csv").unlink()
+    built.build()
+    assert len(Spreadsheet(built).rows) == 6
+
+
+def test_clearing_the_cells_starts_again_and_deleting_a_column_of_ones_own_removes_it(built):
+    edit(built, 4, note="ask")
+    edit_three_on_page(built)
+    sheet = Spreadsheet(built)
+    sheet.rows = sheet.rows.with_columns(name=None, keep=None, merge_into=None).drop("note")
+    sheet.save()
+    built.build()
+    assert edits_of(built) == {}
+    assert "note" not in built.topics()
+
+
+def test_a_crash_between_the_history_and_the_file_loses_nothing(built, monkeypatch):
+    edit(built, 4, name="In the file")
+    with monkeypatch.context() as patched:
+        patched.setattr("newstide.workspace.curation.write_atomically", Mock(side_effect=OSError))
+        with pytest.raises(OSError):  # noqa: PT011
+            edit_on_page(built, 0, name="From the page")
+    built.build()
+    assert edits_in_file(built) == {0: {"name": "From the page"}, 4: {"name": "In the file"}}

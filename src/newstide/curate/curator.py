@@ -1,75 +1,185 @@
 """What the `curate` page sees of a study, and how its edits reach topics.csv."""
 
-import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from newstide.curate.evidence import evidence
-from newstide.curate.server import CellChanges, Edit, StaleEditError
+from newstide.curate.lost_names import lost_names
+from newstide.curate.requests import (
+    Attachment,
+    Edit,
+    PageRequest,
+    Restoration,
+    Settlement,
+    StaleEditError,
+)
 from newstide.errors import NewstideError
 from newstide.reports.current import current_scores, series_of
-from newstide.stores.files import write_atomically
-from newstide.topics.curation import Entry, merge_targets
-from newstide.workspace.curation import TOPICS_FILE, curated, update_sheets
+from newstide.topics.curation import Entry, attach, reconcile
+from newstide.workspace.curation import (
+    TOPICS_FILE,
+    Curation,
+    curation_digest,
+    read_curation,
+    read_history,
+    save_curation,
+    update_sheets,
+)
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import current_model
-from newstide.workspace.sheet import as_bytes, read_entries
+from newstide.workspace.model import Model, current_model
+from newstide.workspace.topics_history import Cause
+
+_NAMES_SHOWN = 3
 
 
 class Curator:
-    """Holds nothing of the study between calls, since anything may change it meanwhile."""
+    """Answers the page. It reads the study anew each time, since anything may have changed it."""
 
     def __init__(self, folder: Path, build_site: Callable[[], Path]) -> None:
         self.folder, self._build_site = folder, build_site
-        self.file = self.folder / TOPICS_FILE
 
     def evidence(self) -> dict[str, Any]:
-        """Each topic as it was fitted, before any merge or drop."""
+        """Describe each topic as it was fitted, before any merge or drop."""
         workspace = Workspace(self.folder)
         scores = current_scores(workspace)
         series = series_of(workspace, scores, scores.model.entries)
         return {
             "title": workspace.settings.title,
             "model": scores.model.key,
+            "changes": _changes(scores.model),
             **evidence(series.lines, series.articles, series.periods, series.period_of),
         }
 
     def sheet(self) -> dict[str, Any]:
+        """Return the merged topics.csv, its conflicts, and the names that have no topic."""
         workspace = Workspace(self.folder)
         model = current_model(workspace)
-        # The version comes first: were the file to change between the two, it would be stale.
-        version = self._version(model.key)
-        entries = [asdict(entry) for entry in curated(workspace, model)]
-        return {"version": version, "model": model.key, "entries": entries}
+        # The version is read first, so that a change in between makes it stale and not the rows.
+        version = _version(workspace, model)
+        curation = read_curation(workspace, model)
+        return {
+            "version": version,
+            "model": model.key,
+            "entries": list(map(asdict, curation.entries)),
+            "lost": lost_names(model, curation.unmatched),
+            "conflicts": list(map(asdict, curation.conflicts)),
+        }
 
-    def edit(self, edit: Edit) -> dict[str, Any]:
-        workspace = Workspace(self.folder)
-        with workspace.lock():
-            model = current_model(workspace)
-            if edit.version != self._version(model.key):
-                raise StaleEditError(
-                    f"{TOPICS_FILE} was changed elsewhere, and is shown as it is now."
-                )
-            entries = {entry.topic: entry for entry in update_sheets(workspace, model)}
-            change = edit.change
-            if not {change.topic, change.merge_into} <= {*entries, None}:
+    def history(self) -> dict[str, Any]:
+        """List the versions, newest first, each with the topics in which it differs."""
+        history = read_history(Workspace(self.folder))
+        versions = []
+        before: list[Entry] = []
+        for version in history.versions:
+            rows = history.rows(version)
+            changed, before = _changed_names(before, rows), rows
+            versions.append(
+                version.model_dump(mode="json", include={"number", "time", "cause"})
+                | {"changed": len(changed), "names": changed[:_NAMES_SHOWN]}
+            )
+        return {"versions": versions[::-1]}
+
+    def edit(self, request: Edit) -> dict[str, Any]:
+        change = request.change
+        cells = change.model_dump(exclude_unset=True, exclude={"topic"})
+        if "name" in cells:
+            cells["name"] = " ".join(change.name.split())
+
+        def edited(now: Curation, workspace: Workspace, _: Model) -> Curation:
+            _require_topic(now, change.topic)
+            # An undo may bring back a merge into a topic that is gone.
+            if change.merge_into not in (None, *range(workspace.state.next_topic)):
                 raise NewstideError("The model has no such topic.")
-            entries[change.topic] = _changed(entries[change.topic], change)
-            merge_targets(list(entries.values()))
-            in_order = [entries[row.topic] for row in read_entries(self.file)]
-            write_atomically(self.file, as_bytes(in_order))
+            entries = [e.with_cells(cells) if e.topic == change.topic else e for e in now.entries]
+            return replace(now, entries=entries)
+
+        return self._save(request, "page", edited)
+
+    def attach(self, request: Attachment) -> dict[str, Any]:
+        def attached(now: Curation, *_: object) -> Curation:
+            if request.lost not in range(len(now.unmatched)):
+                raise NewstideError("There is no such lost name.")
+            rest = list(now.unmatched)
+            lost = rest.pop(request.lost)
+            if request.topic is None:
+                return Curation(now.entries, rest)
+            _require_topic(now, request.topic)
+            return Curation(*attach(now.entries, rest, lost, request.topic))
+
+        return self._save(request, "page", attached)
+
+    def restore(self, request: Restoration) -> dict[str, Any]:
+        def restored(_: Curation, workspace: Workspace, model: Model) -> Curation:
+            if request.number is None:
+                return Curation(model.entries, [])
+            history = read_history(workspace)
+            for version in history.versions:
+                if version.number == request.number:
+                    rows, unmatched = history.rows(version), history.unmatched(version)
+                    return Curation(*reconcile(model.entries, rows, unmatched))
+            raise NewstideError(f"The history no longer has version {request.number}.")
+
+        return self._save(request, "reset" if request.number is None else "restore", restored)
+
+    def settle(self, request: Settlement) -> dict[str, Any]:
+        with self._locked(request) as (workspace, model):
+            cells = [(c.topic, c.column) for c in read_curation(workspace, model).conflicts]
+            update_sheets(workspace, model, dict(zip(cells, request.file_wins, strict=False)))
             return self.sheet()
 
     def build(self) -> dict[str, Any]:
         return {"page": str(self._build_site())}
 
-    def _version(self, model: str) -> str:
-        content = self.file.read_bytes() if self.file.exists() else b""
-        return hashlib.sha256(model.encode() + content).hexdigest()
+    def _save(
+        self,
+        request: PageRequest,
+        cause: Cause,
+        change: Callable[[Curation, Workspace, Model], Curation],
+    ) -> dict[str, Any]:
+        """Return the new sheet, and as `before` the number of the version that it replaced."""
+        with self._locked(request) as (workspace, model):
+            if read_curation(workspace, model).conflicts:
+                raise NewstideError("First choose between the values that disagree.")
+            update_sheets(workspace, model)
+            before = read_history(workspace).versions[-1].number
+            changed = change(read_curation(workspace, model), workspace, model)
+            save_curation(workspace, changed, cause)
+            return self.sheet() | {"before": before}
+
+    @contextmanager
+    def _locked(self, request: PageRequest) -> Iterator[tuple[Workspace, Model]]:
+        workspace = Workspace(self.folder)
+        with workspace.lock():
+            model = current_model(workspace)
+            if request.version != _version(workspace, model):
+                raise StaleEditError(
+                    f"{TOPICS_FILE} was changed elsewhere, and is shown as it is now."
+                )
+            yield workspace, model
 
 
-def _changed(entry: Entry, change: CellChanges) -> Entry:
-    entry = replace(entry, **change.model_dump(exclude_unset=True))
-    return replace(entry, name=" ".join(entry.name.split()) or entry.auto_name)
+def _version(workspace: Workspace, model: Model) -> str:
+    return f"{model.key}-{curation_digest(workspace)}"
+
+
+def _require_topic(curation: Curation, topic: int) -> None:
+    if all(entry.topic != topic for entry in curation.entries):
+        raise NewstideError("The model has no such topic.")
+
+
+def _changed_names(before: list[Entry], after: list[Entry]) -> list[str]:
+    """Name the topics whose edits differ between two versions."""
+    old, new = ({row.topic: row.edits for row in rows} for rows in (before, after))
+    names = {row.topic: row.name for row in (*before, *after)}
+    return [name for topic, name in names.items() if old.get(topic, {}) != new.get(topic, {})]
+
+
+def _changes(model: Model) -> dict[int, dict[str, Any]]:
+    """Return what the model's fit did to each topic that it did not simply keep."""
+    changes = model.facts["changes"]
+    if all(change["change"] == "new" for change in changes):  # the first fit
+        return {}
+    return {c["topic"]: c for c in changes if c["change"] in ("new", "split", "returned")}

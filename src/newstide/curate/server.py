@@ -6,14 +6,16 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Lock
-from typing import Any, Literal, Protocol
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
+from newstide.curate.curator import Curator
+from newstide.curate.requests import Attachment, Edit, Restoration, Settlement, StaleEditError
 from newstide.errors import NewstideError
 from newstide.explorer.assets import source
 
-_MOST_BYTES = 10_000
+_MOST_BYTES = 16_000
 _FILES = {
     "": ("curate.html", "text/html"),
     "curate.js": ("generated/curate.js", "text/javascript"),
@@ -27,45 +29,17 @@ _HEADERS = {
 }
 
 
-class StaleEditError(NewstideError):
-    """The edit was made to a version of the file that no longer stands."""
-
-
-class CellChanges(BaseModel):
-    """Only the fields that are given change."""
-
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    topic: int
-    name: str = ""
-    keep: bool = True
-    kind: Literal["general", "person"] = "general"
-    merge_into: int | None = None
-
-
-class Edit(BaseModel):
-    version: str
-    change: CellChanges
-
-
-class Curating(Protocol):
-    def evidence(self) -> dict[str, Any]: ...
-    def sheet(self) -> dict[str, Any]: ...
-    def edit(self, edit: Edit) -> dict[str, Any]: ...
-    def build(self) -> dict[str, Any]: ...
-
-
 class CurateServer(ThreadingHTTPServer):
-    """The address holds a secret, which keeps out this machine's other users too."""
+    """Serves the page at an address with a secret, which keeps out the machine's other users."""
 
-    def __init__(self, curator: Curating, port: int = 0) -> None:
+    def __init__(self, curator: Curator, port: int = 0) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise NewstideError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
             ) from None
-        self.curator, self.turn = curator, Lock()
+        self.curator, self.lock = curator, Lock()
         self.secret = secrets.token_urlsafe(16)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
 
@@ -91,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def _name(self) -> str | None:
-        """What is asked for, unless the request comes from another site."""
+        """Return the name of what is asked for, or None if the request is from another site."""
         host = self.headers.get("Host", "")
         _, secret, name = [*self.path.split("/", 2), "", ""][:3]
         ours = (
@@ -111,12 +85,16 @@ class _Handler(BaseHTTPRequestHandler):
             "GET evidence": curator.evidence,
             "GET sheet": curator.sheet,
             "POST edit": lambda: curator.edit(Edit.model_validate_json(body)),
+            "GET history": curator.history,
+            "POST attach": lambda: curator.attach(Attachment.model_validate_json(body)),
+            "POST settle": lambda: curator.settle(Settlement.model_validate_json(body)),
+            "POST restore": lambda: curator.restore(Restoration.model_validate_json(body)),
             "POST build": curator.build,
         }.get(f"{self.command} {name}")
         if not call:
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
         try:
-            with self.server.turn:
+            with self.server.lock:
                 answer = call()
         except ValidationError as error:
             return self._refuse(HTTPStatus.BAD_REQUEST, f"{error.errors()[0]['msg']}.")
@@ -138,4 +116,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A line for each request would bury the address."""
+        """Log nothing, so that the printed address stays in view."""

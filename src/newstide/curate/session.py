@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def curate(curator: Curator, port: int, browser: bool) -> None:
     curator.sheet()  # With no model, or a broken topics.csv, fail here and not on the page.
     with CurateServer(curator, port) as server, suppress(KeyboardInterrupt):
-        # Not through the log, which Python hides by default: the page is useless without it.
+        # Python hides the log by default, and nobody can open the page without its address.
         print(
             f"Curate the topics at {server.url}\nEach edit is saved at once. Stop with Ctrl-C.",
             file=sys.stderr,

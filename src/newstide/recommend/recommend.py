@@ -18,7 +18,7 @@ from newstide.recommend.titles import Titles, plain_titles
 from newstide.reports.current import current_scores
 from newstide.stages.score import Scorer
 from newstide.topics.curation import Entry, merge_targets
-from newstide.workspace.curation import TOPICS_FILE, UNMATCHED_FILE, curated
+from newstide.workspace.curation import curated, curation_digest
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
 
@@ -117,7 +117,7 @@ class _OpenIndex:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.index = read_index(folder)
-        self._curated: tuple[list[bytes], _Topics] | None = None
+        self._curated: tuple[str, _Topics] | None = None
         self._scorer: Scorer | None = None
 
     @cached_property
@@ -136,8 +136,7 @@ class _OpenIndex:
         return self._articles[rows]
 
     def topics(self, workspace: Workspace) -> _Topics:
-        paths = (workspace.folder / name for name in (TOPICS_FILE, UNMATCHED_FILE))
-        sheets = [path.read_bytes() if path.exists() else b"" for path in paths]
+        sheets = curation_digest(workspace)
         if not self._curated or self._curated[0] != sheets:
             entries = curated(workspace, current_model(workspace))
             self._curated = sheets, _Topics(entries, merge_targets(entries))

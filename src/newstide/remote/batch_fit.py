@@ -34,11 +34,14 @@ def fit_remotely(
     selection: str,
     on_poll: Callable[[], None] = lambda: None,
 ) -> None:
-    """A failure leaves the job running, for another call to attach to or the caller to end."""
+    """Run the fit as a Batch job, and wait for it.
+
+    A failure here leaves the job running, so that a retry can attach to it or the caller end it.
+    """
     artifacts, settings = shared(workspace.artifacts, "fit"), workspace.settings
     selected, text = Selection(artifacts, selection), settings.text
     if not (articles := len(training_articles(selected.articles, settings.model))):
-        return  # the vectorize stage says so, at no cost
+        return  # the vectorize stage reports the empty window, without starting a job
     topics = topic_count(workspace, {"articles": articles, "terms": text.max_terms})
     request = FitRequest(selection=selection, text=text, model=settings.model, topics=topics)
     if request.is_fulfilled(artifacts):

@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,8 @@ from newstide.stages.score import score
 from newstide.stages.select import select
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.topics.terms import SHOWN, split_terms
-from newstide.workspace.curation import numbered_rows, update_sheets
+from newstide.workspace.curation import curated, numbered_rows, update_sheets
+from newstide.workspace.defaults import default_topics, state_after_fit
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import (
     VOCABULARY_FILES,
@@ -30,11 +32,11 @@ log = logging.getLogger(__name__)
 
 
 def fit(workspace: Workspace, vectors: str) -> str:
-    """Returns the key of the model, which is now the current one."""
+    """Fit a model, make it the current one, and return its key."""
     settings = workspace.settings.model
     topics = topic_count(workspace, workspace.artifacts.facts(vectors))
     factors = make_factors(workspace.artifacts, vectors, settings.kind, topics, settings.seed)
-    return _adopt(workspace, vectors, workspace.finish("fit", factors))
+    return _store_model(workspace, vectors, workspace.finish("fit", factors))
 
 
 def factors_key(vectors: str, kind: str, topics: int, seed: int) -> str:
@@ -42,7 +44,7 @@ def factors_key(vectors: str, kind: str, topics: int, seed: int) -> str:
 
 
 def make_factors(artifacts: Artifacts, vectors: str, kind: str, topics: int, seed: int) -> str:
-    """The topics, largest first, and the training articles' weights.
+    """Store the topics, largest first, and the training articles' weights.
 
     It needs nothing but artifacts, so any worker can run it.
     """
@@ -71,8 +73,11 @@ def make_factors(artifacts: Artifacts, vectors: str, kind: str, topics: int, see
     return artifacts.make(factors_key(vectors, kind, topics, seed), write)
 
 
-def topic_count(workspace: Workspace, shape: Facts, settle: bool = True) -> int:
-    """`shape` has the training window's numbers of `articles` and `terms`."""
+def topic_count(workspace: Workspace, shape: Facts) -> int:
+    """Return how many topics a fit would find now. Nothing is recorded until it has succeeded.
+
+    `shape` has the training window's numbers of `articles` and `terms`.
+    """
     most = min(shape["articles"], shape["terms"])
     chosen = workspace.settings.model.topics
     if chosen and chosen > most:
@@ -80,18 +85,10 @@ def topic_count(workspace: Workspace, shape: Facts, settle: bool = True) -> int:
             f"{chosen} topics cannot be found in {shape['articles']:,} articles with "
             f"{shape['terms']:,} terms. Set `topics` under [model] to {most} or fewer."
         )
-    if chosen:
-        return chosen
-    suited = int(np.clip(round(0.8 * shape["articles"] ** 0.5), 2, 200))
-    recorded = workspace.state.default_topics or suited
-    if settle:
-        workspace.record(default_topics=recorded)
-    if suited >= 2 * recorded:
-        log.warning(f"The study keeps its {recorded} topics. Set `topics = {suited}` for more.")
-    return int(min(recorded, most))
+    return int(chosen or min(default_topics(workspace.state, shape["articles"]), most))
 
 
-def _adopt(workspace: Workspace, vectors: str, factors: str) -> str:
+def _store_model(workspace: Workspace, vectors: str, factors: str) -> str:
     artifacts, state = workspace.artifacts, workspace.state
     old = Model(artifacts, state.model) if state.model and artifacts.exists(state.model) else None
     if old and old.facts["factors"] == factors:
@@ -102,36 +99,42 @@ def _adopt(workspace: Workspace, vectors: str, factors: str) -> str:
         artifacts.make(key, lambda folder: _write_model(folder, workspace, vectors, factors, old))
         new, previous = Model(artifacts, key), old.key if old else state.previous_model
         changes = Counter(change["change"] for change in new.facts["changes"])
-        carried = ", ".join(f"{changes[name]} {name}" for name in ("kept", "split", "new", "gone"))
+        kinds = ["kept", *(["returned"] if changes["returned"] else []), "split", "new", "gone"]
+        carried = ", ".join(f"{changes[name]} {name}" for name in kinds)
         found = f"Fitted {new.facts['topics']} topics to {new.facts['articles']:,} articles"
         log.info(f"{found}: {carried} (`newstide export changes`)." if old else f"{found}.")
-    _make_current(workspace, new, previous, new.facts["articles"])
+    _make_current(workspace, new, previous, **state_after_fit(workspace, new.facts["articles"]))
     return new.key
 
 
 def restore(workspace: Workspace) -> str:
-    """Swap the current model with the one before it. It stands until the next fit."""
+    """Swap the current model with the one before it.
+
+    The defaults and the size of the last fit stay: they describe the corpus, and the same growth
+    must not cause the refit that was just undone.
+    """
     with workspace.lock():
         state = workspace.state
         if not (state.previous_model and workspace.artifacts.exists(state.previous_model)):
             raise NewstideError("There is no earlier model to restore: the study has had one fit.")
         model = Model(workspace.artifacts, state.previous_model)
-        _make_current(workspace, model, state.model, state.fitted_articles)
+        curated(workspace, model)  # a fault in topics.csv stops the restore before it begins
+        _make_current(workspace, model, state.model)
         # The restored model may be of another kind of text.
         score(workspace, select(workspace, model.key), model.key)
     log.info(f"Restored the previous model, with its {model.facts['topics']} topics.")
     return model.key
 
 
-def _make_current(workspace: Workspace, model: Model, previous: str | None, articles: int) -> None:
+def _make_current(workspace: Workspace, model: Model, previous: str | None, **more: Any) -> None:
     workspace.record(
         model=model.key,
         previous_model=previous,
         fitted_settings=settings_fingerprint(workspace),
-        fitted_articles=articles,
         next_topic=max(
             workspace.state.next_topic, *(c["topic"] + 1 for c in model.facts["changes"])
         ),
+        **more,
     )
     update_sheets(workspace, model)
 
@@ -144,6 +147,7 @@ def _write_model(
     from newstide.text.languages import given_names
     from newstide.topics.description import describe_topics
     from newstide.topics.matching import carry_ids, similarity, term_similarity
+    from newstide.workspace.earlier_topics import earlier_topics
 
     artifacts = workspace.artifacts
     for name in (*VOCABULARY_FILES, "known-ids.parquet"):
@@ -153,18 +157,23 @@ def _write_model(
     weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
     rows = pl.read_parquet(artifacts.path(vectors) / "rows.parquet", glob=False)
     topics = describe_topics(basis, terms, weights, rows, given_names())
+    top_terms = topics["terms"].list.head(SHOWN).to_list()
     if old:
         old_ids = old.topics["topic"].to_list()
         cosines = similarity(old.basis, old.terms["words"], basis, terms["words"])
     else:  # topics.csv may have outlived its model, or come from another study
         sheet = {entry.topic or 0: split_terms(entry.terms) for entry in numbered_rows(workspace)}
         old_ids = list(sheet)
-        cosines = term_similarity(list(sheet.values()), topics["terms"].list.head(SHOWN).to_list())
-    changes = carry_ids(
-        cosines, old_ids, max(workspace.state.next_topic, max(old_ids, default=-1) + 1)
-    )
+        cosines = term_similarity(list(sheet.values()), top_terms)
+    earlier = earlier_topics(workspace, set(old_ids), basis, terms["words"], top_terms)
+    changes = carry_ids(cosines, old_ids, workspace.state.next_topic, earlier)
     ids = pl.Series("topic", [change.topic for change in changes[: len(topics)]])
     topics.insert_column(0, ids).write_parquet(folder / "topics.parquet")
     window = workspace.settings.model.model_dump(include={"train_from", "train_to"})
-    made = {"vectors": vectors, "factors": factors, "changes": list(map(asdict, changes))}
+    made = {
+        "vectors": vectors,
+        "factors": factors,
+        "settings": settings_fingerprint(workspace),
+        "changes": list(map(asdict, changes)),
+    }
     return artifacts.facts(vectors) | artifacts.facts(factors) | window | made

@@ -1,4 +1,4 @@
-"""All that is said of a topic automatically."""
+"""Give each topic its automatic name, kind, suggestion and top terms."""
 
 from collections.abc import Collection
 

@@ -5,36 +5,39 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from newstide.numeric.arrays import Floats, Ints
 from newstide.text.tokens import positions_in
 
 GOOD_MATCH = 0.7  # the least cosine at which a topic keeps its id and name
-GOOD_TERM_MATCH = 0.45
-_PART_OF = 0.4
+GOOD_TERM_MATCH = 0.45  # the least at which a template's name attaches to a topic
+_PART_OF = 0.4  # the least cosine at which a new topic counts as split from an old one
 
 
 def similarity(old: Floats, old_words: pl.Series, new: Floats, new_words: pl.Series) -> Floats:
-    """Cosines of (old, new) topics, from (terms, topics) bases with columns of unit length."""
+    """Return the (old, new) cosines of two (terms, topics) bases with columns of unit length."""
     in_new = positions_in(old_words, new_words)
     cosines: Floats = old[in_new >= 0].T @ new[in_new[in_new >= 0]]
     return cosines
 
 
 def term_similarity(old: Sequence[Sequence[str]], new: Sequence[Sequence[str]]) -> Floats:
-    """Cosines of lists of top terms, where a term counts for less the later it comes."""
+    """Return the cosines of lists of top terms, where a term counts for less the later it comes."""
     columns = {term: None for terms in (*old, *new) for term in terms}
     position = {term: column for column, term in enumerate(columns)}
-    vectors = np.zeros((len(old) + len(new), len(position)))
+    vectors = sparse.lil_array((len(old) + len(new), len(position)))
     for row, terms in enumerate((*old, *new)):
         weights = np.arange(1, len(terms) + 1) ** -0.5
         vectors[row, [position[term] for term in terms]] = weights / np.linalg.norm(weights)
-    return vectors[: len(old)] @ vectors[len(old) :].T
+    rows = vectors.tocsr()
+    cosines: Floats = (rows[: len(old)] @ rows[len(old) :].T).toarray()
+    return cosines
 
 
 def pair(cosines: Floats, least: float = 0) -> tuple[Ints, Ints]:
-    """The one-to-one (old, new) pairs of greatest total similarity, none below `least`."""
+    """Return the one-to-one (old, new) pairs of greatest total similarity, none below `least`."""
     old, new = linear_sum_assignment(np.where(cosines >= least, cosines, 0), maximize=True)
     good = cosines[old, new] >= least
     return old[good], new[good]
@@ -42,22 +45,44 @@ def pair(cosines: Floats, least: float = 0) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True)
 class TopicChange:
-    change: str  # kept, split, new or gone
+    change: str  # kept, returned, split, new or gone
     topic: int
     similarity: float | None = None
     origin: int | None = None  # the topic that a split one came from
 
 
-def carry_ids(cosines: Floats, old_ids: Sequence[int], next_id: int) -> list[TopicChange]:
-    """A change for each new topic, in order, and then one for each old topic that is gone."""
-    old, new = pair(cosines, GOOD_MATCH)
-    partner = dict(zip(new.tolist(), old.tolist(), strict=True))
+@dataclass(frozen=True)
+class EarlierTopic:
+    """A topic as it was in a fit before the last one."""
+
+    topic: int
+    cosines: Floats  # with each new topic
+    wanted: bool  # a person has edited it, or merged another topic into it
+
+
+def carry_ids(
+    cosines: Floats, old_ids: Sequence[int], next_id: int, earlier: Sequence[EarlierTopic] = ()
+) -> list[TopicChange]:
+    """Return a change for each new topic, in order, and then one for each old topic that is gone.
+
+    An earlier topic that is wanted competes with the old ones. Any other gets what is left over.
+    """
+    best = dict(zip(old_ids, cosines, strict=True))
+    for form in earlier:
+        best[form.topic] = np.maximum(best.get(form.topic, 0), form.cosines)
+    first = {*old_ids, *(form.topic for form in earlier if form.wanted)}
+    partner: dict[int, int] = {}
+    for ids in ([t for t in best if t in first], [t for t in best if t not in first]):
+        free = [column for column in range(cosines.shape[1]) if column not in partner]
+        table = np.array([best[topic][free] for topic in ids]).reshape(len(ids), len(free))
+        partner |= {free[j]: ids[i] for i, j in zip(*pair(table, GOOD_MATCH), strict=True)}
+
     changes = []
+    next_id = max(next_id, max(best, default=-1) + 1)
     for column, to_old in enumerate(cosines.T):
-        if column in partner:
-            changes.append(
-                TopicChange("kept", old_ids[partner[column]], float(to_old[partner[column]]))
-            )
+        if (topic := partner.get(column)) is not None:
+            change = "kept" if topic in old_ids else "returned"
+            changes.append(TopicChange(change, topic, float(best[topic][column])))
             continue
         if to_old.max(initial=0) >= _PART_OF:
             changes.append(
@@ -66,4 +91,5 @@ def carry_ids(cosines: Floats, old_ids: Sequence[int], next_id: int) -> list[Top
         else:
             changes.append(TopicChange("new", next_id))
         next_id += 1
-    return changes + [TopicChange("gone", id_) for row, id_ in enumerate(old_ids) if row not in old]
+    paired = set(partner.values())
+    return changes + [TopicChange("gone", topic) for topic in old_ids if topic not in paired]

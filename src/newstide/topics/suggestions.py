@@ -7,7 +7,7 @@ import numpy as np
 
 from newstide.numeric.arrays import Floats
 
-_PAGE_FURNITURE = frozenset(
+_BOILERPLATE_WORDS = frozenset(
     (
         "advertisement advertisements afp caption click comments content continued contributed "
         "copyright courtesy credit download editing embed getty hide iframe images inbox "
@@ -34,17 +34,17 @@ def suggestion(
     `outlets` published the topic's strongest articles, and `outlet_shares` covers the corpus.
     """
     mass = term_weights[:12] ** 2 / np.sum(term_weights[:12] ** 2)
-    is_furniture = [not _PAGE_FURNITURE.isdisjoint(term.split()) for term in terms[:12]]
-    furniture = mass @ is_furniture if sum(is_furniture) >= 3 else 0
+    is_boilerplate = [not _BOILERPLATE_WORDS.isdisjoint(term.split()) for term in terms[:12]]
+    boilerplate = mass @ is_boilerplate if sum(is_boilerplate) >= 3 else 0
     outlet, articles = Counter(outlets).most_common(1)[0]
-    house_style = articles >= 0.95 * len(outlets) and outlet_shares[outlet] < 0.25
-    if furniture > (0.15 if house_style else 0.5):
-        return f"drop: boilerplate{f' of {outlet}' if house_style and outlet else ''}"
-    if house_style and outlet and outlet_shares[outlet] < 0.1 and len(outlets) >= 20:
+    one_outlet = articles >= 0.95 * len(outlets) and outlet_shares[outlet] < 0.25
+    if boilerplate > (0.15 if one_outlet else 0.5):
+        return f"drop: boilerplate{f' of {outlet}' if one_outlet and outlet else ''}"
+    if one_outlet and outlet and outlet_shares[outlet] < 0.1 and len(outlets) >= 20:
         return f"drop: only in {outlet}, so perhaps its boilerplate"
-    resting = np.sum(article_weights**2) ** 2 / np.sum(article_weights**4)
-    if resting < _FEW_ARTICLES:
-        return f"drop: rests on about {max(round(resting), 1)} articles".replace(
+    effective_articles = np.sum(article_weights**2) ** 2 / np.sum(article_weights**4)
+    if effective_articles < _FEW_ARTICLES:
+        return f"drop: rests on about {max(round(effective_articles), 1)} articles".replace(
             "1 articles", "1 article"
         )
     usual = mass @ term_shares[:12]

@@ -9,12 +9,12 @@ SHOWN = 12  # terms in topics.csv
 
 
 def split_terms(cell: str) -> list[str]:
-    """The comma of "1,000" parts no terms."""
+    """Split at commas and semicolons, but not at the comma in a number such as 1,000."""
     return [term.strip().lower() for term in re.split(r",(?!\d{3})|;", cell) if term.strip()]
 
 
 def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int) -> list[str]:
-    """Top terms that share no word, each grown to the phrase that it mostly stands in."""
+    """Choose top terms that share no word, preferring a strong phrase to one of its words."""
     chosen: list[str] = []
     taken: set[str] = set()
     for term, weight in zip(terms, weights, strict=True):
@@ -36,7 +36,7 @@ def _stems(phrase: str) -> set[str]:
 
 
 def automatic_name(terms: Sequence[str], weights: Sequence[float], sample: str) -> str:
-    """Up to three phrases, with the capitals that `sample`, the topic's own text, gives them."""
+    """Join up to three phrases, capitalised as they are in `sample`, the topic's own text."""
     phrases = distinct_phrases(terms, weights, 3)
     if len(SEPARATOR.join(phrases)) > 42:
         phrases = phrases[:2]
@@ -51,7 +51,7 @@ def as_written(phrase: str, sample: str) -> str:
         found = re.findall(rf"([\w,] )?\b({re.escape(word)})(?!\w)", sample, re.IGNORECASE)
         # Any word has a capital at the start of a sentence, so those count last.
         spellings = [spelling for before, spelling in found if before] or [s for _, s in found]
-        # Datelines and old headlines shout.
+        # Datelines and old headlines are all in capitals, which says nothing about the word.
         spellings = (
             [s for s in spellings if not s.isupper()] if word.title() in spellings else spellings
         )

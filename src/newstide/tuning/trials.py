@@ -43,7 +43,7 @@ def training_corpus(workspace: Workspace) -> TrainingCorpus:
 def default_topics(workspace: Workspace, corpus: TrainingCorpus) -> int:
     """Return the number of topics that a fit would use now, without saving it as the default."""
     articles, terms = corpus.counts.shape
-    return topic_count(workspace, {"articles": articles, "terms": terms}, settle=False)
+    return topic_count(workspace, {"articles": articles, "terms": terms})
 
 
 def check_topics(topics: int, counts: Sparse) -> None:

@@ -33,7 +33,7 @@ class State(BaseModel):
     format: int = STATE_FORMAT
     model: str | None = None
     previous_model: str | None = None
-    fitted_settings: str | None = None  # the [text] and [model] that the model stands for
+    fitted_settings: str | None = None  # a change from this [text] and [model] causes a refit
     fitted_articles: int = 0
     next_topic: int = 0  # an id is never given to a second topic
     default_topics: int | None = None
@@ -114,7 +114,7 @@ class Workspace:
 
     @property
     def period(self) -> Period | None:
-        """The timeline's period, unless its default has yet to be resolved."""
+        """The timeline's period, or None if its default has yet to be resolved."""
         return self.settings.timeline.period or self.state.default_period
 
     def record(self, **changes: Any) -> None:
@@ -141,7 +141,7 @@ class Workspace:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """One writer at a time; a thread may nest it. The system frees a dead holder's lock."""
+        """Admit one writer at a time. A thread may nest the lock, and a crash releases it."""
         lock = FileLock(self.data / "lock", timeout=0, is_singleton=True)
         holder = self.data / "lock-holder"
         try:

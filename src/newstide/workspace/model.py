@@ -11,6 +11,7 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Floats
+from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import fingerprint
 from newstide.text.lexicon import Lexicon
 from newstide.topics.curation import Entry
@@ -45,11 +46,11 @@ def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.
 
 
 class Model(ArtifactReader):
-    """The vocabulary's properties also work on a `vectorize` artifact."""
+    """Reads a model's artifact. Its vocabulary's properties also read a `vectorize` artifact."""
 
     @property
     def versions(self) -> dict[str, Any]:
-        """Those of the programs and the stages that fitted it."""
+        """The versions of the libraries and the stages that fitted the model."""
         return dict(self.facts.get("versions", _FORMAT_1_VERSIONS))
 
     @cached_property
@@ -99,18 +100,39 @@ class Model(ArtifactReader):
 
 
 def settings_fingerprint(workspace: Workspace) -> str:
+    return _fingerprint(workspace.settings.text, workspace.settings.model)
+
+
+def _fingerprint(*tables: TextSettings | ModelSettings) -> str:
     # Defaults are left out, so that a release which adds a setting refits no one's model.
-    tables = workspace.settings.text, workspace.settings.model
     return fingerprint("settings", *(table.model_dump(exclude_defaults=True) for table in tables))
 
 
 def standing_model(workspace: Workspace) -> Model | None:
-    """The current model, unless it is lost or [text] or [model] has changed since the fit."""
-    state = workspace.state
-    unchanged = state.fitted_settings == settings_fingerprint(workspace)
-    if state.model and unchanged and workspace.artifacts.exists(state.model):
-        return Model(workspace.artifacts, state.model)
-    return None
+    """Return the current model, unless it is lost or [text] or [model] has changed since the fit.
+
+    A restored model stands both under the settings at the restore and under its own.
+    """
+    state, now = workspace.state, settings_fingerprint(workspace)
+    if not (state.model and workspace.artifacts.exists(state.model)):
+        return None
+    model = Model(workspace.artifacts, state.model)
+    if now == state.fitted_settings:
+        return model
+    own = _own_settings(model, state.default_topics)
+    return model if now in own and state.fitted_settings not in own else None
+
+
+def _own_settings(model: Model, default_topics: int | None) -> set[str]:
+    """Return the fingerprints of the settings that can have fitted the model."""
+    facts = model.facts
+    if "settings" in facts:
+        return {facts["settings"]}
+    # A model of release 0.1.0 has each setting, but not whether `topics` was left to its default.
+    text = TextSettings.model_validate(facts["text"])
+    known = {name: facts[name] for name in ("kind", "seed", "train_from", "train_to")}
+    counts = {facts["topics"], None if facts["topics"] == default_topics else facts["topics"]}
+    return {_fingerprint(text, ModelSettings(**known, topics=count)) for count in counts}
 
 
 def current_model(workspace: Workspace) -> Model:

@@ -1,7 +1,8 @@
-"""topics.csv as a spreadsheet reads and saves it."""
+"""Read and write topics.csv in a form that survives a spreadsheet."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -9,7 +10,7 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.files.spreadsheet import to_csv
 from newstide.files.tables import name_columns, read_table
-from newstide.topics.curation import KINDS, Entry
+from newstide.topics.curation import KINDS, Entry, same_subject
 
 SCHEMA = pl.Schema(
     {
@@ -24,9 +25,49 @@ SCHEMA = pl.Schema(
         "auto_kind": pl.String(),
     }
 )
-_HEADERS = {name: [name] for name in SCHEMA}
+# Each row names the version that it was written from, so sorting or deleting rows loses nothing.
+REVISION = "auto_revision"
+INSIST = "mine"  # in that column, it settles the row's conflicts in favour of the file
+_HEADERS = {name: [name] for name in (*SCHEMA, REVISION)}
 _KEEP = dict.fromkeys(["", "true", "yes", "y", "1", "keep", "wahr", "vrai", "verdadero"], True)
 _KEEP |= dict.fromkeys(["false", "no", "n", "0", "drop", "falsch", "faux", "falso"], False)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A topics.csv as it was saved."""
+
+    rows: list[Entry]
+    columns: list[str]
+    stamps: list[str]  # each row's revision
+
+    @property
+    def revisions(self) -> list[str]:
+        """The revisions that the rows name, commonest first."""
+        return [s for s, _ in Counter(self.stamps).most_common() if s not in ("", INSIST)]
+
+    @property
+    def revision(self) -> str:
+        return next(iter(self.revisions), "")
+
+    @property
+    def insisting(self) -> list[int]:
+        """The topics whose rows win any conflict."""
+        rows = zip(self.rows, self.stamps, strict=True)
+        return [row.topic for row, stamp in rows if stamp == INSIST and row.topic is not None]
+
+    def completed(self, base: Sequence[Entry]) -> list[Entry]:
+        """Return the rows, with those rows and built-in columns of `base` that were deleted."""
+        missing = {row.topic: row for row in base if row.topic is not None}
+        rows = []
+        for row in self.rows:
+            if row.topic in missing and same_subject(row, missing[row.topic]):
+                was = missing.pop(row.topic)
+                absent = [name for name in SCHEMA if name not in self.columns]
+                blank = [n for n in ("terms", "auto_name", "auto_kind") if not getattr(row, n)]
+                row = replace(row, **{name: getattr(was, name) for name in (*absent, *blank)})
+            rows.append(row)
+        return [*rows, *missing.values()]
 
 
 def as_table(entries: Sequence[Entry]) -> pl.DataFrame:
@@ -35,19 +76,37 @@ def as_table(entries: Sequence[Entry]) -> pl.DataFrame:
     return pl.DataFrame(rows, {**SCHEMA, **own})
 
 
-def as_bytes(entries: Sequence[Entry]) -> bytes:
+def as_bytes(entries: Sequence[Entry], revision: str | None = None) -> bytes:
     table = as_table(entries).with_columns(pl.col(pl.String).replace("", None))
+    if revision:
+        table.insert_column(len(SCHEMA), pl.lit(revision).alias(REVISION))
     text = to_csv(table)
     # Without the byte-order mark, Excel garbles accents.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def read_entries(path: Path) -> list[Entry]:
+    return _parse(path).rows
+
+
+def read_sheet(path: Path) -> Sheet:
+    """Read topics.csv, in which a topic has at most one row."""
+    sheet = _parse(path)
+    for topic, rows in Counter(row.topic for row in sheet.rows).items():
+        if rows > 1 and topic is not None:
+            raise NewstideError(f"{path} has {rows} rows for topic {topic}. Keep one of them.")
+    return sheet
+
+
+def _parse(path: Path) -> Sheet:
     if not path.exists():
-        return []
+        return Sheet([], [], [])
     table = read_table(path, SCHEMA.names(), options=False)
     for place, reason in table.rejected:
-        raise NewstideError(f"{path}, {place}: {reason}. Put quotes around text that has a comma.")
+        raise NewstideError(
+            f"{path}, {place}: {reason}. Put quotes around text that has a comma, or delete the "
+            "line if it was cut short."
+        )
     ours = {column: name for name, column in name_columns(table.rows.columns, _HEADERS, {}).items()}
     rows = [
         {
@@ -64,7 +123,8 @@ def read_entries(path: Path) -> list[Entry]:
             entries.append(_entry(row, rows))
         except ValueError as error:
             raise NewstideError(f"{path}, {place}: {error}.") from None
-    return entries
+    columns = [ours.get(column, column) for column in table.rows.columns]
+    return Sheet(entries, columns, [row.get(REVISION, "").casefold() for row in rows])
 
 
 def _entry(row: Mapping[str, str], rows: Sequence[Mapping[str, str]]) -> Entry:
@@ -92,7 +152,7 @@ def _entry(row: Mapping[str, str], rows: Sequence[Mapping[str, str]]) -> Entry:
         row.get("suggestion", ""),
         row.get("auto_name", ""),
         row.get("auto_kind", ""),
-        {name: cell for name, cell in row.items() if name not in SCHEMA},
+        {name: cell for name, cell in row.items() if name not in _HEADERS},
     )
 
 
