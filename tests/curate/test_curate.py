@@ -1,5 +1,6 @@
 """`newstide curate`: its page in Chromium, and its server."""
 
+import json
 import re
 import signal
 import socket
@@ -14,8 +15,10 @@ from newstide.curate.curator import Curator
 from newstide.curate.server import CurateServer
 from newstide.workspace.folder import Workspace
 from support.browser import serious_findings, serving
+from support.corpus import THEMES
+from support.curation import Spreadsheet, edit
 from support.processes import NEWSTIDE, newstide, running, wait_until
-from support.studies import new_study
+from support.studies import SETTINGS, new_study, run_stages, topic_of
 
 
 @pytest.fixture
@@ -30,7 +33,9 @@ def page(visit, server):
 
 
 def _sheet(study):
-    return pl.read_csv(study.folder / "topics.csv", infer_schema=False)
+    return pl.read_csv(study.folder / "topics.csv", infer_schema=False).drop(
+        "auto_revision", strict=False
+    )
 
 
 def _row(study, topic):
@@ -52,7 +57,7 @@ def _edit(server, change, version=None, **options):
 
 
 def test_the_keyboard_names_drops_merges_and_undoes(page, built):
-    untouched = (built.folder / "topics.csv").read_bytes()
+    untouched = _sheet(built)
     assert page.locator(".sparkline").count() == 1
     assert page.locator(".headlines li").count() == 8
 
@@ -70,7 +75,7 @@ def test_the_keyboard_names_drops_merges_and_undoes(page, built):
     assert "Dúd" in next((built.folder / "site" / "assets").glob("study.*")).read_text()
 
     _press(page, "u", "u", "u", "u")
-    assert (built.folder / "topics.csv").read_bytes() == untouched
+    assert _sheet(built).equals(untouched)
 
 
 def test_escape_cancels_a_name_and_a_click_elsewhere_saves_it(page, built):
@@ -116,6 +121,93 @@ def test_an_edit_that_cannot_be_saved_says_so_and_is_taken_back(page, built):
         _press(page, "d")
         expect(page.locator("#status")).to_contain_text("Not saved: The study is in use")
     assert page.locator("#tally").inner_text().startswith("6 kept")
+
+
+def test_a_refused_name_outlasts_a_reload_and_can_be_saved_later(page, built):
+    with Workspace(built.folder).lock():
+        topic = _press(page, "n", "My name", "Enter")
+    page.reload()
+    expect(page.locator("#notices")).to_contain_text("“My name” is not saved")
+    _press(page, "r")
+    assert _row(built, topic)["name"] == "My name"
+    expect(page.locator("#notices")).to_be_empty()
+
+
+@pytest.mark.parametrize(
+    ("noticed", "key", "kept"), [(True, "x", "Newer"), (False, "r", "My name")]
+)
+def test_a_name_being_typed_does_not_overwrite_a_newer_one(page, built, noticed, key, kept):
+    topic = _press(page, "n", "My name")
+    edit(built, topic, name="Newer")
+    if noticed:
+        expect(page.locator("#list")).to_contain_text("Newer")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notices")).to_contain_text(f"Topic {topic} is called “Newer”")
+    assert _row(built, topic)["name"] == "Newer"
+    _press(page, key)
+    assert _row(built, topic)["name"] == kept
+
+
+def test_an_edit_to_another_cell_refuses_nothing(page, built):
+    topic = _press(page, "n", "My name")
+    edit(built, topic, keep="false")
+    _press(page, "Enter")
+    assert (_row(built, topic)["name"], _row(built, topic)["keep"]) == ("My name", "false")
+
+
+def test_the_page_offers_both_values_of_each_conflict(page, built):
+    sheet = Spreadsheet(built)
+    first = _press(page, "n", "Page one", "Enter", "j")
+    second = _press(page, "n", "Page two", "Enter")
+    sheet.set(first, name="Sheet one").set(second, name="Sheet two").save()
+    expect(page.locator("#notices")).to_contain_text("2 cells")
+    _press(page, "d")
+    expect(page.locator("#status")).to_contain_text("Not saved: First choose")
+    page.keyboard.press("c")
+    page.get_by_label("Sheet one").check()
+    page.get_by_label("Page two").check()
+    assert serious_findings(page) == []
+    page.keyboard.press("Enter")
+    expect(page.locator("#notices")).to_be_empty()
+    assert [_row(built, topic)["name"] for topic in (first, second)] == ["Sheet one", "Page two"]
+
+
+def test_the_history_starts_again_and_gives_a_version_back(page, built):
+    untouched = _sheet(built)
+    _press(page, "n", "My name", "Enter", "d")
+    edited = _sheet(built)
+    for keys, expected in ((["start again"], untouched), (["ArrowDown"], edited)):
+        page.keyboard.press("h")
+        page.wait_for_selector("dialog")
+        assert serious_findings(page) == []
+        _press(page, *keys, "Enter")
+        assert _sheet(built).equals(expected)
+
+
+def test_after_a_refit_a_lost_name_is_offered_its_likeliest_topic(visit, server, built):
+    sport, courts = topic_of(built, "sport"), topic_of(built, "courts")
+    Spreadsheet(built).set(sport, name="Baseball").set(courts, merge_into=sport).save()
+    words = THEMES["sport"].split()
+    new_study(built.folder, f"[text]\nstop_words = {json.dumps(words[:6])}\n{SETTINGS}")
+    run_stages(built)
+    successor = topic_of(built, "sport")
+
+    page = visit(f"{server.url}#{courts}", ready=".evidence")
+    expect(page.locator(".standing")).to_contain_text("merge into “Baseball” does not hold")
+    assert page.locator("#tally").inner_text() == "6 kept · 0 dropped · 0 merged · 0 named"
+    assert page.locator("#list .check").all_inner_texts().count("split") == 1
+    _press(page, "l", "Enter")
+    assert serious_findings(page) == []
+    _press(page, "Enter")
+    expect(page.locator(".standing")).to_contain_text(f"Split from topic {sport}")
+    assert _row(built, str(successor))["name"] == "Baseball"
+    assert _row(built, str(courts))["merge_into"] == str(successor)
+    assert not (built.folder / "unmatched-names.csv").exists()
+
+    _press(page, "u")
+    assert _row(built, str(courts))["merge_into"] == str(sport)
+    _press(page, "l", "Enter", "discard this", "Enter")
+    assert "Baseball" not in "".join(path.read_text() for path in built.folder.glob("*.csv"))
 
 
 def test_stale_and_impossible_edits_change_nothing(server, built):

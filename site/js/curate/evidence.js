@@ -20,7 +20,14 @@ import { dateName, headline, percent } from "../format.js";
  * @property {Article[]} headlines
  * @property {{id: string, share: number}[]} related
  */
-/** @typedef {{title: string, periods: string[], smooth: number, topics: Fitted[]}} Evidence */
+/**
+ * @typedef {object} Evidence
+ * @property {string} title
+ * @property {string[]} periods
+ * @property {number} smooth
+ * @property {Fitted[]} topics
+ * @property {Record<number, {change: string, origin: number | null} | undefined>} changes By topic.
+ */
 
 /**
  * @param {Fitted} fitted

@@ -4,14 +4,19 @@ import { fill, h } from "../dom.js";
 import { counted, percent } from "../format.js";
 import { asTyped, folded, matcher } from "../search.js";
 import { followTheme } from "../theme.js";
+import { settleConflicts } from "./conflicts.js";
 import { evidenceOf } from "./evidence.js";
-import { chooseTarget } from "./merging.js";
+import { chooseVersion } from "./history.js";
+import { chooseLostName } from "./lost.js";
+import { chooseTarget, fate } from "./merging.js";
+import { drawNotice, keyButton, noticesOf } from "./notices.js";
 import { ask, Sheet } from "./sheet.js";
+import { flagsOf, standingOf } from "./standing.js";
 
 /** @import {Evidence} from "./evidence.js" */
 /** @import {Change, Entry, Report, Saved} from "./sheet.js" */
 
-const LOOK_EVERY_MS = 2000;
+const POLL_EVERY_MS = 2000;
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
@@ -20,9 +25,6 @@ function report(message, alarming = false) {
   byId("status").textContent = message;
   byId("status").className = alarming ? "alarm" : "note";
 }
-
-/** @param {Entry} entry */
-const fate = ({ keep, merge_into }) => (merge_into !== null ? "merged" : keep ? "kept" : "dropped");
 
 /**
  * @param {Evidence} evidence
@@ -38,7 +40,8 @@ function start(evidence, saved) {
   fill(byId("title"), evidence.title);
   let current = topics.find(({ topic }) => `#${topic}` === location.hash) ?? topics[0];
 
-  let typed = false;
+  /** @type {string | null} The name that the field showed when the person began to type. */
+  let typedOver = null;
 
   const entry = (topic = current.topic) => /** @type {Entry} */ (sheet.entries.get(topic));
   const edit = (/** @type {Omit<Change, "topic">} */ change) =>
@@ -73,19 +76,22 @@ function start(evidence, saved) {
     go(next?.topic);
   }
 
-  function nextSuggestion() {
+  function nextToCheck() {
     const at = topics.indexOf(current) + 1;
     const onward = [...topics.slice(at), ...topics.slice(0, at)].map(({ topic }) => entry(topic));
-    const next = onward.find((other) => other.suggestion && fate(other) === "kept");
+    const { entries } = sheet;
+    const next = onward.find((other) =>
+      flagsOf(other, entries, evidence).some(({ check }) => check),
+    );
     if (next) go(next.topic);
-    else report("No kept topic has a suggestion.");
+    else report("No topic is left to check.");
   }
 
   function draw() {
     const [{ entries }, own] = [sheet, entry()];
     const all = [...entries.values()];
     const tally = ["kept", "dropped", "merged"].map(
-      (word) => `${all.filter((e) => fate(e) === word).length} ${word}`,
+      (word) => `${all.filter((e) => fate(e, entries) === word).length} ${word}`,
     );
     const named = all.filter((e) => e.name !== e.auto_name).length;
     fill(byId("tally"), [...tally, `${named} named`].join(" · "));
@@ -93,17 +99,11 @@ function start(evidence, saved) {
       byId("list"),
       listed().map(({ topic }) => {
         const other = /** @type {Entry} */ (entries.get(topic));
-        const flag =
-          fate(other) !== "kept"
-            ? fate(other)
-            : other.suggestion
-              ? "check"
-              : other.kind === "person" && "person";
         const here = topic === current.topic;
         const attributes = {
           type: "button",
           tabindex: here ? 0 : -1,
-          class: `${fate(other)} ${other.name === other.auto_name ? "" : "named"}`,
+          class: `${fate(other, entries)} ${other.name === other.auto_name ? "" : "named"}`,
           "aria-current": here && "true",
           onclick: () => {
             byId("topic").focus();
@@ -117,7 +117,9 @@ function start(evidence, saved) {
             "button",
             attributes,
             h("span", {}, other.name),
-            flag && h("small", { class: flag }, flag),
+            flagsOf(other, entries, evidence).map(({ word, check }) =>
+              h("small", { class: check && "check" }, word),
+            ),
           ),
         );
       }),
@@ -127,23 +129,27 @@ function start(evidence, saved) {
       above,
       `${topics.indexOf(current) + 1} of ${topics.length} · topic ${own.topic} · ${size}`,
     );
-    if (!typed && name.value !== own.name) name.value = own.name;
+    if (typedOver === null && name.value !== own.name) name.value = own.name;
     name.placeholder = own.auto_name;
-    const parts = all.filter(({ merge_into }) => merge_into === own.topic).map((part) => part.name);
-    const target = entries.get(own.merge_into ?? NaN)?.name ?? `topic ${own.merge_into}`;
-    const state = { kept: "Kept", dropped: "Dropped", merged: `Merged into ${target}` }[fate(own)];
     fill(
       below,
-      h(
-        "p",
-        { class: "standing" },
-        h("b", { class: fate(own) }, state),
-        own.kind === "person" && h("b", {}, "Person"),
-        parts.length > 0 && h("span", {}, `Takes in: ${parts.join("; ")}`),
-        own.suggestion && h("span", { class: "suggestion" }, `Suggestion: ${own.suggestion}`),
-      ),
+      standingOf(own, entries, sheet.saved.lost, evidence),
       evidenceOf(current, evidence, entries),
     );
+    drawNotices();
+  }
+
+  const notices = () =>
+    noticesOf(sheet, {
+      settle: () => settleConflicts(sheet),
+      attach: () => chooseLostName(sheet, go),
+    });
+
+  /** A screen reader announces each change here, so the same text is not drawn again. */
+  function drawNotices() {
+    const drawn = notices().map(drawNotice);
+    const text = drawn.map((notice) => notice.textContent).join("");
+    if (text !== byId("notices").textContent) fill(byId("notices"), drawn);
   }
 
   function rename() {
@@ -165,15 +171,14 @@ function start(evidence, saved) {
       () => chooseTarget(current, sheet.entries, (into) => editAndGoOn({ merge_into: into })),
     ],
     [["u"], "Undo", () => go(sheet.undo())],
-    [["s"], "Next suggestion", nextSuggestion],
+    [["s"], "Next to check", nextToCheck],
     [["/"], "Search", () => search.select()],
+    [["h"], "History", () => sheet.history((versions) => chooseVersion(sheet, versions))],
     [["b"], "Build the site", () => sheet.build()],
   ];
   fill(
     byId("keys"),
-    actions.map(([[key], label, onclick]) =>
-      h("button", { type: "button", onclick }, h("kbd", {}, key), ` ${label}`),
-    ),
+    actions.map(([[key], label, act]) => keyButton(key, label, act)),
   );
 
   addEventListener("keydown", (event) => {
@@ -187,25 +192,35 @@ function start(evidence, saved) {
     }
     const modified = event.ctrlKey || event.metaKey || event.altKey;
     const meant = modified ? key === "z" && !event.altKey && "u" : key;
-    const act = actions.find(([keys]) => keys.some((one) => one === meant))?.[2];
+    const offered = notices()
+      .flatMap(({ offers }) => offers)
+      .find(([one]) => one === meant);
+    const act = (actions.find(([keys]) => keys.some((one) => one === meant)) ?? offered)?.[2];
     if (!act || (key === "Enter" && target instanceof HTMLButtonElement)) return;
     event.preventDefault();
     act();
   });
+  const typedName = () => name.value.trim().replace(/\s+/g, " ") || entry().auto_name;
   name.addEventListener("input", () => {
-    typed = true;
+    typedOver ??= entry().name;
   });
   name.addEventListener("blur", () => {
-    if (!typed) return;
-    typed = false;
-    edit({ name: name.value.trim() || entry().auto_name });
+    if (typedOver === null) return;
+    const seen = { name: typedOver };
+    typedOver = null;
+    if (typedName() !== seen.name) sheet.edit({ topic: current.topic, name: typedName() }, seen);
+    draw();
+  });
+  // A refit reloads the page, perhaps in the middle of a name.
+  addEventListener("pagehide", () => {
+    if (typedOver !== null) sheet.keepRefused(current.topic, typedName());
   });
   // A blur redraws the list, which would take a row from under the pointer before its click.
   byId("list").addEventListener("mousedown", (event) => event.preventDefault());
   search.addEventListener("input", draw);
   addEventListener("beforeunload", (event) => sheet.busy && event.preventDefault());
 
-  const watch = () => setTimeout(() => sheet.look().then(watch), LOOK_EVERY_MS);
+  const watch = () => setTimeout(() => sheet.poll().then(watch), POLL_EVERY_MS);
   watch();
   report("Each edit is saved to topics.csv at once.");
   go(current.topic);

@@ -1,4 +1,4 @@
-// topics.csv as the page knows it. An edit shows at once, and is saved in its turn.
+// topics.csv as the page knows it. An edit shows at once, and edits are saved one by one.
 
 /**
  * @typedef {object} Entry
@@ -12,8 +12,31 @@
  * @property {string} auto_name
  */
 /** @typedef {Partial<Pick<Entry, "name" | "keep" | "kind" | "merge_into">> & {topic: number}} Change */
-/** @typedef {{version: string, model: string, entries: Entry[]}} Saved */
+/** @typedef {Entry & {likeliest: number[]}} Lost */
+/**
+ * @typedef {object} Conflict
+ * @property {number} topic
+ * @property {string} column
+ * @property {string | number | boolean | null} in_file
+ * @property {string | number | boolean | null} elsewhere
+ */
+/** @typedef {{version: string, model: string, entries: Entry[], lost: Lost[], conflicts: Conflict[]}} Saved */
 /** @typedef {(message: string, alarming?: boolean) => void} Report */
+
+const CHANGED_ELSEWHERE = "topics.csv was changed elsewhere, and is shown as it is now.";
+const REFUSED_NAMES = `refused names ${location.pathname}`;
+
+const alike = (/** @type {unknown} */ a, /** @type {unknown} */ b) =>
+  JSON.stringify(a) === JSON.stringify(b);
+
+/**
+ * @param {Entry | undefined} entry
+ * @param {Change} change
+ */
+const has = (entry, change) =>
+  Object.entries(change).every(
+    ([key, value]) => entry?.[/** @type {keyof Change} */ (key)] === value,
+  );
 
 /**
  * @param {string} name
@@ -33,10 +56,18 @@ export async function ask(name, body) {
 export class Sheet {
   /** @type {Change[]} */
   #unsaved = [];
-  /** @type {Change[]} */
-  #undoings = [];
+  /**
+   * The cells before an edit and after it, or the number of a version to go back to.
+   * @type {([before: Change, after: Change] | number)[]}
+   */
+  #undoStack = [];
   #queue = Promise.resolve();
   #unreadable = false;
+  /**
+   * Names that were typed but not saved, by topic. They outlast a reload.
+   * @type {Map<number, string>}
+   */
+  refused = new Map(JSON.parse(sessionStorage.getItem(REFUSED_NAMES) ?? "[]"));
 
   /**
    * @param {Saved} saved
@@ -60,77 +91,197 @@ export class Sheet {
     return this.#unsaved.length > 0;
   }
 
-  /** @param {Change} change */
-  edit(change) {
-    const before = Object.entries(this.entries.get(change.topic) ?? {}).filter(
-      ([key]) => key in change,
-    );
-    const undoing = /** @type {Change} */ (Object.fromEntries(before));
-    if (before.every(([key, value]) => value === change[/** @type {keyof Change} */ (key)])) return;
-    this.#undoings.push(undoing);
-    this.#save(change);
+  /**
+   * @param {Change} change
+   * @param {Partial<Change>} [seen] What the cells showed when the person began the edit.
+   */
+  edit(change, seen) {
+    const entry = this.entries.get(change.topic);
+    if (has(entry, change)) return;
+    const cells = Object.entries(entry ?? {}).filter(([key]) => key in change);
+    const before = /** @type {Change} */ ({ ...Object.fromEntries(cells), ...seen });
+    this.#undoStack.push([before, change]);
+    this.#save(change, before);
   }
 
-  /** Gives the topic that it restored, if there was an edit to undo. */
+  /** Returns the topic that it restored, if the last edit was to one topic. */
   undo() {
-    const undoing = this.#undoings.pop();
-    if (undoing) this.#save(undoing);
-    return undoing?.topic;
+    const last = this.#undoStack.pop();
+    if (typeof last === "number") this.#send("restore", () => ({ number: last }));
+    if (!Array.isArray(last)) return undefined;
+    this.#save(...last);
+    return last[0].topic;
   }
 
-  /** Take up an edit made elsewhere. */
-  look() {
-    return this.#inTurn(async () => {
+  /**
+   * @param {number} topic
+   * @param {string} name
+   */
+  keepRefused(topic, name) {
+    this.refused.set(topic, name);
+    this.#storeRefused();
+  }
+
+  /** @param {number} topic */
+  retry(topic) {
+    const name = this.refused.get(topic);
+    this.discard(topic);
+    this.edit({ topic, name });
+  }
+
+  /** @param {number} topic */
+  discard(topic) {
+    this.refused.delete(topic);
+    this.#storeRefused();
+    this.redraw();
+  }
+
+  /**
+   * @param {Lost} lost
+   * @param {number | null} topic With null, the name is discarded.
+   */
+  attach(lost, topic) {
+    const shown = this.entries.get(topic ?? NaN)?.name;
+    const body = () => {
+      const at = this.saved.lost.findIndex((other) => alike(other, lost));
+      const now = this.saved.entries.find((entry) => entry.topic === topic)?.name;
+      return at >= 0 && now === shown && { lost: at, topic };
+    };
+    this.#send("attach", body, true);
+  }
+
+  /** @param {number | null} number With null, every edit is cleared. */
+  restore(number) {
+    this.#send("restore", () => ({ number }), true);
+  }
+
+  /**
+   * @param {Conflict[]} conflicts
+   * @param {boolean[]} file_wins
+   */
+  settle(conflicts, file_wins) {
+    this.#send("settle", () => alike(conflicts, this.saved.conflicts) && { file_wins });
+  }
+
+  /** Show any edit that was made elsewhere. */
+  poll() {
+    return this.#enqueue(async () => {
       const wasUnreadable = this.#unreadable;
       this.#unreadable = true;
-      const now = await ask("sheet");
+      const changed = await this.#refresh();
       this.#unreadable = false;
-      if (now.version !== this.saved.version) {
-        const changed = "topics.csv was changed elsewhere, and is shown as it is now.";
-        this.report(this.busy ? `Not saved: ${changed}` : changed, this.busy);
-        this.#restart(now);
-      } else if (wasUnreadable) {
-        this.report("topics.csv can be read again.");
-      }
+      if (changed) this.report(CHANGED_ELSEWHERE);
+      else if (wasUnreadable) this.report("topics.csv can be read again.");
     });
   }
 
   build() {
     this.report("Building the site…");
-    return this.#inTurn(async () => this.report(`The site is at ${(await ask("build", {})).page}`));
+    return this.#enqueue(async () => {
+      const { page } = await ask("build", {});
+      await this.#refresh();
+      this.report(`The site is at ${page}`);
+    });
+  }
+
+  /** @param {(versions: import("./history.js").Version[]) => void} show */
+  history(show) {
+    return this.#enqueue(async () => show((await ask("history")).versions));
   }
 
   /** @param {() => Promise<void>} work */
-  #inTurn(work) {
+  #enqueue(work) {
     this.#queue = this.#queue.then(work).catch(({ message }) => this.report(message, true));
     return this.#queue;
   }
 
-  /**
-   * Neither a waiting edit nor an undoing may overwrite what was written elsewhere.
-   * @param {Saved} saved
-   */
-  #restart(saved) {
-    const refitted = saved.model !== this.saved.model;
-    [this.saved, this.#unsaved, this.#undoings] = [saved, [], []];
-    if (refitted) location.reload();
-    else this.redraw();
+  #storeRefused() {
+    sessionStorage.setItem(REFUSED_NAMES, JSON.stringify([...this.refused]));
   }
 
-  /** @param {Change} change */
-  #save(change) {
+  /** Read the sheet again, and return whether anything that the page shows has changed. */
+  async #refresh() {
+    /** @type {Saved} */
+    const now = await ask("sheet");
+    const before = this.saved;
+    this.saved = now;
+    if (alike({ ...before, version: "" }, { ...now, version: "" })) return false;
+    this.#undoStack = []; // an undo must not take back what was done elsewhere
+    if (now.model === before.model) {
+      this.redraw();
+      return true;
+    }
+    for (const { topic, name } of this.#unsaved.splice(0)) if (name) this.keepRefused(topic, name);
+    location.reload();
+    return true;
+  }
+
+  /**
+   * Post a request, and once more if the sheet had changed meanwhile.
+   * @param {string} name
+   * @param {() => object | false} body It gives false if what the person saw no longer holds.
+   * @returns {Promise<number>} The number of the version that was replaced.
+   */
+  async #post(name, body, again = true) {
+    const [{ version, model }, fields] = [this.saved, body()];
+    try {
+      if (!fields) throw new Error(CHANGED_ELSEWHERE);
+      const { before, ...saved } = await ask(name, { version, ...fields });
+      this.saved = saved;
+      return before;
+    } catch (error) {
+      await this.#refresh().catch(() => {}); // the first error says more
+      if (again && this.saved.version !== version && this.saved.model === model) {
+        return this.#post(name, body, false);
+      }
+      throw new Error(`Not saved: ${/** @type {Error} */ (error).message}`);
+    }
+  }
+
+  /**
+   * Save a change that is not shown until the server has made it.
+   * @param {string} name
+   * @param {() => object | false} body
+   */
+  #send(name, body, undoable = false) {
+    this.report("Saving…");
+    this.#enqueue(async () => {
+      const before = await this.#post(name, body, name !== "restore");
+      if (undoable) this.#undoStack.push(before);
+      this.redraw();
+      this.report("Saved to topics.csv");
+    });
+  }
+
+  /**
+   * The change is saved only while its cells are as they were `before`.
+   * @param {Change} change
+   * @param {Change} before
+   */
+  #save(change, before) {
+    const { topic, name } = change;
+    const isSafe = () => {
+      const entry = this.saved.entries.find((other) => other.topic === topic);
+      return has(entry, before) || has(entry, change);
+    };
     this.#unsaved.push(change);
     this.report("Saving…");
     this.redraw();
-    this.#inTurn(async () => {
+    this.#enqueue(async () => {
       if (this.#unsaved[0] !== change) return;
       try {
-        this.saved = await ask("edit", { version: this.saved.version, change });
-        this.#unsaved.shift();
-        if (!this.busy) this.report("Saved to topics.csv");
+        await this.#post("edit", () => isSafe() && { change });
+        if (name && this.refused.delete(topic)) this.#storeRefused();
+        if (this.#unsaved.length === 1) this.report("Saved to topics.csv");
       } catch (error) {
-        this.#restart(await ask("sheet").catch(() => this.saved));
-        throw new Error(`Not saved: ${/** @type {Error} */ (error).message}`);
+        if (name) this.keepRefused(topic, name);
+        this.#undoStack = this.#undoStack.filter(
+          (step) => !Array.isArray(step) || step[1] !== change,
+        );
+        throw error;
+      } finally {
+        this.#unsaved.shift();
+        this.redraw();
       }
     });
   }
