@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from newstide.analysis.outliers import outlying
 from newstide.analysis.periods import default_period
 from newstide.workspace.folder import State, Workspace
 
@@ -54,7 +55,8 @@ def is_period_outgrown(workspace: Workspace, articles: pl.DataFrame) -> bool:
     if period is None or workspace.settings.timeline.period:
         return False
     day = pl.col("date").to_physical()
-    days = articles.select(day.quantile(0.99) - day.quantile(0.01)).item() or 0
+    usual = articles.select("date").filter(~outlying(articles["date"]))
+    days = usual.select(day.quantile(0.99) - day.quantile(0.01)).item() or 0
     return days > _MOST_PERIODS * _DAYS[period] and default_period(articles) != period
 
 
