@@ -27,6 +27,11 @@ def test_an_earlier_topic_that_nobody_edited_displaces_none():
     assert [(c.change, c.topic) for c in changes] == [("kept", 0), ("returned", 2), ("new", 4)]
 
 
+def test_a_topic_that_drifted_keeps_its_id_where_it_began():
+    changes = carry_ids(np.array([[0.5]]), [2], 6, [EarlierTopic(2, np.array([1.0]), wanted=False)])
+    assert [(c.change, c.topic) for c in changes] == [("kept", 2)]
+
+
 def test_later_terms_count_for_less():
     cosines = term_similarity([["a", "b"], []], [["a", "b"], ["a", "c"], ["c", "b"]])
     np.testing.assert_allclose(cosines, [[1, 2 / 3, 1 / 3], [0, 0, 0]])

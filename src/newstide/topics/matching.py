@@ -68,21 +68,24 @@ def carry_ids(
     An earlier topic that is wanted competes with the old ones. Any other gets what is left over.
     """
     best = dict(zip(old_ids, cosines, strict=True))
-    for form in earlier:
-        best[form.topic] = np.maximum(best.get(form.topic, 0), form.cosines)
-    first = {*old_ids, *(form.topic for form in earlier if form.wanted)}
-    partner: dict[int, int] = {}
-    for ids in ([t for t in best if t in first], [t for t in best if t not in first]):
+    partner: dict[int, tuple[int, float]] = {}
+    for wanted in (True, False):
+        for form in earlier:
+            if form.wanted == wanted:
+                best[form.topic] = np.maximum(best.get(form.topic, 0), form.cosines)
+        paired = {topic for topic, _ in partner.values()}
+        ids = [topic for topic in best if topic not in paired]
         free = [column for column in range(cosines.shape[1]) if column not in partner]
         table = np.array([best[topic][free] for topic in ids]).reshape(len(ids), len(free))
-        partner |= {free[j]: ids[i] for i, j in zip(*pair(table, GOOD_MATCH), strict=True)}
+        for i, j in zip(*pair(table, GOOD_MATCH), strict=True):
+            partner[free[j]] = ids[i], float(table[i, j])
 
     changes = []
     next_id = max(next_id, max(best, default=-1) + 1)
     for column, to_old in enumerate(cosines.T):
-        if (topic := partner.get(column)) is not None:
-            change = "kept" if topic in old_ids else "returned"
-            changes.append(TopicChange(change, topic, float(best[topic][column])))
+        if column in partner:
+            topic, cosine = partner[column]
+            changes.append(TopicChange("kept" if topic in old_ids else "returned", topic, cosine))
             continue
         if to_old.max(initial=0) >= _PART_OF:
             changes.append(
@@ -91,5 +94,5 @@ def carry_ids(
         else:
             changes.append(TopicChange("new", next_id))
         next_id += 1
-    paired = set(partner.values())
+    paired = {topic for topic, _ in partner.values()}
     return changes + [TopicChange("gone", topic) for topic in old_ids if topic not in paired]

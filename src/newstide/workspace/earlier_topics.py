@@ -18,19 +18,18 @@ def earlier_topics(
     words: pl.Series,
     top_terms: list[list[str]],
 ) -> list[EarlierTopic]:
-    """Compare a new fit's topics with those that are gone, and with edited ones as they once were.
+    """Compare a new fit's topics with those that are gone, and with the rest as they once were.
 
     The previous model still has its term vectors. Of older ones, only the top terms remain.
     """
     rows = numbered_rows(workspace)
-    edited = {row.topic: row for row in reversed(rows) if row.edited}
-    wanted = {*edited, *(row.merge_into for row in rows)}
+    names = {row.topic: row.own_name for row in reversed(rows)}
+    wanted = {row.topic for row in rows if row.edited} | {row.merge_into for row in rows}
 
     def counts(entry: Entry) -> bool:
-        if entry.topic not in current_ids:
-            return True
-        # A name drifts with its topic through a coarser fit, and should return to where it began.
-        return entry.topic in edited and entry.own_name == edited[entry.topic].own_name
+        # An id drifts through a coarser fit and should return to where it began, unless the
+        # person has renamed the topic since.
+        return entry.topic not in current_ids or entry.own_name == names.get(entry.topic)
 
     forms = sorted(
         {
