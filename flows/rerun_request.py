@@ -2,7 +2,7 @@
 
 from newstide.crawl.plan import CrawlPlan
 from newstide.errors import NewstideError
-from newstide.stages import STAGES
+from newstide.stages import stages_from
 from newstide.workspace.folder import Workspace
 from newstide.workspace.run_log import RunRequest, read_run_log
 
@@ -20,8 +20,7 @@ def rerun_request(workspace: Workspace, stage: str | None) -> tuple[RunRequest, 
 
 
 def _forcing(workspace: Workspace, stage: str) -> RunRequest:
-    if stage not in STAGES:
-        raise NewstideError(f"There is no stage {stage!r}. Choose one of: {', '.join(STAGES)}.")
+    stages_from(stage)  # refuses a name that is no stage's
     if stage == "import":
         if not (imported := read_run_log(workspace).last_import):
             raise NewstideError("No run has imported a file. Use `newstide import FILE...`.")

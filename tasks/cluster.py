@@ -80,7 +80,7 @@ def _connected(address: str) -> Iterator[Any]:
         try:
             cluster = runner.client
         except OSError:
-            raise NewstideError(
+            raise OutageError(
                 f"No Dask scheduler answers at {address}. Start it, or remove `dask` from "
                 "[compute] to work on this machine."
             ) from None

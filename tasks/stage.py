@@ -48,6 +48,7 @@ class TaskGraph:
 
 
 _graph: ContextVar[TaskGraph] = ContextVar("graph")
+current_graph = _graph.get
 
 
 @contextmanager
@@ -105,7 +106,7 @@ def stage_task(
 
         @wraps(work)
         def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
-            graph = _graph.get()
+            graph = current_graph()
             if stage in graph.skipped:
                 return None
             upstream = graph.enter(stage)
@@ -123,7 +124,7 @@ def run_side_by_side(stage: str, works: Mapping[str, Callable[[], Awaitable[obje
     A failure is raised when all have ended. The tasks are async, not submitted to threads, because
     Ctrl-C cannot interrupt a thread that Prefect has put to sleep before a retry.
     """
-    graph = _graph.get()
+    graph = current_graph()
     upstream = graph.enter(stage)
 
     async def run(name: str) -> Any:

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from newstide import progress
-from newstide.errors import NewstideError
+from newstide.errors import NewstideError, OutageError
 from newstide.fetch.pages import extract_shard, extracted_key, read_extracted, save_pages
 from newstide.stores.artifacts import Artifacts
 from newstide.workspace.folder import Workspace
@@ -194,7 +194,7 @@ def test_no_scheduler_is_named(s3, tmp_path):
     study = study_on(f"tcp://127.0.0.1:{free_port()}", s3, tmp_path)
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}),
-        pytest.raises(NewstideError, match="No Dask scheduler answers"),
+        pytest.raises(OutageError, match="No Dask scheduler answers"),
     ):
         shard_extractor(Workspace(study.folder))(["pages-1"])
 

@@ -23,7 +23,7 @@ _SHAPE_RESULTS = (
 
 @cache
 def code_version() -> str:
-    """Such as `0.1.0+1f0c9a2e`. Two installs from git can differ under one version number."""
+    """Such as `1.2.3+1f0c9a2e`. Two installs from git can differ under one version number."""
     package, digest = Path(__file__).parents[1], hashlib.sha256()
     for folder in _SHAPE_RESULTS:
         for path in sorted((package / folder).rglob("*.py"), key=Path.as_posix):

@@ -50,7 +50,7 @@ class CrawlSession:
     def plan(self) -> CrawlPlan:
         return self._recorder.plan
 
-    def read(self, run: Callable[[Works], None] = run_together) -> None:
+    def read(self, run: Callable[[Works], None]) -> None:
         """Have `run` crawl the sources side by side, with one work for each kind."""
         try:
             with closing(self._recorder):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from newstide.stages import is_outdated
-from newstide.stages.score import score, score_key
+from newstide.stages.score import score
 from newstide.stages.select import select
 from newstide.stages.timeseries import make_series
 from newstide.stores.scratch import ScratchArtifacts
@@ -16,21 +16,34 @@ from newstide.workspace.selection import Selection
 from newstide.workspace.series import Series
 
 
+def current_scores(workspace: Workspace) -> Scores:
+    """The scores that the last run finished, even while another run is under way.
+
+    They are made again if they are lost, or if the model or newstide has changed since.
+    """
+    model, key = current_model(workspace).key, workspace.state.latest.get("score")
+    if key and not is_outdated(key) and workspace.artifacts.exists(key):
+        scores = Scores(workspace.artifacts, key)
+        if scores.model.key == model and not is_outdated(scores.selection.key):
+            return scores
+    return rescore(workspace)
+
+
 def current_selection(workspace: Workspace) -> Selection:
-    """The last one, which is made again if newstide has been upgraded since."""
+    """The selection behind the current scores or, before the first fit, the newest one."""
+    if workspace.state.model:
+        return current_scores(workspace).selection
     if is_outdated(key := workspace.latest("select")):
         with workspace.lock():
-            key = select(workspace, workspace.state.model)
+            key = select(workspace)
     return Selection(workspace.artifacts, key)
 
 
-def current_scores(workspace: Workspace) -> Scores:
-    """The last selection under the current model, scored now if that has not been done."""
-    model, selection = current_model(workspace).key, current_selection(workspace).key
-    if not workspace.artifacts.exists(key := score_key(selection, model)):
-        with workspace.lock():
-            score(workspace, selection, model)
-    return Scores(workspace.artifacts, key)
+def rescore(workspace: Workspace) -> Scores:
+    """Score the articles that are stored now with the current model."""
+    with workspace.lock():
+        model = current_model(workspace).key
+        return Scores(workspace.artifacts, score(workspace, select(workspace, model), model))
 
 
 def current_series(workspace: Workspace) -> Series:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from newstide.errors import NewstideError
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -40,6 +42,8 @@ STAGES = {
 
 def stages_from(name: str) -> list[str]:
     """This stage, and every later one."""
+    if name not in STAGES:
+        raise NewstideError(f"There is no stage {name!r}. Choose one of: {', '.join(STAGES)}.")
     names = list(STAGES)
     return names[names.index(name) :]
 

@@ -1,21 +1,30 @@
 """The crawl stage: every source at once, a page at a time, with a checkpoint after each page."""
 
 import logging
+from collections.abc import Callable
 
 from newstide.crawl.days import Span
 from newstide.crawl.plan import CrawlPlan
 from newstide.crawl.report import Crawled
-from newstide.crawl.session import CrawlSession, Reach
+from newstide.crawl.session import CrawlSession, Reach, Works, run_together
 from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def crawl(workspace: Workspace, reach: Reach = "new", only: Span | None = None) -> Crawled:
-    """Read what is left and what is new or, with `only`, read just those days again."""
+def crawl(
+    workspace: Workspace,
+    reach: Reach = "new",
+    only: Span | None = None,
+    run: Callable[[Works], None] = run_together,
+) -> Crawled:
+    """Read what is left and what is new or, with `only`, read just those days again.
+
+    `run` carries out each source's work. A flow passes one that makes a task of each.
+    """
     with workspace.lock():
         session = CrawlSession(workspace, reach, only)
-        session.read()
+        session.read(run)
         return session.conclude()
 
 
