@@ -146,7 +146,7 @@ def test_removed_articles_leave_the_exports_the_recommendations_and_the_site(bui
 
 def test_with_every_article_removed_no_export_shows_one(built):
     built.remove(files=built.folder / "articles.parquet")
-    with pytest.raises(NewstideError, match="newstide run"):
+    with pytest.raises(NewstideError, match="no articles"):
         built.export("weights")
     built.remove(undo=True)
     assert built.export("weights")["id"].n_unique() == len(news())

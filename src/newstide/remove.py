@@ -13,8 +13,8 @@ from newstide.errors import NewstideError
 from newstide.files.articles import read_articles
 from newstide.files.ids import compared_with_stored, second_id, with_stored_ids
 from newstide.files.options import ImportOptions
+from newstide.reports.current import rescore
 from newstide.stages import stages_from
-from newstide.stages.select import select
 from newstide.stores.articles import text_kind
 from newstide.stores.imports import ImportRecord, read_imports
 from newstide.stores.removals import forget_removals, note_removals, read_removals
@@ -62,7 +62,7 @@ def remove(
                 f"Removed {len(chosen):,} articles. `newstide remove --undo` puts them back, as "
                 f"long as you keep {backup}."
             )
-            _select_again(workspace)
+            _score_again(workspace)
     return chosen.select(_LISTED)
 
 
@@ -83,7 +83,7 @@ def undo_removal(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
             workspace.record(stored_articles=store.count())
             saved[-1].unlink()
             log.info(f"Put back {len(articles):,} articles.")
-            _select_again(workspace)
+            _score_again(workspace)
     return articles.select(_LISTED)
 
 
@@ -98,7 +98,7 @@ def forget_missing(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
         else:
             workspace.record(stored_articles=store.count())
             log.info(f"The study goes on without the {lost:,} missing articles.")
-            _select_again(workspace)
+            _score_again(workspace)
     return store.read([]).select(_LISTED)
 
 
@@ -158,13 +158,13 @@ def _stored_rows(path: Path, known: pl.DataFrame, options: ImportOptions) -> set
     return set(compared_with_stored(rows, known).filter("stored", ~pl.col("differs"))["id"])
 
 
-def _select_again(workspace: Workspace) -> None:
-    """Exports and builds start from the last selection, which must not outlast its articles."""
+def _score_again(workspace: Workspace) -> None:
+    """Score what is left, so that no export has a removed article."""
     state = workspace.state
     if not state.model:
         return
     try:
-        select(workspace, state.model)
+        rescore(workspace)
     except NewstideError as error:
         later = {"select", *stages_from("score")}
         workspace.record(latest={s: key for s, key in state.latest.items() if s not in later})

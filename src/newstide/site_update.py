@@ -7,7 +7,7 @@ from newstide.analysis.lines import Lines
 from newstide.labelling.lines import categories_stamp, category_lines
 from newstide.recommend.index import index_scores
 from newstide.recommend.site_neighbours import site_neighbours
-from newstide.reports.current import current_scores
+from newstide.reports.current import current_scores, rescore
 from newstide.reports.methods import methods_record
 from newstide.stages.build import SiteInputs, build
 from newstide.stages.timeseries import timeseries
@@ -16,9 +16,12 @@ from newstide.workspace.series import Series
 
 
 def update_site(workspace: Workspace) -> Path:
-    """Bring the last stages up to date after an edit or a restore, without Prefect."""
+    """Bring the site up to date with the current model, without Prefect. It never fits."""
     with workspace.lock():
-        return build_site(workspace, timeseries(workspace, current_scores(workspace).key))
+        scores = current_scores(workspace)
+        if not scores.selection.is_of(workspace.articles.read()):
+            scores = rescore(workspace)
+        return build_site(workspace, timeseries(workspace, scores.key))
 
 
 def build_site(workspace: Workspace, series_key: str) -> Path:

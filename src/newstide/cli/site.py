@@ -13,7 +13,7 @@ commands = typer.Typer()
 
 @commands.command()
 def build(study: StudyOption = Path()) -> None:
-    """Bring the site up to date after an edit to topics.csv or [timeline]."""
+    """Bring the site up to date with topics.csv, [timeline] and the stored articles."""
     say_built(newstide.Study(study).build())
 
 

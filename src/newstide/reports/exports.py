@@ -1,5 +1,7 @@
 """The public tables."""
 
+import logging
+
 import numpy as np
 import polars as pl
 
@@ -11,6 +13,8 @@ from newstide.workspace.curation import curated, numbered_rows
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
 from newstide.workspace.sheet import as_table
+
+log = logging.getLogger(__name__)
 
 TABLES = ("articles", "excluded", "topics", "weights", "timeline", "spikes", "best", "changes")
 
@@ -82,6 +86,10 @@ def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFra
 
     series = current_series(workspace)
     ids = series.articles["id"]
+    if not series.scores.selection.is_of(workspace.articles.read()):
+        log.warning(
+            "This table is as of the last run. `newstide build` takes in the articles since."
+        )
     if table == "timeline":
         return series.timeline(series.lines, by)
     if table == "spikes":

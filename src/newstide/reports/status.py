@@ -11,20 +11,24 @@ from newstide.crawl.sources import find_api
 from newstide.reports.counts import left_out_by_cause, listed
 from newstide.stages import STAGES, Stage, is_outdated
 from newstide.stores.articles import text_kind
+from newstide.stores.artifacts import kind_of
 from newstide.workspace.folder import Workspace
 from newstide.workspace.run_log import RunRecord, read_run_log
+from newstide.workspace.selection import Selection
 
 _SPANS_SHOWN = 3
 
 
 def status(workspace: Workspace) -> str:
     plan, log = CrawlPlan(workspace), read_run_log(workspace)
+    articles = workspace.articles.read()
+    behind = _stages_behind(workspace, articles)
     sections = {
-        "Articles": _articles(workspace),
+        "Articles": _articles(workspace, articles),
         "Coverage": [_coverage(stream) for stream in plan.streams],
         "Shortfalls": shortfalls(plan),
         "Quota": _quota(plan),
-        "Stages": [_stage(workspace, stage) for stage in STAGES.values() if stage.artifacts],
+        "Stages": [_stage(workspace, s, s.name in behind) for s in STAGES.values() if s.artifacts],
         "Last run": [_run(log.last) if log.last else "none"],
         "Last failure": _failure(log.last_failure, log.last),
     }
@@ -32,8 +36,7 @@ def status(workspace: Workspace) -> str:
     return "\n".join([f"{workspace.settings.title} ({workspace.folder})", *blocks])
 
 
-def _articles(workspace: Workspace) -> list[str]:
-    articles = workspace.articles.read()
+def _articles(workspace: Workspace, articles: pl.DataFrame) -> list[str]:
     if articles.is_empty():
         return ["none"]
     first, last = articles.select(pl.min("date"), last=pl.max("date")).row(0)
@@ -89,7 +92,20 @@ def _quota(plan: CrawlPlan) -> list[str]:
     return lines
 
 
-def _stage(workspace: Workspace, stage: Stage) -> str:
+def _stages_behind(workspace: Workspace, articles: pl.DataFrame) -> set[str]:
+    """The stages whose last result was made before the articles last changed."""
+    artifacts, latest = workspace.artifacts, workspace.state.latest
+    behind = {
+        stage
+        for stage in ("select", "score", "timeseries")
+        for key in artifacts.with_parts(filter(None, [latest.get(stage)]))
+        if kind_of(key) == "select" and not is_outdated(key) and artifacts.exists(key)
+        if not Selection(artifacts, key).is_of(articles)
+    }
+    return behind | {"build"} if "timeseries" in behind else behind
+
+
+def _stage(workspace: Workspace, stage: Stage, is_behind: bool) -> str:
     state, name = workspace.state, f"{stage.name:<11}"
     # After `fit --restore`, the current model is not the newest fit. It outlasts an upgrade.
     model = state.model if stage.name in ("vectorize", "fit") else None
@@ -99,6 +115,8 @@ def _stage(workspace: Workspace, stage: Stage) -> str:
         return f"{name}missing or damaged; `newstide run` makes it again"
     if not model and is_outdated(key):
         return f"{name}made by another release of newstide; `newstide build` makes it again"
+    if is_behind:
+        return f"{name}behind the stored articles; `newstide build` or `run` takes them in"
     said = stage.status.format(**workspace.artifacts.facts(key), page=workspace.page)
     return f"{name}done" + (f": {said}" if said else "")
 

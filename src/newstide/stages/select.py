@@ -22,7 +22,7 @@ from newstide.text import cleaning
 from newstide.workspace import shards
 from newstide.workspace.findings import Findings, examine
 from newstide.workspace.folder import Workspace
-from newstide.workspace.selection import Selection
+from newstide.workspace.selection import Selection, checksum
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,9 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     if catalogue.is_empty():
         raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
     workspace.record(stored_articles=len(catalogue))
-    text, artifacts = workspace.settings.text, workspace.artifacts
+    artifacts = workspace.artifacts
+    # A model keeps its own rules, whatever has been written under [text] since its fit.
+    text = TextSettings(**artifacts.facts(model)["text"]) if model else workspace.settings.text
     sought = matches_current_queries(workspace.settings.sources)
     kind = _kind(workspace, catalogue.filter(sought), model)
     reason = (
@@ -101,6 +103,7 @@ def select(workspace: Workspace, model: str | None = None) -> str:
         return {
             "content": content,  # the same, however the articles lie in shards
             "stored": len(catalogue),
+            "checksum": checksum(catalogue),
             "selected": len(articles),
             "copies": articles["copy_of"].count(),  # among the selected, and not fitted
             "excluded": causes,

@@ -81,13 +81,13 @@ class Artifacts:
 
     def prune(self, keep: Iterable[str]) -> None:
         """Delete all but these artifacts and their parts. A draft that is being written stays."""
-        for key in set(self.keys()) - self._with_parts(keep):
+        for key in set(self.keys()) - self.with_parts(keep):
             if kind_of(key) == _DRAFT:
                 remove_dead_draft(self.folder / key)
             else:
                 self.delete(key)
 
-    def _with_parts(self, keys: Iterable[str]) -> set[str]:
+    def with_parts(self, keys: Iterable[str]) -> set[str]:
         found: set[str] = set()
         waiting = list(keys)
         while waiting:

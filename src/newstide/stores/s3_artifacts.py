@@ -26,7 +26,7 @@ class S3Artifacts(Artifacts):
 
     def share(self, keys: Iterable[str]) -> None:
         """Upload what S3 lacks of these artifacts and their parts."""
-        self._upload(self._with_parts(keys), self._bucket.sizes())
+        self._upload(self.with_parts(keys), self._bucket.sizes())
 
     def keys(self) -> list[str]:
         return sorted({*super().keys(), *map(_key_of, self._bucket.sizes())})
@@ -40,7 +40,7 @@ class S3Artifacts(Artifacts):
 
     def prune(self, keep: Iterable[str]) -> None:
         """Also uploads what is kept and was made before the study used S3, or during an outage."""
-        kept, stored = self._with_parts(keep), self._bucket.sizes()
+        kept, stored = self.with_parts(keep), self._bucket.sizes()
         self._upload(kept, stored)
         self._bucket.delete(name for name in stored if _key_of(name) not in kept)
         Artifacts(self.folder).prune(kept)

@@ -12,7 +12,16 @@ from newstide.workspace.findings import Findings
 from newstide.workspace.reader import ArtifactReader
 
 
+def checksum(catalogue: pl.DataFrame) -> int:
+    """Changes when an article does, or Polars' version. The order of the rows plays no part."""
+    return int(catalogue.hash_rows().bitwise_xor() or 0)
+
+
 class Selection(ArtifactReader):
+    def is_of(self, catalogue: pl.DataFrame) -> bool:
+        """Whether no article has been added, changed or removed since it was made."""
+        return bool(self.facts["checksum"] == checksum(catalogue))
+
     @cached_property
     def articles(self) -> pl.DataFrame:
         """The catalogue in date order, with `snippet`, `text_kind`, `row` in the shards, and more.
