@@ -216,6 +216,8 @@ def test_a_study_is_labelled_and_late_articles_follow(built):
     run_stages(built)
     lines = category_lines(workspace, series := current_series(workspace))
     assert lines.table["name"].to_list() == NAMES
+    health = lines.table.filter(name="health")["id"].item()
+    assert lines.spikes.select("id", "start", "end").rows() == [(health, "2001-10", "2001-10")]
     members = lines.weights[[series.articles["id"].index_of(id_) for id_ in late["id"]]]
     assert members.toarray().tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
 

@@ -141,3 +141,21 @@ def test_any_text_tokenises_alike_alone_and_among_others(texts):
     assert together[-1] == _forms(texts[-1:])[0]
     assert all(not forms or forms[-1] is None for forms in together)
     assert not any(re.search(r"\s", form) for forms in together for form in forms if form)
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        "ftp://reader:hunter2@archive.example/secret",
+        "file:///home/reader/secret.txt",
+        "example.com/?apikey=hunter2&user=reader",
+        "/Users/reader/secret.txt",
+        r"C:\Users\reader\secret.txt",
+    ],
+)
+def test_no_part_of_an_address_or_a_path_becomes_a_term(private):
+    vectorizer = Vectorizer(min_df=1, max_df=1.0).fit([f"The ferry sailed ({private}) at dawn"])
+    assert not {"reader", "hunter2", "secret"} & set(
+        " ".join(vectorizer.get_feature_names_out()).split()
+    )
+    assert "dawn" in vectorizer.get_feature_names_out()

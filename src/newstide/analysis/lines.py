@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -24,6 +24,16 @@ _SCHEMA = pl.Schema(
         "best": pl.List(pl.Int64()),  # the rows of the articles that show it best
     }
 )
+SPIKES = pl.Schema(
+    {
+        **dict.fromkeys(["id", "start", "peak", "end"], pl.String()),  # the line's; and periods
+        "score": pl.Float64(),
+        "ratio": pl.Float64(),  # the peak's share over its baseline
+        "ratios": pl.List(pl.Float64()),  # the same for each of its periods
+        "terms": pl.List(pl.String()),
+        "rows": pl.List(pl.Int64()),  # of the articles that explain it
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Lines:
     weights: Sparse
     leading: Sparse  # one where the article counts among the line's articles
     top3: Sparse  # one where the `top3` measure counts the article
+    spikes: pl.DataFrame = field(default_factory=SPIKES.to_frame)
 
     def __post_init__(self) -> None:
         # SciPy would otherwise sort them in place, while another thread reads them.
@@ -42,12 +53,23 @@ class Lines:
 
     @classmethod
     def of_topics(
-        cls, topics: pl.DataFrame, weights: Sparse, leading: Sparse, top3: Sparse
+        cls,
+        topics: pl.DataFrame,
+        weights: Sparse,
+        leading: Sparse,
+        top3: Sparse,
+        spikes: pl.DataFrame,
     ) -> Self:
         """The topics that are kept."""
         kept = topics["keep"].arg_true().to_numpy()
         table = topics[kept].with_columns(id=pl.col("topic").cast(pl.String))
-        return cls(table.select(_SCHEMA.names()), weights[:, kept], leading[:, kept], top3[:, kept])
+        return cls(
+            table.select(_SCHEMA.names()),
+            weights[:, kept],
+            leading[:, kept],
+            top3[:, kept],
+            spikes.select(SPIKES.names()),
+        )
 
     @classmethod
     def of_members(
@@ -55,12 +77,11 @@ class Lines:
         kind: str,
         names: Sequence[str],
         members: Floats,
-        best: Sequence[Sequence[int]] | None = None,
     ) -> Self:
         """Lines that an article is wholly in or out of, so that every measure counts it once."""
         rows: list[tuple[object, ...]] = [
-            (f"{kind[0]}{zlib.crc32(name.encode()):08x}", None, name, kind, [], [], examples)
-            for name, examples in zip(names, best or [[]] * len(names), strict=True)
+            (f"{kind[0]}{zlib.crc32(name.encode()):08x}", None, name, kind, [], [], [])
+            for name in names
         ]
         matrix = sparse.csr_matrix(members, dtype=np.float32)
         return cls(pl.DataFrame(rows, _SCHEMA, orient="row"), matrix, matrix, matrix)
@@ -71,6 +92,7 @@ class Lines:
             sparse.hstack([self.weights, other.weights], format="csr"),
             sparse.hstack([self.leading, other.leading], format="csr"),
             sparse.hstack([self.top3, other.top3], format="csr"),
+            pl.concat([self.spikes, other.spikes]),
         )
 
     @property

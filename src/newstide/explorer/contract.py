@@ -42,7 +42,6 @@ class Contents:
     periods: pl.DataFrame
     period_of: Ints
     lines: Lines
-    spikes: pl.DataFrame
     sections: SectionTable | None  # its `shares` are the kept topics'
     clarity: Floats  # each article's cosine with its nearest topic
     methods: Mapping[str, Any]
@@ -53,7 +52,9 @@ class Contents:
         """The articles that get recommendations. In a large study, those of dots and spikes."""
         if len(self.cards) <= ALL_RECOMMENDED_UP_TO:
             return np.arange(len(self.cards))
-        rows = pl.concat([self.lines.table["best"], self.spikes["rows"]]).explode().drop_nulls()
+        rows = (
+            pl.concat([self.lines.table["best"], self.lines.spikes["rows"]]).explode().drop_nulls()
+        )
         return np.unique(rows.to_numpy())
 
     def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
@@ -110,11 +111,11 @@ class Contents:
         lines, periods = self.lines, self.periods
         column_of = {id_: column for column, id_ in enumerate(lines.table["id"])}
         place_of = {label: place for place, label in enumerate(periods["period"])}
-        spikes = self.spikes.select(
+        spikes = self.lines.spikes.select(
             pl.col("start", "peak", "end").replace_strict(place_of, return_dtype=pl.Int64),
             pl.col("score").round(2),
             *("ratios", "terms", "rows"),
-            column=pl.col("topic").cast(pl.String).replace_strict(column_of, return_dtype=pl.Int64),
+            column=pl.col("id").replace_strict(column_of, return_dtype=pl.Int64),
         )
         marks = details.listed(
             spikes, "column", len(column_of), spikes=pl.struct(pl.exclude("column"))

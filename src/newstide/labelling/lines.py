@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from newstide.analysis.examples import BEST_ARTICLES
 from newstide.analysis.lines import Lines
 from newstide.analysis.periods import calendar, default_period
 from newstide.errors import NewstideError
 from newstide.labelling.options import CLASSIFIER_FILE, FOLDER, LABELS_FILE
 from newstide.numeric.arrays import Floats
-from newstide.numeric.ranking import top_positions
 from newstide.reports.current import current_series
 from newstide.workspace.folder import Workspace
 from newstide.workspace.series import Series
@@ -46,8 +45,9 @@ def category_lines(workspace: Workspace, series: Series) -> Lines | None:
     members = _members([category_of.get(id_) for id_ in series.articles["id"]], names)
     topics, clarity = series.lines.weights, series.scores.clarity
     typical = (topics @ (topics.T @ members) + 1e-9) * (clarity[:, None] + 1e-9) * members
-    best = [top_positions(column, BEST_ARTICLES).tolist() for column in typical.T]
-    return Lines.of_members("category", names, members, best)
+    return series.described(
+        Lines.of_members("category", names, members), sparse.csc_matrix(typical)
+    )
 
 
 def _categories(

@@ -30,7 +30,7 @@ STAGES = {
             version=3,
             status="{selected:,} of {stored:,} articles, by {text_kind} text",
         ),
-        Stage("vectorize", ("vectorize",), 1, "{terms:,} terms in {articles:,} articles"),
+        Stage("vectorize", ("vectorize",), 2, "{terms:,} terms in {articles:,} articles"),
         Stage("fit", ("fit",), 2, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 2),
         Stage("timeseries", ("timeseries",), 2, "by {timeline[period]}"),

@@ -97,7 +97,6 @@ def _contents(
         series.periods,
         series.period_of,
         lines,
-        series.spikes,
         sections,
         series.scores.clarity,
         methods,

@@ -56,6 +56,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         # Where texts are missing, the topics of the others rise without any news.
         unfair = periods.select(overlaps(thin) & (pl.col("articles") > 0)).to_series().arg_true()
         tested_in = np.where(np.isin(period_of, unfair), -1, period_of)
+        np.save(folder / "tested-in.npy", tested_in)
         write_topic_tables(folder, scores, entries, periods, period_of, tested_in)
         strays = np.flatnonzero(outlying(articles["date"], today))
         np.save(folder / "outlying-rows.npy", strays)

@@ -12,7 +12,15 @@ _SHORTENED = "jan|feb|aug|sep|sept|oct|nov|dec|inc|corp|co|ltd|jr|sr"
 _CASED = r"[\p{Lu}\p{Ll}]"
 _LETTER = r"[\p{L}\p{M}\p{N}--\p{Han}\p{Hiragana}\p{Katakana}]"
 _PART = rf"(?:\d+(?:[.,/:]\d+)+{_LETTER}*|{_LETTER}+)"
-_ADDRESS = r"(?:https?://|www\.)\S+|[A-Za-z0-9._+-]+@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+"
+# Terms are published, and these may hold a key, a password or a user's name.
+_ADDRESS = "|".join(
+    [
+        r"(?:[A-Za-z]{2,12}://|www\.)\S+",
+        r"[A-Za-z0-9._+-]+@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+",
+        r"[?&][A-Za-z0-9_-]+=\S+",  # the query of an address that names no scheme
+        r"(?:[A-Za-z]:\\|\\\\|~/|/(?:home|Users|Volumes|root|mnt|tmp)/)\S+",  # a local path
+    ]
+)
 _TOKEN = "|".join(
     [
         _ADDRESS,

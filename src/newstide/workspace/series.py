@@ -1,5 +1,6 @@
 """What the timeseries stage wrote: the curated topics over time."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -41,10 +42,7 @@ class Series(ArtifactReader):
 
     @cached_property
     def spikes(self) -> pl.DataFrame:
-        """topic, name, start, peak, end, score, ratio, ratios, terms, and the articles' `rows`.
-
-        `ratio` is the peak's share over its baseline; `ratios` has that for each of its periods.
-        """
+        """Those of the kept topics, as `Lines.spikes`, with `topic` and `name`."""
         return self._table("spikes")
 
     @cached_property
@@ -71,7 +69,22 @@ class Series(ArtifactReader):
     @cached_property
     def lines(self) -> Lines:
         """The kept topics."""
-        return Lines.of_topics(self.topics, self.weights, self.leading, self._matrix("top3"))
+        return Lines.of_topics(
+            self.topics, self.weights, self.leading, self._matrix("top3"), self.spikes
+        )
+
+    def described(self, lines: Lines, strength: Sparse) -> Lines:
+        """Further lines, with their spikes and best articles found as the topics' were."""
+        from newstide.workspace.line_tables import best_articles, spike_table
+
+        tested_in, ids = np.load(self._folder / "tested-in.npy"), lines.table["id"]
+        return replace(
+            lines,
+            table=lines.table.with_columns(best_articles(self.scores, strength, self.period_of)),
+            spikes=spike_table(
+                self.scores, ids, lines.weights, lines.leading, self.periods["period"], tested_in
+            ),
+        )
 
     def timeline(self, lines: Lines, by: str | None = None) -> pl.DataFrame:
         """The lines in the study's measure. `by` splits by an article column's values."""
