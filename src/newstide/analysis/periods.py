@@ -21,7 +21,7 @@ _STEP: dict[Period, str] = {
     "quarter": "1q",
     "year": "1y",
 }
-_DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
+DAYS_IN: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
 _MOST_BY_DEFAULT: dict[Period, int] = {"day": 62, "week": 53, "month": 370, "quarter": 240}
 _WELL_INSIDE = 0.25
 
@@ -37,9 +37,9 @@ def default_period(articles: pl.DataFrame) -> Period:
     gaps = np.diff(np.unique(days))
     spacing = np.median(gaps) if len(gaps) else 0  # monthly data would leave most weeks empty
     for period, most in _MOST_BY_DEFAULT.items():
-        count = (high - low + 1) / _DAYS[period]
-        filled = (count <= 8 or len(dated) >= 10 * count) and spacing <= 1.1 * _DAYS[period]
-        drawable = count <= most and np.ptp(days) / _DAYS[period] < 0.9 * MAX_PERIODS
+        count = (high - low + 1) / DAYS_IN[period]
+        filled = (count <= 8 or len(dated) >= 10 * count) and spacing <= 1.1 * DAYS_IN[period]
+        drawable = count <= most and np.ptp(days) / DAYS_IN[period] < 0.9 * MAX_PERIODS
         if drawable and filled and dated.select(_fits(period).mean()).item() >= 0.9:
             return period
     return "year"
@@ -47,7 +47,7 @@ def default_period(articles: pl.DataFrame) -> Period:
 
 def _fits(period: Period) -> pl.Expr:
     """Whether a date is precise enough for the period: a bare year belongs to no month."""
-    return pl.col("precision").replace_strict(_DAYS, default=1) <= _DAYS[period]
+    return pl.col("precision").replace_strict(DAYS_IN, default=1) <= DAYS_IN[period]
 
 
 def period_start(period: Period) -> pl.Expr:
@@ -118,7 +118,7 @@ def _cut_edges(dated: pl.DataFrame, period: Period) -> list[pl.Expr]:
     if days.is_empty():
         return []
     gaps = np.diff(days["date"].to_physical().to_numpy())
-    slack = max(_WELL_INSIDE * _DAYS[period], np.median(gaps) if len(gaps) else 0)
+    slack = max(_WELL_INSIDE * DAYS_IN[period], np.median(gaps) if len(gaps) else 0)
     first, last = days.row(0, named=True), days.row(-1, named=True)
     unseen = [
         (first, pl.lit(first["date"]) - pl.col("start")),

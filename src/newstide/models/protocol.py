@@ -46,6 +46,9 @@ class TopicModel(Protocol):
     def transform(self, basis: Floats) -> Transform:
         """Return a function that gives any texts their weights under these fixed topics."""
 
+    def without_traces(self, W: Floats) -> Floats:
+        """The transform's weights, with zero for each topic that a text is not about."""
+
     def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
         """Measure how well the topics reproduce these texts. The keys name the measures."""
 

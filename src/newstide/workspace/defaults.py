@@ -10,13 +10,12 @@ from typing import Any
 import polars as pl
 
 from newstide.analysis.outliers import outlying
-from newstide.analysis.periods import default_period
+from newstide.analysis.periods import DAYS_IN, default_period
 from newstide.workspace.folder import State, Workspace
 
 log = logging.getLogger(__name__)
 
 _MOST_PERIODS = 1000
-_DAYS = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
 
 
 def has_doubled(state: State, articles: int) -> bool:
@@ -57,7 +56,7 @@ def is_period_outgrown(workspace: Workspace, articles: pl.DataFrame) -> bool:
     day = pl.col("date").to_physical()
     usual = articles.select("date").filter(~outlying(articles["date"]))
     days = usual.select(day.quantile(0.99) - day.quantile(0.01)).item() or 0
-    return days > _MOST_PERIODS * _DAYS[period] and default_period(articles) != period
+    return days > _MOST_PERIODS * DAYS_IN[period] and default_period(articles) != period
 
 
 def resolve_period(workspace: Workspace, articles: pl.DataFrame) -> None:

@@ -7,6 +7,7 @@ from newstide.numeric.arrays import Floats, Sparse, unit_rows
 
 _LEAST_TOKENS = 0.05
 _ALWAYS_KEPT = 3  # the dominant, secondary and tertiary topics
+_LEAST_WORDS, _LEAST_SHARE, _RANKED = 0.5, 0.02, 3
 
 
 class LdaModel:
@@ -38,6 +39,18 @@ class LdaModel:
 
         k, wide = basis.shape[1], padded(basis)
         return lambda counts, X: (_sparse_counts(counts, wide, k), sparse_dot(X, wide))
+
+    def without_traces(self, W: Floats) -> Floats:
+        """Keep the topics that account for enough words. W is LDA's word counts plus its prior, 1/k.
+
+        The second and third topics need only half a word, so nearly every long text has three.
+        """
+        k = W.shape[1]
+        ordered = np.sort(W, 1)
+        first, third = ordered[:, [-1]], ordered[:, [-min(k, _RANKED)]]
+        least = np.minimum(third, _LEAST_SHARE * W.sum(1, keepdims=True))
+        least = np.minimum(first, np.maximum(least, _LEAST_WORDS + 1 / k))
+        return np.where(least <= W, W, 0)
 
     def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
         from newstide.models.lda.likelihood import likelihood, mixtures

@@ -3,6 +3,7 @@
 import numpy as np
 
 from newstide.models.protocol import FittedTopics, OnIteration, TopicModel, Transform
+from newstide.models.weights import trace_level
 from newstide.numeric.arrays import Floats, Sparse, unit_rows
 
 
@@ -35,6 +36,11 @@ class NmfModel:
         from newstide.models.nmf.least_squares import LeastSquares
 
         return LeastSquares(basis)
+
+    def without_traces(self, W: Floats) -> Floats:
+        """Soft thresholding: a weight just above the trace level counts for nearly nothing too."""
+        shrunk: Floats = np.maximum(W - trace_level(W), 0)
+        return shrunk
 
     def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
         from newstide.models.nmf.least_squares import relative_error
