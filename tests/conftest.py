@@ -1,7 +1,9 @@
 """Settings that keep every test on this machine, and the fixtures that many tests share."""
 
 import os
+import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,7 +14,11 @@ _HOME = tempfile.TemporaryDirectory(prefix="newstide-tests-")
 
 for _name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_", "NYT_"))]:
     del os.environ[_name]
+# Without bytecode, each command that a test starts would compile the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 os.environ.update(
+    OPENBLAS_NUM_THREADS="1",  # its idle threads spin, on cores that other workers need
     PATH=f"{os.environ['PATH']}{os.pathsep}{Path(__file__).parents[1] / '.tools' / 'bin'}",
     XDG_STATE_HOME=f"{_HOME.name}/state",
     PREFECT_HOME=f"{_HOME.name}/prefect",
@@ -41,14 +47,16 @@ pytest_plugins = [
 ]
 
 
-_SERVERS = {"prefect_server", "browser", "mongo_server", "s3_server", "batch_server"}
+_SERVERS = {"prefect_server", "browser", "mongo_server", "s3_server", "batch_server", "nyt", "site"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A test is `quick` unless it needs a server or a browser, or is marked otherwise."""
     for item in items:
-        if _SERVERS & set(item.fixturenames):
+        # The stores' contract tests pick their server by a parameter.
+        stores = {"mongodb", "s3"} & set(re.findall(r"\w+", item.name.partition("[")[2]))
+        if stores or _SERVERS & set(item.fixturenames):
             item.add_marker("server")
         if not {"server", "slow", "large"} & {marker.name for marker in item.iter_markers()}:
             item.add_marker("quick")

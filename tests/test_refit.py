@@ -37,6 +37,7 @@ def test_a_refit_carries_ids_names_merges_and_notes(built):
     assert sport.row(0) == ("=Baseball", "person", "ask the desk")
 
 
+@pytest.mark.slow
 def test_a_name_with_no_good_match_waits_and_comes_back_on_restore(built):
     sport, timeline = topic_of(built, "sport"), built.export("timeline")
     edit(built, sport, name="Baseball")
@@ -55,6 +56,7 @@ def test_a_name_with_no_good_match_waits_and_comes_back_on_restore(built):
     assert not (built.folder / "unmatched-names.csv").exists()
 
 
+@pytest.mark.slow
 def test_names_find_their_topics_by_terms_when_the_model_is_lost(built):
     for theme in THEMES:
         edit(built, topic_of(built, theme), name=theme.upper())
@@ -84,6 +86,7 @@ def test_a_window_that_has_doubled_refits_unless_someone_has_edited(tmp_path, ca
     assert (artifacts(study, "model") == first) == edited == ("stale" in caplog.text)
 
 
+@pytest.mark.slow
 def test_restoring_goes_back_to_the_models_own_kind_of_text(built):
     weights = built.export("weights")
     new_study(built.folder, '[text]\nkind = "headline"\n' + SETTINGS)

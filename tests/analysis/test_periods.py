@@ -48,6 +48,7 @@ def test_one_stray_date_does_not_change_the_default_period():
     assert default_period(catalogue([*news()["date"], date(1901, 1, 1)])) == "month"
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.none() | st.dates(date(2000, 1, 1), date(2002, 1, 1)), min_size=1),
     st.sampled_from(["week", "month", "quarter", "year"]),

@@ -45,6 +45,7 @@ def _crawl(hits, days, arrange=lambda found, _: found, falters=lambda: False, sh
 _sizes = st.lists(st.one_of(st.integers(0, 40), st.integers(0, CAP)), min_size=1, max_size=12)
 
 
+@pytest.mark.slow
 @given(_sizes)
 @settings(max_examples=30)
 def test_every_hit_is_read_within_the_budget(sizes):

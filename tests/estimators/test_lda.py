@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from newstide.estimators.lda import LDA
 
 
+@pytest.mark.slow
 def test_scikit_learns_checks_pass():
     check_estimator(LDA(3, max_iter=3))
 

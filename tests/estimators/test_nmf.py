@@ -21,6 +21,7 @@ def test_mean_squared_error_is_that_of_the_dense_product(solver):
     assert model.mean_squared_error_ == pytest.approx(np.mean(residual**2), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_als_passes_scikit_learns_checks():
     check_estimator(NMF(2, solver="als", max_iter=3))
     with pytest.raises(ValueError, match="solver"):

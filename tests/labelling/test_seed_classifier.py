@@ -50,6 +50,7 @@ def test_probabilities_and_words_bear_out_the_answer(fitted):
         assert all(word in text and word in THEMES[theme] for word in words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("each", [4, 10, 80])
 @pytest.mark.parametrize("categories", [1, 2, 4])
 def test_subjects_without_seeds_are_other(each, categories):
@@ -77,6 +78,7 @@ def test_a_name_alone_is_a_seed():
     assert ((found == "Vaccines") == (truth == "health")).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seed", "text", "count"),
     [
@@ -104,6 +106,7 @@ def test_missing_seeds_are_reported():
         SeedClassifier({"opera": []}).fit(texts)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:No text has")
 @pytest.mark.parametrize("each", [10, 80])
 def test_labels_teach_what_the_seeds_do_not(each):

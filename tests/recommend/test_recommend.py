@@ -41,6 +41,7 @@ def test_the_distance_is_scipys_and_finite_for_near_twins():
     assert np.all(np.abs(jensen_shannon(mixtures[0], twins) - 5e-7) <= 5e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["blend", "js"])
 def test_the_lists_are_those_of_a_full_scan(built, method):
     scores = current_scores(Workspace(built.folder))

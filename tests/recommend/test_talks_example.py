@@ -44,7 +44,9 @@ def test_the_examples_run(prefect_server, tmp_path, monkeypatch):
     )
 
     assert headlines.stdout.split()[:3] == ["topic", "name", "rank"]
-    assert pl.read_csv(weights.stdout.encode())["id"].value_counts()["count"].min() >= 3
+    ranked = pl.read_csv(weights.stdout.encode())["id"].value_counts()["count"]
+    assert len(ranked) == len(talks())
+    assert (ranked >= 3).mean() > 0.9  # in a talk of sixty words, a third topic can be a trace
     assert "test_perplexity" in tuned.stdout
     assert "Recommended" in tuned.stderr
     assert "similarity" in compared.stdout

@@ -253,6 +253,7 @@ def test_a_formula_stays_text_in_a_spreadsheet_and_reads_back(tmp_path_factory, 
     assert tables.read_table(path, ["title", "id"]).rows["title"].item() == title
 
 
+@pytest.mark.slow
 @given(st.binary(max_size=60) | st.text('text,id;"\n\t{}[]:1', max_size=60).map(str.encode))
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json", "a.jsonl"])
 def test_any_bytes_give_articles_or_a_message(tmp_path_factory, name, content):

@@ -47,6 +47,7 @@ def test_copies_count_once_and_name_the_earliest(tmp_path):
     assert study.export("weights")["id"].n_unique() <= len(news()) + 3
 
 
+@pytest.mark.slow
 def test_row_order_and_sharding_do_not_change_the_result(built, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "_USUAL_WORDS", 20_000)
     shuffled = build_study(tmp_path / "shuffled", news().sample(fraction=1, shuffle=True, seed=1))
@@ -97,6 +98,7 @@ def test_a_line_that_becomes_repeated_leaves_earlier_shards_too(tmp_path, monkey
     assert openings() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plan",
     [[(date(2001, 1, 1), "sport")], [(date(2001, 1, 1), "sport")] * 9, [(None, "sport")] * 9],

@@ -272,6 +272,7 @@ def test_a_server_that_is_away_or_drops_the_connection_is_an_outage(tmp_path):
         assert ids_of(store) == ["x"]
 
 
+@pytest.mark.server
 def test_a_server_killed_in_mid_write_loses_nothing(tmp_path):
     server_url = f"mongodb://127.0.0.1:{(port := free_port())}/news"
     url = server_url.replace("://", f"://me:{PASSWORD}@") + "?serverSelectionTimeoutMS=3000"

@@ -1,6 +1,7 @@
 """Made-up articles whose topics are known."""
 
 from datetime import date
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -49,6 +50,7 @@ def articles(plan, seed=0, prefix="a"):
     )
 
 
+@cache
 def news(seed=0):
     """Five articles a month on each theme through 2001 and 2002; 40 more on health in 2001-10."""
     plan = [

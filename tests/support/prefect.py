@@ -22,7 +22,8 @@ def prefect_server(tmp_path_factory):
     """Every test that runs a flow, in this process or another, needs this. Gives the API's URL."""
     command = [sys.executable, "-m", "prefect", "server", "start", "--no-ui"]
     address = ["--host", "127.0.0.1", "--port", PORT]
-    with running([*command, *address], tmp_path_factory.mktemp("prefect") / "log", PORT):
+    env = os.environ | {"PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false"}
+    with running([*command, *address], tmp_path_factory.mktemp("prefect") / "log", PORT, env=env):
         yield URL
 
 

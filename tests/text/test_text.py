@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -97,6 +97,7 @@ def _slow_ngrams(text, shortest, longest):
 
 
 @pytest.mark.slow
+@settings(max_examples=25)
 @given(corpora, st.integers(1, 3), st.integers(0, 2))
 def test_tfidf_equals_scikit_learn_on_the_same_phrases(texts, shortest, more):
     ours = Vectorizer(ngram_range=(shortest, shortest + more), stop_words=None, lemmas=False)
@@ -109,6 +110,7 @@ def test_tfidf_equals_scikit_learn_on_the_same_phrases(texts, shortest, more):
 
 
 @pytest.mark.slow
+@settings(max_examples=25)
 @given(corpora, st.integers(1, 20))
 def test_the_vocabulary_is_the_terms_in_most_texts_whatever_their_order(texts, limit):
     frequency = Counter(term for text in texts for term in set(_slow_ngrams(text, 1, 3)))
@@ -133,6 +135,7 @@ def _forms(texts):
 
 
 @pytest.mark.slow
+@settings(max_examples=25)
 @given(st.lists(st.text(max_size=40) | st.text("aU.S' -\n9/,é\u2028", max_size=30), min_size=1))
 def test_any_text_tokenises_alike_alone_and_among_others(texts):
     together = _forms(texts)

@@ -13,6 +13,7 @@ from support.corpus import articles, news
 from support.studies import add, new_study
 
 
+@pytest.mark.slow
 def test_trials_on_the_first_articles_do_not_settle_the_number_of_topics(tmp_path):
     add(new_study(tmp_path, ""), news()[:40])
     workspace = Workspace(tmp_path)
@@ -21,6 +22,7 @@ def test_trials_on_the_first_articles_do_not_settle_the_number_of_topics(tmp_pat
     assert workspace.state.default_topics is None
 
 
+@pytest.mark.slow
 def test_counts_that_are_given_outrank_an_impossible_setting(tmp_path):
     add(new_study(tmp_path, "[model]\ntopics = 200\n"), news()[:40])
     workspace = Workspace(tmp_path)

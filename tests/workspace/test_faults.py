@@ -92,6 +92,7 @@ def _no_room():
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(built):
     sheet = built.folder / "topics.csv"
     pl.read_csv(sheet).with_columns(name="Mine " + pl.col("name")).write_csv(sheet)

@@ -41,7 +41,7 @@ class LdaModel:
         return lambda counts, X: (_sparse_counts(counts, wide, k), sparse_dot(X, wide))
 
     def without_traces(self, W: Floats) -> Floats:
-        """Keep the topics that account for enough words. W is LDA's word counts plus its prior, 1/k.
+        """Keep the topics that account for enough words. W is word counts plus the prior, 1/k.
 
         The second and third topics need only half a word, so nearly every long text has three.
         """
