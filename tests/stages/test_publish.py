@@ -13,6 +13,7 @@ from newstide.cloud.bucket import Bucket
 from newstide.cloud.publishing import PublishedSite
 from newstide.cloud.releases import RECORD, Release
 from newstide.errors import NewstideError
+from newstide.stages import stage_key
 from newstide.stages.publish import publish
 from newstide.stores.files import claim
 from newstide.stores.identity import identity
@@ -35,6 +36,7 @@ def write_site(workspace, version):
     (claim(workspace.site) / "assets").mkdir()
     for name, text in files.items():
         (workspace.site / name).write_text(text)
+    workspace.finish("build", stage_key("build", version))
     return {name: text.encode() for name, text in files.items()}
 
 
@@ -277,13 +279,20 @@ def test_only_what_the_build_made_is_uploaded(built, s3, caplog):
     made = {"index.html", "methods.json"}
     made |= {f"assets/{path.name}" for path in workspace.site.glob("assets/*")}
     add_strays(workspace.site)
-    # A site from an earlier version has an artifact that this one no longer reads.
-    workspace.finish("build", "build-v1-0")
     publish(workspace, s3.url)
 
     assert set(visible(s3)) == made
     assert [name for name in STRAYS if name not in caplog.text] == []
-    assert "An earlier newstide built this site" in caplog.text
+
+
+@pytest.mark.parametrize("key", ["build-v1-0", None])
+def test_a_site_that_an_earlier_version_may_have_built_is_not_published(tmp_path, key):
+    workspace = Workspace(new_study(tmp_path / "study", "").folder)
+    (claim(workspace.site) / "index.html").write_text("?apikey=hunter2")
+    if key:
+        workspace.finish("build", key)
+    with pytest.raises(NewstideError, match=r"may have left keys.*Run `newstide build`"):
+        publish(workspace, "s3://tests/site")
 
 
 def test_strays_that_were_once_published_go_and_no_rollback_brings_them_back(study, s3):

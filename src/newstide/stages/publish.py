@@ -56,6 +56,13 @@ def publish(
 def _built_files(workspace: Workspace) -> list[str]:
     if not workspace.page.is_file():
         raise NewstideError("The study has no site yet. Run `newstide run`.")
+    key = workspace.state.latest.get("build")
+    if not key or is_outdated(key):
+        raise NewstideError(
+            "The study has no record that this version of newstide built its site, and an earlier "
+            "one may have left keys, local paths or whole short texts in it. Run `newstide build`, "
+            "and publish again."
+        )
     built = read_built_site(workspace.page)
     if built.has_snippets and not workspace.settings.site.snippets:
         raise NewstideError(
@@ -64,11 +71,6 @@ def _built_files(workspace: Workspace) -> list[str]:
         )
     if _is_older_than_topics(workspace):
         log.warning("topics.csv is newer than the site. `newstide build` takes in any edits.")
-    if (key := workspace.state.latest.get("build")) and is_outdated(key):
-        log.warning(
-            "An earlier newstide built this site, and may have left keys, local paths or whole "
-            "short texts in it. Run `newstide build`, and publish again."
-        )
     if strays := built.strays:
         names = ", ".join(map(printable, strays[:_STRAYS_NAMED]))
         more = f" and {len(strays) - _STRAYS_NAMED:,} more" * (len(strays) > _STRAYS_NAMED)
