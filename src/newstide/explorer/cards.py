@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from newstide.explorer.redaction import public_ids, public_links, redact_column
+from newstide.explorer.ids import public_ids
+from newstide.explorer.redaction import public_links, redact_column
 from newstide.stores.word_counts import word_counts
 
 MOST_CHARACTERS = 240
@@ -67,13 +68,13 @@ def _word_count(text: pl.Expr) -> pl.Expr:
     return pl.when(text.is_not_null()).then(text.map_batches(word_counts, pl.Int64).clip(1))
 
 
-def _share_within_half(part: pl.Expr, *stand_ins: str) -> pl.Expr:
-    """The share of `part` that is as long as half the text, or half of what stands in for it."""
+def _share_within_half(part: pl.Expr, *fallbacks: str) -> pl.Expr:
+    """The share of `part` that is as long as half the text, or else half the first fallback."""
     words = pl.col("words")
     # Counting is slow, and the answer is plain where the text has two words to each character.
     counted = _word_count(pl.when(words < 2 * part.str.len_chars()).then(part))
-    stand_in = _word_count(pl.when(words == 0).then(pl.coalesce(stand_ins)))
-    return (pl.coalesce(stand_in, words) / 2 / counted).fill_null(1)
+    fallback = _word_count(pl.when(words == 0).then(pl.coalesce(fallbacks)))
+    return (pl.coalesce(fallback, words) / 2 / counted).fill_null(1)
 
 
 def _title_share() -> pl.Expr:

@@ -1,0 +1,66 @@
+"""Articles' ids as the site publishes them: as they are, if they have a shape known to be safe."""
+
+import hmac
+from collections.abc import Callable
+
+import polars as pl
+
+from newstide.explorer.local_paths import DOCUMENT_EXTENSION
+from newstide.explorer.parameters import JSON_WEB_TOKEN, PASSWORD_NAME
+from newstide.explorer.redaction import public_links
+
+_SAFE_SHAPES = "|".join(
+    [
+        r"[\w .,:+#|()'’-]+={0,2}",  # a plain token
+        r"[\w.+-]+@[\w.-]+",  # a feed's or a message's id
+        r"(?:nyt://\w+|[a-z]+://(?:article|story|post|video))/[\w-]+",
+        r"(?i:tag|urn|info|ark|hdl|arxiv):[\w.,:/-]+",
+        r"(?i:doi:)?10\.\d{4,9}/[\w.:;()<>/#+-]+",
+    ]
+)
+_WEB_PATH = r"^/?\w[\w.,+-]*(?:/[\w.,+-]+)*/?$"
+_HAS_YEAR = r"(?:^|/)(?:1[89]|20)\d\d(?:\d{4})?/"
+_LOCAL_FOLDER = (
+    r"(?:^|/)(?:Users|Documents|Desktop|Downloads|Dropbox|OneDrive)/|^(?i:home|users)/\D"
+)
+_ID_FROM_URL = r"^[0-9a-f]{20}$"
+_PASSWORD = rf"(?i)//[^/]*:.*@|[?&;_](?:{PASSWORD_NAME})=|[?&;]u=.*[&;]p=|[?&;]p=.*[&;]u="
+
+
+def public_ids(articles: pl.DataFrame, secret: Callable[[], bytes]) -> pl.Series:
+    """Each article's `id`, or a stand-in where that might give away a credential or a path.
+
+    A stand-in is keyed with the study's `secret`, so that no guess can be checked against it.
+    """
+    private = articles.filter(~_is_safe(pl.col("id"), pl.col("url").fill_null("")))["id"]
+    key = secret() if len(private) else b""
+    stand_ins = {
+        own: f"private-{hmac.new(key, own.encode(), 'sha256').hexdigest()[:20]}" for own in private
+    }
+    return articles["id"].replace(stand_ins)
+
+
+def _is_safe(id_: pl.Expr, url: pl.Expr) -> pl.Expr:
+    has_safe_shape = id_.str.contains(f"^(?:{_SAFE_SHAPES})$") & ~id_.str.contains(JSON_WEB_TOKEN)
+    as_link = (
+        pl.when(id_.str.contains("(?i)^https?://"))
+        .then(id_)
+        .when(~has_safe_shape & _is_web_path(id_, url))
+        .then("https://example.org/" + id_)
+    )
+    is_clean_link = (as_link.map_batches(public_links, pl.String) == as_link).fill_null(False)
+    # An id that was not given is a hash of the URL, against which a password could be checked.
+    hashes_a_password = id_.str.contains(_ID_FROM_URL) & url.str.contains(_PASSWORD)
+    return (has_safe_shape | is_clean_link) & ~hashes_a_password
+
+
+def _is_web_path(id_: pl.Expr, url: pl.Expr) -> pl.Expr:
+    """Some outlets use the path of an article's address as its id."""
+    in_its_link = url.str.extract(r"(?i)^https?://[^/]+/(.*)").str.starts_with(
+        id_.str.strip_prefix("/")
+    )
+    is_local = id_.str.contains(f"{_LOCAL_FOLDER}|{DOCUMENT_EXTENSION}$")
+    is_rooted = id_.str.starts_with("/") & ~id_.str.contains(r"^/\d{4}/")
+    is_saved_page = id_.str.contains(r"(?i)\.[msx]?html?$") & ~id_.str.contains(_HAS_YEAR)
+    on_the_web = in_its_link.fill_null(False) | ~(is_local | is_rooted | is_saved_page)
+    return id_.str.contains(_WEB_PATH) & on_the_web
