@@ -22,6 +22,10 @@ const UNSPACED = "Han Hiragana Katakana Hangul Thai Lao Khmer Myanmar Tibetan"
   .join("");
 const IN_WORD = `(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])`;
 const BETWEEN_WORDS = "[^\\p{L}\\p{N}\\p{M}\\n]+";
+// An apostrophe that shortens a verb joins two words: "we'll" is not "well".
+const JOINER = "(?:[-\\u2010&]|'(?!(?:ll|re|ve|d)\\b))";
+/** A word, with the signs that end a name such as "C++" or "C#". */
+const WORD = /[\p{L}\p{N}\p{M}]+(?:[+#]+(?![\p{L}\p{N}]))?/gu;
 const [STARTS_SPACED, ENDS_SPACED] = [`^${IN_WORD}`, `${IN_WORD}$`].map((p) => new RegExp(p, "u"));
 const INITIALS = /(?<![\p{L}\p{N}])\p{L}(?:\.\p{L})+(?![\p{L}\p{N}])/gu;
 
@@ -38,20 +42,35 @@ export const folded = (text) =>
     .replace(SPECIAL, (letter) => PLAIN[letter])
     .normalize("NFC");
 
+/** @param {string} text */
+const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
 /**
- * A short word may also be written as initials, but not as a part of longer ones.
+ * A word may be written with marks inside it, as "e-mail" and "1,000" are. A short one may also be
+ * written as initials, but not as a part of longer ones.
  * @param {string} word
  */
 function wordPattern(word) {
-  if (!/^\p{Ll}{2,8}$/u.test(word)) return word;
+  if (/^\d{4,}$/.test(word)) {
+    return `(?:${word}|(?<!\\d,)${word.replace(/\B(?=(?:\d{3})+$)/g, ",")}(?!,\\d))`;
+  }
+  const letters = [...word];
+  // A mark between digits makes another number: "2-1" is not 21.
+  const joined = letters
+    .map((letter, at) => {
+      const mayBeJoined = at > 0 && !/\d\d/.test(letters[at - 1] + letter);
+      return (mayBeJoined ? `${JOINER}?` : "") + escaped(letter);
+    })
+    .join("");
+  if (!/^\p{Ll}{2,8}$/u.test(word)) return joined;
   const [before, after] = [`(?<!(?<!${IN_WORD})\\p{L}\\.)`, `(?!\\.\\p{L}(?!${IN_WORD}))`];
-  return `(?:${word}|${before}${[...word].join("\\. ?")}${after}(?:\\.(?!${IN_WORD}))?)`;
+  return `(?:${joined}|${before}${letters.join("\\. ?")}${after}(?:\\.(?!${IN_WORD}))?)`;
 }
 
 /** @param {string} term A word or a phrase. A `*` at either end stands for the rest of a word. */
 function termPattern(term) {
-  const words = term.match(/[\p{L}\p{N}\p{M}]+/gu);
-  if (!words) return term.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const words = term.match(WORD);
+  if (!words) return escaped(term.trim());
   const start = term.startsWith("*") ? `${IN_WORD}*` : "";
   const end = term.endsWith("*") ? `${IN_WORD}*` : "";
   return [

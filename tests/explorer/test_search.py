@@ -29,6 +29,7 @@ TITLES = [
         "Große Straße",
         "Cafe\u0301 (9/11) costs $5",
     ),
+    *("COVID-19 e-mail", "O\u2019Brien pays 1,000", "We'll win 1,000,000 at 2-1", "C++ or C#"),
 ]
 # Each query, and what is highlighted in each title that it finds.
 FOUND = {
@@ -51,6 +52,13 @@ FOUND = {
     "tromso dakovo DIYARBAKIR": ["Tromsø|Đakovo|Diyarbak\u0131r"],
     "strasse": ["Straße"],
     "café - 9/11": ["Cafe\u0301|9/11"],
+    "email covid19": ["COVID-19|e-mail"],
+    "covid": ["COVID"],
+    "obrien": ["O\u2019Brien"],
+    "1000": ["1,000"],
+    "well win": [],
+    "21 win": [],
+    "C%2B%2B": ["C++"],
     "$": ["$"],
     "[\\": [],
 }

@@ -47,7 +47,7 @@ def test_articles_with_no_section_have_a_row_everywhere(visit, study):
     assert sum(shares.values()) == pytest.approx(100, abs=1)
 
     go(page, "sections")
-    assert page.locator("thead th").last.get_attribute("title") == "No section given: 180 articles"
+    assert page.locator("thead th").first.get_attribute("title") == "No section given: 180 articles"
     assert "Not shown: 6 smaller sections" in page.locator(".axis-title").inner_text()
     table = pl.read_csv(io.BytesIO(download(page, "CSV"))).filter(topic=largest)
     assert table["No section given"].item() == pytest.approx(without / 180, abs=1e-3)

@@ -33,6 +33,7 @@ function values({ lines }, scale, at, volume, pointed) {
   const detailed = scale.smooth > 1 || scale.intervals;
   const listed = sorted.filter((line, rank) => rank < LISTED || line === pointed);
   const rest = sorted.filter((line) => !listed.includes(line));
+  const highest = rest[0]?.points[at].smoothed;
   const rows = listed.map(({ topic, pen, points }) => {
     const { smoothed, share, low, high } = points[at];
     const own = [
@@ -61,7 +62,7 @@ function values({ lines }, scale, at, volume, pointed) {
       h(
         "p",
         { class: "note" },
-        `${counted(rest.length, "more line")}, at ${show(rest[0].points[at].smoothed)} or less`,
+        `${counted(rest.length, "more line")}, at ${show(highest)}${highest > 0 ? " or less" : ""}`,
       ),
   ];
 }

@@ -16,7 +16,14 @@ const [MOST_ROWS, LEADERS] = [60, 2];
 export function sectionsView(root) {
   return async () => {
     /** @type {Sections} */
-    const { names: given, articles, unlisted, shares, agreement } = await load("sections");
+    const table = await load("sections");
+    const { unlisted, agreement } = table;
+    // The articles with no section come last in the data, where a wide table would hide them.
+    /** @type {<T>(row: T[]) => T[]} */
+    const arranged = (row) =>
+      table.names.includes("") ? [...row.slice(-1), ...row.slice(0, -1)] : row;
+    const [given, articles] = [arranged(table.names), arranged(table.articles)];
+    const shares = table.shares.map(arranged);
     const names = given.map((name) => groupName(name, "section"));
     const top = max(shares.flat()) || 1;
     const ramp = isDark() ? interpolateRgb(inks().paper, "#7dbcff") : interpolateBlues;
