@@ -148,6 +148,14 @@ def test_a_restored_model_stands_when_its_setting_is_put_back(built):
     assert len(built.topics()) == 3
 
 
+def test_a_restored_model_stands_under_the_number_that_was_its_default(outgrown):
+    # This is the state after a refit with other settings, and a restore.
+    Workspace(outgrown.folder).record(fitted_settings="other")
+    for topics, stands in (("topics = 2", True), ("", True), ("topics = 3", False)):
+        new_study(outgrown.folder, f"[model]\n{topics}\n")
+        assert bool(standing_model(Workspace(outgrown.folder))) == stands
+
+
 def test_a_restored_model_of_the_first_release_stands_under_its_own_settings(tmp_path):
     with zipfile.ZipFile(Path(__file__).parent / "formats" / "1.zip") as archive:
         archive.extractall(tmp_path)

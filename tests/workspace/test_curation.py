@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from newstide.curate.curator import Curator
+from newstide.curate.requests import Attachment
 from newstide.errors import NewstideError
-from newstide.workspace.curation import curated
+from newstide.workspace.curation import curated, update_sheets
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
 from newstide.workspace.sheet import read_entries
@@ -112,10 +114,9 @@ THREE = {0: {"name": "From the page"}, 1: {"keep": False}, 2: {"merge_into": 3}}
     [
         lambda rows: rows,
         lambda rows: rows.sort("terms").with_columns(pl.col("keep").str.to_uppercase()),
-        lambda rows: rows.drop("auto_revision"),
-        lambda rows: rows.select("topic", "name", "note"),
+        lambda rows: rows.select("topic", "name", "note", "auto_revision"),
     ],
-    ids=["as it is", "sorted", "without its stamp", "three columns"],
+    ids=["as it is", "sorted", "four columns"],
 )
 def test_saving_a_spreadsheet_that_was_left_open_loses_no_edit(built, handling):
     sheet = Spreadsheet(built)
@@ -147,14 +148,111 @@ def test_readers_see_the_merged_topics_and_write_nothing(built):
     ]
 
 
+def as_first_release(study):
+    (study.folder / "data" / HISTORY_FILE).unlink()
+    Spreadsheet(study).rows.drop("auto_revision").write_csv(study.folder / "topics.csv")
+
+
+def take_in(study):
+    """Do to topics.csv what a build does."""
+    workspace = Workspace(study.folder)
+    update_sheets(workspace, current_model(workspace))
+
+
 def test_a_file_of_the_first_release_is_merged_though_it_has_no_stamp(built):
-    (built.folder / "data" / HISTORY_FILE).unlink()
+    as_first_release(built)
     sheet = Spreadsheet(built).set(5, name="Old")
-    sheet.rows = sheet.rows.drop("auto_revision")
     sheet.save()
     edit_three_on_page(built)
+    sheet.set(1, keep="false").set(2, merge_into=3)
+    for name in ("Old", "New"):
+        sheet.set(5, name=name).save()
+        take_in(built)
+        assert edits_in_file(built) == THREE | {5: {"name": name}}
+
+
+@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("columns", [5, 9])
+def test_a_script_that_drops_the_stamp_changes_the_last_version(built, caplog, columns, released):
+    def script(topic, **cells):
+        sheet = Spreadsheet(built).set(topic, **cells)
+        sheet.rows[:, :columns].write_csv(sheet.path)
+        take_in(built)
+
+    if released:
+        as_first_release(built)
+    edit_on_page(built, 0, name="From the page")
+    for name in ("One", "Two"):
+        edit_on_page(built, 1, keep=False)
+        script(1, keep="true")
+        edit_on_page(built, 2, name="From the page too")
+        script(2, name=name)
+        assert edits_of(built) == {0: THREE[0], 2: {"name": name}}
+    assert "removed or replaced these edits: topic 1, `keep`: false" in caplog.text
+
+
+def test_a_second_copy_of_the_file_keeps_the_edits_of_the_first(built, caplog):
+    mine, theirs = Spreadsheet(built), Spreadsheet(built)
+    theirs.set(0, name="A").set(1, note="ask").set(2, keep="no")
+    expected = {0: {"name": "A"}, 1: {"note": "ask"}, 2: {"keep": False}}
+    for topic, sheet in ((3, theirs), (4, mine), (5, theirs)):
+        sheet.set(topic, name=f"Name {topic}").save()
+        take_in(built)
+        expected[topic] = {"name": f"Name {topic}"}
+        assert edits_in_file(built) == expected
+    assert 'put back: topic 0, `name`: "A"' in caplog.text
+
+
+def test_a_save_that_only_undoes_is_taken_and_names_what_it_removed(built, caplog):
+    sheet = Spreadsheet(built)
+    edit(built, 0, name="A")
+    take_in(built)
     sheet.save()
-    assert edits_of(built) == THREE | {5: {"name": "Old"}}
+    take_in(built)
+    assert edits_of(built) == {}
+    assert 'removed or replaced these edits: topic 0, `name`: "A"' in caplog.text
+
+
+def test_a_backup_stands_when_its_rows_say_mine(built):
+    edit_on_page(built, 0, name="Good")
+    backup = Spreadsheet(built)
+    edit_three_on_page(built)
+    backup.rows.with_columns(auto_revision=pl.lit("mine")).write_csv(backup.path)
+    take_in(built)
+    assert edits_in_file(built) == {0: {"name": "Good"}}
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_the_file_of_another_study_is_paired_by_terms(built, caplog, released):
+    if released:
+        as_first_release(built)
+    sheet, terms = Spreadsheet(built), built.topics()["terms"].to_list()
+    for topic in range(6):  # the next topic's terms, and two of this one's
+        mixed = terms[(topic + 1) % 6].split(", ")[:10] + terms[topic].split(", ")[:2]
+        sheet.set(topic, terms=", ".join(mixed), auto_revision="rev-other")
+    for _ in range(2):
+        sheet.set(0, name="Theirs").save()
+        take_in(built)
+        assert edits_in_file(built) == {1: {"name": "Theirs"}}
+    assert "another study" in caplog.text
+
+
+def test_lost_names_neither_come_nor_go_unannounced(built, caplog):
+    sheet = Spreadsheet(built)
+    lost = pl.DataFrame({"name": ["Lost"], "terms": ["xx, yy, zz"]})
+    pl.concat([sheet.rows, lost], how="diagonal").write_csv(sheet.path)
+    take_in(built)
+    assert 'wait in unmatched-names.csv: "Lost"' in caplog.text
+
+    edit_on_page(built, 0, name="Displaced")
+    curator = Curator(built.folder, built.build)
+    curator.attach(Attachment(version=curator.sheet()["version"], lost=0, topic=0))
+    assert edits_of(built) == {0: {"name": "Lost"}}
+    assert [entry["name"] for entry in curator.sheet()["lost"]] == ["Displaced"]
+
+    (built.folder / "unmatched-names.csv").write_text("")
+    take_in(built)
+    assert 'discarded: "Displaced"' in caplog.text
 
 
 @pytest.mark.parametrize("stamped", [True, False])

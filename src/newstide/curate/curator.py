@@ -20,7 +20,6 @@ from newstide.errors import NewstideError
 from newstide.reports.current import current_scores, series_of
 from newstide.topics.curation import Entry, attach, reconcile
 from newstide.workspace.curation import (
-    TOPICS_FILE,
     Curation,
     curation_digest,
     read_curation,
@@ -30,6 +29,7 @@ from newstide.workspace.curation import (
 )
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model
+from newstide.workspace.sheet import TOPICS_FILE
 from newstide.workspace.topics_history import Cause
 
 _NAMES_SHOWN = 3
@@ -141,12 +141,8 @@ class Curator:
     ) -> dict[str, Any]:
         """Return the new sheet, and as `before` the number of the version that it replaced."""
         with self._locked(request) as (workspace, model):
-            if read_curation(workspace, model).conflicts:
-                raise NewstideError("First choose between the values that disagree.")
-            update_sheets(workspace, model)
-            before = read_history(workspace).versions[-1].number
-            changed = change(read_curation(workspace, model), workspace, model)
-            save_curation(workspace, changed, cause)
+            changed = change(update_sheets(workspace, model), workspace, model)
+            before = save_curation(workspace, changed, cause)
             return self.sheet() | {"before": before}
 
     @contextmanager

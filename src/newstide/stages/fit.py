@@ -173,7 +173,7 @@ def _write_model(
     made = {
         "vectors": vectors,
         "factors": factors,
-        "settings": settings_fingerprint(workspace),
+        "topics_setting": workspace.settings.model.topics,
         "changes": list(map(asdict, changes)),
     }
     return artifacts.facts(vectors) | artifacts.facts(factors) | window | made

@@ -11,8 +11,8 @@ from newstide.files.output import printable
 from newstide.settings.schema import s3_url
 from newstide.stages import is_outdated
 from newstide.stores.identity import identity
-from newstide.workspace.curation import TOPICS_FILE
 from newstide.workspace.folder import Workspace
+from newstide.workspace.sheet import TOPICS_FILE
 
 log = logging.getLogger(__name__)
 

@@ -28,7 +28,7 @@ _NAMED = 5
 
 def timeseries(workspace: Workspace, scored: str) -> str:
     scores = Scores(workspace.artifacts, scored)
-    entries = update_sheets(workspace, scores.model)
+    entries = update_sheets(workspace, scores.model).entries
     series = make_series(workspace, scores, entries)
     if not workspace.settings.timeline.period and series.articles["date"].count():
         workspace.record(default_period=series.settings.period)

@@ -118,10 +118,22 @@ def same_subject(entry: Entry, other: Entry) -> bool:
     return len(terms) < 3 or not others or not terms.isdisjoint(others)
 
 
+def same_edits(left: Sequence[Entry], right: Sequence[Entry]) -> bool:
+    """Say whether two lists hold the same edits to the same topics, in any order."""
+    first, second = (
+        {(entry.topic, entry.terms, frozenset(entry.cells.items())) for entry in side}
+        for side in (left, right)
+    )
+    return first == second
+
+
 def attach(
     entries: Sequence[Entry], unmatched: Sequence[Entry], lost: Entry, topic: int
 ) -> tuple[list[Entry], list[Entry]]:
-    """Give a topic the edits of one that is gone, and the merges that pointed to that one."""
+    """Give a topic the edits of one that is gone, and the merges that pointed to that one.
+
+    Any edits of its own that these replace become a lost name in turn.
+    """
     is_gone = lost.topic is not None and all(entry.topic != lost.topic for entry in entries)
 
     def redirected(entry: Entry) -> Entry:
@@ -129,7 +141,12 @@ def attach(
         return replace(entry, merge_into=None if target == entry.topic else target)
 
     edited = [entry.with_cells(lost.edits) if entry.topic == topic else entry for entry in entries]
-    return list(map(redirected, edited)), list(map(redirected, unmatched))
+    own = next(entry for entry in entries if entry.topic == topic)
+    replaced = {
+        name: cell for name, cell in own.edits.items() if lost.edits.get(name, cell) != cell
+    }
+    displaced = [own.unedited.with_cells(replaced)] if replaced else []
+    return list(map(redirected, edited)), list(map(redirected, (*unmatched, *displaced)))
 
 
 def _pair_by_terms(entries: list[Entry], topics: list[Entry]) -> list[tuple[Entry, Entry]]:

@@ -29,10 +29,11 @@ def default_topics(state: State, articles: int) -> int:
     recorded = state.default_topics
     if recorded is None or has_doubled(state, articles):
         return round(exact)
-    # The number goes with the square root of the articles, so this also sees a doubling that
-    # was spread over several fits. The halves allow for the rounding of the recorded number.
-    is_near = (recorded - 0.5) ** 2 / 2 <= exact**2 <= 2 * (recorded + 0.5) ** 2
-    return recorded if is_near else round(exact)
+    # Twice the articles give 1.41 times the topics. Comparing the numbers of topics thus also sees
+    # a doubling that was spread over several fits. The 0.5 allows for rounding.
+    window_halved = exact < (recorded - 0.5) / math.sqrt(2)
+    window_doubled = exact > (recorded + 0.5) * math.sqrt(2)
+    return round(exact) if window_halved or window_doubled else recorded
 
 
 def state_after_fit(workspace: Workspace, articles: int) -> dict[str, Any]:

@@ -26,16 +26,17 @@ def earlier_topics(
     names = {row.topic: row.own_name for row in reversed(rows)}
     wanted = {row.topic for row in rows if row.edited} | {row.merge_into for row in rows}
 
-    def counts(entry: Entry) -> bool:
-        # An id drifts through a coarser fit and should return to where it began, unless the
-        # person has renamed the topic since.
-        return entry.topic not in current_ids or entry.own_name == names.get(entry.topic)
+    def may_return(entry: Entry) -> bool:
+        # A coarser fit can give an id to a broader topic, and a finer one should give it back to
+        # the original. But once the person has renamed the broader topic, the id stays with that.
+        is_gone = entry.topic not in current_ids
+        return is_gone or entry.own_name == names.get(entry.topic)
 
     forms = sorted(
         {
             (entry.topic, entry.terms)
             for entry in (*rows, *read_history(workspace).entries)
-            if entry.topic is not None and counts(entry)
+            if entry.topic is not None and may_return(entry)
         }
     )
     cosines = term_similarity([split_terms(terms) for _, terms in forms], top_terms)

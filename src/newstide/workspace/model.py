@@ -126,12 +126,12 @@ def standing_model(workspace: Workspace) -> Model | None:
 def _own_settings(model: Model, default_topics: int | None) -> set[str]:
     """Return the fingerprints of the settings that can have fitted the model."""
     facts = model.facts
-    if "settings" in facts:
-        return {facts["settings"]}
-    # A model of release 0.1.0 has each setting, but not whether `topics` was left to its default.
     text = TextSettings.model_validate(facts["text"])
     known = {name: facts[name] for name in ("kind", "seed", "train_from", "train_to")}
-    counts = {facts["topics"], None if facts["topics"] == default_topics else facts["topics"]}
+    # A fit can find fewer topics than were set. Release 0.1.0 recorded only the number found.
+    counts = {facts["topics"], facts.get("topics_setting", facts["topics"])}
+    if default_topics in counts:
+        counts.add(None)
     return {_fingerprint(text, ModelSettings(**known, topics=count)) for count in counts}
 
 

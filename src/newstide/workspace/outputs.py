@@ -17,8 +17,8 @@ from newstide.files.tables import read_bytes, read_table
 from newstide.stores.articles import digest
 from newstide.stores.files import write_atomically
 from newstide.stores.imports import read_imports
-from newstide.workspace.curation import TOPICS_FILE, UNMATCHED_FILE
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
+from newstide.workspace.sheet import TOPICS_FILE, UNMATCHED_FILE
 
 _WRITTEN = "outputs"  # notes: the digest of what was last written to each path
 

@@ -12,6 +12,7 @@ from newstide.files.spreadsheet import to_csv
 from newstide.files.tables import name_columns, read_table
 from newstide.topics.curation import KINDS, Entry, same_subject
 
+TOPICS_FILE, UNMATCHED_FILE = "topics.csv", "unmatched-names.csv"
 SCHEMA = pl.Schema(
     {
         "topic": pl.Int64(),
@@ -27,7 +28,7 @@ SCHEMA = pl.Schema(
 )
 # Each row names the version that it was written from, so sorting or deleting rows loses nothing.
 REVISION = "auto_revision"
-INSIST = "mine"  # in that column, it settles the row's conflicts in favour of the file
+FORCE = "mine"  # in that column, it makes the row stand as it is in the file
 _HEADERS = {name: [name] for name in (*SCHEMA, REVISION)}
 _KEEP = dict.fromkeys(["", "true", "yes", "y", "1", "keep", "wahr", "vrai", "verdadero"], True)
 _KEEP |= dict.fromkeys(["false", "no", "n", "0", "drop", "falsch", "faux", "falso"], False)
@@ -40,21 +41,20 @@ class Sheet:
     rows: list[Entry]
     columns: list[str]
     stamps: list[str]  # each row's revision
-
-    @property
-    def revisions(self) -> list[str]:
-        """The revisions that the rows name, commonest first."""
-        return [s for s, _ in Counter(self.stamps).most_common() if s not in ("", INSIST)]
+    is_foreign: bool = False  # it came from another study, so its ids have been removed
 
     @property
     def revision(self) -> str:
-        return next(iter(self.revisions), "")
+        """The commonest stamp. It is empty if there is none, and `FORCE` if every row says so."""
+        counts = Counter(self.stamps)
+        stamps = [stamp for stamp, _ in counts.most_common() if stamp not in ("", FORCE)]
+        return next(iter(stamps), FORCE if counts.keys() == {FORCE} else "")
 
     @property
-    def insisting(self) -> list[int]:
-        """The topics whose rows win any conflict."""
+    def forced_topics(self) -> list[int]:
+        """The topics whose rows stand as they are, whatever has changed elsewhere."""
         rows = zip(self.rows, self.stamps, strict=True)
-        return [row.topic for row, stamp in rows if stamp == INSIST and row.topic is not None]
+        return [row.topic for row, stamp in rows if stamp == FORCE and row.topic is not None]
 
     def completed(self, base: Sequence[Entry]) -> list[Entry]:
         """Return the rows, with those rows and built-in columns of `base` that were deleted."""

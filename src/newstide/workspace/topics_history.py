@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from newstide.errors import NewstideError, refuse_newer
 from newstide.stores.files import write_atomically
-from newstide.topics.curation import Entry
+from newstide.topics.curation import Entry, same_edits
 
 HISTORY_FILE = "topics-history.json"
 HISTORY_FORMAT = 1
@@ -37,6 +37,7 @@ class TopicsHistory(BaseModel):
     format: int = HISTORY_FORMAT
     entries: list[Entry] = Field(default_factory=list)
     versions: list[Version] = Field(default_factory=list)
+    stamp_was_removed: bool = False  # a file has been read with a stamp, and saved without it
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -63,6 +64,30 @@ class TopicsHistory(BaseModel):
 
     def unmatched(self, version: Version) -> list[Entry]:
         return [self.entries[at] for at in version.unmatched]
+
+    @property
+    def last_rows(self) -> list[Entry]:
+        return self.rows(self.versions[-1]) if self.versions else []
+
+    @property
+    def last_unmatched(self) -> list[Entry]:
+        return self.unmatched(self.versions[-1]) if self.versions else []
+
+    def has_issued(self, revision: str) -> bool:
+        """Say whether this study wrote the stamp, and did not merely read it in a file."""
+        return any(v.revision == revision and v.cause != "file" for v in self.versions)
+
+    def add_file(self, revision: str, rows: Sequence[Entry], unmatched: Sequence[Entry]) -> bool:
+        """Add a saved file unless it repeats the last version, and say whether it was added."""
+        is_new = not (
+            self.versions
+            and self.versions[-1].revision == revision
+            and same_edits(self.last_rows, rows)
+            and same_edits(self.last_unmatched, unmatched)
+        )
+        if is_new:
+            self.add("file", revision, rows, unmatched)
+        return is_new
 
     def add(
         self, cause: Cause, revision: str, rows: Sequence[Entry], unmatched: Sequence[Entry]
@@ -91,26 +116,6 @@ class TopicsHistory(BaseModel):
         digest = hashlib.sha256(repr((earlier, rows)).encode()).digest()
         return "rev-" + "".join(ascii_lowercase[byte % 26] for byte in digest[:8])
 
-    def base_of(self, revisions: Sequence[str], rows: Sequence[Entry]) -> Version:
-        """Find the version that a saved file was edited from.
-
-        A spreadsheet that stays open saves the same stamp many times, so the last version with a
-        stamp counts. A file with no known stamp is taken to come from the version most like it.
-        """
-        last = {version.revision: version for version in self.versions}
-        for revision in revisions:
-            if revision in last:
-                return last[revision]
-        # What came before the last unstamped file was already replaced by an unstamped file.
-        since = last[""].number if "" in last and not revisions else 0
-        saved = {row.topic: row for row in rows}
-        distances = [_distance(saved.get(entry.topic), entry) for entry in self.entries]
-        # Of equals the oldest wins, which asks about a doubtful cell instead of overwriting it.
-        return min(
-            (version for version in last.values() if version.number >= since),
-            key=lambda version: (sum(distances[at] for at in version.rows), version.number),
-        )
-
     def _keep_last(self, count: int) -> None:
         if len(self.versions) <= count:
             return
@@ -121,20 +126,3 @@ class TopicsHistory(BaseModel):
         for version in self.versions:
             version.rows = [moved[at] for at in version.rows]
             version.unmatched = [moved[at] for at in version.unmatched]
-
-
-def _distance(saved: Entry | None, entry: Entry) -> int:
-    """Count the cells in which a saved row differs from a stored one."""
-    if saved is None:
-        return 1
-    columns = saved.own_columns.keys() | entry.own_columns.keys()
-    return sum(
-        [
-            saved.terms not in ("", entry.terms),
-            (saved.name or entry.auto_name) != entry.name,
-            (saved.kind or entry.auto_kind) != entry.kind,
-            saved.keep != entry.keep,
-            saved.merge_into != entry.merge_into,
-            *(saved.cells.get(column) != entry.cells.get(column) for column in columns),
-        ]
-    )
