@@ -26,7 +26,7 @@ export function noticesOf(sheet, open) {
   const notices = [];
   if (conflicts.length) {
     notices.push({
-      text: `topics.csv was saved from an older version, and disagrees with later edits in ${counted(conflicts.length, "cell")}.`,
+      text: `topics.csv disagrees with edits made elsewhere in ${counted(conflicts.length, "cell")}.`,
       alarming: true,
       offers: [["c", "Choose", open.settle]],
     });

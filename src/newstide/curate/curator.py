@@ -27,6 +27,7 @@ from newstide.workspace.curation import (
     save_curation,
     update_sheets,
 )
+from newstide.workspace.curation_messages import ConflictError
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model
 from newstide.workspace.sheet import TOPICS_FILE
@@ -141,8 +142,11 @@ class Curator:
     ) -> dict[str, Any]:
         """Return the new sheet, and as `before` the number of the version that it replaced."""
         with self._locked(request) as (workspace, model):
-            changed = change(update_sheets(workspace, model), workspace, model)
-            before = save_curation(workspace, changed, cause)
+            try:
+                now = update_sheets(workspace, model)
+            except ConflictError:
+                raise NewstideError("First choose between the values that disagree.") from None
+            before = save_curation(workspace, change(now, workspace, model), cause)
             return self.sheet() | {"before": before}
 
     @contextmanager

@@ -16,6 +16,10 @@ _CONFLICTS_SHOWN = 10
 _GO_BACK = "press h in `newstide curate` and choose an earlier version"
 
 
+class ConflictError(NewstideError):
+    """A cell has one value in topics.csv and another in the history."""
+
+
 def refuse_conflicts(folder: Path, conflicts: Sequence[Conflict]) -> None:
     if not conflicts:
         return
@@ -34,7 +38,7 @@ def refuse_conflicts(folder: Path, conflicts: Sequence[Conflict]) -> None:
         "Choose with `newstide curate`. Or, in the file, type the other value to take it, or "
         f"write {FORCE} in the row's `{REVISION}` column to keep the file's."
     )
-    raise NewstideError("\n".join([opening, *lines, advice]))
+    raise ConflictError("\n".join([opening, *lines, advice]))
 
 
 def report_merge(saved: SavedSheet, last: Sequence[Entry]) -> None:
