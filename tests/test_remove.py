@@ -91,8 +91,31 @@ def test_a_files_articles_go_unless_another_file_brought_them_too(study, caplog)
     second = load(study, "second.csv", "id,text\nd,four\ne,five")
     load(study, "second.csv", "id,text\nf,six").unlink()
     assert "".join(study.remove(files=second)["id"]) == "ef"
-    assert "first.csv, so they stay" in caplog.text
+    assert "first.csv, and will stay" in caplog.text
     assert "".join(study.remove(files=[second, second.with_name("first.csv")])["id"]) == "abcd"
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_file_imported_afresh_is_counted_once(study, recorded):
+    path = load(study, "b.csv", "title,source\nOne,BCC\nTwo,BCC\n,BCC\n")
+    if not recorded:
+        forget_imports(study)
+    study.remove("d")
+    study.remove(files=path)
+    load(study, "b.csv", "title,source\nOne,BBC\nTwo,BBC\n,BBC\n")
+    assert study.export("excluded")["where"].to_list() == ["b.csv, line 4", "d"]
+
+
+def test_a_batch_that_shares_a_name_and_a_row_keeps_the_earlier_exclusions(study):
+    load(study, "b.csv", "title,source\nOne,BBC\nTwo,BBC\nThree,BBC\n,BBC\n")
+    load(study, "b.csv", "title,source\nThree,BBC\nFour,BBC\n")
+    assert study.export("excluded")["where"].to_list() == ["b.csv, line 5"]
+
+
+def test_one_article_is_spoken_of_in_the_singular(study, caplog):
+    caplog.set_level("INFO", "newstide")
+    study.remove("a")
+    assert "Removed 1 article." in caplog.text
 
 
 def test_a_moved_file_still_names_its_articles(study, tmp_path):
@@ -156,13 +179,22 @@ def test_with_every_article_removed_no_export_shows_one(built):
 def test_a_deleted_store_stops_the_study_until_it_is_told_to_go_on(built, made_by_the_release):
     if made_by_the_release:
         state = json.loads((path := built.folder / "data" / "state.json").read_text())
-        path.write_text(json.dumps({k: v for k, v in state.items() if k != "stored_articles"}))
+        path.write_text(json.dumps({k: v for k, v in state.items() if not k.startswith("store")}))
     (built.folder / "data" / "articles.sqlite").unlink()
     page, few = built.page.read_bytes(), news()[:3]
     for command in (built.build, built.status, lambda: run_stages(built), lambda: add(built, few)):
         with pytest.raises(NewstideError, match=r"had 760 articles.*remove --missing"):
             command()
+    others = news().with_columns(id="other " + pl.col("id"))
+    with pytest.raises(NewstideError, match=r"lacks 7\d\d .*remove --missing"):
+        add(built, others)
+    Workspace(built.folder).unchecked_articles.write(
+        complete(others.with_columns(origin=pl.lit("import")))
+    )
+    with pytest.raises(NewstideError, match=r"lacks 7\d\d .*remove --missing"):
+        built.build()
     assert built.page.read_bytes() == page
+    (built.folder / "data" / "articles.sqlite").unlink()
     built.remove(missing=True)
     assert add(built, few) == 3
     run_stages(built)

@@ -13,6 +13,7 @@ from newstide.errors import NewstideError
 from newstide.files.articles import read_articles
 from newstide.files.ids import compared_with_stored, second_id, with_stored_ids
 from newstide.files.options import ImportOptions
+from newstide.files.plurals import counted
 from newstide.reports.current import rescore
 from newstide.stages import stages_from
 from newstide.stores.articles import text_kind
@@ -50,17 +51,17 @@ def remove(
             "or --to."
         )
     with workspace.lock():
-        chosen = _chosen(workspace, criteria, options).sort("date", "id", nulls_last=True)
+        chosen, files = _chosen(workspace, criteria, options)
         if chosen.is_empty():
             log.info("No article matches, so nothing was removed.")
         elif dry_run:
-            log.info(f"This was a dry run: {len(chosen):,} articles would be removed.")
+            log.info(f"This was a dry run: {counted(len(chosen), 'article')} would be removed.")
         else:
             backup = delete_articles(workspace, chosen["id"].to_list(), "removed")
-            note_removals(workspace.articles, dict(chosen["id", "url"].iter_rows()))
+            note_removals(workspace.articles, dict(chosen["id", "url"].iter_rows()), files)
             log.info(
-                f"Removed {len(chosen):,} articles. `newstide remove --undo` puts them back, as "
-                f"long as you keep {backup}."
+                f"Removed {counted(len(chosen), 'article')}. `newstide remove --undo` reverses "
+                f"this, as long as you keep {backup}."
             )
             _score_again(workspace)
     return chosen.select(_LISTED)
@@ -76,13 +77,13 @@ def undo_removal(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
             store.read(), "id", "anti", maintain_order="left"
         )
         if dry_run:
-            log.info(f"This was a dry run: {len(articles):,} articles would be put back.")
+            log.info(f"This was a dry run: {counted(len(articles), 'article')} would be put back.")
         else:
             forget_removals(store, articles["id"])
             store.write(articles)
-            workspace.record(stored_articles=store.count())
+            workspace.record_store()
             saved[-1].unlink()
-            log.info(f"Put back {len(articles):,} articles.")
+            log.info(f"Put back {counted(len(articles), 'article')}.")
             _score_again(workspace)
     return articles.select(_LISTED)
 
@@ -90,19 +91,23 @@ def undo_removal(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
 def forget_missing(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
     """Go on without the articles that the store has lost. They cannot be listed."""
     with workspace.lock():
-        store = workspace.unchecked_articles
-        if (lost := workspace.expected_articles - store.count()) <= 0:
+        if not (lost := workspace.missing_articles()):
             log.info("No article is missing.")
         elif dry_run:
-            log.info(f"This was a dry run: the study would go on without {lost:,} articles.")
+            log.info(
+                f"This was a dry run: the study would go on without {counted(lost, 'article')}."
+            )
         else:
-            workspace.record(stored_articles=store.count())
-            log.info(f"The study goes on without the {lost:,} missing articles.")
+            workspace.record_store()
+            log.info(f"The study goes on without {counted(lost, 'missing article')}.")
             _score_again(workspace)
-    return store.read([]).select(_LISTED)
+    return workspace.unchecked_articles.read([]).select(_LISTED)
 
 
-def _chosen(workspace: Workspace, criteria: Criteria, options: ImportOptions) -> pl.DataFrame:
+def _chosen(
+    workspace: Workspace, criteria: Criteria, options: ImportOptions
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Returns the articles, and the path of each one that goes with its whole file."""
     matches = article_filter(criteria.where, criteria.first, criteria.last)
     known = workspace.articles.read()
     ids = set(criteria.ids)
@@ -111,33 +116,35 @@ def _chosen(workspace: Workspace, criteria: Criteria, options: ImportOptions) ->
             f"No article has the id {unknown[0]!r}, so nothing was removed. "
             "`newstide export articles` lists the ids. For a file's articles, use --file."
         )
+    files: dict[str, str] = {}
     if criteria.files:
-        ids |= _from_files(criteria.files, read_imports(workspace.articles), known, options)
+        files = _from_files(criteria.files, read_imports(workspace.articles), known, options)
     if criteria.ids or criteria.files:
-        known = known.filter(pl.col("id").is_in(list(ids)))
-    return known.with_columns(text_kind()).filter(matches)
+        known = known.filter(pl.col("id").is_in([*ids, *files]))
+    chosen = known.with_columns(text_kind()).filter(matches).sort("date", "id", nulls_last=True)
+    return chosen, files if len(chosen) == len(known) else {}
 
 
 def _from_files(
     files: Sequence[Path], records: list[ImportRecord], known: pl.DataFrame, options: ImportOptions
-) -> set[str]:
-    """Returns the articles that came from these files, and from no crawl or other file."""
+) -> dict[str, str]:
+    """Returns the path of each article that came from these files, and no crawl or other file."""
     paths = {str(file.expanduser().resolve()) for file in files}
     imported = set(known.filter(origin="import")["id"])
-    ids: set[str] = set()
+    found: dict[str, str] = {}
     for path in sorted(paths):
         own = [record for record in records if record.file == path and record.ids]
         if own:
-            ids.update(*(record.articles for record in own))
+            found |= {id_: path for record in own for id_ in record.articles}
         elif Path(path).exists():
-            ids |= _stored_rows(Path(path), known, options)
+            found |= dict.fromkeys(_stored_rows(Path(path), known, options), path)
         else:
             listed = ", ".join(sorted({record.file for record in records if record.ids})[:10])
             raise NewstideError(
                 f"{path} does not exist, and no import of it is recorded, so nothing was removed. "
                 + (f"The recorded files include {listed}." if listed else "Check the name.")
             )
-    ids &= imported
+    ids = found.keys() & imported
     staying: set[str] = set()
     for record in records:
         theirs = record.articles & imported
@@ -145,10 +152,10 @@ def _from_files(
         if record.file not in paths and theirs != ids and (shared := ids & theirs):
             staying |= shared
             log.warning(
-                f"{len(shared):,} articles also came from {record.file}, so they stay. "
-                "To remove them, name that file too."
+                f"{counted(len(shared), 'article')} also came from {record.file}, and will stay. "
+                "To change that, name that file too."
             )
-    return ids - staying
+    return {id_: found[id_] for id_ in ids - staying}
 
 
 def _stored_rows(path: Path, known: pl.DataFrame, options: ImportOptions) -> set[str]:

@@ -105,6 +105,51 @@ def test_another_batch_under_the_same_name_replaces_nothing(study, load, columns
     assert_holds(study, first, second, *recurring)
 
 
+SOURCE, LAST_YEAR = pl.lit("BBC").alias("source"), pl.col("date").dt.offset_by("-1y")
+
+
+@pytest.mark.parametrize(
+    ("columns", "spoil", "name"),
+    [
+        (FULL, lambda rows: changed(rows, "date", [9], pl.date(1020, 1, 1)), "fixed.csv"),
+        (FULL, lambda rows: changed(rows, "date", range(0, 60, 10), LAST_YEAR), "fixed.csv"),
+        (FULL, lambda rows: rows.with_columns(LAST_YEAR), "a.csv"),
+        (FULL, lambda rows: rows.with_columns(source=pl.lit("BCC")), "a.csv"),
+        (FULL, lambda rows: rows.drop("source"), "a.csv"),
+        (FULL, lambda rows: rows.with_columns(pl.col("text") + " Subscribe."), "a.csv"),
+        (HEADLINES, lambda rows: rows.with_columns(pl.col("title").str.to_uppercase()), "b.csv"),
+        (HEADLINES, lambda rows: rows.with_columns(LAST_YEAR), "a.csv"),
+        (HEADLINES, lambda rows: changed(rows, "date", [9], pl.date(1020, 1, 1)), "a.csv"),
+    ],
+)
+def test_ordinary_corrections_replace(study, load, caplog, columns, spoil, name):
+    load(spoil(rows := batch(columns=columns).with_columns(SOURCE)))
+    assert load(rows, name, on_conflict="replace") == 0
+    assert_holds(study, rows)
+    assert "remove --file" not in caplog.text
+
+
+def test_another_outlets_copies_of_the_same_stories_are_added(study, load):
+    load(rows := batch().with_columns(SOURCE))
+    wire = rows.with_columns(source=pl.lit("AP"))
+    assert load(wire, "b.csv", on_conflict="replace") == 60
+    assert_holds(study, rows, wire)
+
+
+@pytest.mark.parametrize("choice", ["stop", "replace"])
+def test_two_selections_from_one_archive_replace_nothing(study, load, caplog, choice):
+    rows = batch(columns=HEADLINES).with_columns(SOURCE, date=pl.date(2001, 1, 1))
+    rows = changed(rows, "title", [1], pl.lit("World Briefing: Europe and Asia"))
+    rows = changed(rows, "title", [2], pl.lit("World Briefing: Europe and Africa"))
+    rows = changed(rows, "title", [11, 12], pl.lit("A wire story"))
+    rows = changed(rows, "source", [12], pl.lit("AP"))
+    place = pl.int_range(pl.len()) % 10
+    load(rows.filter(place != 2))
+    assert load(rows.filter(place != 1), on_conflict=choice) == 6
+    assert_holds(study, rows)
+    assert ("remove --file" in caplog.text) == (choice == "replace")
+
+
 def test_a_moving_window_keeps_the_rows_that_fell_out_of_it(study, load):
     rows = changed(batch(columns=HEADLINES), "title", [0, 59], pl.lit("Corrections"))
     load(rows[:50])

@@ -131,3 +131,21 @@ def test_a_workbook_is_never_cut_short():
         to_xlsx(pl.DataFrame({"text": ["x" * 32_767, "😀" * 16_384]}))
     with pytest.raises(NewstideError, match="1,048,576 rows"):
         to_xlsx(pl.select(n=pl.int_range(1_048_576)))
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.json", "o.jsonl.gz", "o.parquet", "o.xlsx"])
+def test_an_export_with_texts_is_repeated_but_never_stripped(study, tmp_path, name):
+    for _ in range(2):
+        study.export("articles", True, output=(path := tmp_path / name))
+    before = path.read_bytes()
+    with pytest.raises(NewstideError, match="has texts"):
+        study.export("articles", output=path)
+    assert path.read_bytes() == before
+
+
+def test_an_edited_export_is_not_replaced(study, tmp_path):
+    study.export("articles", output=(path := tmp_path / "coded.csv"))
+    pl.read_csv(path).with_columns(section=pl.lit("my code")).write_csv(path)
+    with pytest.raises(NewstideError, match="has changed"):
+        study.export("articles", output=path)
+    assert "my code" in path.read_text()

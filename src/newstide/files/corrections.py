@@ -8,24 +8,22 @@ corrections only if the file as a whole is another version of an earlier import.
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 import polars as pl
-from rapidfuzz import fuzz, process, utils
+from rapidfuzz import process
 
 from newstide.files.ids import DERIVED_ID
+from newstide.files.plurals import counted
 from newstide.stores.imports import ImportRecord
 
 log = logging.getLogger(__name__)
 
 Pairs = dict[str, str]  # a stored article's id -> that of the row that corrects it
-Provenance = Literal["same name", "other name", "unrecorded"]
 
 _NEARLY_ALL = 0.9
 _FEWEST_ROWS = 5  # to be a version of a file that has more than twice as many
-_ALIKE_IN_PLACE, _ALIKE_ANYWHERE = 70, 85  # the similarity of two headlines, out of 100
+_ALIKE = 85  # the similarity of two headlines, out of 100
 _MOST_COMPARISONS = 4_000_000  # among the headlines of one day
-_FIELDS = ("id", "date", "title", "summary", "source", "digest")
 
 
 def find_corrections(
@@ -46,20 +44,18 @@ def find_corrections(
     agreed: set[tuple[str, str]] = set()  # a file, and an article of it that may be replaced
     for file, file_digest in file_digests.items():
         new = _prepared(own := rows.filter(file=file))
-        nearby = stored.join(
-            new.filter(new["by_content"].any()), "digits", "semi", nulls_equal=True
-        )
-        nearby_ids, explained = set(nearby["id"]), set[str]()
+        related = _related(stored, new)
+        related_ids, explained = set(related["id"]), set[str]()
         # A row that an earlier import of this very path explains corrects no other file's article.
         for record in sorted(records, key=lambda record: record.file != file):
             ids = record.ids or []
             if file_digest and record.file_digest == file_digest and len(ids) == len(own):
                 # These are the same bytes, read with other options.
                 found = {old: id_ for old, id_ in zip(ids, own["id"], strict=True) if old}
-            elif record.file == file and new["by_content"].any():
-                found = _corrections(_articles_of(record, stored), new, "same name")
-            elif len(record.articles & nearby_ids) >= _NEARLY_ALL * len(new) > 0:
-                found = _corrections(_articles_of(record, stored), new, "other name")
+            elif record.file == file and related_ids:
+                found = _in_version_of(_articles_of(record, stored), new, same_path=True)
+            elif len(record.articles & related_ids) >= _NEARLY_ALL * len(new) > 0:
+                found = _in_version_of(_articles_of(record, stored), new, same_path=False)
             else:
                 continue
             agreed |= {(record.file, old) for old in found}
@@ -68,9 +64,10 @@ def find_corrections(
                 pairs |= found
             else:
                 pairs |= {old: id_ for old, id_ in found.items() if id_ not in explained}
-        if len(old_rows := orphans.join(nearby, "id", "semi").sort("id")):
-            found = _corrections(old_rows, new, "unrecorded")
-            pairs |= {old: id_ for old, id_ in found.items() if id_ not in explained}
+        if len(old_rows := orphans.join(related, "id", "semi").sort("id")):
+            found, matched = _match(old_rows, new, same_path=False)
+            if matched > len(new) / 2:
+                pairs |= {old: id_ for old, id_ in found.items() if id_ not in explained}
     pairs = {old: id_ for old, id_ in pairs.items() if old in replaceable}
     others = [record for record in records if record.file not in file_digests]
     return _without_other_files_articles(pairs, others, agreed)
@@ -89,7 +86,7 @@ def _without_other_files_articles(
         }
         if staying:
             log.warning(
-                f"{len(staying):,} rows look like corrections of articles that also came from "
+                f"The import would correct {counted(len(staying), 'article')} that also came from "
                 f"{file}, so those stay. Correct that file too, or remove it."
             )
             pairs = {old: new for old, new in pairs.items() if old not in staying}
@@ -97,12 +94,23 @@ def _without_other_files_articles(
 
 
 def _prepared(articles: pl.DataFrame) -> pl.DataFrame:
-    """Add each date's `digits`, which are the same in whatever order its numbers were read."""
-    date = pl.col("date").dt
-    a, b, c = (part.cast(pl.Int32) for part in (date.day(), date.month(), date.year() % 100))
-    digits = pl.min_horizontal(a, b, c) + 100 * pl.max_horizontal(a, b, c) + 10_000 * (a + b + c)
-    distinct = articles.unique("id", keep="first", maintain_order=True)
-    return distinct.select(*_FIELDS, "by_content", digits=digits)
+    """Fold each title's case and punctuation, and add what a wrong year or date order keeps."""
+    words = pl.col("title").str.to_lowercase().str.extract_all(r"\w+")
+    day, month = pl.col("date").dt.day(), pl.col("date").dt.month()
+    return articles.unique("id", keep="first", maintain_order=True).select(
+        *("id", "date", "summary", "source", "digest", "by_content"),
+        title=words.list.join(" ").replace("", None),
+        day_and_month=pl.concat_list(day, month).list.sort(),
+    )
+
+
+def _related(stored: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Only an article that shares a row's text, title or date can be matched to it."""
+    if not new["by_content"].any():
+        return stored.clear()
+    shares = (pl.col(name).is_in(new[name].drop_nulls().implode()) for name in ("digest", "title"))
+    same_day = pl.col("date").is_in(new["date"].implode(), nulls_equal=True)
+    return stored.filter(pl.any_horizontal(*shares, same_day))
 
 
 def _articles_of(record: ImportRecord, stored: pl.DataFrame) -> pl.DataFrame:
@@ -110,92 +118,91 @@ def _articles_of(record: ImportRecord, stored: pl.DataFrame) -> pl.DataFrame:
     return ids.join(stored, "id", maintain_order="left")
 
 
-def _corrections(old: pl.DataFrame, new: pl.DataFrame, provenance: Provenance) -> Pairs:
-    """Both tables are in their files' order. The less is known of `old`, the more must agree."""
-    unchanged = new.join(old, "id", "semi")
-    rows = _Unpaired(old, new, unchanged["id"])
-    mostly_unchanged = len(unchanged) > len(new) / 2
-    has_text, has_summary, has_title = (
-        pl.col(n).is_not_null() for n in ("digest", "summary", "title")
-    )
-
-    rows.pair(["date", "source", "digest"], has_text)
-    rows.pair(["date", "source", "summary"], has_summary & ~has_text)
-    if provenance == "same name" and mostly_unchanged:
-        rows.pair(["after", "digest"], has_text)
-        rows.pair(["after", "date", "title"], has_title)
-        rows.pair(["after", "title", "summary"], ~has_text)
-        rows.pair(["after", "date"], ~has_text)
-    # A wrong --date-format changes every date that it can, so few such rows can be unchanged.
-    day, month = pl.col("date").dt.day(), pl.col("date").dt.month()
-    least = len(unchanged.filter(day <= 12, day != month)) + 1
-    if rows.pair(["digits", "source", "title", "summary", "digest"], least=least):
-        least = 1
-    rows.pair(["digits", "source", "digest"], has_text, least)
-    if provenance == "same name":
-        rows.pair(["after", "digits", "source"], ~has_text, alike=_ALIKE_IN_PLACE)
-    if mostly_unchanged:
-        rows.pair_similar_headlines()
-
-    matched, (smaller, larger) = len(unchanged) + len(rows.pairs), sorted([len(old), len(new)])
-    is_a_version = {
-        "same name": matched > larger / 2 or matched >= max(_NEARLY_ALL * smaller, _FEWEST_ROWS),
-        "other name": matched >= _NEARLY_ALL * larger,
-        "unrecorded": matched > len(new) / 2,
-    }
-    return rows.pairs if is_a_version[provenance] else {}
+def _in_version_of(old: pl.DataFrame, new: pl.DataFrame, same_path: bool) -> Pairs:
+    """Returns the corrections, or none if too few rows match for `new` to be a version of `old`."""
+    pairs, matched = _match(old, new, same_path)
+    smaller, larger = sorted([len(old), len(new)])
+    if same_path:
+        enough = matched > larger / 2 or matched >= max(_NEARLY_ALL * smaller, _FEWEST_ROWS)
+    else:
+        enough = matched >= _NEARLY_ALL * larger
+    return pairs if enough else {}
 
 
-class _Unpaired:
-    """The rows that only one version has. Each knows the unchanged row that it comes `after`."""
+def _match(old: pl.DataFrame, new: pl.DataFrame, same_path: bool) -> tuple[Pairs, int]:
+    """Returns the corrections, and how many rows are corrected or unchanged.
 
-    def __init__(self, old: pl.DataFrame, new: pl.DataFrame, unchanged: pl.Series) -> None:
-        stays = pl.col("id").is_in(unchanged.implode())
-        after = pl.when(stays).then("id").forward_fill()
-        self._old, self._new = (
-            side.with_columns(after=after).filter(~stays, "by_content") for side in (old, new)
+    Both tables are in their files' order.
+    """
+    unchanged = new.join(old, "id", "semi")["id"]
+    stays = pl.col("id").is_in(unchanged.implode())
+    old, new = (
+        side.with_columns(
+            open=~stays & pl.col("by_content"), after=pl.when(stays).then("id").forward_fill()
         )
+        for side in (old, new)
+    )
+    rows = _Pairing(old, new, same_path)
+    rows.pair("digest")
+    rows.pair("title", "date")
+    rows.pair("summary", "date")
+    sure, changed = dict(rows.pairs), min(map(len, rows.unpaired()))
+
+    # Different articles also meet these rules, now and then. So they count only if they explain
+    # much of what changed, which they do not between two selections from one archive.
+    rows.pair("title", "summary", "digest", "day_and_month")
+    rows.pair("title", "summary", "digest", "after")
+    rows.pairs |= _similar_headlines(*rows.unpaired())
+    pairs = rows.pairs if len(rows.pairs) - len(sure) >= changed / 3 else sure
+    return pairs, len(unchanged) + len(pairs)
+
+
+class _Pairing:
+    """Pairs the `open` rows of two versions. Each row knows the unchanged one it comes `after`."""
+
+    def __init__(self, old: pl.DataFrame, new: pl.DataFrame, same_path: bool) -> None:
+        self._old, self._new, self._same_path = old, new, same_path
         self.pairs: Pairs = {}
 
-    def pair(
-        self, keys: list[str], among: pl.Expr | bool = True, least: int = 1, alike: int = 0
-    ) -> bool:
-        """Pair the rows that agree in `keys`, in order, where both sides have equally many.
-
-        Their headlines must be this `alike`. With fewer than `least` pairs, none is made.
-        """
-        place = {"size": pl.len().over(keys), "nth": pl.int_range(pl.len()).over(keys)}
-        old, new = (side.filter(among).with_columns(**place) for side in (self._old, self._new))
-        joined = old.join(new, [*keys, *place], nulls_equal=True, coalesce=False)
-        found = {
-            before: now
-            for before, now, *titles in joined["id", "id_right", "title", "title_right"].rows()
-            if not alike or fuzz.token_set_ratio(*titles, processor=utils.default_process) >= alike
-        }
-        if enough := len(found) >= least:
-            self._take(found)
-        return enough
-
-    def pair_similar_headlines(self) -> None:
-        """Pair rows without a text whose headlines are each other's closest on their day."""
-        old, new = (
-            side.filter(pl.col("digest").is_null())
-            .drop_nulls("title")
-            .partition_by("date", "source", as_dict=True)
-            for side in (self._old, self._new)
+    def unpaired(self, among: pl.Expr | bool = True) -> tuple[pl.DataFrame, pl.DataFrame]:
+        return (
+            self._old.filter(among, "open", ~pl.col("id").is_in(list(self.pairs))),
+            self._new.filter(among, "open", ~pl.col("id").is_in(list(self.pairs.values()))),
         )
-        found = {}
-        for day in old.keys() & new.keys():
-            if len(old[day]) * len(new[day]) <= _MOST_COMPARISONS:
-                titles = old[day]["title"].to_list(), new[day]["title"].to_list()
-                alike = process.cdist(*titles, processor=utils.default_process)
-                closest_old = alike.argmax(0)
-                for row, column in enumerate(alike.argmax(1).tolist()):
-                    if closest_old[column] == row and alike[row, column] >= _ALIKE_ANYWHERE:
-                        found[old[day]["id"][row]] = new[day]["id"][column]
-        self._take(found)
 
-    def _take(self, found: Pairs) -> None:
-        self.pairs |= found
-        self._old = self._old.filter(~pl.col("id").is_in(list(found)))
-        self._new = self._new.filter(~pl.col("id").is_in(list(found.values())))
+    def pair(self, *keys: str) -> None:
+        """Pair rows that have the first key, and agree in all with no other row of either file."""
+        self._pair([*keys, "source"])
+        if self._same_path:
+            # An outlet that is still in the file was not renamed: it ran the same wire story.
+            outlets = self._new["source"].drop_nulls().implode()
+            self._pair(list(keys), ~pl.col("source").is_in(outlets).fill_null(False))
+
+    def _pair(self, keys: list[str], old_among: pl.Expr | bool = True) -> None:
+        old, new = self.unpaired(pl.col(keys[0]).is_not_null() & pl.struct(keys).is_unique())
+        joined = old.filter(old_among).join(new, keys, nulls_equal=True)
+        self.pairs |= dict(joined["id", "id_right"].iter_rows())
+
+
+def _similar_headlines(old: pl.DataFrame, new: pl.DataFrame) -> Pairs:
+    """Pair rows without a text whose headlines are each other's closest on their day.
+
+    Their numbers must be the same, or "Part 2" would correct "Part 1".
+    """
+    old_days, new_days = (
+        side.filter(pl.col("digest").is_null())
+        .drop_nulls("title")
+        .with_columns(numbers=pl.col("title").str.replace_all(r"\D", ""))
+        .partition_by("date", "source", "numbers", as_dict=True)
+        for side in (old, new)
+    )
+    found = {}
+    for day in old_days.keys() & new_days.keys():
+        before, now = old_days[day], new_days[day]
+        if len(before) * len(now) <= _MOST_COMPARISONS:
+            alike = process.cdist(before["title"].to_list(), now["title"].to_list())
+            closest_old = alike.argmax(0)
+            for row, column in enumerate(alike.argmax(1).tolist()):
+                if closest_old[column] == row and alike[row, column] >= _ALIKE:
+                    found[before["id"][row]] = now["id"][column]
+    return found

@@ -50,8 +50,9 @@ def second_id() -> pl.Expr:
     return pl.col("id") + "~" + content_id()
 
 
-def _url_id(suffix: str = "") -> pl.Expr:
-    return pl.col("url").map_elements(lambda url: digest(canonical_url(url) + suffix), pl.String)
+def _url_id(salt: str = "") -> pl.Expr:
+    """A `salt` gives the same address another id."""
+    return pl.col("url").map_elements(lambda url: digest(canonical_url(url) + salt), pl.String)
 
 
 def _with_earlier_url_ids(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
@@ -69,11 +70,12 @@ def _with_earlier_url_ids(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.Dat
     )
     if misfiled.is_empty():
         return incoming
+    spare_id = _url_id(salt=" 2")  # for a page whose own id a misfiled article holds
     taken = pl.col("url_id").is_in(misfiled["earlier"].implode())
     return (
         incoming.with_columns(url_id=pl.when(pl.col("id") == _url_id()).then("id"))
         .join(misfiled, "url_id", "left", maintain_order="left")
-        .with_columns(id=pl.coalesce("earlier", pl.when(taken).then(_url_id(" 2")), "id"))
+        .with_columns(id=pl.coalesce("earlier", pl.when(taken).then(spare_id), "id"))
         .drop("url_id", "earlier")
     )
 

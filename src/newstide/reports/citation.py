@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from newstide.files.plurals import counted
 from newstide.models.protocol import topic_model
 from newstide.reports.counts import listed
 from newstide.reports.language_names import LANGUAGE_NAMES
@@ -31,7 +32,7 @@ def _corpus(record: Record) -> Iterator[str]:
         f" dated {record['first_date']} to {record['last_date']}" if record["first_date"] else ""
     )
     yield (
-        f"We analysed the {text} of {_counted(counts['modelled'], 'article')}{dates} with newstide "
+        f"We analysed the {text} of {counted(counts['modelled'], 'article')}{dates} with newstide "
         f"{record['versions']['newstide']}."
     )
     if 0 < counts["text_repeats_headline"] < counts["modelled"]:
@@ -40,7 +41,7 @@ def _corpus(record: Record) -> Iterator[str]:
         left_out, causes = counts["read"] - counts["modelled"], listed(record["exclusions"])
         yield f"Of {counts['read']:,} records read, we left out {left_out:,} ({causes})."
     if record["settings"]["text"]["drop_duplicates"]:
-        copies = f" ({_counted(counts['copies'], 'reprint')})" if counts["copies"] else ""
+        copies = f" ({counted(counts['copies'], 'reprint')})" if counts["copies"] else ""
         yield f"A story was fitted once, and counted once in each outlet that ran it{copies}."
     for change in record["query_changes"]:
         yield f"The queries changed on {change['date']}: {change['change']}."
@@ -53,15 +54,15 @@ def _model(record: Record) -> Iterator[str]:
     yield (
         f"We treated the texts as {LANGUAGE_NAMES.get(language, language)}, and counted "
         f"{counts['terms']:,} terms of {'up to ' if text['ngrams'] > 1 else ''}"
-        f"{_counted(text['ngrams'], unit)}{', lemmatised' if record['lemmatised'] else ''}."
+        f"{counted(text['ngrams'], unit)}{', lemmatised' if record['lemmatised'] else ''}."
     )
     window = "".join(
         f" {word} {model[f'train_{word}']}" for word in ("from", "to") if model[f"train_{word}"]
     )
     merged = f", merged {counts['topics_merged']} into others" if counts["topics_merged"] else ""
     yield (
-        f"We fitted {_counted(model['topics'], 'topic')} to "
-        f"{_counted(counts['trained_on'], 'article')}{window} by "
+        f"We fitted {counted(model['topics'], 'topic')} to "
+        f"{counted(counts['trained_on'], 'article')}{window} by "
         f"{topic_model(model['kind']).method} (seed {model['seed']}){merged}, and kept "
         f"{counts['topics_kept']}."
     )
@@ -76,9 +77,9 @@ def _timeline(record: Record) -> Iterator[str]:
         yield "No article has a usable date, so there is no timeline."
         return
     if counts["undated"]:
-        yield f"The timeline omits {_counted(counts['undated'], 'article')} without a usable date."
+        yield f"The timeline omits {counted(counts['undated'], 'article')} without a usable date."
     if outlying := counts["outlying"]:
-        yield f"The timeline omits {_counted(outlying, 'article')} dated far from the rest."
+        yield f"The timeline omits {counted(outlying, 'article')} dated far from the rest."
     divided = _DENOMINATORS.get(timeline["denominator"])
     yield (
         f"A topic's value in a {timeline['period']} is {_MEASURES[timeline['measure']]}"
@@ -99,7 +100,3 @@ def _timeline(record: Record) -> Iterator[str]:
             "at least twice what nearby periods and the corpus's volume predict, and is "
             "significant at a false discovery rate of 10%."
         )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

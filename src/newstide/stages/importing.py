@@ -1,7 +1,8 @@
 """The import stage: it stores the articles of all the files given, or of none."""
 
 import logging
-from collections.abc import Sequence
+import shlex
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -11,12 +12,13 @@ from newstide.files.articles import Incoming, read_articles
 from newstide.files.corrections import find_corrections
 from newstide.files.ids import COMPARED, compared_with_stored, second_id, with_stored_ids
 from newstide.files.options import ImportOptions
+from newstide.files.plurals import counted
 from newstide.files.urls import canonical_url
 from newstide.progress import tracked
 from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore
 from newstide.stores.exclusions import Reason
 from newstide.stores.imports import ImportRecord, read_imports, record_imports, record_key
-from newstide.stores.removals import forget_removals, read_removals
+from newstide.stores.removals import forget_removals, read_removals, removed_with_files
 from newstide.workspace.deleting import delete_articles
 from newstide.workspace.folder import Workspace
 
@@ -54,25 +56,30 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
         accepted = rows.filter(pl.col("cause").is_null())
         new = accepted.filter(~pl.col("stored"))
         updated = _updated(accepted.filter("stored", "adds"), store)
-        workspace.require_articles(len(known) + len(new))
+        workspace.require_articles(arriving=new["id"].to_list())
 
         if corrected:
             backup = delete_articles(workspace, list(corrected), "replaced")
-            log.info(f"The {len(corrected):,} versions that were replaced are saved in {backup}.")
+            log.info(f"Saved {counted(len(corrected), 'replaced version')} in {backup}.")
         store.write(pl.concat([new.select(ARTICLE.names()), updated]))
         made = [_record(key, file, rows.filter(file=key)) for key, file in files.items()]
-        record_imports(store, records, made, corrected, set(unrecorded["id"]))
-        forget_removals(store, returned := _returned(accepted, made, records, store))
-        workspace.record(stored_articles=store.count())
+        afresh = {id_: file for id_, file in removed_with_files(store).items() if file in files}
+        record_imports(store, records, made, corrected, set(unrecorded["id"]), {*afresh.values()})
+        forget_removals(store, returned := _returned(accepted, made, records, afresh, store))
+        workspace.record_store()
+    if on_conflict == "replace":
+        unmatched = set(known["id"]).difference(rows["id"], corrected)
+        added = new.filter(~pl.col("id").is_in(list(corrected.values())))
+        _warn_of_unreplaced(set(added["file"]), records, unmatched)
     replacing = len(set(corrected.values()).intersection(new["id"]))
     counts = {
         "updated": len(updated) + replacing,
         "already there": len(accepted) - len(new) - len(updated),
-        "had been removed, and are back": len(returned),
+        "back after a removal": len(returned),
         "left out (see `newstide export excluded`)": sum(len(record.rejected) for record in made),
     }
     details = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
-    log.info(f"Imported {len(new) - replacing:,} new articles{details}.")
+    log.info(f"Imported {counted(len(new) - replacing, 'new article')}{details}.")
     return len(new) - replacing
 
 
@@ -94,8 +101,8 @@ def _resolve_conflicts(
         other = "an article in the study" if first["differs"] else first["rival"]
         raise NewstideError(
             f"{first['where']} has the id {first['id']!r}, as does {other}, but other content "
-            f"({len(clashes):,} such rows). Nothing was imported. Choose --on-conflict skip, "
-            "--on-conflict replace or --on-conflict keep-both, or name another --id-column."
+            f"({counted(len(clashes), 'such row')}). Nothing was imported. Choose --on-conflict "
+            "skip, --on-conflict replace or --on-conflict keep-both, or name another --id-column."
         )
     if on_conflict == "keep-both":
         renamed = rows.with_columns(id=pl.when(clash).then(second_id()).otherwise("id"))
@@ -131,9 +138,9 @@ def _refuse_corrections(
         )
         raise NewstideError(
             f"{first['where']} looks like a corrected version of an article in the study "
-            f"({change or 'another text'}; {len(found):,} such rows). Nothing was imported. Choose "
-            "--on-conflict replace to correct the stored articles, --on-conflict skip to leave "
-            "them, or --on-conflict keep-both if these are other articles."
+            f"({change or 'another text'}; {counted(len(found), 'such row')}). Nothing was "
+            "imported. Choose --on-conflict replace to correct the stored articles, --on-conflict "
+            "skip to leave them, or --on-conflict keep-both if these are other articles."
         )
     stored_id = pl.when(second).then(pl.col("id").replace(earlier))
     return rows.with_columns(
@@ -146,6 +153,18 @@ def _refuse_corrections(
     )
 
 
+def _warn_of_unreplaced(files: set[str], records: list[ImportRecord], unmatched: set[str]) -> None:
+    """`files` added rows, which may be unrecognised corrections of `unmatched` articles."""
+    for file in sorted(files):
+        earlier = {id_ for record in records if record.file == file for id_ in record.articles}
+        if staying := earlier & unmatched:
+            log.warning(
+                f"No row replaces {counted(len(staying), 'article')} that came from {file} before, "
+                "so the study has both the old and the new. To keep only the new, run `newstide "
+                f"remove --file {shlex.quote(file)}`, then import the file again."
+            )
+
+
 def _record(key: str, file: Incoming, rows: pl.DataFrame) -> ImportRecord:
     left_out = rows.drop_nulls("cause").select("where", "cause", "detail").iter_rows()
     rejected = file.rejected + [(where, Reason(cause, detail)) for where, cause, detail in left_out]
@@ -155,9 +174,17 @@ def _record(key: str, file: Incoming, rows: pl.DataFrame) -> ImportRecord:
 
 
 def _returned(
-    rows: pl.DataFrame, made: list[ImportRecord], earlier: list[ImportRecord], store: ArticleStore
+    rows: pl.DataFrame,
+    made: list[ImportRecord],
+    earlier: list[ImportRecord],
+    afresh: Collection[str],
+    store: ArticleStore,
 ) -> list[str]:
-    """Returns the removed articles that are back: by id, by URL, or as rows of the same file."""
+    """Returns the removed articles that are back: by id, by URL, or as rows of the same file.
+
+    `afresh` went with a file that is now imported again. One of them whose URL the file no longer
+    has stays removed, so that no crawl brings it back.
+    """
     if not (removed := read_removals(store)):
         return []
     files = {record.file_digest for record in made if record.file_digest}
@@ -166,7 +193,7 @@ def _returned(
     return [
         id_
         for id_, url in removed.items()
-        if id_ in ids or (url and canonical_url(url) in addresses)
+        if id_ in ids or (canonical_url(url) in addresses if url else id_ in afresh)
     ]
 
 

@@ -34,7 +34,7 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     catalogue = workspace.articles.read().sort("date", "id", nulls_last=True)
     if catalogue.is_empty():
         raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
-    workspace.record(stored_articles=len(catalogue))
+    workspace.record_store()
     artifacts = workspace.artifacts
     # A model keeps its own rules, whatever has been written under [text] since its fit.
     text = TextSettings(**artifacts.facts(model)["text"]) if model else workspace.settings.text

@@ -63,22 +63,23 @@ def record_imports(
     new: Sequence[ImportRecord],
     corrected: Mapping[str, str],
     unrecorded: Collection[str],
+    afresh: Collection[str],
 ) -> None:
     """Add the `new` records, and drop from the `earlier` ones what these repeat.
 
     `corrected` maps replaced ids to their successors. `unrecorded` are the stored articles that no
-    record lists.
+    record lists. `afresh` are the files whose earlier articles had all been removed.
     """
-    after: dict[str, ImportRecord | None] = {
-        old.key: replace(old, ids=old.ids and [id_ and corrected.get(id_, id_) for id_ in old.ids])
-        for old in earlier
-    }
+    after: dict[str, ImportRecord | None] = {}
+    for old in earlier:
+        rejected = [] if old.file in afresh else old.rejected
+        after[old.key] = replace(_with_successors(old, corrected), rejected=rejected)
     for record in new:
         ids = record.articles | set(record.left_out_ids)
         seen_before = not ids.isdisjoint(unrecorded)
-        after = {
-            key: old and _what_remains(old, record, ids, seen_before) for key, old in after.items()
-        }
+        for key, kept in after.items():
+            if kept is not None:
+                after[key] = _what_remains(kept, record, ids, seen_before)
     after |= {record.key: record for record in new}
     before = {old.key: old for old in earlier}
     changed = {key: record for key, record in after.items() if record != before.get(key)}
@@ -89,15 +90,22 @@ def record_imports(
     store.write_notes(_IDS, {name: None for record in dropped for name in _parts(record)})
 
 
+def _with_successors(record: ImportRecord, corrected: Mapping[str, str]) -> ImportRecord:
+    if record.ids is None:
+        return record
+    ids = [None if id_ is None else corrected.get(id_, id_) for id_ in record.ids]
+    return replace(record, ids=ids)
+
+
 def _what_remains(
     old: ImportRecord, new: ImportRecord, new_ids: set[str], seen_before: bool
 ) -> ImportRecord | None:
     """A newer copy of a file, under any name, takes over its exclusions. Another batch does not."""
-    same_name, articles = old.file == new.file, old.articles
-    if same_name and articles <= new.articles:
+    articles = old.articles
+    if old.file == new.file and articles <= new.articles:
         return None
     shared = len(new_ids & {*articles, *old.left_out_ids})
-    if shared > (0 if same_name else len(articles) / 2):
+    if shared > len(articles) / 2:
         return replace(old, rejected=[])
     if shared or (not old.ids and seen_before):
         repeated = {_place_and_cause(new, row) for row in new.rejected}

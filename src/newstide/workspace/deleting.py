@@ -23,7 +23,7 @@ def delete_articles(workspace: Workspace, ids: Sequence[str], occasion: Occasion
     (folder := workspace.data / _FOLDER).mkdir(exist_ok=True)
     write_atomically(backup := folder / f"{occasion}-{number}.parquet", content.getvalue())
     # This goes first, so that a crash in between is not taken for a loss of articles.
-    workspace.record(stored_articles=store.count() - len(articles))
+    workspace.record_store(leaving=len(articles))
     store.delete(ids)
     return backup
 

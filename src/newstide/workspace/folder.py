@@ -4,16 +4,18 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from newstide.errors import NewstideError, StudyInUseError, refuse_newer
+from newstide.files.plurals import counted
 from newstide.settings import schema
 from newstide.settings.reading import read_toml
 from newstide.settings.schema import Period
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE = "study.toml"
 STATE_FORMAT = 1
+_STORE_NOTES = "store"
 
 
 class State(BaseModel):
@@ -39,6 +42,7 @@ class State(BaseModel):
     default_topics: int | None = None
     default_period: Period | None = None
     stored_articles: int | None = None  # the store holds at least this many, unless some are lost
+    store_id: str | None = None  # also noted in the article store; version 0.1 had none
     latest: dict[str, str] = Field(default_factory=dict)  # each stage's newest artifact
 
 
@@ -59,9 +63,8 @@ class Workspace:
     @cached_property
     def articles(self) -> "ArticleStore":
         """The article store, unless it has lost articles."""
-        expected, count = self.expected_articles, self._article_store.count()
-        if count < expected:  # look again, as another process may just have removed some
-            self.require_articles(count)
+        if self.missing_articles():  # look again, as another process may just have removed some
+            self.require_articles()
         return self.unchecked_articles
 
     @cached_property
@@ -76,19 +79,46 @@ class Workspace:
         return open_articles(self.settings.store.articles, self.data)
 
     @property
-    def expected_articles(self) -> int:
+    def _expected_articles(self) -> int:
         state = self.state
         if state.stored_articles is not None or not (key := state.latest.get("select")):
             return state.stored_articles or 0
         # Version 0.1 recorded the number only in the selection, which is never empty.
         return int(self.artifacts.facts(key)["stored"]) if self.artifacts.exists(key) else 1
 
-    def require_articles(self, count: int) -> None:
-        """Stop if a store with `count` articles lacks some that the study had."""
-        if count < (expected := self.expected_articles):
+    def missing_articles(self, arriving: Sequence[str] = ()) -> int:
+        """How many of the study's articles the store would lack, with these new ids added."""
+        store, state = self._article_store, self.state
+        if (shortfall := self._expected_articles - store.count() - len(arriving)) > 0:
+            return shortfall
+        if not (key := state.latest.get("select")):
+            return 0
+        if state.store_id and state.store_id == store.notes(_STORE_NOTES).get("id"):
+            return 0
+        # This may be another store, whose size proves nothing.
+        if not self.artifacts.exists(key):
+            return 0
+        import polars as pl  # which is slow to import
+
+        selected = pl.read_parquet(
+            self.artifacts.path(key) / "articles.parquet", columns=["id"], glob=False
+        )
+        return len(set(selected["id"]).difference(store.read()["id"], arriving))
+
+    def record_store(self, leaving: int = 0) -> None:
+        """Accept the store as it is, but for the articles about to leave. Hold `lock` for this."""
+        store = self._article_store
+        if not (id_ := store.notes(_STORE_NOTES).get("id")):
+            store.write_notes(_STORE_NOTES, {"id": (id_ := uuid4().hex)})
+        self.record(store_id=id_, stored_articles=store.count() - leaving)
+
+    def require_articles(self, arriving: Sequence[str] = ()) -> None:
+        """Stop if the store, with these new ids added, lacks articles that the study had."""
+        if missing := self.missing_articles(arriving):
+            had = counted(max(self._expected_articles, missing), "article")
             store = "MongoDB" if self.settings.store.articles else self.data / "articles.sqlite"
             raise NewstideError(
-                f"The study had {expected:,} articles, but {store} lacks {expected - count:,} of "
+                f"The study had {had}, but {store} lacks {missing:,} of "
                 "them, so nothing was changed. Restore it from a backup, put `articles` under "
                 "[store] back as it was, or import all the files again in one command. To go on "
                 "without them, run `newstide remove --missing --study "

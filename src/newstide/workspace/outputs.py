@@ -56,17 +56,28 @@ def write_table(workspace: Workspace, table: pl.DataFrame, path: Path, format: s
     """
     store, key = workspace.articles, str(path.resolve())
     if path.exists() and path.stat().st_size:
-        is_unchanged = store.notes(_WRITTEN).get(key) == digest(path.read_bytes())
-        if not is_unchanged and _columns(path) not in ([], table.columns):
-            raise NewstideError(
-                f"{path} exists and is not an earlier export of this table, so it was left alone. "
-                "Name another file, or delete that one first."
-            )
+        _check_replaceable(path, table, store.notes(_WRITTEN).get(key))
     content = render(table, format_of(path, format))
     if path.suffix.lower() == ".gz":
         content = gzip.compress(content, mtime=0)
     write_atomically(path, content)
     store.write_notes(_WRITTEN, {key: digest(content)})
+
+
+def _check_replaceable(path: Path, table: pl.DataFrame, written: str | None) -> None:
+    """`written` is the digest of what the study last wrote there, if that is recorded."""
+    columns = _columns(path)
+    if written and written != digest(path.read_bytes()):
+        fault = "has changed since newstide wrote it"
+    elif not written and columns not in ([], table.columns):
+        fault = "exists and is not an earlier export of this table"
+    elif "text" in (columns or ()) and "text" not in table.columns:
+        fault = "has texts, and this table has none"
+    else:
+        return
+    raise NewstideError(
+        f"{path} {fault}, so it was left alone. Name another file, or delete that one first."
+    )
 
 
 def _is_same_file(one: Path, other: Path) -> bool:
