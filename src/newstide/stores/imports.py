@@ -101,11 +101,12 @@ def _what_remains(
     old: ImportRecord, new: ImportRecord, new_ids: set[str], seen_before: bool
 ) -> ImportRecord | None:
     """A newer copy of a file, under any name, takes over its exclusions. Another batch does not."""
-    articles = old.articles
-    if old.file == new.file and articles <= new.articles:
+    same_name, articles = old.file == new.file, old.articles
+    if same_name and articles <= new.articles:
         return None
     shared = len(new_ids & {*articles, *old.left_out_ids})
-    if shared > len(articles) / 2:
+    # Under the same name, a file that was cut down is a newer copy too.
+    if shared > len(articles) / 2 or (same_name and shared > len(new_ids) / 2):
         return replace(old, rejected=[])
     if shared or (not old.ids and seen_before):
         repeated = {_place_and_cause(new, row) for row in new.rejected}
