@@ -37,6 +37,7 @@ def catalogue(lacking, a_month=30, years=1):
         (catalogue((MONTH == 4) & (N % 6 > 0)), "headline"),
         (catalogue((MONTH < 11) & (N % 3 == 0), a_month=10), "headline"),
         (catalogue((MONTH < 11) & (N % 15 == 0)), "headline"),
+        (catalogue(MONTH.is_between(5, 8) & (N % 3 == 0)), "headline"),
         (catalogue(N % 15 == 0), "full"),
         (catalogue(N < 3, a_month=10), "full"),
         (catalogue(N % 8 == 0, a_month=2), "full"),
@@ -47,6 +48,7 @@ def catalogue(lacking, a_month=30, years=1):
         "most of one month",
         "a few in each of many months",
         "a small outlet for a time",
+        "a third of a middle stretch",
         "a small outlet throughout",
         "three rows of one month",
         "three rows of a tiny file",
@@ -74,9 +76,27 @@ def test_periods_with_fewer_texts_than_usual_are_thin_and_with_under_half_deplet
     assert set(articles.filter(in_depleted_period(articles, "month"))["date"].dt.month()) == {6}
 
 
-def test_an_even_lack_of_texts_makes_no_period_thin():
-    articles = catalogue(pl.lit(pl.Series(np.random.default_rng(0).random(1200) < 0.3)), 100)
+@pytest.mark.parametrize(("a_month", "years"), [(60, 1), (50, 5), (500, 5)])
+@pytest.mark.parametrize("rate", [0.05, 0.08, 0.3])
+def test_texts_missing_at_random_leave_the_full_text_and_no_gap(a_month, years, rate):
+    lacking = np.random.default_rng(0).random(12 * a_month * years) < rate
+    articles = catalogue(pl.lit(pl.Series(lacking)), a_month, years)
+    assert richest_kind(articles) == "full"
     assert thin_spans(articles, "month") == []
+
+
+def test_a_crawl_whose_pages_are_mostly_refused_is_modelled_on_abstracts():
+    assert richest_kind(catalogue(N % 5 < 3).with_columns(summary="title")) == "abstract"
+
+
+def test_a_large_outlet_is_not_left_out_for_want_of_texts():
+    articles = catalogue(N % 3 == 0).with_columns(source=(N % 3).cast(pl.String))
+    assert richest_kind(articles) == "headline"
+
+
+def test_gaps_in_most_periods_are_all_found():
+    articles = catalogue((MONTH < 11) & (MONTH != 5) & (N % 6 > 0))
+    assert {first.month for first, _ in thin_spans(articles, "month")} == {*range(1, 11)} - {5}
 
 
 def test_an_outlet_without_any_text_is_named():

@@ -1,60 +1,63 @@
 """Where articles lack the text that is modelled. What is left there is not a fair sample.
 
+A gap is a stretch of periods in which the corpus, an outlet or a section has significantly and
+materially fewer texts than at other times. An even loss makes no trend, and is no gap.
+
 Each function takes articles with `date`, `precision`, `source`, `section` and a boolean `usable`.
 """
 
-from typing import get_args
-
+import numpy as np
 import polars as pl
+from scipy.special import entr
 
 from newstide.analysis.outliers import outlying
-from newstide.analysis.periods import Span, period_start
+from newstide.analysis.periods import DAYS_IN, Span, period_start
 from newstide.analysis.spellings import GROUP_COLUMNS, group_key
+from newstide.numeric.arrays import Bools, Floats
 from newstide.settings.schema import Period
 
-_TOLERATED = 0.1  # the share of a period's articles that may lack their text
-_FEW = 4  # so many may lack it in a period of any size
+_MATERIAL = 0.1  # of the texts that a stretch would have at the usual rate
+_FALSE_ALARMS = 0.01  # the chance of finding any gap in an even loss
+_FEW = 4  # so many missing texts change neither the kind of text nor which articles count
 _NEGLIGIBLE = 0.01  # of all articles
-_LEAST_RUN = 10
+_LEAST_GROUP = 10
 
 _usable, _lacking = pl.col("usable").sum(), (~pl.col("usable")).sum()
+_missing = pl.col("expected") - pl.col("found")
 
 
 def is_evenly_covered(articles: pl.DataFrame, period: Period) -> bool:
-    """Whether half of all articles are usable, and nearly all of those in each period.
+    """Whether half of all articles are usable, with no gap and no large group wholly left out.
 
-    Periods that hold a negligible part of the corpus may fail: `thin_spans` marks them instead.
+    Gaps that hold a negligible part of the corpus may stay: `thin_spans` marks them instead.
     """
     if articles["usable"].all():
         return True
-    if articles.select(_lacking > pl.len() / 2).item():
+    absent = pl.any_horizontal(map(_in_absent_group, GROUP_COLUMNS))
+    if articles.select((_lacking > pl.len() / 2) | (absent.mean() > _MATERIAL)).item():
         return False
-    dated = _dated(articles)
-    fails, negligible = _lacking > (_TOLERATED * pl.len()).clip(_FEW), _NEGLIGIBLE * len(dated)
-    # A few in each short period can add up to many in a longer one, or in the whole.
-    periods, passing = get_args(Period), dated
-    for start in map(period_start, periods[periods.index(period) :]):
-        passing = passing.filter(start.is_null() | ~fails.over(start))
-    if len(dated) - len(passing) > negligible or passing.select(fails).item():
-        return False
-    return not _group_gaps(dated)
+    # A gap can hide inside a long period, and the user may yet choose a shorter one.
+    dated = articles.with_columns(precision=pl.lit(None, pl.String))
+    gaps = _gaps(dated, min(period, "month", key=DAYS_IN.__getitem__))
+    matters = (pl.sum("size") > _NEGLIGIBLE * articles["date"].count()) & (_missing.sum() > _FEW)
+    return not gaps.group_by("group").agg(matters=matters)["matters"].any()
 
 
 def thin_spans(articles: pl.DataFrame, period: Period) -> list[Span]:
-    """The times in which the corpus, an outlet or a section has far fewer texts than is usual."""
+    """The first day of each period that lies in a gap."""
     if articles["usable"].all():
         return []
-    dated = _dated(articles)
-    thin = _coverage(dated, period).filter("thin")["start"]
-    return [(start, start) for start in thin] + _group_gaps(dated)
+    return [(start, start) for start in _gaps(articles, period)["start"].unique().sort()]
 
 
 def in_depleted_period(articles: pl.DataFrame, period: Period) -> pl.Series:
-    """Whether each article's period has less than half the usual share of usable articles."""
+    """Whether each article's period lies in a gap, and has under half the usual share of texts."""
     if articles["usable"].all():
         return ~articles["usable"]
-    depleted = _coverage(_dated(articles), period).filter("depleted")["start"]
-    inside = period_start(period).is_in(depleted.implode()).fill_null(False)
+    depleted = _gaps(articles, period).filter(
+        pl.col("group") == 0, _missing > (pl.col("expected") / 2).clip(_FEW)
+    )
+    inside = period_start(period).is_in(depleted["start"].implode()).fill_null(False)
     return articles.select(inside).to_series()
 
 
@@ -63,55 +66,78 @@ def groups_without_texts(articles: pl.DataFrame) -> list[str]:
     return [
         name
         for column in GROUP_COLUMNS
-        for name in articles.group_by(key=group_key(column))
-        .agg(pl.min(column), absent=(_usable == 0) & (pl.len() >= _LEAST_RUN))
-        .drop_nulls()
-        .filter("absent")[column]
+        for name in articles.filter(_in_absent_group(column))
+        .group_by(key=group_key(column))
+        .agg(pl.min(column))[column]
         .sort()
     ]
 
 
-def _dated(articles: pl.DataFrame) -> pl.DataFrame:
-    dated = articles.select("date", "precision", "usable", *GROUP_COLUMNS)
-    return dated.filter(~outlying(dated["date"])).drop_nulls("date")
+def _in_absent_group(column: str) -> pl.Expr:
+    absent = (_usable == 0) & (pl.len() >= _LEAST_GROUP)
+    return absent.over(group_key(column)) & group_key(column).is_not_null()
 
 
-def _coverage(dated: pl.DataFrame, period: Period) -> pl.DataFrame:
-    """For each period's `start`, whether it is `thin`, and whether it is even `depleted`."""
-    size, found = pl.col("size"), pl.col("found")
-    periods = dated.group_by(period_start(period)).agg(size=pl.len(), found=_usable).drop_nulls()
-    periods = periods.with_columns(rate=found / size).sort("rate")
-    # The usual rate is that around the upper quartile of usable articles, as gaps only lower it.
-    usual = pl.col("rate").filter(found.cum_sum() >= 0.75 * found.sum()).first()
-    expected = size * usual
-    missing, chance = expected - found, 3 * (expected * (1 - usual)).sqrt()
-    depleted = missing > pl.max_horizontal(expected / 2, chance, _FEW)
-    thin = missing > pl.max_horizontal(_TOLERATED * expected, chance, (expected / 2).clip(1, _FEW))
-    return periods.select("start", thin=thin, depleted=depleted)
+def _gaps(articles: pl.DataFrame, period: Period) -> pl.DataFrame:
+    """The periods in gaps: `group`, `start`, `size`, and the texts `found` and `expected`.
 
-
-def _group_gaps(dated: pl.DataFrame) -> list[Span]:
-    """Long runs of days on which an outlet or section lacks the texts that it has elsewhere.
-
-    Even a small group would seem to rise or fall there, though each period is nearly whole.
+    Group 0 is the corpus. Even a small outlet or section would seem to fall in a gap of its own,
+    though each period is nearly whole.
     """
-    least = max(_LEAST_RUN, _NEGLIGIBLE * len(dated))
-    spans: list[Span] = []
+    dated = articles.select(period_start(period), "usable", *GROUP_COLUMNS)
+    dated = dated.filter(~outlying(articles["date"])).drop_nulls("start")
+    least = max(_LEAST_GROUP, _NEGLIGIBLE * len(dated))
+    groups = [dated]
     for column in GROUP_COLUMNS:
-        runs = (
-            dated.group_by("date", key=group_key(column))
-            .agg(found=_usable, lacking=_lacking)
-            .sort("date")
-            .with_columns(run=(pl.col("lacking") > pl.col("found")).rle_id().over("key"))
-            .group_by("key", "run")
-            .agg(pl.sum("found", "lacking"), first=pl.min("date"), last=pl.max("date"))
-        )
-        found, lacking = pl.col("found"), pl.col("lacking")
-        found_elsewhere, lacking_elsewhere = (n.sum().over("key") - n for n in (found, lacking))
-        gaps = runs.filter(
-            lacking >= least,
-            lacking > found,
-            found_elsewhere >= pl.max_horizontal(lacking_elsewhere, _FEW),
-        )
-        spans += gaps.select("first", "last").rows()
-    return sorted(spans)
+        key = group_key(column)
+        lossy = dated.filter(_lacking.over(key).is_between(least, pl.len().over(key) - 1))
+        groups += [group for _, group in lossy.group_by(key) if len(group) < len(dated)]
+    gaps = []
+    for number, group in enumerate(groups):
+        tally = group.group_by("start").agg(size=pl.len(), found=_usable).sort("start")
+        size, found = tally.select("size", "found").to_numpy().astype(float).T
+        inside = _in_gap(size, found, tests=len(tally) * (len(groups) if number else 1))
+        usual = found[~inside].sum() / max(size[~inside].sum(), 1)
+        gap = tally.filter(inside).with_columns(group=number, expected=pl.col("size") * usual)
+        gaps.append(gap.filter(_missing.sum() >= least) if number else gap)
+    return pl.concat(gaps)
+
+
+def _in_gap(size: Floats, found: Floats, tests: int) -> Bools:
+    """Whether each period, with texts `found` for `size` articles, lies in a gap.
+
+    This is a scan statistic over stretches of 1, 2, 4... periods. The clearest gap is set aside
+    and the search repeated, so that one gap hides no other.
+    """
+    count = len(size)
+    inside = np.zeros(count, bool)
+    if count < 2:
+        return inside
+    lengths = 2 ** np.arange(count.bit_length() + 1)
+    ends = np.concatenate([np.arange(1, count + length) for length in lengths])
+    starts = (ends - np.repeat(lengths, count + lengths - 1)).clip(0)
+    ends = ends.clip(max=count)
+    while True:
+        sizes, founds = (np.r_[0, np.cumsum(values * ~inside)] for values in (size, found))
+        n, k = sizes[ends] - sizes[starts], founds[ends] - founds[starts]
+        rest_n, rest_k = sizes[-1] - n, founds[-1] - k
+        usual = rest_k / np.maximum(rest_n, 1)
+        expected = n * usual
+        material = expected - k > np.maximum(_MATERIAL * expected, (expected / 2).clip(1, _FEW))
+        # A few unusually whole periods do not make a gap of all the others.
+        material &= rest_k >= _MATERIAL * found.sum()
+        ratio = _log_likelihood(k, n) + _log_likelihood(rest_k, rest_n)
+        ratio = material * (ratio - _log_likelihood(founds[-1], sizes[-1]))
+        significant = ratio > np.log(tests / _FALSE_ALARMS)  # Bonferroni's correction
+        if not significant.any():
+            return inside
+        best = ratio.argmax()
+        stretch = slice(starts[best], ends[best])
+        inside[stretch] |= found[stretch] < usual[best] * size[stretch]
+        inside |= significant[:count]  # single periods need no search of their own
+
+
+def _log_likelihood(found: Floats, size: Floats) -> Floats:
+    """The binomial log-likelihood at the observed rate, without its constant."""
+    likelihood: Floats = entr(size) - entr(found) - entr(size - found)
+    return likelihood

@@ -22,7 +22,7 @@ def has(kind: TextKind) -> pl.Expr:
 
 
 def richest_kind(catalogue: pl.DataFrame) -> TextKind:
-    """The richest kind that nearly all articles of every period have, or else the commonest."""
+    """The richest kind that most articles have, evenly over time, or else the commonest."""
     catalogue = catalogue.filter(has("full") | has("abstract") | has("headline"))
     period = default_period(catalogue)
     for kind in KIND_NAMES:
