@@ -127,6 +127,28 @@ def test_impossible_corpora_name_the_setting(tmp_path, text, settings, setting):
         run_stages(study)
 
 
+def test_the_original_names_its_outlet_and_has_a_plausible_date(tmp_path):
+    story = text_about("weather", np.random.default_rng(9), 300)
+    copies = pl.DataFrame(
+        [
+            ("a-no-source", date(2001, 3, 1), None),
+            ("b-mistyped", date(1001, 3, 1), "Courier"),
+            ("c-original", date(2001, 3, 1), "Courier"),
+            ("d-elsewhere", date(2001, 3, 2), "Ledger"),
+        ],
+        ["id", "date", "source"],
+        orient="row",
+    )
+    study = new_study(tmp_path)
+    add(study, copies.with_columns(title=pl.lit("Storm"), text=pl.lit(story)))
+    workspace = Workspace(study.folder)
+    selected = Selection(workspace.artifacts, select(workspace)).articles
+    assert selected.select("id", "copy_of").rows() == [
+        ("c-original", None),
+        ("d-elsewhere", "c-original"),
+    ]
+
+
 def _wire_in_two_outlets():
     plan = [(date(2001, 1 + n % 4, 1 + n % 28), "sport") for n in range(160)]
     wire = articles([(day, "weather") for day, _ in plan[:40]], seed=1, prefix="w").drop("url")

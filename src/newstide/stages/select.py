@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from newstide.analysis.outliers import outlying
 from newstide.analysis.periods import default_period
 from newstide.analysis.spellings import GROUP_COLUMNS, with_commonest_spellings
 from newstide.analysis.text_gaps import groups_without_texts, in_depleted_period
@@ -155,20 +156,24 @@ def _with_duplicates_marked(
 
     A story's first appearance in each outlet counts, and names the earliest of all as `copy_of`.
     A later one in the same outlet gets a `reason` to be left out, and names that `original`.
+    An outlying date counts as none, so a mistyped year does not make a copy the earliest.
     """
     from newstide.text.duplicates import originals
 
     snippet = pl.coalesce(cleaning.snippet(pl.col("summary")), findings.snippets)
     articles = sharded.with_row_index("row").with_columns(text_kind(), snippet=snippet)
-    articles = with_commonest_spellings(articles.sort("date", "id", nulls_last=True))
+    plausible = pl.Series(~outlying(articles["date"]))
+    articles = articles.with_columns(day=pl.when(plausible).then("date"))
+    articles = with_commonest_spellings(articles.sort("day", "id", nulls_last=True))
     original: Ints = np.arange(len(articles))
     if settings.drop_duplicates:
-        days = articles["date"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
+        days = articles["day"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
         words = articles["words"].to_numpy() * (kind == "full")
         original = originals(findings.signatures[articles["row"].to_numpy()], days, words)
     id_, story = pl.col("id"), pl.col("story")
-    earliest = id_.first().over(story)
     # A copy that names no outlet is no sign that a further outlet ran the story.
+    earliest = pl.coalesce(id_.filter(pl.col("source").is_not_null()).first(), id_.first())
+    earliest = earliest.over(story)
     in_outlet = id_.first().over(story, "source")
     counted = pl.when(pl.col("source").is_null()).then(earliest).otherwise(in_outlet)
     repeated = pl.when(counted != id_).then(counted)
@@ -179,5 +184,6 @@ def _with_duplicates_marked(
             reason="duplicate of " + pl.col("original"),
             cause=pl.when(pl.col("original").is_not_null()).then(pl.lit("duplicate")),
         )
-        .drop("story")
+        .drop("story", "day")
+        .sort("date", "id", nulls_last=True)
     )
