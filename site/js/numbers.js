@@ -47,24 +47,18 @@ function interval(sum, total, dispersion) {
   };
 }
 
-/** @typedef {{sum: number, squares: number, n: number}} Sample Weights of `n` articles. */
-
 /**
- * The variance of a period's weights, over that of whole articles with the same mean. A period
- * with little weight takes it from the periods so far, which start from one imagined article.
- * @param {Sample} own
- * @param {Sample} soFar
+ * The variance of a period's weights, over that of whole articles with the same mean. The period
+ * is pooled with one imagined article that has the `latest` dispersion.
+ * @param {number} sum
+ * @param {number} squares
+ * @param {number} n
+ * @param {number} latest
  */
-function dispersionOf(own, soFar) {
-  /** @param {Sample} sample */
-  const variances = ({ sum, squares, n }) => ({
-    found: Math.max(squares - sum ** 2 / n, 0),
-    whole: Math.max(sum - sum ** 2 / n, 0),
-  });
-  const [here, before] = [variances(own), variances(soFar)];
-  const usual = (before.found + 1) / (before.whole + 1);
-  const bias = 1 - (1 - usual) / Math.max(own.n - usual, TINY);
-  return (here.found + usual) / (here.whole * Math.max(bias, 0) + 1);
+function dispersionOf(sum, squares, n, latest) {
+  const [found, whole] = [squares, sum].map((value) => Math.max(value - sum ** 2 / n, 0));
+  const bias = Math.max(1 - (1 - latest) / Math.max(n - latest, TINY), 0);
+  return Math.min((found + latest) / (whole * bias + 1), 1);
 }
 
 /**
@@ -79,7 +73,7 @@ export function points(tallies, periods, { measure, denominator, smooth }) {
     measure === "top3" ? { sums: top3, squares: top3, articles: top3 } : tallies;
   /** @type {number[]} A share for each period so far; `mean` skips those that are NaN. */
   const shares = [];
-  const soFar = { sum: 0, squares: 0, n: 0 };
+  let dispersion = 1;
   return periods.articles.map((volume, at) => {
     const total = { corpus: volume, outlet: periods.outlet[at] ?? NaN, none: 1 }[denominator];
     const point = { at, articles: articles[at], total, status: periods.status[at] };
@@ -89,15 +83,12 @@ export function points(tallies, periods, { measure, denominator, smooth }) {
       return { ...point, share: NaN, smoothed: NaN, low: NaN, high: NaN, status };
     }
     const divisor = denominator === "none" ? null : total;
-    const own = { sum: sums[at], squares: squares[at], n: divisor ?? Infinity };
-    soFar.sum += own.sum;
-    soFar.squares += own.squares;
-    soFar.n += own.n;
+    dispersion = dispersionOf(sums[at], squares[at], divisor ?? Infinity, dispersion);
     return {
       ...point,
       share: sums[at] / total,
       smoothed: mean(shares.slice(-smooth)) ?? NaN,
-      ...interval(sums[at], divisor, dispersionOf(own, soFar)),
+      ...interval(sums[at], divisor, dispersion),
     };
   });
 }

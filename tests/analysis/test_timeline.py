@@ -26,6 +26,26 @@ def test_intervals_cover_the_true_share(topics, evenness, size):
     assert 0.93 <= ((low <= 1 / topics) & (high >= 1 / topics)).mean() <= 0.97
 
 
+@pytest.mark.parametrize(
+    ("size", "before", "after"),
+    [(100, (0.3, 0.05), (0.02, 1)), (200, (0.4, 1), (0.1, 0.1))],
+    ids=["small weights, then a few whole articles", "quiet after a burst"],
+)
+def test_intervals_follow_a_topic_whose_weights_change(size, before, after):
+    rate, mean = np.repeat([before, after], 12, 0).T[:, :, None, None]
+    rng, shape = np.random.default_rng(0), (24, 300, size)
+    weights = (rng.random(shape) < rate) * rng.random(shape) ** (1 / mean - 1)
+    low, high = interval(weights.sum(2), (weights**2).sum(2), np.full((24, 1), float(size)))
+    truth = (rate * mean)[:, 0]
+    assert 0.93 <= ((low <= truth) & (truth <= high))[12:].mean() <= 0.97
+
+
+def test_a_period_without_a_total_moves_no_later_bound():
+    sums, totals = np.array([[3.0], [2.0], [0.5]]), np.array([[20], [np.nan], [20]])
+    _, high = interval(sums, sums / 4, totals)
+    assert high[-1] == interval(sums[::2], sums[::2] / 4, totals[::2])[1][-1]
+
+
 @pytest.mark.parametrize("totals", [np.full((2, 1), 19.0), None])
 @pytest.mark.parametrize("earlier", [0.0, 0.01, 6.0])
 def test_intervals_are_continuous_at_zero(totals, earlier):

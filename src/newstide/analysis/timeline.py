@@ -52,22 +52,19 @@ def interval(sums: Floats, squares: Floats, totals: Floats | None) -> tuple[Floa
 def _dispersion(sums: Floats, squares: Floats, totals: Floats | float) -> Floats:
     """The variance of the weights, over that of whole articles with the same mean.
 
-    A period with little weight takes it from the periods so far, and those start from one
-    imagined whole article. So it is continuous at zero, and no later period changes it.
+    Each period is pooled with one imagined article that has the dispersion of the period before,
+    or 1 at first. So it is continuous at zero, follows a topic whose weights change, and depends
+    on no later period.
     """
-
-    def variances(sums: Floats, squares: Floats, n: Floats) -> tuple[Floats, Floats]:
-        return np.maximum(squares - sums**2 / n, 0), np.maximum(sums - sums**2 / n, 0)
-
     n = np.broadcast_to(totals, sums.shape)
-    so_far = (np.cumsum(np.where(np.isnan(n), 0, grid), 0) for grid in (sums, squares, n))
-    with np.errstate(invalid="ignore"):  # 0 / 0 until the first period that has a total
-        found, whole = variances(*so_far)
-    usual = (found + 1) / (whole + 1)
-    found, whole = variances(sums, squares, n)
-    # A few weights vary less around their own mean than around the true one.
-    bias = 1 - (1 - usual) / np.maximum(n - usual, _TINY)
-    dispersion: Floats = (found + usual) / (whole * np.maximum(bias, 0) + 1)
+    # A period with no total has NaN for both, and `fmax` makes it count for nothing.
+    found, whole = (np.fmax(grid - sums**2 / n, 0) for grid in (squares, sums))
+    dispersion: Floats = np.empty(sums.shape)
+    latest = np.ones(sums.shape[1])
+    for at in range(len(sums)):
+        # A few weights vary less around their own mean than around the true one.
+        bias = np.fmax(1 - (1 - latest) / np.maximum(n[at] - latest, _TINY), 0)
+        dispersion[at] = latest = np.minimum((found[at] + latest) / (whole[at] * bias + 1), 1)
     return dispersion
 
 
