@@ -254,6 +254,7 @@ def test_the_password_may_come_from_the_environment(mongo_url, tmp_path, monkeyp
     assert ids_of(opened(url, tmp_path)) == ["x"]
 
 
+@pytest.mark.server
 def test_a_server_that_is_away_or_drops_the_connection_is_an_outage(tmp_path):
     url = f"mongodb://127.0.0.1:{(port := free_port())}/news"
     with pytest.raises(OutageError, match="cannot be reached"):
