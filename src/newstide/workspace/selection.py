@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import cached_property
+from typing import cast
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from newstide.workspace.reader import ArtifactReader
 
 def checksum(catalogue: pl.DataFrame) -> int:
     """Changes when an article does, or Polars' version. The order of the rows plays no part."""
-    return int(catalogue.hash_rows().bitwise_xor() or 0)
+    return cast(int, catalogue.hash_rows().bitwise_xor() or 0)
 
 
 class Selection(ArtifactReader):
