@@ -11,6 +11,7 @@ from newstide.crawl.days import DAY, Days
 from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.crawl.protocol import Work
 from newstide.crawl.sources import find_api
+from newstide.files.plurals import counted
 from newstide.settings.schema import SourceSettings
 
 
@@ -30,15 +31,15 @@ class CrawlEstimate:
         pace = self.source.seconds_between_requests
         a_day = min(self.source.per_day, 86_400 / pace)
         if beyond_today <= 0 and self.requests <= a_day:
-            time = f"{about} {_many(math.ceil(self.requests * pace / 60), 'minute')}"
+            time = f"{about} {counted(math.ceil(self.requests * pace / 60), 'minute')}"
         else:
             days = min(math.ceil(max(beyond_today, self.requests - a_day) / a_day), 36_500)
             time = (
                 f"at {self.source.per_day:,} a day it should finish "
                 f"{'no sooner than' if self.at_least else 'on'} {date.today() + days * DAY}, "
-                f"in {_many(days, 'day')}"
+                f"in {counted(days, 'day')}"
             )
-        return f"{self.source.kind} needs {about} {_many(self.requests, 'request')}: {time}."
+        return f"{self.source.kind} needs {about} {counted(self.requests, 'request')}: {time}."
 
 
 def estimates(plan: CrawlPlan) -> list[CrawlEstimate]:
@@ -102,7 +103,3 @@ def _work(stream: QueryStream) -> Work:
     return Work(
         left, stream.checkpoint.hits_in(left) if stream.cost_follows_hits else 0, stream.period
     )
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
