@@ -17,8 +17,8 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LOCK = ROOT / "requirements.lock"
 EVERYTHING = "demo,dask,embed,dev"
-# Each worker starts its own servers. One that has finished takes tests from another.
-IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
+# One worker more than there are cores, since tests often wait for the servers that each starts.
+IN_PARALLEL = [f"--numprocesses={min((os.cpu_count() or 1) + 1, 5)}", "--dist=worksteal"]
 
 
 def install(extras: str) -> None:

@@ -1,5 +1,6 @@
 """Settings that keep every test on this machine, and the fixtures that many tests share."""
 
+import gc
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+gc.set_threshold(100_000)  # Prefect's many lasting objects make each collection slow
 _HOME = tempfile.TemporaryDirectory(prefix="newstide-tests-")
 
 for _name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_", "NYT_"))]:
@@ -18,7 +20,10 @@ for _name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ.update(
-    OPENBLAS_NUM_THREADS="1",  # its idle threads spin, on cores that other workers need
+    # These libraries' idle threads spin, on cores that other workers need. Ours do not.
+    OPENBLAS_NUM_THREADS="1",
+    POLARS_MAX_THREADS="1",
+    NUMBA_NUM_THREADS="2",
     PATH=f"{os.environ['PATH']}{os.pathsep}{Path(__file__).parents[1] / '.tools' / 'bin'}",
     XDG_STATE_HOME=f"{_HOME.name}/state",
     PREFECT_HOME=f"{_HOME.name}/prefect",

@@ -11,7 +11,7 @@ from newstide import Study
 from newstide.reports.exports import TABLES
 from newstide.settings.schema import Settings
 from support.corpus import THEMES, news
-from support.processes import newstide
+from support.processes import in_process, newstide
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,7 +35,7 @@ def printed_by(page, folder):
     for line in "".join(blocks(page, "sh")).splitlines():
         words = shlex.split(line, comments=True)[1:]
         name = " ".join(words[: words.index("--study")])
-        results.setdefault(name, []).append(newstide(*words, cwd=folder))
+        results.setdefault(name, []).append(in_process(*words, cwd=folder))
     return results
 
 

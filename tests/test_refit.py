@@ -23,6 +23,7 @@ from support.curation import artifacts, edit, more_news, name_of
 from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
 
 
+@pytest.mark.slow
 def test_a_refit_carries_ids_names_merges_and_notes(built):
     ids = {theme: topic_of(built, theme) for theme in THEMES}
     edit(built, ids["sport"], name="=Baseball", kind="person", note="ask the desk")
@@ -148,6 +149,7 @@ def test_a_restored_model_stands_when_its_setting_is_put_back(built):
     assert len(built.topics()) == 3
 
 
+@pytest.mark.slow
 def test_a_restored_model_stands_under_the_number_that_was_its_default(outgrown):
     # This is the state after a refit with other settings, and a restore.
     Workspace(outgrown.folder).record(fitted_settings="other")
@@ -190,6 +192,7 @@ def test_a_refit_after_growth_resolves_the_defaults_again(outgrown, cause):
     assert outgrown.export("timeline")["period"].n_unique() == 40
 
 
+@pytest.mark.slow
 def test_a_failed_fit_changes_no_default(outgrown, monkeypatch):
     monkeypatch.setattr("newstide.stages.fit.make_factors", Mock(side_effect=NewstideError("No.")))
     with pytest.raises(NewstideError):

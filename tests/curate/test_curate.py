@@ -249,6 +249,7 @@ def test_a_page_closed_before_its_answer_leaves_no_traceback(built, capsys):
     assert "Traceback" not in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_command_prints_its_address_and_stops_on_ctrl_c(built, tmp_path):
     log = tmp_path / "log"
     command = [*NEWSTIDE, "curate", "--study", built.folder, "--no-browser"]
@@ -264,6 +265,7 @@ def test_the_command_prints_its_address_and_stops_on_ctrl_c(built, tmp_path):
     assert "newstide build" in log.read_text()
 
 
+@pytest.mark.slow
 def test_a_study_with_no_model_names_the_next_step(tmp_path):
     new_study(tmp_path)
     assert "newstide run" in newstide("curate", "--study", tmp_path, ok=False).stderr

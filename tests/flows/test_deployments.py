@@ -43,6 +43,7 @@ def _ended(server, study, name, attempt=1):
     return wait_until(over, name, 600)[0]
 
 
+@pytest.mark.slow
 def test_serve_has_the_deployments_of_the_file(tmp_path):
     assert {
         item.entrypoint: [

@@ -13,7 +13,7 @@ from newstide.reports.status import status
 from newstide.workspace.folder import Workspace
 from support.nyt import days
 from support.prefect import flow_runs, has_ended, related, without_server
-from support.processes import NEWSTIDE, newstide, running, wait_until
+from support.processes import NEWSTIDE, in_process, newstide, running, wait_until
 from support.studies import new_study
 
 QUERY = ["Qaeda"], "2001-09-01", "2002-02-28"
@@ -50,7 +50,7 @@ def test_a_crawl_of_several_days_ends_in_a_site_and_stays_fresh(prefect_server, 
     _fill(nyt)
     folder = tmp_path / "s11"
     study = new_study(folder, nyt.source(QUERY, per_day=8) + SETTINGS)
-    first_day = newstide("run", "--study", folder)
+    first_day = in_process("run", "--study", folder)
     assert "Paused" in first_day.stderr
     assert "training window" in first_day.stderr
     assert Workspace(folder).state.model is None
@@ -98,7 +98,7 @@ def test_rerun_resumes_at_the_stage_that_failed(prefect_server, nyt, tmp_path):
     new_study(tmp_path, nyt.source(QUERY) + SETTINGS.replace("topics = 6", "topics = 900"))
     with pytest.raises(NewstideError, match="900 topics"):
         launch("refresh", study=str(tmp_path))
-    said = newstide("status", "--study", tmp_path).stdout
+    said = in_process("status", "--study", tmp_path).stdout
     for part in ("Qaeda: complete", "failed in fit", "900 topics", "`newstide rerun`", "requests"):
         assert part in said
 

@@ -6,6 +6,7 @@ import os
 
 import httpx
 import polars as pl
+import pytest
 
 from support.corpus import THEMES, news
 from support.processes import newstide
@@ -48,6 +49,7 @@ def test_a_second_run_makes_nothing_again(prefect_server, built):
     assert made() == before != {}
 
 
+@pytest.mark.slow
 def test_classify_prints_the_top_topics(built):
     text = f"{THEMES['sport']} {THEMES['sport']} judge jury trial"
     result = newstide("--study", built.folder, "classify", text, "--format", "json")

@@ -40,6 +40,7 @@ def listed(value):
     return value if isinstance(value, list) else [value]
 
 
+@pytest.mark.slow
 def test_the_template_is_clean_under_cfn_lint():
     assert api.lint((INFRA / "template.yaml").read_text(), regions=["us-east-1"]) == []
 

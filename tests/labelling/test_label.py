@@ -23,7 +23,7 @@ from newstide.stores.articles import digest
 from newstide.workspace.folder import Workspace
 from support.corpus import articles, news
 from support.pages import FETCH_SETTINGS, Reply, article_page, serving_pages
-from support.processes import NEWSTIDE, newstide, running, wait_until
+from support.processes import NEWSTIDE, in_process, newstide, running, wait_until
 from support.studies import add, run_stages
 
 CATEGORIES = 'health = ["vaccine", "zebra"]\ncourts = ["jury"]\nfinance = ["bond"]\n'
@@ -108,6 +108,7 @@ def test_a_list_stays_out_of_the_study(built, site):
     assert categories_stamp(Workspace(built.folder)) is None
 
 
+@pytest.mark.slow
 def test_accuracy_counts_only_checked_random_rows_kept_out_of_training(folder, caplog):
     table = stories(30)
     table.write_csv(folder / "list.csv")
@@ -199,6 +200,7 @@ def test_the_output_replaces_no_input(folder, name):
         Study(folder).label(folder / "a.csv", output=folder / name)
 
 
+@pytest.mark.slow
 def test_a_study_is_labelled_and_late_articles_follow(built):
     (built.folder / "categories.toml").write_text(CATEGORIES)
     workspace = Workspace(built.folder)
@@ -225,7 +227,7 @@ def test_a_study_is_labelled_and_late_articles_follow(built):
 def test_the_command_draws_a_studys_categories(built, prefect_server):
     (built.folder / "categories.toml").write_text(CATEGORIES)
     before = (page := built.folder / "site" / "index.html").read_text()
-    result = newstide("label", "--timeline", "--study", built.folder)
+    result = in_process("label", "--timeline", "--study", built.folder)
     assert pl.read_csv(io.StringIO(result.stdout))["category"].to_list() == NAMES * 24
     assert page.read_text() != before
 
@@ -254,7 +256,7 @@ def test_an_interrupted_run_resumes(folder, site, prefect_server):
         process.send_signal(signal.SIGKILL)
     released.set()
     site.requests.clear()
-    result = newstide("label", "urls.csv", cwd=folder)
+    result = in_process("label", "urls.csv", cwd=folder)
     assert site.asked == [path]
     assert pl.read_csv(io.StringIO(result.stdout))["category"].to_list() == expected(table)
 
@@ -270,7 +272,7 @@ def test_the_manuals_example(tmp_path, site, prefect_server):
     first, second, third = re.findall(r"^newstide (label \S+\.csv .*)$", MANUAL, re.M)
 
     def command(line):
-        return newstide(*shlex.split(line), "--allow-host", "127.0.0.1", cwd=tmp_path).stderr
+        return in_process(*shlex.split(line), "--allow-host", "127.0.0.1", cwd=tmp_path).stderr
 
     command(first)
     assert pl.read_csv(tmp_path / "labelled.csv")["category"].to_list() == expected(old)

@@ -74,6 +74,7 @@ def test_planted_topics_and_their_prior_are_recovered(seed):
     assert model.n_iter_ < model.max_iter
 
 
+@pytest.mark.slow
 def test_held_out_perplexity_is_no_worse_than_scikit_learns():
     X, _ = drawn(300)
     ours, theirs = (

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from newstide.cli.app import app
 from support.corpus import THEMES, news
-from support.processes import newstide
+from support.processes import in_process
 
 TITLE = "Do schools kill creativity?"
 
@@ -37,7 +37,7 @@ def test_the_examples_run(prefect_server, tmp_path, monkeypatch):
     talks().write_parquet(tmp_path / "talks.parquet")
     (tmp_path / "study.toml").write_text(blocks("toml")[0])
     run, *commands = (shlex.split(line)[1:] for line in "".join(blocks("sh")).splitlines())
-    newstide(*run, cwd=tmp_path)
+    in_process(*run, cwd=tmp_path)
     monkeypatch.chdir(tmp_path)
     headlines, weights, tuned, compared, by_title, by_text, by_topic, at_random = (
         CliRunner().invoke(app, command, catch_exceptions=False) for command in commands

@@ -40,6 +40,7 @@ def test_a_refit_that_fails_moves_no_number_and_needs_no_lock_afterwards(built, 
     assert built.build().read_bytes() == page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["new rows", "a corrected date"])
 def test_after_an_import_nothing_says_done_until_the_rows_are_modelled(built, caplog, change):
     rows = news()[:5].with_columns(date=date(2003, 1, 5))

@@ -25,6 +25,7 @@ def load(study, name, rows, faults=FAULTS):
     study.import_files(path)
 
 
+@pytest.mark.slow
 def test_every_row_read_is_modelled_or_left_out_for_one_cause(tmp_path):
     study, rows = new_study(tmp_path / "study"), news()[:199]
     rows = pl.concat([rows, rows[:1].with_columns(id=pl.lit("reprint"))])
@@ -98,6 +99,7 @@ def test_texts_that_only_repeat_their_headline_are_counted(tmp_path):
     assert "In 30 of them, the text only repeats the headline." in record_of(study)["paragraph"]
 
 
+@pytest.mark.slow
 def test_reprints_smoothing_and_a_stray_date_are_described(tmp_path):
     rows = news()[:120]
     rows[5, "date"] = date(1020, 1, 1)

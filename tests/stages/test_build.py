@@ -62,6 +62,7 @@ def test_a_new_name_replaces_one_asset_and_recommends_nothing_again(built, monke
     assert "Renamed" in [topic["name"] for topic in _data(built)["topics"]]
 
 
+@pytest.mark.slow
 def test_a_crash_at_any_write_leaves_the_last_site_whole(built, monkeypatch):
     site, write = built.folder / "site", build.write_atomically
     good = {path: path.read_bytes() for path in _files(built) if path.name != "methods.json"}
@@ -115,6 +116,7 @@ def _everything(study):
     return "".join(path.read_text() for path in _files(study))
 
 
+@pytest.mark.slow
 def test_no_credential_or_path_is_in_any_file_and_stand_ins_last(tmp_path):
     private = [
         "https://news.example/a?p=123&apikey=hunter2",
@@ -155,6 +157,7 @@ def test_a_build_takes_the_snippets_off_the_site(built):
     assert '"snippet":"' not in _everything(built)
 
 
+@pytest.mark.slow
 def test_a_large_corpus_has_recommendations_for_dots_and_spikes_alone(built, monkeypatch):
     monkeypatch.setattr(contract, "ALL_RECOMMENDED_UP_TO", 100)
     _edit(built, topic_of(built, "sport"), merge_into=topic_of(built, "courts"))

@@ -50,6 +50,7 @@ def test_a_new_month_scores_only_its_own_shard_and_moves_no_earlier_point(tmp_pa
     assert study.export("timeline").head(len(timeline)).equals(timeline)
 
 
+@pytest.mark.slow
 def test_an_article_with_no_known_term_has_no_topic_but_counts(built):
     add(built, pl.DataFrame({"id": ["odd"], "date": [date(2001, 1, 2)], "text": ["Zzyzx qwv"]}))
     run_stages(built)

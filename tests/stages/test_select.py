@@ -18,6 +18,7 @@ from support.corpus import THEMES, articles, news, text_about
 from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
 
 
+@pytest.mark.slow
 def test_copies_count_once_and_name_the_earliest(tmp_path):
     story = text_about("weather", np.random.default_rng(9), 300)
     extra = pl.DataFrame(
@@ -205,6 +206,7 @@ def _sport(study):
     return study.export("timeline").filter(topic=topic_of(study, "sport"))
 
 
+@pytest.mark.slow
 def test_imported_periods_without_texts_make_a_study_of_headlines(tmp_path):
     corpus = news().filter(pl.col("date").dt.year() == 2002)
     study = build_study(tmp_path, _only_sport_has_texts(corpus, pl.col("date").dt.month() < 11))
@@ -229,6 +231,7 @@ def test_a_new_period_without_texts_waits_for_them(tmp_path, others):
     assert _sport(study)["share"][-1] == pytest.approx(1 / 6, abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_chosen_kind_marks_the_periods_that_lack_it_and_finds_no_spike_there(tmp_path):
     burst = articles([(date(2002, 6, 9), "sport")] * 5, seed=1, prefix="b")
     june = pl.col("date").dt.strftime("%Y-%m") == "2002-06"

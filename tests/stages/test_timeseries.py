@@ -54,6 +54,7 @@ def test_top3_counts_the_nearest_kept_topics(built):
     np.testing.assert_allclose(january["share"], np.bincount(nearest) / 30)
 
 
+@pytest.mark.slow
 def test_months_without_articles_are_empty_and_the_next_is_no_spike(tmp_path):
     themes = {5: ("sport", "health", "health"), 8: ("sport", "health")}
     plan = [(date(2001, m, d), t) for m in themes for d in range(1, 31) for t in themes[m]]
@@ -66,6 +67,7 @@ def test_months_without_articles_are_empty_and_the_next_is_no_spike(tmp_path):
     assert study.export("spikes").is_empty()
 
 
+@pytest.mark.slow
 def test_an_unfinished_month_has_its_share_and_a_wider_interval(tmp_path):
     plan = [(date(2001, 3, 1 + n), ("sport", "health")[n % 2]) for n in range(20)]
     plan += [(date(2001, 4, 1), "sport"), (date(2001, 4, 2), "health"), (None, "sport")]
@@ -118,6 +120,7 @@ def test_a_spike_lists_articles_from_its_own_time_and_topic(built):
     assert listed.select("section", pl.col("date").dt.month()).rows() == [("health", 10)] * 5
 
 
+@pytest.mark.slow
 def test_a_spike_has_each_periods_own_ratio(tmp_path):
     burst = {9: 15, 10: 0, 11: 20}
     plan = [(date(2001, month, 9), "health") for month, more in burst.items() for _ in range(more)]
@@ -131,6 +134,7 @@ def test_a_spike_has_each_periods_own_ratio(tmp_path):
     assert "ratios" not in study.export("spikes").columns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["nmf", "lda"])
 @pytest.mark.parametrize("measure", ["share", "top3"])
 def test_a_trace_is_not_among_the_top_three(tmp_path, kind, measure):
@@ -142,6 +146,7 @@ def test_a_trace_is_not_among_the_top_three(tmp_path, kind, measure):
     assert study.export("timeline")["articles"].to_list() == [10, 10]
 
 
+@pytest.mark.slow
 def test_outlying_dates_are_listed_and_stay_off_the_timeline(built, caplog):
     odd = [(date(1020, 3, 1), "sport"), (date(2090, 3, 1), "sport"), (None, "sport")]
     before = built.export("timeline")
@@ -156,6 +161,7 @@ def test_outlying_dates_are_listed_and_stay_off_the_timeline(built, caplog):
     assert "b00000 (1020-03-01), b00001 (2090-03-01)" in caplog.text
 
 
+@pytest.mark.slow
 def test_one_story_in_many_outlets_is_one_example_and_no_spike(built):
     best = built.export("best").filter(topic=topic_of(built, "courts"), rank=1)
     story = news().join(best, "id", "semi")
@@ -174,6 +180,7 @@ def test_one_story_in_many_outlets_is_one_example_and_no_spike(built):
     assert versions(built.recommend(copies["id"][0]).similar) == 0
 
 
+@pytest.mark.slow
 def test_a_spike_is_explained_by_five_different_stories(built):
     burst = news().filter(pl.col("date").dt.strftime("%Y-%m") == "2001-10", section="health")
     for outlet in ("Post", "Star", "Globe"):

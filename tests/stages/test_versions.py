@@ -25,6 +25,7 @@ def test_a_change_to_spike_detection_replaces_the_old_spikes(built, upgrade, mon
     assert built.export("spikes").is_empty()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", ["select", "score", "timeseries", "build"])
 @pytest.mark.parametrize("command", [run_stages, lambda study: study.build()], ids=["run", "build"])
 def test_an_upgraded_stage_and_the_later_ones_are_made_again(built, upgrade, stage, command):
@@ -40,6 +41,7 @@ def test_an_upgraded_stage_and_the_later_ones_are_made_again(built, upgrade, sta
     assert "another release" not in built.status()
 
 
+@pytest.mark.slow
 def test_the_model_stands_and_the_methods_say_what_fitted_it(built, upgrade, monkeypatch):
     def record():
         return json.loads((built.folder / "site" / "methods.json").read_text())

@@ -272,6 +272,7 @@ def test_a_study_that_switches_to_s3_keeps_its_model(built, s3):
     assert built.export("timeline").equals(timeline)
 
 
+@pytest.mark.slow
 def test_reading_a_study_needs_neither_s3_nor_boto3(built):
     _use_s3(built, "s3://tests/unreachable")
     profiled = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}

@@ -8,7 +8,7 @@ from newstide.stores.imports import ImportRecord, import_exclusions, read_import
 def test_a_record_comes_back_whole(tmp_path):
     store, ids = open_articles(None, tmp_path), [*map(str, range(50_000)), None]
     record = ImportRecord("key", "/a.csv", [("line 2", Reason("odd: very", "x"))], ids, ["b"], "d")
-    record_imports(store, [], [record], {}, ())
+    record_imports(store, [], [record], {}, (), ())
     assert read_imports(store) == [record]
 
 

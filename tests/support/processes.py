@@ -1,5 +1,6 @@
 """Programs that the tests start, and stop."""
 
+import logging
 import os
 import shutil
 import signal
@@ -7,9 +8,10 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 
 import pytest
+from typer.testing import CliRunner
 
 
 def require(program):
@@ -66,4 +68,23 @@ def newstide(*arguments, ok=True, **options):
     )
     assert "Traceback" not in result.stderr, result.stderr
     assert (result.returncode == 0) == ok, result.stderr
+    return result
+
+
+def in_process(*arguments, cwd="."):
+    """Run a command that must succeed, without the seconds that a new process takes to load."""
+    from newstide.cli.app import app
+    from newstide.cli.terminal import Messages
+
+    log = logging.getLogger("newstide")
+    level = log.level
+    log.setLevel(logging.INFO)
+    log.addHandler(messages := Messages())
+    try:
+        with chdir(cwd):
+            result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    finally:
+        log.removeHandler(messages)
+        log.setLevel(level)
+    assert result.exit_code == 0, result.stderr
     return result

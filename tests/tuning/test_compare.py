@@ -17,6 +17,7 @@ def test_compare_pairs_topics_with_scikit_learns(built):
     assert found.fits["error"].to_list() == pytest.approx([stored, stored], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_compare_matches_as_the_refit_did(built):
     (built.folder / "study.toml").write_text(
         '[text]\nngrams = 1\n[model]\nkind = "lda"\ntopics = 8'

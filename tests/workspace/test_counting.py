@@ -1,5 +1,7 @@
 """Term counts under a stored model."""
 
+import pytest
+
 from newstide.reports.current import current_scores
 from newstide.workspace import shards
 from newstide.workspace.counting import TermCounter
@@ -8,6 +10,7 @@ from support.corpus import news
 from support.studies import SETTINGS, build_study
 
 
+@pytest.mark.slow
 def test_counts_taken_over_from_the_fit_are_those_of_counting_again(tmp_path):
     build_study(tmp_path, news(), SETTINGS.replace("[model]", "[model]\ntrain_from = 2001-07-01"))
     scores = current_scores(Workspace(tmp_path))

@@ -255,6 +255,7 @@ def test_lost_names_neither_come_nor_go_unannounced(built, caplog):
     assert 'discarded: "Displaced"' in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stamped", [True, False])
 def test_a_name_can_be_changed_back_in_the_file(built, stamped):
     automatic = built.topics()["name"][0]
@@ -298,6 +299,7 @@ def test_a_conflict_stops_everything_until_it_is_settled(built, settling, name):
     assert edits_in_file(built) == THREE | {0: {"name": name}}
 
 
+@pytest.mark.slow
 def test_a_spreadsheet_left_open_across_a_refit_adds_only_its_own_edits(built):
     sport, courts = topic_of(built, "sport"), topic_of(built, "courts")
     sheet = Spreadsheet(built)

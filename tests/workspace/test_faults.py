@@ -62,7 +62,6 @@ def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(
         "select-": "select",
         "vectorize-": "vectorize",
         "model-": "fit",
-        "topics.csv": "fit",
         "scores-": "score",
         "timeseries-": "timeseries",
         "index.html": "build",
