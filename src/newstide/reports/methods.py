@@ -20,7 +20,7 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
     selection, model, articles = series.scores.selection.facts, series.scores.model, series.articles
     exclusions = left_out_by_cause(workspace.articles, selection)
     repeats = _repeats_headline(selection["text_kind"], articles)
-    on_timeline, lexicon = articles.filter(series.period_of >= 0), model.vocabulary.lexicon
+    on_timeline, lexicon = articles.filter(series.period_of >= 0), model.lexicon
     sources = (
         articles["source"]
         .fill_null("(not given)")
@@ -80,8 +80,10 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
 
 def _repeats_headline(kind: str, articles: pl.DataFrame) -> pl.Series:
     """Whether each article's full text or abstract is only its headline over again."""
+    repeats = pl.repeat(False, len(articles), eager=True)
     if kind == "headline":
-        return pl.repeat(False, len(articles), eager=True)
+        return repeats
+    articles = articles.with_row_index("place")
 
     def letters(column: str) -> pl.Expr:
         return pl.col(column).str.to_lowercase().str.replace_all(r"[\W_]+", "")
@@ -89,12 +91,14 @@ def _repeats_headline(kind: str, articles: pl.DataFrame) -> pl.Series:
     if kind == "abstract":
         same = letters("summary") == letters("title")
     else:  # without an abstract, the snippet is the start of the text
+        # Counting a headline's words is slow, and it has no more of them than it has characters.
+        articles = articles.filter(pl.col("words") <= pl.col("title").str.len_chars())
         short = pl.col("words") <= pl.lit(word_counts(articles["title"]))
         exact = pl.col("digest") == pl.when(short).then("title").map_elements(digest, pl.String)
         same = exact | (
             short & pl.col("summary").is_null() & (letters("snippet") == letters("title"))
         )
-    return articles.select(same.fill_null(False)).to_series()
+    return repeats.scatter(articles.filter(same)["place"], True)
 
 
 def _modelled_parts(kind: str, articles: pl.DataFrame, repeats: pl.Series) -> list[str]:

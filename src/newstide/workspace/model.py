@@ -61,8 +61,12 @@ class Model(ArtifactReader):
     def vocabulary(self) -> "Vocabulary":
         from newstide.text.vocabulary import Vocabulary
 
+        return Vocabulary(self.lexicon, self.terms)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
         words = json.loads((self._folder / "lexicon.json").read_bytes())
-        return Vocabulary(Lexicon(**words, lemmas=self._table("lemmas")), self.terms)
+        return Lexicon(**words, lemmas=self._table("lemmas"))
 
     @cached_property
     def repeated_lines(self) -> pl.DataFrame:
