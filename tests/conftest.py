@@ -67,6 +67,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker("quick")
 
 
+def pytest_collection_finish():
+    """Loading Prefect replaces the root logger's handlers, which in a test includes caplog's."""
+    from prefect import flow  # noqa: F401
+
+
 @pytest.fixture(scope="session")
 def _built_once(tmp_path_factory):
     from support.corpus import news
