@@ -7,9 +7,10 @@ import polars as pl
 
 from newstide.analysis.outliers import outlying
 from newstide.errors import NewstideError
+from newstide.reports.changes import changes
 from newstide.reports.counts import not_stored
 from newstide.stores.articles import text_kind
-from newstide.workspace.curation import curated, numbered_rows
+from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
 from newstide.workspace.sheet import as_table
@@ -31,7 +32,7 @@ def export(
     if table == "excluded":
         return _excluded(workspace)
     if table == "changes":
-        return _changes(workspace)
+        return changes(workspace)
     if table == "topics":
         entries = curated(workspace, current_model(workspace))
         return as_table(entries).drop("auto_name", "auto_kind").sort("topic")
@@ -68,17 +69,6 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
         )
         table = pl.concat([table, excluded.select("where", explained), strays])
     return table
-
-
-def _changes(workspace: Workspace) -> pl.DataFrame:
-    """What the last fit did to each topic."""
-    model = current_model(workspace)
-    names = {entry.topic: entry.name for entry in numbered_rows(workspace)}
-    rows = [change | {"name": names.get(change["topic"])} for change in model.facts["changes"]]
-    numbers = {"similarity": pl.Float64, "origin": pl.Int64}
-    return pl.DataFrame(
-        rows, {"topic": pl.Int64, "name": pl.String, "change": pl.String, **numbers}
-    )
 
 
 def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFrame:

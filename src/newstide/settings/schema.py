@@ -121,6 +121,7 @@ class TextSettings(Section):
     min_words: Annotated[StrictInt, Field(ge=0)] = 1
     lemmas: bool = True
     stop_words: list[str] = Field(default_factory=list)
+    keep_words: list[str] = Field(default_factory=list)
     ngrams: Annotated[Count, Field(le=5)] = 2
     max_terms: Count = 100_000
     min_df: CountOrShare | None = None
@@ -149,6 +150,18 @@ class TimelineSettings(Section):
     measure: Measure = "share"
     denominator: Denominator = "corpus"
     totals: str | None = None
+    groups: list[str] = Field(default_factory=list)  # the user's columns that the site publishes
+
+
+class SubjectSettings(Section):
+    query: Annotated[str, Field(pattern=r"\S")] | None = None
+    about: Annotated[str, Field(pattern=r"\w")] | None = None
+
+    @model_validator(mode="after")
+    def _says_what_it_is(self) -> Self:
+        if not (self.query or self.about):
+            raise ValueError("a subject needs `query`, `about`, or both")
+        return self
 
 
 EMBED_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -222,6 +235,7 @@ class Settings(Section):
     text: TextSettings = TextSettings()
     model: ModelSettings = ModelSettings()
     timeline: TimelineSettings = TimelineSettings()
+    subjects: dict[str, SubjectSettings] = Field(default_factory=dict)
     label: LabelSettings = LabelSettings()
     store: StoreSettings = StoreSettings()
     compute: ComputeSettings = ComputeSettings()

@@ -27,14 +27,14 @@ STAGES = {
         Stage(
             "select",
             ("select", "texts", "lines", "findings"),
-            version=3,
+            version=4,
             status="{selected:,} of {stored:,} articles, by {text_kind} text",
         ),
-        Stage("vectorize", ("vectorize",), 2, "{terms:,} terms in {articles:,} articles"),
-        Stage("fit", ("fit",), 2, "{topics} topics by {kind}, in {iterations} iterations"),
-        Stage("score", ("score", "scores"), 2),
-        Stage("timeseries", ("timeseries",), 2, "by {timeline[period]}"),
-        Stage("build", ("build", "catalogue"), 2, "{page}"),
+        Stage("vectorize", ("vectorize",), 3, "{terms:,} terms in {articles:,} articles"),
+        Stage("fit", ("fit",), 3, "{topics} topics by {kind}, in {iterations} iterations"),
+        Stage("score", ("score", "scores"), 3),
+        Stage("timeseries", ("timeseries",), 3, "by {timeline[period]}"),
+        Stage("build", ("build", "catalogue"), 3, "{page}"),
         Stage("publish"),
     )
 }

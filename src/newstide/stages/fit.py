@@ -22,11 +22,11 @@ from newstide.workspace.curation import curated, numbered_rows, update_sheets
 from newstide.workspace.defaults import default_topics, state_after_fit
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import (
-    VOCABULARY_FILES,
     Model,
     installed_versions,
     settings_fingerprint,
 )
+from newstide.workspace.vocabulary import VOCABULARY_FILES
 
 log = logging.getLogger(__name__)
 
@@ -142,11 +142,8 @@ def _make_current(workspace: Workspace, model: Model, previous: str | None, **mo
 def _write_model(
     folder: Path, workspace: Workspace, vectors: str, factors: str, old: Model | None
 ) -> Facts:
-    from scipy import sparse
-
-    from newstide.text.languages import given_names
-    from newstide.topics.description import describe_topics
     from newstide.topics.matching import carry_ids, similarity, term_similarity
+    from newstide.workspace.descriptions import described_topics
     from newstide.workspace.earlier_topics import earlier_topics
 
     artifacts = workspace.artifacts
@@ -154,9 +151,7 @@ def _write_model(
         shutil.copyfile(artifacts.path(vectors) / name, folder / name)
     shutil.copyfile(artifacts.path(factors) / "basis.npy", folder / "basis.npy")
     basis, terms = np.load(folder / "basis.npy"), Model(artifacts, vectors).terms
-    weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
-    rows = pl.read_parquet(artifacts.path(vectors) / "rows.parquet", glob=False)
-    topics = describe_topics(basis, terms, weights, rows, given_names())
+    topics = described_topics(artifacts, vectors, factors)
     top_terms = topics["terms"].list.head(SHOWN).to_list()
     if old:
         old_ids = old.topics["topic"].to_list()

@@ -12,11 +12,9 @@ from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
 from newstide.text.cleaning import modelled_text
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import write_vocabulary
 from newstide.workspace.selection import Selection, training_articles
 from newstide.workspace.shards import read_shard
-
-_SMALL_CORPUS = 200  # below this, no term is dropped for being too rare or too common
+from newstide.workspace.vocabulary import learn, write_vocabulary
 
 
 def vectorize(workspace: Workspace, selection: str) -> str:
@@ -41,9 +39,6 @@ def make_vectors(
     def write(folder: Path) -> Facts:
         from scipy import sparse
 
-        from newstide.text.languages import load_lexicon
-        from newstide.text.vocabulary import learn_vocabulary
-
         training = training_articles(selection.articles, model)
         if training.is_empty():
             dates = selection.articles["date"]
@@ -51,15 +46,7 @@ def make_vectors(
                 f"The training window is empty: the articles run from {dates.min()!s} to "
                 f"{dates.max()!s}. Change `train_from` or `train_to` under [model]."
             )
-        small = len(training) < _SMALL_CORPUS
-        vocabulary, counts = learn_vocabulary(
-            _texts(selection, training),
-            load_lexicon(text.language, lemmas=text.lemmas, more_stop_words=text.stop_words),
-            (1, text.ngrams),
-            text.max_terms,
-            (1 if small else 2) if text.min_df is None else text.min_df,
-            (1.0 if small else 0.9) if text.max_df is None else text.max_df,
-        )
+        vocabulary, counts = learn(_texts(selection, training), len(training), text)
         if not training["row"].is_sorted():  # the order of arrival must leave no trace
             counts = counts[training["row"].arg_sort().arg_sort().to_numpy()]
         write_vocabulary(folder, vocabulary, selection.repeated_lines)

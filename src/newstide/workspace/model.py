@@ -1,10 +1,8 @@
 """A stored model: its vocabulary, cleaning rules and topics, frozen at the fit."""
 
-import json
 import platform
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,17 +11,10 @@ from newstide.errors import NewstideError
 from newstide.numeric.arrays import Floats
 from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import fingerprint
-from newstide.text.lexicon import Lexicon
 from newstide.topics.curation import Entry
 from newstide.topics.terms import SEPARATOR, SHOWN
 from newstide.workspace.folder import Workspace
-from newstide.workspace.reader import ArtifactReader
-
-if TYPE_CHECKING:
-    from newstide.text.vocabulary import Vocabulary
-
-VOCABULARY_FILES = ("terms.parquet", "lemmas.parquet", "lexicon.json", "repeated-lines.parquet")
-
+from newstide.workspace.vocabulary import StoredVocabulary
 
 _LIBRARIES = ("newstide", "numpy", "scipy", "numba", "polars", "spacy", "spacy-lookups-data")
 # A model of format 1 does not say what fitted it, and only this release wrote that format.
@@ -36,41 +27,13 @@ def installed_versions() -> dict[str, Any]:
     return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
 
 
-def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.DataFrame) -> None:
-    lexicon = vocabulary.lexicon
-    vocabulary.terms.write_parquet(folder / "terms.parquet")
-    lexicon.lemmas.write_parquet(folder / "lemmas.parquet")
-    repeated_lines.write_parquet(folder / "repeated-lines.parquet")
-    words = {"language": lexicon.language, "stop_words": lexicon.stop_words, "links": lexicon.links}
-    (folder / "lexicon.json").write_text(json.dumps(words))
-
-
-class Model(ArtifactReader):
-    """Reads a model's artifact. Its vocabulary's properties also read a `vectorize` artifact."""
+class Model(StoredVocabulary):
+    """Reads a model's artifact."""
 
     @property
     def versions(self) -> dict[str, Any]:
         """The versions of the libraries and the stages that fitted the model."""
         return dict(self.facts.get("versions", _FORMAT_1_VERSIONS))
-
-    @cached_property
-    def terms(self) -> pl.DataFrame:
-        return self._table("terms")
-
-    @cached_property
-    def vocabulary(self) -> "Vocabulary":
-        from newstide.text.vocabulary import Vocabulary
-
-        return Vocabulary(self.lexicon, self.terms)
-
-    @cached_property
-    def lexicon(self) -> Lexicon:
-        words = json.loads((self._folder / "lexicon.json").read_bytes())
-        return Lexicon(**words, lemmas=self._table("lemmas"))
-
-    @cached_property
-    def repeated_lines(self) -> pl.DataFrame:
-        return self._table("repeated-lines")
 
     @cached_property
     def known_ids(self) -> pl.Series:
