@@ -12,6 +12,7 @@ from newstide.cli import (
     articles,
     choosing,
     crawling,
+    exporting,
     fetching,
     labelling,
     modelling,
@@ -35,6 +36,7 @@ app = typer.Typer(
 for group in (
     studies,
     articles,
+    exporting,
     removing,
     crawling,
     fetching,

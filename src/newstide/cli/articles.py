@@ -1,4 +1,4 @@
-"""Import articles, and export tables."""
+"""Import articles."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,13 +8,9 @@ import typer
 import newstide
 from newstide.cli.import_options import with_import_options
 from newstide.cli.terminal import (
-    OutputFormatOption,
-    OutputOption,
     StudyOption,
-    print_table,
     progress_bars,
 )
-from newstide.files.output import Format
 
 commands = typer.Typer()
 
@@ -29,23 +25,3 @@ def import_(
     """Add articles from CSV, TSV, xlsx, JSON or Parquet files, or from folders."""
     with progress_bars():
         newstide.Study(study).import_files(*files, **options)
-
-
-@commands.command()
-def export(
-    table: Annotated[
-        str,
-        typer.Argument(
-            help="articles, excluded, topics, weights, timeline, spikes, best or changes."
-        ),
-    ],
-    study: StudyOption = Path(),
-    format: OutputFormatOption = None,
-    output: OutputOption = None,
-    with_text: Annotated[bool, typer.Option("--with-text", help="Add articles' text.")] = False,
-    by: Annotated[str | None, typer.Option(help="Split the timeline by source or section.")] = None,
-) -> None:
-    """Print one of the study's tables."""
-    found = newstide.Study(study).export(table, with_text, by, output=output, format=format)
-    if not output:
-        print_table(found, format or Format.CSV)
