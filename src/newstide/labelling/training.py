@@ -10,7 +10,7 @@ from newstide.labelling.cluster_votes import one_hot
 from newstide.labelling.mixtures import Corpus, dot
 from newstide.labelling.seeds import CategoriesError, inverse_frequency, read_seeds
 from newstide.labelling.self_training import self_train
-from newstide.models.nmf.nndsvd import singular_vectors
+from newstide.models.semantic import semantic_basis
 from newstide.numeric.arrays import Bools, Floats, Ints, unit_rows
 from newstide.text.lexicon import Lexicon
 from newstide.text.tfidf import tfidf
@@ -83,11 +83,7 @@ def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints]:
 def _basis(corpus: Corpus, categories: int, rng: np.random.Generator) -> Floats:
     """Return the leading singular vectors. A small corpus gets few, to prevent overfitting."""
     wanted = max(min(corpus.X.shape[0] // 10, _MAX_DIMENSIONS), categories + _SPARE)
-    scaled = singular_vectors(corpus.X, corpus.XT, wanted, rng)[1][:, :wanted]
-    lengths = np.linalg.norm(scaled, axis=0)
-    real = lengths > 1e-3 * lengths[0]
-    basis: Floats = scaled[:, real] / lengths[real]
-    return basis.astype(np.float16).astype(np.float32)  # as it is saved
+    return semantic_basis(corpus.X, corpus.XT, wanted, rng)
 
 
 def _mean_positive(scores: Floats) -> np.float32:
