@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from newstide import SeedClassifier
+from newstide.embeddings import encoder
 from newstide.errors import NewstideError
-from newstide.labelling import embeddings
 from newstide.labelling.job import LabelJob
 from newstide.labelling.label import label
 from newstide.labelling.options import LabelOptions
@@ -44,8 +44,8 @@ def model_folder(tmp_path_factory):
 
 def test_batches_give_each_text_its_own_vector(model_folder):
     texts = [*TEXTS[:5], "", "word " * 5000]
-    together = embeddings.embed(texts, EMBED_MODEL)
-    alone = np.vstack([embeddings.embed([text], str(model_folder)) for text in texts])
+    together = encoder.embed(texts, EMBED_MODEL)
+    alone = np.vstack([encoder.embed([text], str(model_folder)) for text in texts])
     assert together.shape == (7, 384)
     assert together == pytest.approx(alone, abs=1e-5)
 
@@ -67,13 +67,13 @@ def test_the_setting_names_a_folder_and_vectors_are_kept(tmp_path, model_folder,
     for _ in range(2):
         table = pl.read_parquet(label(LabelJob(tmp_path, LabelOptions(urls=tmp_path / "list.csv"))))
         assert table["category"].to_list() == TRUTH
-        monkeypatch.setattr(embeddings, "embed", None)
+        monkeypatch.setattr(encoder, "embed", None)
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(NewstideError, match=r"needs model\.onnx"):
-        embeddings.embed(["text"], str(tmp_path))
+        encoder.embed(["text"], str(tmp_path))
     for name in ("model.onnx", "tokenizer.json"):
         (tmp_path / name).write_text("cut short")
     with pytest.raises(NewstideError, match="not a usable model"):
-        embeddings.embed(["text"], str(tmp_path))
+        encoder.embed(["text"], str(tmp_path))

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from newstide.embeddings.encoder import Embedder
 from newstide.files.tables import plain_name
 from newstide.labelling import review
 from newstide.labelling.classifier import Classifier
 from newstide.labelling.classifier_files import SavedClassifier, write_classifier
 from newstide.labelling.cluster_votes import margins
 from newstide.labelling.documents import Documents, of_list, of_study
-from newstide.labelling.embeddings import Embedder
 from newstide.labelling.job import LabelJob
 from newstide.labelling.options import CLASSIFIER_FILE, LABELS_FILE
 from newstide.labelling.training import train

@@ -57,9 +57,9 @@ def _categories(
 
     Articles that arrived after the labelling are classified with the saved classifier.
     """
+    from newstide.embeddings.encoder import Embedder
     from newstide.labelling.classifier_files import read_classifier
     from newstide.labelling.documents import of_study
-    from newstide.labelling.embeddings import Embedder
     from newstide.labelling.label import predict_rows
 
     saved, documents = read_classifier(classifier), of_study(workspace)

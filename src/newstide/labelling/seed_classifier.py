@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from newstide.embeddings.encoder import Embedder
 from newstide.estimators.vectorizer import as_texts
 from newstide.labelling.classifier import Predictions
 from newstide.labelling.classifier_files import SavedClassifier, read_classifier, write_classifier
-from newstide.labelling.embeddings import Embedder
 from newstide.labelling.options import OTHER
 from newstide.labelling.seeds import check_categories
 from newstide.labelling.training import train

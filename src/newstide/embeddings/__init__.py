@@ -1,0 +1,1 @@
+"""Sentence embeddings of texts, from a pretrained model."""
