@@ -1,13 +1,16 @@
 """Sentence embeddings from an ONNX model, on the Hugging Face hub or in a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from newstide import progress
+from newstide.embeddings.hub import ModelDownloadError, download
 from newstide.errors import NewstideError
-from newstide.numeric.arrays import Floats, Ints
+from newstide.numeric.arrays import Floats, Ints, unit_rows
 from newstide.numeric.threads import thread_map
 from newstide.stores.articles import digest
 
@@ -15,34 +18,53 @@ _MAX_TOKENS = 256  # the longest text that the default model was made for
 _MAX_CHARACTERS = 16 * _MAX_TOKENS
 _BATCH_TOKENS = 512
 _TEXTS_AT_A_TIME = 2048
+_FOLDER_ADVICE = (
+    "Check the name too, or set `embed_model` under [label] to a folder that holds model.onnx and "
+    "tokenizer.json."
+)
 
 
 class Embedder:
     """Embeds texts, and caches their vectors in `known` under each text's digest."""
 
-    def __init__(self, model: str) -> None:
-        self.model = model
+    def __init__(self, model: str, advice: str = _FOLDER_ADVICE) -> None:
+        """`advice` ends the error if the model cannot be downloaded."""
+        self.model, self._advice = model, advice
         self.known: dict[str, Floats] = {}
 
     def __call__(self, texts: Sequence[str]) -> Floats:
         keys = [digest(text) for text in texts]
         if new := {k: text for k, text in zip(keys, texts, strict=True) if k not in self.known}:
-            self.known.update(zip(new, embed(list(new.values()), self.model), strict=True))
+            try:
+                vectors = embed(list(new.values()), self.model)
+            except ModelDownloadError as error:
+                raise ModelDownloadError(f"{error} {self._advice}".strip()) from None
+            self.known.update(zip(new, vectors, strict=True))
         return np.array([self.known[key] for key in keys])
 
 
 def embed(texts: Sequence[str], model: str) -> Floats:
     """Return (texts, dimensions): the mean of each text's token vectors, at unit length."""
-    try:
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+    tokenize, encode = _load(model)
+    parts = []
+    for start in range(0, len(texts), _TEXTS_AT_A_TIME):
+        progress.report("embed", start, len(texts))
+        openings = [text[:_MAX_CHARACTERS] for text in texts[start : start + _TEXTS_AT_A_TIME]]
+        tokens = [encoding.ids for encoding in tokenize(openings)]
+        batches = _of_equal_length(np.array([len(ids) for ids in tokens]))
+        means = thread_map(encode, [np.array([tokens[row] for row in rows]) for rows in batches])
+        parts.append(np.concatenate(means)[np.argsort(np.concatenate(batches))])
+    progress.report("embed", 1, 1)
+    return unit_rows(np.concatenate(parts))
 
-        network, words = _files(model)
-    except ImportError:
-        raise NewstideError(
-            "Sentence embeddings need the `embed` extra. In newstide's folder, run "
-            '`pip install ".[embed]"`.'
-        ) from None
+
+@lru_cache(1)
+def _load(model: str) -> tuple[Callable[[list[str]], Any], Callable[[Ints], Floats]]:
+    """Return a function from texts to their tokens, and one from token ids to mean vectors."""
+    import onnxruntime
+    from tokenizers import Tokenizer, Truncation
+
+    network, words = _files(model)
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a batch for each thread is faster than splitting one
@@ -60,18 +82,7 @@ def embed(texts: Sequence[str], model: str) -> Floats:
         means: Floats = session.run(None, {name: inputs[name] for name in wanted})[0].mean(1)
         return means
 
-    parts = []
-    for start in range(0, len(texts), _TEXTS_AT_A_TIME):
-        progress.report("embed", start, len(texts))
-        openings = [text[:_MAX_CHARACTERS] for text in texts[start : start + _TEXTS_AT_A_TIME]]
-        tokens = [encoding.ids for encoding in compiled.encode_batch(openings)]
-        batches = _of_equal_length(np.array([len(ids) for ids in tokens]))
-        means = thread_map(encode, [np.array([tokens[row] for row in rows]) for rows in batches])
-        parts.append(np.concatenate(means)[np.argsort(np.concatenate(batches))])
-    progress.report("embed", 1, 1)
-    vectors = np.concatenate(parts)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors
+    return compiled.encode_batch, encode
 
 
 def _of_equal_length(lengths: Ints) -> list[Ints]:
@@ -91,17 +102,4 @@ def _files(model: str) -> tuple[Path, Path]:
         if not (networks and (folder / "tokenizer.json").is_file()):
             raise NewstideError(f"{folder} needs model.onnx and tokenizer.json. Copy them there.")
         return networks[0], folder / "tokenizer.json"
-
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return (
-            Path(hf_hub_download(model, "onnx/model.onnx")),
-            Path(hf_hub_download(model, "tokenizer.json")),
-        )
-    except (OSError, ValueError) as error:
-        raise NewstideError(
-            f"{model} is not a folder, and did not come from the Hugging Face hub "
-            f"({type(error).__name__}). Check the name and the connection, or set `embed_model` "
-            "under [label] to a folder that holds model.onnx and tokenizer.json."
-        ) from None
+    return download(model, "onnx/model.onnx"), download(model, "tokenizer.json")

@@ -22,5 +22,8 @@ class ScratchArtifacts(Artifacts):
     def path(self, key: str) -> Path:
         return self.folder / key if self._manifest_on_disk(key) else self._study.path(key)
 
+    def keys(self) -> list[str]:
+        return sorted({*super().keys(), *self._study.keys()})
+
     def _manifest(self, key: str) -> Facts | None:
         return self._manifest_on_disk(key) or self._study._manifest(key)

@@ -21,7 +21,7 @@ from newstide.settings.reading import read_toml
 from newstide.settings.schema import Period
 from newstide.stores.article_urls import open_articles
 from newstide.stores.artifact_urls import open_artifacts
-from newstide.stores.artifacts import Artifacts
+from newstide.stores.artifacts import Artifacts, kind_of
 from newstide.stores.files import claim, refuse_foreign, remove_drafts, write_atomically
 
 if TYPE_CHECKING:
@@ -163,9 +163,12 @@ class Workspace:
         raise NewstideError(f"The study has not reached `{stage}` yet. Run `newstide run`.")
 
     def prune(self) -> None:
-        state = self.state
-        models = filter(None, [state.model, state.previous_model])
-        self.artifacts.prune([*state.latest.values(), *models])
+        from newstide.embeddings.cache import worth_keeping  # Polars is slow to import
+
+        state, artifacts = self.state, self.artifacts
+        kept = [*state.latest.values(), *filter(None, [state.model, state.previous_model])]
+        shards = {key for key in artifacts.with_parts(kept) if kind_of(key) == "texts"}
+        artifacts.prune([*kept, *worth_keeping(artifacts, shards)])
         for folder in (self.folder, self.data, self.site):
             remove_drafts(folder)
 
