@@ -10,6 +10,7 @@ import pytest
 from newstide.crawl.intake import Intake
 from newstide.errors import NewstideError
 from newstide.stores.articles import GIVEN, complete
+from newstide.stores.extra import pack
 from newstide.workspace.folder import Workspace
 from support.corpus import news
 from support.processes import newstide
@@ -85,6 +86,36 @@ def test_a_slip_removes_nothing(study, named, criteria, message):
     with pytest.raises(NewstideError, match=message):
         study.remove(*named, **criteria)
     assert ids(study) == "abcd"
+
+
+def with_countries(study):
+    store = Workspace(study.folder).articles
+    countries = pack(pl.DataFrame({"Country": ["Peru", "Chile", "peru", None]}), 4)
+    store.write(store.read(with_text=True).sort("id").with_columns(countries))
+    return store
+
+
+def test_the_users_columns_outlive_a_crawl_and_a_removal(study):
+    found = pl.DataFrame([{"id": "a", "title": "New"}], GIVEN)
+    Intake(with_countries(study)).take(found, "nyt-search", "query")
+    study.remove("a", "b")
+    study.remove(undo=True)
+    articles = study.export("articles")
+    assert articles["title"][0] == "New"
+    assert articles["Country"].to_list() == ["Peru", "Chile", "peru", None]
+
+
+def test_a_backup_of_format_1_is_put_back_and_a_newer_one_refused(study):
+    before = study.export("articles", with_text=True)
+    study.remove("a")
+    (backup,) = (study.folder / "data" / "removed").iterdir()
+    older = pl.read_parquet(backup.read_bytes()).drop("extra")
+    older.write_parquet(backup, metadata={"newstide_format": "99"})
+    with pytest.raises(NewstideError, match="format version 99"):
+        study.remove(undo=True)
+    older.write_parquet(backup, metadata={"newstide_format": "1"})
+    study.remove(undo=True)
+    assert study.export("articles", with_text=True).equals(before)
 
 
 def test_a_files_articles_go_unless_another_file_brought_them_too(study, caplog):

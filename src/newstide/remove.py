@@ -19,7 +19,7 @@ from newstide.stages import stages_from
 from newstide.stores.articles import text_kind
 from newstide.stores.imports import ImportRecord, read_imports
 from newstide.stores.removals import forget_removals, note_removals, read_removals
-from newstide.workspace.deleting import backups, delete_articles
+from newstide.workspace.deleting import backups, delete_articles, read_backup
 from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -73,9 +73,7 @@ def undo_removal(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
         store = workspace.articles
         if not (saved := backups(workspace, "removed")):
             raise NewstideError("There is no removal to undo.")
-        articles = pl.read_parquet(saved[-1], glob=False).join(
-            store.read(), "id", "anti", maintain_order="left"
-        )
+        articles = read_backup(saved[-1]).join(store.read(), "id", "anti", maintain_order="left")
         if dry_run:
             log.info(f"This was a dry run: {counted(len(articles), 'article')} would be put back.")
         else:

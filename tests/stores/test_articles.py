@@ -21,6 +21,7 @@ from newstide import Study
 from newstide.errors import NewstideError, OutageError
 from newstide.stores.article_urls import open_articles
 from newstide.stores.articles import ARTICLE, CATALOGUE, complete
+from newstide.stores.extra import pack
 from newstide.stores.files import claim
 from support.corpus import news
 from support.mongo import mongod
@@ -68,6 +69,7 @@ def test_every_value_comes_back_unchanged(store, url, tmp_path):
         date=[date(1789, 4, 30), None, date(2001, 9, 11), date(1000, 1, 1), None],
         title=["=1+1", None, "", "nul\0byte", "😀"],
         tags=[["a", "$b"], [], None, ["é"], None],
+        extra=pack(pl.DataFrame({"$a.b": ["1", None, None, "é", None], "_id": list("vw yz")}), 5),
         text=["one two", None, "", "one two", "line\r\nbreak\0 😀"],
     )
     store.write(articles)
@@ -179,6 +181,41 @@ def test_works_from_many_threads(store, url, tmp_path):
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(use, range(24))) == {"shared by all"}
     assert (len(ids_of(store)), len(store.notes("kind"))) == (24, 24)
+
+
+def test_the_revision_changes_with_the_articles_alone(store):
+    seen = [store.revision()]
+    store.write(made([]))
+    store.write_notes("any", {"key": 1})
+    assert store.revision() == seen[0]
+    store.write(made(["a"]))
+    seen.append(store.revision())
+    store.delete(["a"])
+    assert len({*seen, store.revision()}) == 3
+
+
+def test_a_store_of_format_1_opens_whole_and_is_stamped_when_written_to(store, url, tmp_path):
+    def stamp(older=False):
+        if url:
+            with pymongo.MongoClient(url) as client:
+                studies = client.get_database()["studies"]
+                if older:
+                    studies.update_many({}, {"$set": {"format": 1}})
+                return studies.find_one()["format"]
+        with closing(sqlite3.connect(store.path)) as database, database:
+            if older:
+                database.execute("UPDATE articles SET fields = json_remove(fields, '$.extra')")
+                database.execute("PRAGMA user_version = 1")
+            return database.execute("PRAGMA user_version").fetchone()[0]
+
+    store.write(old := made(["a"], text=["one"]))
+    stamp(older=True)
+    again = opened(url, tmp_path / "study")
+    assert_frame_equal(again.read(with_text=True), old)
+    assert stamp() == 1
+    again.write(new := made(["b"], extra=pack(pl.DataFrame({"country": ["Peru"]}), 1)))
+    assert_frame_equal(again.read(with_text=True).sort("id"), pl.concat([old, new]))
+    assert stamp() == 2  # so that a release which would drop the user's columns refuses the store
 
 
 def test_a_newer_format_is_refused(store, url, tmp_path):

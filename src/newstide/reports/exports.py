@@ -9,6 +9,7 @@ from newstide.analysis.outliers import outlying
 from newstide.errors import NewstideError
 from newstide.reports.changes import changes
 from newstide.reports.counts import not_stored
+from newstide.stores import extra
 from newstide.stores.articles import text_kind
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
@@ -41,10 +42,12 @@ def export(
 
 def _articles(workspace: Workspace, with_text: bool) -> pl.DataFrame:
     stored = workspace.articles.read(with_text=with_text).sort("date", "id", nulls_last=True)
-    return stored.select(
+    standard = stored.select(
         *("id", "date", "title", "url", "source", "section", "words", text_kind()),
         *("speaker", "summary", "tags", "queries", pl.col("precision").alias("date_precision")),
-        *(["text"] if with_text else []),
+    )
+    return standard.hstack(
+        [*extra.unpack(stored["extra"]), *([stored["text"]] if with_text else [])]
     )
 
 

@@ -6,9 +6,11 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from newstide.stores.extra import EXTRA
 from newstide.stores.word_counts import word_counts
 
-FORMAT = 1
+REVISION = "revision"  # the kind and the key of its note
+FORMAT = 2  # 1 had no `extra`, which reads as null; a store is stamped anew when it is written to
 
 # What a source gives. Only `id` and `origin` are never null.
 GIVEN = pl.Schema(
@@ -25,6 +27,7 @@ GIVEN = pl.Schema(
         "summary": pl.String(),
         "tags": pl.List(pl.String()),
         "queries": pl.List(pl.String()),  # the queries that found it
+        "extra": EXTRA,  # the user's own columns
         "text": pl.String(),  # the full text, never a teaser
     }
 )
@@ -47,6 +50,9 @@ class ArticleStore(Protocol):
 
     def count(self) -> int:
         """Returns how many articles there are."""
+
+    def revision(self) -> str:
+        """A value that changes whenever `write` or `delete` may have changed an article."""
 
     def notes(self, kind: str) -> dict[str, Any]:
         """Small JSON values kept beside the articles, such as checkpoints and exclusions."""

@@ -14,6 +14,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import polars as pl
 from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorCollection, AsyncIOMotorDatabase
@@ -21,7 +22,7 @@ from pymongo import ReplaceOne, errors
 
 from newstide.background import wait_for
 from newstide.errors import NewstideError, OutageError, refuse_newer
-from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT
+from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT, REVISION
 from newstide.stores.mongo_names import FILE, study_name
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,7 @@ class MongoArticles:
 
     def write(self, articles: pl.DataFrame) -> None:
         for batch in articles.iter_slices(_BATCH):
+            self._revise()
             pairs = batch.select("digest", "text").drop_nulls().unique("digest").iter_rows()
             texts = [{"_id": digest, "text": _packed(text)} for digest, text in pairs]
             self._run(partial(_put, replace=False), self._part("texts"), texts)
@@ -68,12 +70,20 @@ class MongoArticles:
                 for row in fields.unique("_id", keep="last").iter_rows(named=True)
             ]
             self._run(_put, self._part("articles"), documents)
+            self._revise()
 
     def delete(self, ids: Sequence[str]) -> None:
         digests = set(self.read(ids)["digest"].drop_nulls())
+        self._revise()
         self._run(_delete, self._part("articles"), ids)
+        self._revise()
         if digests:  # a text stays while another article has the same
             self._run(_delete, self._part("texts"), list(digests.difference(self.read()["digest"])))
+
+    def revision(self) -> str:
+        if not self.notes(REVISION):
+            self._revise()
+        return str(self.notes(REVISION)[REVISION])
 
     def count(self) -> int:
         async def count(articles: Collection) -> int:
@@ -97,6 +107,11 @@ class MongoArticles:
         ]
         self._run(_put, self._part("notes"), kept)
         self._run(_delete, self._part("notes"), [ids[key] for key in notes if notes[key] is None])
+
+    def _revise(self) -> None:
+        """Call this before a change, which may be cut short, and after it, for other readers."""
+        self._run(_stamp, self._database, self._name)
+        self.write_notes(REVISION, {REVISION: uuid4().hex})
 
     def _part(self, part: str) -> Collection:
         return self._database[f"{self._name}.{part}"]
@@ -200,6 +215,10 @@ async def _format(database: Database, name: str) -> int:
         await database[f"{name}.notes"].create_index("kind")
         await _put(database["studies"], [study := {"_id": name, "format": FORMAT}])
     return int(study["format"])
+
+
+async def _stamp(database: Database, name: str) -> None:
+    await database["studies"].update_one({"_id": name}, {"$max": {"format": FORMAT}})
 
 
 async def _studies(database: Database) -> list[str]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import polars as pl
 
 from newstide.errors import NewstideError, refuse_newer
-from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT
+from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT, REVISION
 
 # The catalogue is one JSON object a row, which Polars decodes far faster than Python builds
 # tuples. Texts stand apart, so that listing articles reads none of them. They travel as bytes,
@@ -54,6 +55,8 @@ class SqliteArticles:
         texts = articles.select("id", pl.col("text").cast(pl.Binary))
         with self._transaction() as database:
             database.executemany("REPLACE INTO articles VALUES (?, ?)", fields.iter_rows())
+            if len(articles):
+                _revise(database)
             database.executemany(
                 "REPLACE INTO texts VALUES (?, CAST(? AS TEXT))", texts.iter_rows()
             )
@@ -63,6 +66,13 @@ class SqliteArticles:
             database.execute("PRAGMA secure_delete = ON")  # or the texts stay in the file
             for table in ("articles", "texts"):
                 database.execute(f"DELETE FROM {table} {_AMONG}", [json.dumps(list(ids))])
+            _revise(database)
+
+    def revision(self) -> str:
+        if not self.notes(REVISION):
+            with self._transaction() as database:
+                _revise(database)
+        return str(self.notes(REVISION)[REVISION])
 
     def count(self) -> int:
         if not self.path.exists():
@@ -98,3 +108,9 @@ class SqliteArticles:
                 f"The article store {self.path} failed: {error}. Free some disk space or restore "
                 "the file from a backup, as that says, then run the command again."
             ) from error
+
+
+def _revise(database: sqlite3.Connection) -> None:
+    row = [REVISION, REVISION, json.dumps(uuid4().hex)]
+    database.execute("REPLACE INTO notes VALUES (?, ?, ?)", row)
+    database.execute(f"PRAGMA user_version = {FORMAT}")
