@@ -47,6 +47,8 @@ def stored(study):
         ("a.csv", CSV),
         ("A.CSV", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("a.csv", CSV.replace("\n", "\r")),
+        ("a.csv", CSV.encode("cp1252")),
+        ("a.csv", CSV.encode("utf-16")),
         ("a.csv", "sep=;\n" + CLEAN.write_csv(separator=";", date_format="%d.%m.%Y")),
         ("a.tsv", CLEAN.write_csv(separator="\t", date_format="%B %d, %Y")),
         ("a.csv", "My export, by date,,\n\n" + CSV + ",,,\n\n"),
@@ -143,8 +145,7 @@ def test_tabs_without_quoting_keep_their_quotation_marks(study):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", CSV.encode("cp1252"), "line 2.*--encoding"),
-        ("a.csv", CSV.encode("utf-16"), "--encoding"),
+        ("a.csv", "text\ndéjà été là\n".encode() + b"caf\xe9 noir", "line 3.*--encoding"),
         ("a.csv", 'id,text\na,"open\nb,next\n', "line 2: a quotation mark"),
         ("a.csv", "when,words\n2001-01-01,x\n", "--text-column"),
         ("a.csv", "date,text\n01/02/2003,x\n03/04/2003,y", "ambiguous.*--date-format"),

@@ -2,11 +2,11 @@
 
 import re
 import time
-from codecs import BOM_UTF8
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-from w3lib.encoding import html_encoding, html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
+from newstide.decoding import detect_encoding
 from newstide.extraction.outcomes import NoTextError, Outcome
 
 MAX_PAGE_BYTES = 10_000_000
@@ -41,14 +41,17 @@ def too_deep() -> NoTextError:
 def decode(html: bytes, content_type: str | None = None) -> str:
     if len(html) > MAX_PAGE_BYTES:
         raise too_large()
-    return html_to_unicode(content_type, html)[1]
+    if http_content_type_encoding(content_type) or html_body_declared_encoding(html):
+        return html_to_unicode(content_type, html)[1]
+    return html.decode(detect_encoding(html), "replace").removeprefix("\ufeff")
 
 
 def parse(html: str | bytes) -> LexborHTMLParser:
     """Formatting elements get the prefix `x-`: select links as LINK."""
     if len(html) > MAX_PAGE_BYTES:
         raise too_large()
-    source = _INLINE_CODE.sub(b"<script>", _utf8(html))
+    text = html if isinstance(html, str) else decode(html)
+    source = _INLINE_CODE.sub(b"<script>", text.encode(errors="replace"))
     if len(source) > MAX_TAGS and source.count(b"<") > MAX_TAGS:
         raise too_large(f"over the limit of {MAX_TAGS:,} tags")
     parts = _RENAMED.split(source)
@@ -74,12 +77,6 @@ def one_line(text: str) -> str:
         return line
     line = " ".join(line.split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
-
-
-def _utf8(html: str | bytes) -> bytes:
-    if isinstance(html, bytes) and html_encoding(None, html) == "utf-8":
-        return html.removeprefix(BOM_UTF8)
-    return (html if isinstance(html, str) else decode(html)).encode(errors="replace")
 
 
 def _tree(source: bytes) -> LexborHTMLParser:

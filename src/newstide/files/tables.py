@@ -16,6 +16,7 @@ from typing import Any
 
 import polars as pl
 
+from newstide.decoding import decode
 from newstide.errors import NewstideError
 from newstide.files.output import file_kind
 from newstide.files.spreadsheet import unmark_formulas
@@ -99,19 +100,7 @@ def read_bytes(path: Path, limit: int = MAX_UNPACKED_BYTES) -> bytes:
 def read_text(
     path: Path, encoding: str | None = None, options: bool = True, limit: int = MAX_UNPACKED_BYTES
 ) -> str:
-    advice = 'Save it in the UTF-8 encoding ("CSV UTF-8" in Excel).'
-    if options:
-        advice += " Or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-    try:
-        text = read_bytes(path, limit).decode(encoding or "utf-8").removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise NewstideError(f"{path}, line {line}, is not {error.encoding}. {advice}") from None
-    except LookupError:
-        raise NewstideError(f"There is no encoding {encoding!r}. {advice}") from None
-    if "\0" in text[:4]:  # UTF-16 without its mark
-        raise NewstideError(f"{path} is not {encoding or 'UTF-8'} text. {advice}")
-    return text
+    return decode(read_bytes(path, limit), path, encoding, has_option=options).text
 
 
 def _refuse_unpacking(path: Path, size: int, limit: int = MAX_UNPACKED_BYTES) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from newstide.decoding import decode
 from newstide.errors import NewstideError, refuse_newer
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -25,11 +26,10 @@ def read_toml(
     format_version: int | None = None,
     syntax_advice: str = _SYNTAX_ADVICE,
 ) -> Schema:
+    text = decode(path.read_bytes(), path).text.replace("\u00a0", " ")  # as pasted from a page
+    text = re.sub("\r\n?", "\n", text)
     try:
-        text = path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")  # as pasted from a page
         content = tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise NewstideError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise NewstideError(f"{path} is not valid TOML: {error}. {syntax_advice}") from None
     if format_version and isinstance(content.get("format"), int):
