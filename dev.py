@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LOCK = ROOT / "requirements.lock"
-EVERYTHING = "demo,dask,embed,dev"
+EVERYTHING = "demo,dask,dev"
 # One worker more than there are cores, since tests often wait for the servers that each starts.
 IN_PARALLEL = [f"--numprocesses={min((os.cpu_count() or 1) + 1, 5)}", "--dist=worksteal"]
 

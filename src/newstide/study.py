@@ -68,13 +68,22 @@ class Study:
         return self._workspace.page
 
     def import_files(self, *files: str | Path, **options: Any) -> int:
-        """Returns how many articles are new.
+        """Returns how many articles are new. It starts a study if the folder has none.
 
-        The options are `columns` ({"text": "Story"}), `encoding`, `date_format` and `on_conflict`.
+        The options are `columns` ({"text": "Story"}), `encoding`, `date_format`, `pattern` and
+        `on_conflict`.
         """
         from newstide.stages.importing import import_files
 
-        return import_files(self._workspace, list(map(Path, files)), ImportOptions(**options))
+        checked = ImportOptions(**options)
+        ensure_study(self.folder)
+        return import_files(self._workspace, list(map(Path, files)), checked)
+
+    def preview_import(self, *files: str | Path, **options: Any) -> "pl.DataFrame":
+        """Says which column becomes what, and returns the articles. It stores nothing."""
+        from newstide.stages.importing import preview_files
+
+        return preview_files(list(map(Path, files)), ImportOptions(**options))
 
     def remove(
         self,
