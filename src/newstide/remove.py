@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from newstide.analysis.filters import Where, article_filter
+from newstide.analysis.filters import ArticleFilter, Where
 from newstide.errors import NewstideError
 from newstide.files.articles import read_articles
 from newstide.files.ids import compared_with_stored, second_id, with_stored_ids
@@ -106,8 +106,9 @@ def _chosen(
     workspace: Workspace, criteria: Criteria, options: ImportOptions
 ) -> tuple[pl.DataFrame, dict[str, str]]:
     """Returns the articles, and the path of each one that goes with its whole file."""
-    matches = article_filter(criteria.where, criteria.first, criteria.last)
+    only = ArticleFilter(criteria.where, criteria.first, criteria.last)
     known = workspace.articles.read()
+    passing = known.filter(only.matches(known.with_columns(text_kind()), strict=False))
     ids = set(criteria.ids)
     if unknown := sorted(ids.difference(known["id"], read_removals(workspace.articles))):
         raise NewstideError(
@@ -119,7 +120,7 @@ def _chosen(
         files = _from_files(criteria.files, read_imports(workspace.articles), known, options)
     if criteria.ids or criteria.files:
         known = known.filter(pl.col("id").is_in([*ids, *files]))
-    chosen = known.with_columns(text_kind()).filter(matches).sort("date", "id", nulls_last=True)
+    chosen = known.join(passing, "id", "semi").sort("date", "id", nulls_last=True)
     return chosen, files if len(chosen) == len(known) else {}
 
 

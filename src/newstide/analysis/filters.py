@@ -1,43 +1,92 @@
 """Choose articles by their dates and their columns: --from, --to and --where."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
+from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 
+from newstide.analysis.columns import EXACT, groups, memberships
 from newstide.errors import NewstideError
+from newstide.numeric.arrays import Bools
 
 Where = Mapping[str, str | Sequence[str]]
 
-_COLUMNS = ("id", "title", "url", "source", "section", "speaker", "tags", "queries", "text_kind")
 _SPANS = {"year": "1y", "quarter": "1q", "month": "1mo"}
+_LISTED, _COMPARED = 10, 5000  # of a column's commonest values
 
 
-def article_filter(where: Where, first: date | None, last: date | None) -> pl.Expr:
-    """Every condition must hold. A date that is only a month or a year must lie wholly within."""
-    if first and last and first > last:
-        raise NewstideError(f"--from {first} comes after --to {last}. Swap them.")
-    conditions = [_has_value(column, values) for column, values in where.items()]
-    if first:
-        conditions.append(pl.col("date") >= first)
-    if last:
-        span = pl.col("precision").replace_strict(_SPANS, default="1d")
-        conditions.append(pl.col("date").dt.offset_by(span).dt.offset_by("-1d") <= last)
-    return pl.all_horizontal(pl.lit(True), *conditions).fill_null(False)
+@dataclass(frozen=True)
+class ArticleFilter:
+    """An article must lie within the dates, and have one of the values of each column."""
+
+    where: Where | None = None
+    first: date | None = None
+    last: date | None = None
+
+    def __post_init__(self) -> None:
+        for day in (self.first, self.last):
+            require_day(day)
+        if self.first and self.last and self.first > self.last:
+            raise NewstideError(f"--from {self.first} comes after --to {self.last}. Swap them.")
+
+    def __bool__(self) -> bool:
+        return bool(self.where or self.first or self.last)
+
+    def matches(self, articles: pl.DataFrame, strict: bool = True) -> Bools:
+        """Whether each article passes. If `strict`, a value that no article has is an error."""
+        return self.has_values(articles, strict) & self.within_dates(articles)
+
+    def has_values(self, articles: pl.DataFrame, strict: bool = True) -> Bools:
+        chosen = np.ones(len(articles), bool)
+        for column, values in (self.where or {}).items():
+            several = isinstance(values, list | tuple | set | pl.Series)
+            wanted = list(map(str, values if several else [values]))
+            chosen &= in_groups(groups(articles, column), wanted, strict)
+        return chosen
+
+    def within_dates(self, articles: pl.DataFrame) -> Bools:
+        """A date that is only a month or a year must lie wholly within."""
+        inside = pl.repeat(True, pl.len())
+        if self.first:
+            inside &= pl.col("date") >= self.first
+        if self.last:
+            span = pl.col("precision").replace_strict(_SPANS, default="1d")
+            inside &= pl.col("date").dt.offset_by(span).dt.offset_by("-1d") <= self.last
+        return articles.select(inside.fill_null(False)).to_series().to_numpy()
 
 
-def _has_value(column: str, values: str | Sequence[str]) -> pl.Expr:
-    """Case counts only in ids and URLs. An empty value matches an empty cell."""
-    if column not in _COLUMNS:
-        raise NewstideError(
-            f"--where has no column {column!r}. Choose one of: {', '.join(_COLUMNS)}. "
-            "For dates, use --from and --to."
-        )
-    wanted = pl.Series([values] if isinstance(values, str) else values, dtype=pl.String)
-    if column in ("id", "url"):
-        return pl.col(column).fill_null("").is_in(wanted.implode())
-    folded = wanted.str.strip_chars().str.to_lowercase().to_list()
-    if column not in ("tags", "queries"):
-        return pl.col(column).fill_null("").str.to_lowercase().is_in(folded)
-    cells = pl.when(pl.col(column).list.len() > 0).then(column).otherwise(pl.lit([""]))
-    return cells.list.eval(pl.element().str.to_lowercase().is_in(folded)).list.any()
+def require_day(day: object) -> None:
+    if day is not None and type(day) is not date:
+        raise NewstideError(f"{day!r} is not a day. Give one such as datetime.date(2001, 9, 11).")
+
+
+EVERY_ARTICLE = ArticleFilter()
+
+
+def in_groups(column: pl.Series, values: Sequence[str], strict: bool = True) -> Bools:
+    """Whether each article has one of the values in a column from `groups`. "" means none."""
+    members, wanted = memberships(column), pl.Series(values, dtype=pl.String)
+    keys = members["group"]
+    if column.name not in EXACT:
+        keys, wanted = keys.str.to_lowercase(), wanted.str.strip_chars().str.to_lowercase()
+    if strict and len(absent := (~wanted.is_in(keys.implode())).arg_true()):
+        raise NewstideError(_no_such_value(column.name, values[absent[0]], members["group"]))
+    chosen = np.zeros(len(column), bool)
+    chosen[members["row"].filter(keys.is_in(wanted.implode())).to_numpy()] = True
+    return chosen
+
+
+def _no_such_value(column: str, value: str, held: pl.Series) -> str:
+    counts = held.filter(held != "").value_counts()
+    known = counts.sort("count", "group", descending=[True, False])["group"].to_list()
+    fault = f"No article matches {column}={value}."
+    if not known:
+        return f"{fault} That column is empty."
+    spellings = {name.lower(): name for name in known[:_COMPARED]}
+    close = get_close_matches(value.lower(), spellings, 1)
+    guess = f" Did you mean {spellings[close[0]]!r}?" if close else ""
+    which = "values" if len(known) <= _LISTED else f"commonest of its {len(known):,} values"
+    return f"{fault}{guess} The {which} are: {', '.join(known[:_LISTED])}."

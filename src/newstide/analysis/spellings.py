@@ -1,4 +1,4 @@
-"""One spelling for each outlet and section, so that Sport, SPORT and sport are one group."""
+"""One spelling for each group, so that Sport, SPORT and sport are one group."""
 
 import polars as pl
 
@@ -10,10 +10,11 @@ def group_key(column: str) -> pl.Expr:
     return pl.col(column).str.strip_chars().str.to_lowercase().replace("", None)
 
 
+def commonest_spelling(column: str) -> pl.Expr:
+    """The value as it is most often spelt; a tie goes to the first in order."""
+    commonest = pl.col(column).str.strip_chars().mode().min().over(key := group_key(column))
+    return pl.when(key.is_not_null()).then(commonest).alias(column)
+
+
 def with_commonest_spellings(articles: pl.DataFrame) -> pl.DataFrame:
-    """Respell each source and section in its commonest way; a tie goes to the first in order."""
-    for column in GROUP_COLUMNS:
-        spelling = pl.col(column).str.strip_chars()
-        commonest = spelling.mode().min().over(key := group_key(column))
-        articles = articles.with_columns(pl.when(key.is_not_null()).then(commonest).alias(column))
-    return articles
+    return articles.with_columns(map(commonest_spelling, GROUP_COLUMNS))

@@ -84,9 +84,10 @@ def timeline(
     sums, squares, articles = (
         by_period(matrix, period_of, len(periods)) for matrix in (values, values.power(2), members)
     )
-    empty = np.bincount(period_of[period_of >= 0], minlength=len(periods)) == 0
     stated = np.ones(len(periods)) if totals is None else totals
-    divisor = np.where(empty | (stated == 0), np.nan, stated)[:, None]
+    # A group with no articles in a period has no share of its own, but its count there is zero.
+    empty = (periods["status"] == "empty").to_numpy() | (stated == 0)
+    divisor = np.where(empty, np.nan, stated)[:, None]
     share = sums / divisor
     low, high = (
         np.where(np.isnan(share), np.nan, bound)

@@ -1,6 +1,5 @@
 """Take articles out of a study."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,8 +7,16 @@ import typer
 
 import newstide
 from newstide.cli.import_options import with_reading_options
-from newstide.cli.terminal import FormatOption, StudyOption, day_option, print_table, progress_bars
-from newstide.errors import NewstideError
+from newstide.cli.terminal import (
+    FormatOption,
+    FromOption,
+    StudyOption,
+    ToOption,
+    WhereOption,
+    filter_arguments,
+    print_table,
+    progress_bars,
+)
 from newstide.files.output import Format
 
 commands = typer.Typer()
@@ -23,12 +30,9 @@ def remove(
         list[Path] | None,
         typer.Option("--file", help="The articles that were imported from this file or folder."),
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN=VALUE", help="Only those with this value; may be repeated."),
-    ] = None,
-    first: Annotated[datetime | None, day_option("--from", "Only those from this day on.")] = None,
-    last: Annotated[datetime | None, day_option("--to", "Only those up to this day.")] = None,
+    where: WhereOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List what would go, and change nothing.")
     ] = False,
@@ -47,9 +51,7 @@ def remove(
         table = newstide.Study(study).remove(
             *ids or [],
             files=files or [],
-            where=_conditions(where or []),
-            first=first.date() if first else None,
-            last=last.date() if last else None,
+            **filter_arguments(where, first, last),
             dry_run=dry_run,
             undo=undo,
             missing=missing,
@@ -57,13 +59,3 @@ def remove(
         )
     if len(table) or format is not Format.TABLE:
         print_table(table, format)
-
-
-def _conditions(written: list[str]) -> dict[str, list[str]]:
-    conditions: dict[str, list[str]] = {}
-    for condition in written:
-        column, equals, value = condition.partition("=")
-        if not equals:
-            raise NewstideError(f"--where is {condition!r}. Write it as in section=Sport.")
-        conditions.setdefault(column.strip().lower(), []).append(value)
-    return conditions

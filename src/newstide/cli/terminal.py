@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,6 +30,32 @@ OutputOption = Annotated[
 
 def day_option(name: str, help: str) -> Any:
     return typer.Option(name, formats=["%Y-%m-%d"], metavar="DATE", help=help)
+
+
+FromOption = Annotated[datetime | None, day_option("--from", "Only articles from this day on.")]
+ToOption = Annotated[datetime | None, day_option("--to", "Only articles up to this day.")]
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where", metavar="COLUMN=VALUE", help="Only articles with this value; may be repeated."
+    ),
+]
+ByOption = Annotated[
+    str | None, typer.Option("--by", metavar="COLUMN", help="Split by this column's values.")
+]
+
+
+def filter_arguments(
+    where: list[str] | None, first: datetime | None, last: datetime | None
+) -> dict[str, Any]:
+    """--where, --from and --to, as the keyword arguments that methods of `Study` take."""
+    conditions: dict[str, list[str]] = {}
+    for condition in where or []:
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise NewstideError(f"--where is {condition!r}. Write it as in section=Sport.")
+        conditions.setdefault(column.strip().lower(), []).append(value)
+    return {"where": conditions, "first": first and first.date(), "last": last and last.date()}
 
 
 class Messages(logging.Handler):

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 import polars as pl
 
+from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
 from newstide.analysis.outliers import outlying
 from newstide.errors import NewstideError
 from newstide.reports.changes import changes
@@ -18,18 +19,34 @@ from newstide.workspace.sheet import as_table
 
 log = logging.getLogger(__name__)
 
-TABLES = ("articles", "excluded", "topics", "weights", "timeline", "spikes", "best", "changes")
+_SPLIT = ("timeline", "subjects")
+_FILTERED = ("articles", "weights", "timeline", "spikes", "best", "subjects", "matches")
+TABLES = (*_FILTERED, "excluded", "topics", "changes", "accuracy", "robustness", "envelopes")
+
+
+def check_request(table: str, by: str | None, only: ArticleFilter) -> None:
+    """Refuse an unknown table, or an option that the table would have to ignore."""
+    if table not in TABLES:
+        raise NewstideError(f"There is no table {table!r}. Choose one of: {', '.join(TABLES)}.")
+    if by is not None and table not in _SPLIT:
+        raise NewstideError(f"--by splits only these tables: {', '.join(_SPLIT)}.")
+    if only and table not in _FILTERED:
+        raise NewstideError(
+            f"--from, --to and --where narrow only these tables: {', '.join(_FILTERED)}."
+        )
 
 
 def export(
-    workspace: Workspace, table: str, with_text: bool = False, by: str | None = None
+    workspace: Workspace,
+    table: str,
+    with_text: bool = False,
+    by: str | None = None,
+    only: ArticleFilter = EVERY_ARTICLE,
 ) -> pl.DataFrame:
-    if table not in TABLES:
-        raise NewstideError(f"There is no table {table!r}. Choose one of: {', '.join(TABLES)}.")
-    if by and (table != "timeline" or by not in ("source", "section")):
-        raise NewstideError("--by splits the timeline table, by source or by section.")
+    """Any table but those of subjects and of `robust`, which those features make."""
+    check_request(table, by, only)
     if table == "articles":
-        return _articles(workspace, with_text)
+        return _articles(workspace, with_text, only)
     if table == "excluded":
         return _excluded(workspace)
     if table == "changes":
@@ -37,18 +54,20 @@ def export(
     if table == "topics":
         entries = curated(workspace, current_model(workspace))
         return as_table(entries).drop("auto_name", "auto_kind").sort("topic")
-    return _from_series(workspace, table, by)
+    return _from_series(workspace, table, by, only)
 
 
-def _articles(workspace: Workspace, with_text: bool) -> pl.DataFrame:
+def _articles(workspace: Workspace, with_text: bool, only: ArticleFilter) -> pl.DataFrame:
     stored = workspace.articles.read(with_text=with_text).sort("date", "id", nulls_last=True)
+    stored = stored.with_columns(text_kind())
+    chosen = pl.Series(only.matches(stored))
     standard = stored.select(
-        *("id", "date", "title", "url", "source", "section", "words", text_kind()),
+        *("id", "date", "title", "url", "source", "section", "words", "text_kind"),
         *("speaker", "summary", "tags", "queries", pl.col("precision").alias("date_precision")),
     )
     return standard.hstack(
         [*extra.unpack(stored["extra"]), *([stored["text"]] if with_text else [])]
-    )
+    ).filter(chosen)
 
 
 def _excluded(workspace: Workspace) -> pl.DataFrame:
@@ -74,8 +93,11 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
     return table
 
 
-def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFrame:
+def _from_series(
+    workspace: Workspace, table: str, by: str | None, only: ArticleFilter
+) -> pl.DataFrame:
     from newstide.reports.current import current_series
+    from newstide.workspace.narrowing import best_among, spikes_among
 
     series = current_series(workspace)
     ids = series.articles["id"]
@@ -84,16 +106,18 @@ def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFra
             "This table is as of the last run. `newstide build` takes in the articles since."
         )
     if table == "timeline":
-        return series.timeline(series.lines, by)
+        return series.timeline(series.lines, by, only)
     if table == "spikes":
-        articles = [ids.gather(rows).to_list() for rows in series.spikes["rows"]]
-        return series.spikes.select(
+        spikes = spikes_among(series, only)
+        articles = [ids.gather(rows).to_list() for rows in spikes["rows"]]
+        return spikes.select(
             *("topic", "name", "start", "peak", "end", "score"),
             pl.Series("articles", articles, pl.List(pl.String)),
             *("ratio", "terms"),
         )
     if table == "best":
-        best = series.topics.filter("keep").select("topic", "name", "best").explode("best")
+        best = series.topics.with_columns(best_among(series, only)).filter("keep")
+        best = best.select("topic", "name", "best").explode("best")
         best = best.drop_nulls().with_columns(rank=pl.col("best").cum_count().over("topic"))
         described = series.articles.select("id", "date", "title", "url")[best["best"]]
         return best.drop("best").hstack(described).sort("topic", "rank")
@@ -106,4 +130,4 @@ def _from_series(workspace: Workspace, table: str, by: str | None) -> pl.DataFra
             "weight": cells.data[order],
             "rank": np.arange(cells.nnz) - series.weights.indptr[cells.row] + 1,
         }
-    )
+    ).filter(only.matches(series.articles)[cells.row])

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from newstide.analysis.columns import find_column
 from newstide.analysis.outliers import outlying
 from newstide.analysis.periods import calendar, default_period, outlet_totals, overlaps
 from newstide.analysis.text_gaps import thin_spans
@@ -39,7 +40,9 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
     """Make the series, writing only to the artifact store that `scores` were read from."""
     articles, known = scores.selection.articles, coverage(workspace)
     period = workspace.period or default_period(articles)
-    settings = workspace.settings.timeline.model_copy(update={"period": period})
+    settings = workspace.settings.timeline
+    groups = [find_column(articles, name, "`groups` under [timeline]") for name in settings.groups]
+    settings = settings.model_copy(update={"period": period, "groups": list(dict.fromkeys(groups))})
     today, thin = date.today(), thin_spans(scores.selection.text_coverage, period)
     periods, period_of = calendar(articles, period, today, [*known.missing, *thin])
     periods = periods.with_columns(outlet=outlet_totals(periods, known.totals_table))
@@ -63,7 +66,12 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         undated = int((period_of < 0).sum()) - len(strays)
         _report_omissions(undated, articles[strays], periods["period"].gather(unfair))
         counts = {"undated": undated, "outlying": len(strays)}
-        return {"timeline": settings, **counts, "query_changes": known.changes}
+        return {
+            "timeline": settings,
+            **counts,
+            "query_changes": known.changes,
+            "merge_targets": merge_targets(entries),
+        }
 
     said = [
         (entry.topic, entry.name, entry.keep, entry.kind, entry.merge_into) for entry in entries

@@ -6,6 +6,7 @@ from typing import cast
 
 import polars as pl
 
+from newstide.analysis.columns import groups
 from newstide.numeric.arrays import Ints
 from newstide.settings.schema import ModelSettings
 from newstide.workspace import shards
@@ -31,6 +32,10 @@ class Selection(ArtifactReader):
         Each `source` and `section` has its commonest spelling.
         """
         return self._table("articles")
+
+    def groups(self, column: str) -> pl.Series:
+        """Any column of `articles`, standard or the user's, as `analysis.columns.groups` has it."""
+        return groups(self.articles, column)
 
     @cached_property
     def stories(self) -> Ints:

@@ -7,7 +7,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
+from newstide.analysis.line_names import find_line
 from newstide.analysis.lines import Lines
+from newstide.analysis.spikes import Spike, find_spikes
+from newstide.analysis.views import View
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.settings.schema import TimelineSettings
 from newstide.workspace.reader import ArtifactReader
@@ -19,7 +23,7 @@ class Series(ArtifactReader):
 
     @cached_property
     def settings(self) -> TimelineSettings:
-        """[timeline], with `period` resolved."""
+        """[timeline], with `period` resolved, and `groups` spelt as the columns are."""
         return TimelineSettings.model_validate(self.facts["timeline"])
 
     @cached_property
@@ -36,6 +40,11 @@ class Series(ArtifactReader):
         return self._table("topics")
 
     @cached_property
+    def model_topics(self) -> pl.DataFrame:
+        """Before merges: topic, name, keep, and the `target` that it is part of, often itself."""
+        return self._table("model-topics")
+
+    @cached_property
     def periods(self) -> pl.DataFrame:
         """period, start, end, articles, status, and the `outlet`'s total where it is known."""
         return self._table("periods")
@@ -49,6 +58,12 @@ class Series(ArtifactReader):
     def period_of(self) -> Ints:
         """Each article's row in `periods`, or -1 if it is undated or outlying."""
         rows: Ints = np.load(self._folder / "period-of.npy")
+        return rows
+
+    @cached_property
+    def tested_in(self) -> Ints:
+        """`period_of`, but -1 in the periods that can have no spike."""
+        rows: Ints = np.load(self._folder / "tested-in.npy")
         return rows
 
     @cached_property
@@ -77,7 +92,7 @@ class Series(ArtifactReader):
         """Further lines, with their spikes and best articles found as the topics' were."""
         from newstide.workspace.line_tables import best_articles, spike_table
 
-        tested_in, ids = np.load(self._folder / "tested-in.npy"), lines.table["id"]
+        tested_in, ids = self.tested_in, lines.table["id"]
         return replace(
             lines,
             table=lines.table.with_columns(best_articles(self.scores, strength, self.period_of)),
@@ -86,17 +101,26 @@ class Series(ArtifactReader):
             ),
         )
 
-    def timeline(self, lines: Lines, by: str | None = None) -> pl.DataFrame:
-        """The lines in the study's measure. `by` splits by an article column's values."""
+    def find_spikes(self, weights: Sparse, leading: Sparse) -> list[Spike]:
+        """The spikes of any lines, tested as the topics' were."""
+        selection = self.scores.selection
+        return find_spikes(weights, leading, self.tested_in, len(self.periods), selection.stories)
+
+    def find_line(self, lines: Lines, line: str | int) -> int:
+        """The row in `lines.table` of a topic's id, or of any line's name."""
+        return find_line(lines, self.model_topics, line)
+
+    def groups(self, column: str) -> pl.Series:
+        return self.scores.selection.groups(column)
+
+    def timeline(
+        self, lines: Lines, by: str | None = None, only: ArticleFilter = EVERY_ARTICLE
+    ) -> pl.DataFrame:
+        """The lines in the study's measure, over `only` some articles, and split `by` a column."""
+        view = View.of(self.articles, self.periods, self.period_of, only)
         if by is None:
-            return lines.timeline(self.periods, self.period_of, self.settings)
-        groups = self.articles[by].fill_null("")
-        return pl.concat(
-            lines.timeline(
-                self.periods, np.where(groups == group, self.period_of, -1), self.settings
-            ).select(pl.lit(group).alias(by), pl.all())
-            for group in groups.unique().sort()
-        )
+            return view.timeline(lines, self.settings)
+        return view.split_timeline(lines, self.settings, self.groups(by))
 
     def _matrix(self, name: str) -> Sparse:
         return sparse.load_npz(self._folder / f"{name}.npz")

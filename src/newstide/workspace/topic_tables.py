@@ -45,6 +45,12 @@ def write_topic_tables(
     for name, matrix in {"weights": weights, "leading": leading, "top3": top3}.items():
         sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
     topics.with_columns(best=best).write_parquet(folder / "topics.parquet")
+    rows = [
+        (entry.topic, entry.name, entry.keep, entries[target].topic)
+        for entry, target in zip(entries, targets, strict=True)
+    ]
+    unmerged = pl.DataFrame(rows, ["topic", "name", "keep", "target"], orient="row")
+    unmerged.write_parquet(folder / "model-topics.parquet")
     spikes = spikes.join(named.filter("keep").drop("keep"), "id").sort("topic", "start")
     spikes.write_parquet(folder / "spikes.parquet")
 

@@ -1,0 +1,55 @@
+"""The articles' columns, standard or the user's own, as groups."""
+
+import polars as pl
+
+from newstide.analysis.spellings import commonest_spelling
+from newstide.errors import NewstideError
+from newstide.stores import extra
+
+EXACT = ("id", "url")  # case counts only in these
+_STANDARD = {
+    **{name: name for name in ("source", "section", "speaker", "tags", "queries", "text_kind")},
+    **{name: name for name in (*EXACT, "title", "summary", "words")},
+    "date_precision": "precision",
+}
+_INSTEAD = {"date": " For dates, use --from and --to.", "text": " For texts, use `search`."}
+
+
+def find_column(articles: pl.DataFrame, name: str, asker: str = "") -> str:
+    """The column's own spelling of `name`. `asker` is the option or setting that named it."""
+    key = name.strip().lower()
+    if key in _STANDARD:
+        return key
+    own = extra.names(articles["extra"])
+    if found := [column for column in own if column.lower() == key]:
+        return found[0]
+    raise NewstideError(
+        f"{asker and f'{asker}: '}There is no column {name!r} to choose articles by. "
+        f"The columns are: {', '.join([*own, *_STANDARD])}.{_INSTEAD.get(key, '')}"
+    )
+
+
+def groups(articles: pl.DataFrame, name: str) -> pl.Series:
+    """Each article's value as text, in its commonest spelling, or null if it is blank.
+
+    For `tags` and `queries` it is a list of distinct values, or null if there are none.
+    """
+    name = find_column(articles, name)
+    if name in EXACT:
+        return articles[name]
+    own = name not in _STANDARD
+    cells = extra.column(articles["extra"], name) if own else articles[_STANDARD[name]]
+    table = cells.alias("group").to_frame()
+    if cells.dtype != pl.List:
+        return table.cast(pl.String).select(commonest_spelling("group")).to_series().alias(name)
+    values = table.with_row_index("row").explode("group").with_columns(commonest_spelling("group"))
+    lists = values.group_by("row", maintain_order=True).agg(
+        pl.col("group").drop_nulls().unique(maintain_order=True)
+    )
+    return lists.select(pl.when(pl.col("group").list.len() > 0).then("group").alias(name))[name]
+
+
+def memberships(groups: pl.Series) -> pl.DataFrame:
+    """An article's `row` for each `group` that it is in. Those with none are in the group ""."""
+    table = groups.alias("group").to_frame().with_row_index("row")
+    return (table.explode("group") if groups.dtype == pl.List else table).fill_null("")
