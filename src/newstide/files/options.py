@@ -11,4 +11,5 @@ class ImportOptions(Section):
     columns: dict[str, str] = Field(default_factory=dict)  # field -> the file's header for it
     encoding: str | None = None
     date_format: str | None = None
+    pattern: str | None = None  # such as "{source}_{n}_{year}.txt", to read fields from paths
     on_conflict: Literal["stop", "skip", "replace", "keep-both"] = "stop"

@@ -27,11 +27,20 @@ log = logging.getLogger(__name__)
 
 def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOptions) -> int:
     """Returns how many articles are new."""
+    return store_incoming(workspace, _read_files(paths, options), options.on_conflict)
+
+
+def preview_files(paths: Sequence[Path], options: ImportOptions) -> pl.DataFrame:
+    """Returns the articles that an import would read."""
+    files = _read_files(paths, options)
+    return pl.concat(file.articles for file in files.values()).select(ARTICLE.names())
+
+
+def _read_files(paths: Sequence[Path], options: ImportOptions) -> dict[str, Incoming]:
     for path in paths:
         if not path.exists():
             raise NewstideError(f"{path} does not exist. Check the name.")
-    files = {str(path.resolve()): read_articles(path, options) for path in tracked("import", paths)}
-    return store_incoming(workspace, files, options.on_conflict)
+    return {str(path.resolve()): read_articles(path, options) for path in tracked("import", paths)}
 
 
 def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict: str) -> int:
