@@ -24,18 +24,19 @@ def update_site(workspace: Workspace) -> Path:
         return build_site(workspace, timeseries(workspace, scores.key))
 
 
+def all_lines(workspace: Workspace, series: Series) -> Lines:
+    """The kept topics, and then the lines that the features add."""
+    categories = category_lines(workspace, series)
+    return series.lines + categories if categories else series.lines
+
+
 def build_site(workspace: Workspace, series_key: str) -> Path:
     """Returns the entry page. Hold the study's lock to call this."""
     series = Series(workspace.artifacts, series_key)
-
-    def lines() -> Lines:
-        categories = category_lines(workspace, series)
-        return series.lines + categories if categories else series.lines
-
     inputs = SiteInputs(
         methods_record(workspace, series),
         (index_scores(workspace, series.scores), categories_stamp(workspace)),
-        lines,
+        partial(all_lines, workspace, series),
         partial(site_neighbours, workspace, series.scores),
     )
     page = build(workspace, series, inputs)

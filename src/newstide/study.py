@@ -17,6 +17,7 @@ from newstide.workspace.templates import create_study, ensure_study
 if TYPE_CHECKING:
     import polars as pl
 
+    from newstide.analysis.filters import Where
     from newstide.cloud.publishing import Changes
     from newstide.recommend.recommend import Recommendation
     from newstide.reports.topics import BySection
@@ -325,16 +326,22 @@ class Study:
         with_text: bool = False,
         by: str | None = None,
         *,
+        where: "Where | None" = None,
+        first: date | None = None,
+        last: date | None = None,
         output: str | Path | None = None,
         format: str | None = None,
     ) -> "pl.DataFrame":
-        from newstide.reports.exports import export
+        """`first` and `last` are --from and --to."""
+        from newstide.analysis.filters import ArticleFilter
+        from newstide.reports.exports import check_request, export
         from newstide.workspace.outputs import check_output, write_table
 
-        workspace = self._workspace
+        workspace, only = self._workspace, ArticleFilter(where, first, last)
+        check_request(table, by, only)
         if path := _output_path(output, format):
             check_output(workspace, path)
-        found = export(workspace, table, with_text, by)
+        found = export(workspace, table, with_text, by, only)
         if path:
             write_table(workspace, found, path, format)
         return found

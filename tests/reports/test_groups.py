@@ -7,13 +7,12 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from newstide.analysis.filters import ArticleFilter
 from newstide.analysis.lines import Lines
 from newstide.errors import NewstideError
 from newstide.reports.current import current_series, rescore
-from newstide.reports.exports import export
 from newstide.stores.extra import pack
 from newstide.workspace.folder import Workspace
+from support.processes import in_process
 from support.studies import SETTINGS, new_study, topic_of
 
 
@@ -33,7 +32,7 @@ def study(built):
 
 
 def table(study, name="timeline", by=None, **only):
-    return export(Workspace(study.folder), name, False, by, ArticleFilter(**only))
+    return study.export(name, by=by, **only)
 
 
 def test_any_column_splits_the_timeline_in_its_commonest_spellings(study):
@@ -87,6 +86,17 @@ def test_the_other_tables_are_narrowed_too(study):
     assert table(study, "spikes", first=date(2001, 11, 1)).is_empty()
     assert table(study, "spikes", where={"country": ["Peru", ""]}).is_empty()
     assert len(table(study, "spikes", where={"country": ["Chile", ""]})) == 1
+
+
+def test_the_command_takes_the_same_choices(study):
+    options = "--by source --where country=Peru --where Country=Chile --from 2001-03-01"
+    printed = in_process(
+        "export", "timeline", *options.split(), "--to", "2001-04-30", cwd=study.folder
+    )
+    totals = (
+        pl.read_csv(printed.stdout.encode()).filter(topic=0).group_by("period").agg(pl.sum("total"))
+    )
+    assert dict(totals["period", "total"].rows()) == {"2001-03": 10, "2001-04": 10}
 
 
 def test_a_slip_gets_its_cause(study):

@@ -7,9 +7,14 @@ import typer
 
 import newstide
 from newstide.cli.terminal import (
+    ByOption,
+    FromOption,
     OutputFormatOption,
     OutputOption,
     StudyOption,
+    ToOption,
+    WhereOption,
+    filter_arguments,
     print_table,
 )
 from newstide.files.output import Format
@@ -29,9 +34,14 @@ def export(
     format: OutputFormatOption = None,
     output: OutputOption = None,
     with_text: Annotated[bool, typer.Option("--with-text", help="Add articles' text.")] = False,
-    by: Annotated[str | None, typer.Option(help="Split the timeline by source or section.")] = None,
+    by: ByOption = None,
+    where: WhereOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
 ) -> None:
     """Print one of the study's tables."""
-    found = newstide.Study(study).export(table, with_text, by, output=output, format=format)
+    found = newstide.Study(study).export(
+        table, with_text, by, **filter_arguments(where, first, last), output=output, format=format
+    )
     if not output:
         print_table(found, format or Format.CSV)

@@ -44,7 +44,6 @@ def export(
     only: ArticleFilter = EVERY_ARTICLE,
 ) -> pl.DataFrame:
     """Any table but those of subjects and of `robust`, which those features make."""
-    check_request(table, by, only)
     if table == "articles":
         return _articles(workspace, with_text, only)
     if table == "excluded":
