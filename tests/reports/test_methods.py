@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from newstide.reports.language_names import LANGUAGE_NAMES
+from newstide.text.language_names import LANGUAGE_NAMES
 from newstide.text.languages import languages
 from newstide.workspace.folder import Workspace
 from support.corpus import news

@@ -6,7 +6,7 @@ from typing import Any
 from newstide.files.plurals import counted
 from newstide.models.protocol import topic_model
 from newstide.reports.counts import listed
-from newstide.reports.language_names import LANGUAGE_NAMES
+from newstide.text.language_names import LANGUAGE_NAMES
 
 Record = dict[str, Any]
 
