@@ -22,10 +22,10 @@ def terms(*texts, longest=1, **settings):
     ("text", "expected"),
     [
         ("After 9/11, the U.S. hunted al-Qaeda.", {"9/11", "u.s.", "hunted", "al-qaeda"}),
-        ("The Red Cross's 1,000 nurses", {"red", "cross", "1,000", "nurses"}),
+        ("The Red Cross's 1,000 nurses", {"red", "cross", "nurses"}),
         ("The Red Cross’s nurses don’t", {"red", "cross", "nurses"}),
         ("officials said.The mayor", {"officials", "mayor"}),
-        ("AT&T fell 3.5 percent", {"at&t", "fell", "3.5", "percent"}),
+        ("AT&T fell 3.5 percent", {"at&t", "fell", "percent"}),
         ("Café ZÜRICH cafe\u0301 ﬁnance", {"café", "zürich", "finance"}),
         ("terror\u00adism\u00a0trial", {"terrorism", "trial"}),
         ("Москва и Αθήνα", {"москва", "αθήνα"}),
@@ -67,8 +67,8 @@ def test_a_term_is_shown_in_its_commonest_spelling():
 
 
 def test_spellings_of_one_word_count_together():
-    vectorizer = Vectorizer().fit(["F.B.I. e-mail 1,000 children"])
-    assert (vectorizer.transform(["FBI email 1000 child"]).toarray() > 0).all()
+    vectorizer = Vectorizer().fit(["F.B.I. e-mail children"])
+    assert (vectorizer.transform(["FBI email child"]).toarray() > 0).all()
 
 
 def test_other_languages_have_their_own_stop_words_and_lemmas():

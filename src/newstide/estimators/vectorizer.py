@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from newstide.numeric.arrays import Floats, Sparse
+from newstide.text.detection import detect
 from newstide.text.languages import load_lexicon
 from newstide.text.tfidf import tfidf
 from newstide.text.vocabulary import learn_vocabulary
@@ -20,7 +21,10 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     The parameters are those of scikit-learn's `TfidfVectorizer`, except that:
 
-    - `stop_words` is "auto" (spaCy's list for `language`), "english", a list, or None;
+    - `stop_words` is "auto" (the function words of `language`), "english", a list, or None;
+    - `keep_words` are never stop words, and are never lemmatised;
+    - `language` is a code, or "auto" to detect it and any other languages among the texts;
+    - bare numbers and dates are not terms;
     - `max_features` keeps the terms that the most texts use;
     - `lemmas` counts "attack" and "attacks" as one term, named by its commonest spelling.
     """
@@ -33,6 +37,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         min_df: float = 1,
         max_df: float = 1.0,
         stop_words: str | Iterable[str] | None = "auto",
+        keep_words: Iterable[str] | None = None,
         language: str = "en",
         lemmas: bool = True,
         sublinear_tf: bool = True,
@@ -44,6 +49,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         self.min_df = min_df
         self.max_df = max_df
         self.stop_words = stop_words
+        self.keep_words = keep_words
         self.language = language
         self.lemmas = lemmas
         self.sublinear_tf = sublinear_tf
@@ -56,15 +62,17 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     def fit_transform(self, raw_documents: Iterable[str], y: object = None) -> Sparse:
         self._check_parameters()
-        usual = isinstance(self.stop_words, str)
+        usual, texts = isinstance(self.stop_words, str), as_texts(raw_documents)
         lexicon = load_lexicon(
             self.language,
             lemmas=self.lemmas,
             usual_stop_words=usual,
             more_stop_words=() if usual or self.stop_words is None else self.stop_words,
+            keep_words=self.keep_words or (),
+            detected=detect(texts) if self.language == "auto" else None,
         )
         self.terms_, counts = learn_vocabulary(
-            [as_texts(raw_documents)],
+            [texts],
             lexicon,
             self.ngram_range,
             self.max_features,
@@ -102,6 +110,8 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             raise ValueError(f"max_features must be None or a positive integer, not {limit!r}.")
         if self.norm not in ("l2", None):
             raise ValueError(f"norm must be 'l2' or None, not {self.norm!r}.")
+        if isinstance(self.keep_words, str):
+            raise ValueError("keep_words must be a list or None, not one string.")
         named = ("auto", "english") if self.language == "en" else ("auto",)
         if isinstance(self.stop_words, str) and self.stop_words not in named:
             raise ValueError(f"stop_words must be a list, None or one of {named}.")

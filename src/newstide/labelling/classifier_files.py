@@ -19,7 +19,7 @@ from newstide.stores.files import write_atomically
 from newstide.text.lexicon import Lexicon
 from newstide.text.vocabulary import Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 # The file's name for each of these fields of a Classifier.
 _STORED_AS = {
     "profiles": "profiles",
@@ -43,8 +43,7 @@ def write_classifier(path: Path, saved: SavedClassifier) -> None:
         "parameters": saved.parameters,
         "trained_on": saved.trained_on,
         "lexicons": [
-            [lexicon.language, lexicon.stop_words, lexicon.links]
-            for lexicon in (space.vocabulary.lexicon, space.seeds.lexicon)
+            lexicon.as_json() for lexicon in (space.vocabulary.lexicon, space.seeds.lexicon)
         ],
     }
     arrays: dict[str, Any] = {
@@ -78,8 +77,7 @@ def read_classifier(path: Path) -> SavedClassifier:
                 pl.read_parquet(arrays[name].tobytes()) for name in ("terms", "lemmas", "seeds")
             )
             for_terms, for_seeds = (
-                Lexicon(language, stop_words, links, lemmas)
-                for language, stop_words, links in described["lexicons"]
+                Lexicon.from_json(stored, lemmas) for stored in described["lexicons"]
             )
             classifier = Classifier(
                 list(described["parameters"]["categories"]),
@@ -97,7 +95,14 @@ def read_classifier(path: Path) -> SavedClassifier:
             if {len(space.idf), len(space.basis), len(classifier.profiles)} != {len(space.words)}:
                 raise ValueError
             return SavedClassifier(classifier, described["parameters"], described["trained_on"])
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, pl.exceptions.PolarsError):
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        TypeError,
+        ValueError,
+        pl.exceptions.PolarsError,
+    ):
         raise NewstideError(
             f"{path} is damaged, or is not a newstide classifier. Run `newstide label` with "
             "--categories to train it again."

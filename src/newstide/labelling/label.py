@@ -24,6 +24,7 @@ from newstide.labelling.training import train
 from newstide.numeric.arrays import Floats
 from newstide.stores.articles import digest
 from newstide.stores.files import write_atomically
+from newstide.text.detection import detect
 from newstide.text.languages import load_lexicon
 
 log = logging.getLogger(__name__)
@@ -123,7 +124,11 @@ def _train(
     given = rows["label"].replace_strict(positions, default=-1, return_dtype=pl.Int64).to_numpy()
     texts = documents.texts(rows)
     log.info(f"Training on {len(texts):,} texts, {rows['label'].count():,} with your labels.")
-    lexicon = load_lexicon(parameters["language"], more_stop_words=job.settings.text.stop_words)
+    text, detected = job.settings.text, detect(texts, parameters["language"])
+    parameters = parameters | {"language": detected.main}
+    lexicon = load_lexicon(
+        more_stop_words=text.stop_words, keep_words=text.keep_words, detected=detected
+    )
     classifier = train(texts, given, job.categories, lexicon, embedder, parameters["other"])
     return SavedClassifier(classifier, parameters, sorted(set(map(digest, texts))))
 

@@ -20,6 +20,7 @@ from newstide.labelling.training import train
 from newstide.numeric.arrays import Floats, Ints
 from newstide.settings.schema import EMBED_MODEL
 from newstide.stores.articles import digest
+from newstide.text.detection import detect
 from newstide.text.languages import load_lexicon
 
 
@@ -61,7 +62,9 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             texts,
             self._positions(y, len(texts)),
             self.categories,
-            load_lexicon(self.language),
+            load_lexicon(
+                self.language, detected=detect(texts) if self.language == "auto" else None
+            ),
             embedder,
             self.other,
             seed,

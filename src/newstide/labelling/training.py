@@ -39,7 +39,7 @@ def train(
     rng, names = np.random.default_rng(seed), list(categories)
     least = 1 if len(texts) < _FEW_TEXTS else 2
     vocabulary, terms = learn_vocabulary([texts], lexicon, max_terms=_MAX_TERMS, min_df=least)
-    seeds = read_seeds(categories, lexicon)
+    seeds = read_seeds(categories, vocabulary.lexicon)
     found = seeds.count(texts)
     counts = sparse.hstack([terms, found], format="csr")
     idf = inverse_frequency(counts)

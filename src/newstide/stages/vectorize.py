@@ -12,6 +12,7 @@ from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
 from newstide.text.cleaning import modelled_text
 from newstide.workspace.folder import Workspace
+from newstide.workspace.language import languages_of
 from newstide.workspace.selection import Selection, training_articles
 from newstide.workspace.shards import read_shard
 from newstide.workspace.vocabulary import learn, write_vocabulary
@@ -46,7 +47,8 @@ def make_vectors(
                 f"The training window is empty: the articles run from {dates.min()!s} to "
                 f"{dates.max()!s}. Change `train_from` or `train_to` under [model]."
             )
-        vocabulary, counts = learn(_texts(selection, training), len(training), text)
+        languages = languages_of(selection, text.language)
+        vocabulary, counts = learn(_texts(selection, training), len(training), text, languages)
         if not training["row"].is_sorted():  # the order of arrival must leave no trace
             counts = counts[training["row"].arg_sort().arg_sort().to_numpy()]
         write_vocabulary(folder, vocabulary, selection.repeated_lines)
@@ -55,7 +57,7 @@ def make_vectors(
         selection.articles.select("id").write_parquet(folder / "known-ids.parquet")
         shape = {"articles": counts.shape[0], "terms": counts.shape[1], "non_zeros": counts.nnz}
         selected = {name: selection.facts[name] for name in ("text_kind", "content")}
-        return shape | selected | {"text": text}
+        return shape | selected | {"text": text, "language": languages.main}
 
     return artifacts.make(vectors_key(artifacts, selection_key, text, model), write)
 

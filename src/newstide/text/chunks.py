@@ -12,7 +12,6 @@ import polars as pl
 from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import kernel
 from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix
-from newstide.text.transcripts import without_cues
 
 LINE_END = 0  # the number of the first distinct chunk, which stands for any line break
 _SPACE, _LINE_FEED, _RETURN = 32, 10, 13
@@ -35,7 +34,6 @@ def encode(texts: pl.Series) -> tuple[Ints, Ints]:
 
 
 def split_chunks(texts: pl.Series) -> Chunks:
-    texts = pl.select(without_cues(pl.lit(texts))).to_series()
     ids, offsets, spelled = _number_chunks(*encode(texts))
     distinct = pl.Series("chunk", [spelled.tobytes().decode()]).str.split(" ")[0]
     return Chunks(ids, offsets, distinct.alias("chunk"))

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from newstide.text.phrases import with_broken_words_joined
+
 SNIPPET_CHARACTERS = 240
 _LEAST_ARTICLES, _LEAST_SHARE = 5, 0.003
 _LEAST_DAYS = 4  # so that the updates of one story do not count as boilerplate
@@ -96,7 +98,9 @@ def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
 
 def snippet(text: pl.Expr) -> pl.Expr:
     """Return a text's opening words, which are all of it that is ever published."""
-    opening = text.str.head(2 * SNIPPET_CHARACTERS).str.replace_all(r"\s+", " ")
+    opening = with_broken_words_joined(text.str.head(2 * SNIPPET_CHARACTERS)).str.replace_all(
+        r"\s+", " "
+    )
     cut = opening.str.head(SNIPPET_CHARACTERS - 1).str.replace(r"[.,;:]* \S*$", "") + "…"
     return pl.when(opening.str.len_chars() > SNIPPET_CHARACTERS).then(cut).otherwise(opening)
 

@@ -109,11 +109,14 @@ def occurrences(
 
 
 @kernel
-def spellings(forms: Ints, cells: Ints, spans: Ints, width: int) -> Ints:
-    """Return a row for each way that a term is written: its column, count and word forms."""
+def spellings(forms: Ints, cases: Ints, cells: Ints, spans: Ints, width: int) -> Ints:
+    """Return a row for each way that a term is written: its column, count and word forms.
+
+    The last `width` numbers are the sums of its words' `cases`.
+    """
     table = np.full(table_size(len(cells)), EMPTY, np.int64)
     row_of_slot = np.empty(len(table), np.int32)
-    rows = np.empty((len(cells), 2 + width), np.int32)
+    rows = np.empty((len(cells), 2 + 2 * width), np.int32)
     count = 0
     for use in range(len(cells)):
         start, length = spans[use] >> 8, spans[use] & 255
@@ -126,6 +129,10 @@ def spellings(forms: Ints, cells: Ints, spans: Ints, width: int) -> Ints:
             rows[count, 0], rows[count, 1] = cells[use] & 0xFFFFFFFF, 0
             for at in range(width):
                 rows[count, 2 + at] = forms[start + at] if at < length else 0
+                rows[count, 2 + width + at] = 0
             count += 1
-        rows[row_of_slot[slot], 1] += 1
+        row = row_of_slot[slot]
+        rows[row, 1] += 1
+        for at in range(length):
+            rows[row, 2 + width + at] += cases[start + at]
     return rows[:count].copy()

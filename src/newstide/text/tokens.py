@@ -9,14 +9,23 @@ import polars as pl
 from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import kernel
 from newstide.numeric.threads import thread_map
+from newstide.text import capitals
+from newstide.text.capitals import CONTEXTS, RUNNING, SHOUTED
 from newstide.text.chunks import Chunks, split_chunks
+from newstide.text.foreign import ForeignWords
 from newstide.text.lexicon import Lexicon
+from newstide.text.phrases import prepared
 from newstide.text.words import (
+    ACRONYM,
     CAPITALISED,
     ENDS_BEFORE_CAPITAL,
     ENDS_PHRASE,
+    FLAG_BITS,
+    HAS_CAPITAL,
     INITIAL,
+    NAME,
     describe,
+    spell,
     tokens_of,
 )
 
@@ -32,12 +41,15 @@ class TokenBatch:
 
     forms: Ints
     offsets: Ints
+    cases: Ints  # for each of `forms`: -1 with no capital, 1 with one inside a sentence, else 0
 
 
 @dataclass(frozen=True)
 class Tokens:
     batches: list[TokenBatch]
     forms: pl.DataFrame  # form, word; sorted by form, so the texts' order does not matter
+    lexicon: Lexicon  # with the names that these texts show, if it had none yet
+    uses: pl.DataFrame | None  # if learning: each token's spellings, and its count in each context
 
     def __len__(self) -> int:
         return sum(len(batch.offsets) - 1 for batch in self.batches)
@@ -54,29 +66,70 @@ def batched(texts: Texts) -> Iterator[pl.Series]:
             yield pl.Series(texts[start:stop], dtype=pl.String)
 
 
-def tokenise(shards: Iterable[Texts], lexicon: Lexicon) -> Tokens:
-    """Turn texts into numbered word forms. Only one shard's texts are in memory at a time."""
-    split = [chunks for texts in shards for chunks in thread_map(split_chunks, batched(texts))]
+def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) -> Tokens:
+    """Turn texts into numbered word forms. Only one shard's texts are in memory at a time.
+
+    When `learning`, it also counts how each word is written.
+    """
+
+    def cut(texts: pl.Series) -> Chunks:
+        return split_chunks(prepared(texts, lexicon))
+
+    split = [chunks for texts in shards for chunks in thread_map(cut, batched(texts))]
     split = split or [split_chunks(pl.Series(dtype=pl.String))]
     chunks, chunk_numbers = _number(pl.concat([batch.distinct for batch in split]))
-    found = chunks.to_frame("chunk").lazy().select(tokens_of(pl.col("chunk"))).collect().to_series()
-    starts = np.concatenate([[0], found.list.len().cum_sum().to_numpy()]).astype(np.int64)
-    tokens, token_numbers = _number(found.explode().drop_nulls())
-    described = describe(tokens, lexicon)
-    forms = pl.concat([described.clear(1), described]).unique("form").sort("form")
-    form_numbers = described["form"].rank("dense").fill_null(PHRASE_END).cast(pl.Int32).to_numpy()
+    found = chunks.to_frame("chunk").lazy().select(tokens_of(pl.col("chunk"), lexicon)).collect()
+    starts = np.append(0, found.to_series().list.len().cum_sum().to_numpy()).astype(np.int64)
+    tokens, token_numbers = _number(found.to_series().explode().drop_nulls())
+    spelled = spell(tokens, lexicon)
+    numbers = np.split(chunk_numbers, np.cumsum([len(batch.distinct) for batch in split])[:-1])
+
+    shapes = capitals.chunk_shapes(spelled["shape"].to_numpy()[token_numbers], starts)
+    parts = range(len(split))
+    contexts = thread_map(
+        lambda at: capitals.contexts_of(split[at].ids, shapes[numbers[at]]), parts
+    )
+    uses = None
+    if learning:
+        counts = np.zeros((len(chunks), CONTEXTS), np.int64)
+        for batch, own, context in zip(split, numbers, contexts, strict=True):
+            counts[own] += _count_contexts(batch.ids, context, len(own))
+        uses = spelled.select("written", "form").hstack(_token_uses(counts, starts, token_numbers))
+        if lexicon.names is None:
+            lexicon = capitals.with_names(lexicon, uses)
+
+    described = describe(spelled, lexicon)
+    key = pl.struct("form", "word")
+    forms = pl.concat([described.clear(1), described]).select(key).unique().unnest("form")
+    forms = forms.sort("form", "word")
+    numbered = described.join(
+        forms.with_row_index(), ["form", "word"], "left", nulls_equal=True, maintain_order="left"
+    )
     # Form and flags travel together, so the kernel reads one number per token.
-    coded = (form_numbers << 4 | described["flags"].to_numpy())[token_numbers]
+    coded = numbered["index"].cast(pl.Int64) * (1 << FLAG_BITS) + numbered["flags"]
+    in_chunks, foreign = coded.to_numpy()[token_numbers], ForeignWords(forms["form"], lexicon)
 
-    def expand(batch: tuple[Chunks, Ints]) -> TokenBatch:
-        local, numbers = batch
-        return TokenBatch(
-            *_expand(local.ids, local.offsets, starts[numbers], starts[numbers + 1], coded)
-        )
+    def expand(at: int) -> TokenBatch:
+        local, bounds = split[at], (starts[numbers[at]], starts[numbers[at] + 1])
+        batch = TokenBatch(*_expand(local.ids, local.offsets, contexts[at], *bounds, in_chunks))
+        foreign.remove(batch.forms, batch.offsets)
+        return batch
 
-    cuts = np.cumsum([len(batch.distinct) for batch in split])[:-1]
-    batches = thread_map(expand, zip(split, np.split(chunk_numbers, cuts), strict=True))
-    return Tokens(batches, forms.select("form", "word"))
+    return Tokens(thread_map(expand, parts), forms, lexicon, uses)
+
+
+def _count_contexts(ids: Ints, contexts: Ints, chunks: int) -> Ints:
+    return np.bincount(CONTEXTS * ids + contexts, minlength=CONTEXTS * chunks).reshape(-1, CONTEXTS)
+
+
+def _token_uses(counts: Ints, starts: Ints, token_numbers: Ints) -> pl.DataFrame:
+    """Sum the chunks' counts for each token. Only the first token of a chunk can be `running`."""
+    lengths = np.diff(starts)
+    unsure, running, shouted = np.repeat(counts, lengths, 0).T
+    is_first = np.arange(len(token_numbers)) == np.repeat(starts[:-1], lengths)
+    columns = {"unsure": unsure + running * ~is_first, "running": running * is_first}
+    columns["shouted"] = shouted
+    return pl.DataFrame({name: np.bincount(token_numbers, n) for name, n in columns.items()})
 
 
 def _number(values: pl.Series) -> tuple[pl.Series, Ints]:
@@ -93,28 +146,35 @@ def positions_in(values: pl.Series, distinct: pl.Series) -> Ints:
 
 
 @kernel
-def _expand(ids: Ints, offsets: Ints, starts: Ints, stops: Ints, coded: Ints) -> tuple[Ints, Ints]:
+def _expand(
+    ids: Ints, offsets: Ints, contexts: Ints, starts: Ints, stops: Ints, coded: Ints
+) -> tuple[Ints, Ints, Ints]:
     size = 0
     for chunk in ids:
         size += stops[chunk] - starts[chunk]
     forms = np.empty(2 * size + 1, np.int32)
+    cases = np.empty(len(forms), np.int8)
     form_offsets = np.zeros(len(offsets), np.int64)
     count = 0
     for text in range(len(offsets) - 1):
         before, in_phrase = 0, False
-        for chunk in ids[offsets[text] : offsets[text + 1]]:
-            for token in range(starts[chunk], stops[chunk]):
-                form, flags = coded[token] >> 4, coded[token] & 15
+        for at in range(offsets[text], offsets[text + 1]):
+            running = contexts[at] == RUNNING
+            for token in range(starts[ids[at]], stops[ids[at]]):
+                form, flags = coded[token] >> FLAG_BITS, coded[token]
+                if (flags & NAME and not running) or (flags & ACRONYM and contexts[at] == SHOUTED):
+                    form = PHRASE_END
                 if in_phrase and (
                     before & ENDS_PHRASE
                     or (before & ENDS_BEFORE_CAPITAL and flags & CAPITALISED)
                     or (flags & INITIAL and not before & CAPITALISED)
                 ):
-                    forms[count] = PHRASE_END
+                    forms[count], cases[count] = PHRASE_END, -1
                     count += 1
                     in_phrase = False
                 forms[count] = form
+                cases[count] = running if flags & HAS_CAPITAL and form != PHRASE_END else -1
                 count += in_phrase | (form != PHRASE_END)
-                before, in_phrase = flags, form != PHRASE_END
+                before, in_phrase, running = flags, form != PHRASE_END, False
         form_offsets[text + 1] = count
-    return forms[:count].copy(), form_offsets
+    return forms[:count].copy(), form_offsets, cases[:count].copy()

@@ -1,7 +1,7 @@
 """Choose the terms of a corpus, and count them in any text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, floor
 from typing import NamedTuple
@@ -11,11 +11,13 @@ import polars as pl
 from scipy import sparse
 
 from newstide.errors import EmptyVocabularyError
-from newstide.numeric.arrays import Ints, Sparse
+from newstide.numeric.arrays import Bools, Ints, Sparse
 from newstide.numeric.threads import thread_map
 from newstide.text import ngrams
+from newstide.text.figures import Figures
 from newstide.text.lexicon import Lexicon
-from newstide.text.tokens import Texts, TokenBatch, Tokens, positions_in, tokenise
+from newstide.text.spellings import commonest_spellings
+from newstide.text.tokens import PHRASE_END, Texts, TokenBatch, Tokens, positions_in, tokenise
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Vocabulary:
     """The terms of a model, which can be counted in any text.
 
     `terms` has a row for each column of the counts: `term` is its commonest spelling, `words` the
-    lemmas that it is matched by, and `idf` its smoothed inverse document frequency.
+    lemmas that it is matched by, and `idf` its smoothed inverse document frequency. A study's
+    terms are also `written` with the capitals that running text gives them.
     """
 
     lexicon: Lexicon
@@ -45,25 +48,28 @@ def learn_vocabulary(
     max_terms: int | None = None,
     min_df: float = 1,
     max_df: float = 1.0,
+    cased: bool = False,
 ) -> tuple[Vocabulary, Sparse]:
     """Choose the terms that the most texts use, and count them in those texts.
 
     As in scikit-learn, an integer `min_df` or `max_df` is a number of texts and a float a share.
     """
-    tokens = tokenise(shards, lexicon)
+    tokens = tokenise(shards, lexicon, learning=True)
     least = max(1, ceil(min_df * len(tokens) if isinstance(min_df, float) else min_df))
     most = floor(max_df * len(tokens) if isinstance(max_df, float) else max_df)
     terms = _commonest(tokens, ngram_range, max_terms, least, most)
     if terms.is_empty():
         raise EmptyVocabularyError(
-            f"Empty vocabulary: the {len(tokens):,} texts hold only stop words, or no term is in "
-            f"at least {least:,} and at most {most:,} of them. "
+            f"Empty vocabulary: the {len(tokens):,} texts hold only stop words and numbers, or no "
+            f"term is in at least {least:,} and at most {most:,} of them. "
             "Add texts, or change `min_df`, `max_df`, `stop_words` or `language`."
         )
     counts, spelled = _count(tokens, _index_terms(terms["words"]), spell=True)
     idf = ((1 + len(tokens)) / (1 + pl.col("texts"))).log() + 1
-    terms = terms.select(term=_commonest_spellings(spelled, tokens), words="words", idf=idf)
-    return Vocabulary(lexicon, terms.cast({"idf": pl.Float32})), counts
+    terms = terms.select("words", idf=idf.cast(pl.Float32))
+    return Vocabulary(
+        tokens.lexicon, commonest_spellings(spelled, tokens, cased).hstack(terms)
+    ), counts
 
 
 def _word_of_form(tokens: Tokens, words: pl.Series) -> Ints:
@@ -82,28 +88,48 @@ def _commonest(
     extended.
     """
     words = tokens.forms["word"].drop_nulls().unique().sort()
-    word_of_form = _word_of_form(tokens, words)
-    nodes, edges = words, np.empty(0, np.int64)
+    word_of_form, figures = _word_of_form(tokens, words), Figures(tokens.lexicon)
+    tokens = _without_lone_numbers(tokens, figures.needs_a_name(tokens.forms["word"]))
+    nodes, edges, may_be_bare = words, np.empty(0, np.int64), figures.may_open(words)
+
+    def spelled(found: Ints, length: int) -> pl.Series:
+        if length == 1:
+            return words.gather(found)
+        return nodes.gather(found // len(words)) + " " + words.gather(found % len(words))
+
     chosen = pl.DataFrame(schema={"words": pl.String, "texts": pl.Int64})
     for length in range(1, ngram_range[1] + 1):
         trie = ngrams.make_trie(len(words), word_of_form, edges)
         found, texts = _document_frequencies(tokens, trie, length, least)
         eligible = (texts <= most) & (length >= ngram_range[0])
+        doubtful = may_be_bare[found if length == 1 else found // len(words)]
+        eligible[doubtful] &= ~figures.are_bare(spelled(found[doubtful], length))
         ranked = np.sort(np.concatenate([chosen["texts"].to_numpy(), texts[eligible]]))
         if max_terms and len(ranked) >= max_terms:
             least = max(least, int(ranked[-max_terms]))
         survives = texts >= least
         found, texts, eligible = found[survives], texts[survives], eligible[survives]
+        grams = spelled(found, length)
         if length == 1:
-            grams = words.gather(found)
             word_of_form[(word_of_form >= 0) & ~np.isin(word_of_form, found)] = ngrams.NO_WORD
         else:
-            grams = nodes.gather(found // len(words)) + " " + words.gather(found % len(words))
+            may_be_bare = np.append(may_be_bare, doubtful[survives])
             nodes, edges = pl.concat([nodes, grams]), np.concatenate([edges, found])
         level = pl.DataFrame({"words": grams, "texts": texts}).filter(eligible)
         chosen = pl.concat([chosen, level])
     chosen = chosen.sort("texts", descending=True, maintain_order=True)
     return chosen.head(max_terms or len(chosen)).sort("words")
+
+
+def _without_lone_numbers(tokens: Tokens, is_number: Bools) -> Tokens:
+    """End the phrase at each number that does not follow a word with a capital."""
+
+    def without(batch: TokenBatch) -> TokenBatch:
+        numbers, forms = np.flatnonzero(is_number[batch.forms]), batch.forms.copy()
+        forms[numbers[batch.cases[numbers - 1] < 0]] = PHRASE_END
+        return replace(batch, forms=forms)
+
+    return replace(tokens, batches=thread_map(without, tokens.batches))
 
 
 def _document_frequencies(
@@ -152,7 +178,8 @@ def _count(tokens: Tokens, index: _TermIndex, spell: bool) -> tuple[Sparse, list
 
     def count_batch(batch: TokenBatch) -> tuple[Sparse, Ints | None]:
         cells, spans = ngrams.occurrences(batch.forms, batch.offsets, trie, column_of_node, longest)
-        spelled = ngrams.spellings(batch.forms, cells, spans, 2 * longest - 1) if spell else None
+        uses = batch.forms, batch.cases, cells, spans
+        spelled = ngrams.spellings(*uses, 2 * longest - 1) if spell else None
         cells.sort()
         cells, counts = ngrams.frequent(cells, 1)
         starts = np.searchsorted(cells, np.arange(len(batch.offsets)) << 32)
@@ -162,24 +189,3 @@ def _count(tokens: Tokens, index: _TermIndex, spell: bool) -> tuple[Sparse, list
     counted = thread_map(count_batch, tokens.batches)
     matrix = sparse.vstack([counts for counts, _ in counted], format="csr")
     return matrix, [spelled for _, spelled in counted if spelled is not None]
-
-
-def _commonest_spellings(spelled: list[Ints], tokens: Tokens) -> pl.Series:
-    rows = np.concatenate(spelled)
-    places = [f"form{place}" for place in range(rows.shape[1] - 2)]
-    forms = pl.lit(tokens.forms["form"])
-    written = pl.concat_str(
-        [forms.gather(pl.col(place)) for place in places], separator=" ", ignore_nulls=True
-    )
-    return (
-        pl.LazyFrame(rows, ["column", "uses", *places], orient="row")
-        .group_by("column", *places)
-        .agg(pl.col("uses").sum())
-        .filter(pl.col("uses") == pl.col("uses").max().over("column"))
-        .sort("column", *places)
-        .unique("column", keep="first", maintain_order=True)
-        # Chinese and Japanese are written without spaces.
-        .select(written.str.replace_all(r"([\p{Han}\p{Hiragana}\p{Katakana}]) ", "$1"))
-        .collect()
-        .to_series()
-    )

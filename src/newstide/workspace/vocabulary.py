@@ -10,7 +10,7 @@ import polars as pl
 
 from newstide.numeric.arrays import Sparse
 from newstide.settings.schema import TextSettings
-from newstide.text.lexicon import Lexicon
+from newstide.text.lexicon import Languages, Lexicon
 from newstide.workspace.reader import ArtifactReader
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _SMALL_CORPUS = 200  # below this, no term is dropped for being too rare or too 
 
 
 def learn(
-    batches: Iterable[pl.Series], texts: int, settings: TextSettings
+    batches: Iterable[pl.Series], texts: int, settings: TextSettings, languages: Languages
 ) -> tuple["Vocabulary", Sparse]:
     """Return the vocabulary of so many `texts`, and its terms' counts in each."""
     from newstide.text.languages import load_lexicon
@@ -31,12 +31,16 @@ def learn(
     return learn_vocabulary(
         batches,
         load_lexicon(
-            settings.language, lemmas=settings.lemmas, more_stop_words=settings.stop_words
+            lemmas=settings.lemmas,
+            more_stop_words=settings.stop_words,
+            keep_words=settings.keep_words,
+            detected=languages,
         ),
         (1, settings.ngrams),
         settings.max_terms,
         (1 if small else 2) if settings.min_df is None else settings.min_df,
         (1.0 if small else 0.9) if settings.max_df is None else settings.max_df,
+        cased=True,
     )
 
 
@@ -45,8 +49,7 @@ def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.
     vocabulary.terms.write_parquet(folder / "terms.parquet")
     lexicon.lemmas.write_parquet(folder / "lemmas.parquet")
     repeated_lines.write_parquet(folder / "repeated-lines.parquet")
-    words = {"language": lexicon.language, "stop_words": lexicon.stop_words, "links": lexicon.links}
-    (folder / "lexicon.json").write_text(json.dumps(words))
+    (folder / "lexicon.json").write_text(json.dumps(lexicon.as_json()))
 
 
 class StoredVocabulary(ArtifactReader):
@@ -57,6 +60,11 @@ class StoredVocabulary(ArtifactReader):
         return self._table("terms")
 
     @cached_property
+    def written_terms(self) -> pl.Series:
+        """Each term with its capitals. A model of release 0.1.0 has them only in lower case."""
+        return self.terms["written" if "written" in self.terms.columns else "term"]
+
+    @cached_property
     def vocabulary(self) -> "Vocabulary":
         from newstide.text.vocabulary import Vocabulary
 
@@ -65,7 +73,7 @@ class StoredVocabulary(ArtifactReader):
     @cached_property
     def lexicon(self) -> Lexicon:
         words = json.loads((self._folder / "lexicon.json").read_bytes())
-        return Lexicon(**words, lemmas=self._table("lemmas"))
+        return Lexicon.from_json(words, self._table("lemmas"))
 
     @cached_property
     def repeated_lines(self) -> pl.DataFrame:

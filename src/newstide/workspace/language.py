@@ -1,0 +1,53 @@
+"""The language of a study's texts: set under [text], or detected on a sample of them."""
+
+import logging
+from threading import Lock
+
+import polars as pl
+
+from newstide.text.cleaning import modelled_text
+from newstide.text.language_names import LANGUAGE_NAMES
+from newstide.text.lexicon import Languages
+from newstide.workspace.selection import Selection
+from newstide.workspace.shards import read_shard
+
+log = logging.getLogger(__name__)
+
+_found: dict[tuple[str, str], Languages] = {}  # so that one run detects once
+_lock = Lock()
+
+
+def resolved_language(selection: Selection, setting: str) -> str:
+    """Return the code of the language that a fit to this selection uses, and never "auto"."""
+    return languages_of(selection, setting).main if setting == "auto" else setting
+
+
+def languages_of(selection: Selection, setting: str) -> Languages:
+    """Return the selection's main language, and the function words of any others in it."""
+    key = selection.facts["content"], setting
+    with _lock:
+        if key not in _found:
+            _found[key] = _detect(selection, setting)
+        return _found[key]
+
+
+def _detect(selection: Selection, setting: str) -> Languages:
+    from newstide.text.detection import SAMPLED_CHARACTERS, detect, evenly_sampled
+
+    ids = evenly_sampled(selection.articles["id"]).to_frame()
+    body = pl.col("body").str.head(4 * SAMPLED_CHARACTERS)  # some of it may be boilerplate
+    texts = pl.concat(
+        read_shard(selection.artifacts, key).join(ids, "id", "semi").with_columns(body)
+        for key in selection.shards
+    )
+    found = detect(modelled_text(texts.sort("id"), selection.repeated_lines), setting)
+    if setting == "auto" and found.main != "en":
+        log.info(f"The texts are in {_name(found.main)}. If not, set `language` under [text].")
+    if found.foreign_words:
+        others = ", ".join(map(_name, found.foreign_words))
+        log.info(f"Some texts are in {others}, and so lose the function words of their own.")
+    return found
+
+
+def _name(code: str) -> str:
+    return LANGUAGE_NAMES.get(code, code)
