@@ -102,7 +102,8 @@ def with_names(lexicon: Lexicon, uses: pl.DataFrame) -> Lexicon:
     )
     acronym, capitalised = pl.col("acronym"), pl.col("capitalised")
     often = (running > 0) & (running >= _NAME_SHARE * running.sum().over("form"))
-    names = uses.filter("stopped").filter(acronym | capitalised & often)["written"]
+    short = form.str.len_chars() <= 3  # a longer stop word is in capitals for emphasis: READ MORE
+    names = uses.filter("stopped").filter(acronym & short | capitalised & often)["written"]
 
     if lexicon.language in _NOUNS_HAVE_CAPITALS:
         capitalised = pl.lit(False)

@@ -22,7 +22,8 @@ _LINKS = {"of", "on", "for", "in", "and", "de", "du", "del", "di", "da", "von", 
 
 # Their capitals show politeness, house style or emphasis, and never a name.
 _NEVER_NAMES = {
-    "en": "mr mrs ms all any but do does is never no not only that the this very was were you your",
+    "en": "mr mrs ms all any are be but did do get had has his no not now off our out "
+    "the too two via was we why yes you",
     "de": "sie ihr ihre ihrem ihren ihrer ihres ihnen du dich dir dein deine der die das nicht",
     "da": "de dem deres",
     "ru": "вы вас вам вами ваш ваша ваше ваши",
