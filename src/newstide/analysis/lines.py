@@ -22,6 +22,7 @@ _SCHEMA = pl.Schema(
         "terms": pl.List(pl.String()),
         "weights": pl.List(pl.Float64()),  # of the terms
         "best": pl.List(pl.Int64()),  # the rows of the articles that show it best
+        "junk": pl.Boolean(),  # a topic that is about no subject, which lists put last
     }
 )
 SPIKES = pl.Schema(
@@ -80,7 +81,7 @@ class Lines:
     ) -> Self:
         """Lines that an article is wholly in or out of, so that every measure counts it once."""
         rows: list[tuple[object, ...]] = [
-            (f"{kind[0]}{zlib.crc32(name.encode()):08x}", None, name, kind, [], [], [])
+            (f"{kind[0]}{zlib.crc32(name.encode()):08x}", None, name, kind, [], [], [], False)
             for name in names
         ]
         matrix = sparse.csr_matrix(members, dtype=np.float32)

@@ -29,6 +29,7 @@ def evidence(
     topics = lines.table.select(
         pl.col("terms", "weights").list.head(_TERMS),
         "topic",
+        "junk",
         size=lines.sizes,
         articles=lines.leading.getnnz(axis=0),
     ).hstack(related(lines))

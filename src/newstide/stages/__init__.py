@@ -30,10 +30,10 @@ STAGES = {
             version=4,
             status="{selected:,} of {stored:,} articles, by {text_kind} text",
         ),
-        Stage("vectorize", ("vectorize",), 3, "{terms:,} terms in {articles:,} articles"),
+        Stage("vectorize", ("vectorize",), 4, "{terms:,} terms in {articles:,} articles"),
         Stage("fit", ("fit",), 3, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 3),
-        Stage("timeseries", ("timeseries",), 3, "by {timeline[period]}"),
+        Stage("timeseries", ("timeseries",), 4, "by {timeline[period]}"),
         Stage("build", ("build", "catalogue"), 3, "{page}"),
         Stage("publish"),
     )

@@ -46,4 +46,4 @@ def describe_topics(
                 "weights": strengths,
             }
         )
-    return pl.DataFrame(rows)
+    return pl.DataFrame(rows).with_columns(junk=pl.col("suggestion").str.starts_with("drop:"))

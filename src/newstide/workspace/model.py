@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.numeric.arrays import Floats
+from newstide.numeric.arrays import Bools, Floats
 from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import fingerprint
 from newstide.topics.curation import Entry
@@ -50,6 +50,13 @@ class Model(StoredVocabulary):
     def topics(self) -> pl.DataFrame:
         """A row for each column of `basis`: topic, name, kind, suggestion, terms, weights."""
         return self._table("topics")
+
+    @property
+    def junk(self) -> Bools:
+        """Which topics are about no subject. A model of release 0.1.0 marks none."""
+        return self.topics.get_column(
+            "junk", default=pl.Series([False] * len(self.topics))
+        ).to_numpy()
 
     @cached_property
     def entries(self) -> list[Entry]:

@@ -72,4 +72,7 @@ def _topics(
     )
     said = [(e.topic, e.name, e.keep, e.kind) for e in (entries[at] for at in remaining)]
     table = pl.DataFrame(said, ["topic", "name", "keep", "kind"], orient="row")
-    return table.hstack(terms.drop("target"))
+    # A topic that a person has named, or that takes in a sound one, is not junk.
+    sound = set(np.asarray(targets)[~scores.model.junk])
+    junk = [at not in sound and not entries[at].own_name for at in remaining]
+    return table.hstack(terms.drop("target")).with_columns(junk=pl.Series(junk))
