@@ -61,9 +61,8 @@ def detect(texts: Sequence[str] | pl.Series, language: str = "auto") -> Language
         telling = sorted(set(listed) - function_words(main) - dictionary(main))
         if _has_foreign_text(own, listed, telling):
             foreign[other], markers[other] = listed, telling
-    common = (
-        [] if main in languages() else _common_words(words.gather(rows[main] or range(len(words))))
-    )
+    in_main = words.gather(rows[main]) if rows[main] else words
+    common = [] if main in languages() else _common_words(in_main)
     return Languages(main, common, foreign, markers)
 
 
