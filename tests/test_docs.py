@@ -80,6 +80,8 @@ def documented_columns(table):
 
 @pytest.mark.parametrize("table", TABLES)
 def test_each_table_has_the_columns_that_the_manual_gives(built, table):
+    if table in ("robustness", "envelopes"):
+        built.robust(1, [6])
     assert built.export(table).columns == documented_columns(table)
 
 

@@ -121,6 +121,10 @@ def test_tune_and_compare(built):
     assert built.compare("current", "nmf").topics["matched"].to_list() == [True] * 6
 
 
+def test_robust(built):
+    assert built.robust(1, [6])["verdict"].to_list() == ["sound"] * 6
+
+
 def test_label(built):
     (built.folder / "categories.toml").write_text(CATEGORIES)
     rows = built.label(output=built.folder / "labelled.csv")

@@ -9,6 +9,7 @@ from newstide.recommend.index import index_scores
 from newstide.recommend.site_neighbours import site_neighbours
 from newstide.reports.current import current_scores, rescore
 from newstide.reports.methods import methods_record
+from newstide.robust.results import recorded_robustness
 from newstide.stages.build import SiteInputs, build
 from newstide.stages.timeseries import timeseries
 from newstide.workspace.folder import Workspace
@@ -33,9 +34,14 @@ def all_lines(workspace: Workspace, series: Series) -> Lines:
 def build_site(workspace: Workspace, series_key: str) -> Path:
     """Returns the entry page. Hold the study's lock to call this."""
     series = Series(workspace.artifacts, series_key)
+    robustness = recorded_robustness(workspace, series)
     inputs = SiteInputs(
         methods_record(workspace, series),
-        (index_scores(workspace, series.scores), categories_stamp(workspace)),
+        (
+            index_scores(workspace, series.scores),
+            categories_stamp(workspace),
+            robustness and robustness.key,
+        ),
         partial(all_lines, workspace, series),
         partial(site_neighbours, workspace, series.scores),
     )

@@ -320,6 +320,20 @@ class Study:
 
         return compare(self._workspace, left, right, topics)
 
+    def robust(self, seeds: int = 2, topics: Sequence[int] | None = None) -> "pl.DataFrame":
+        """Returns the `robustness` table, and rebuilds the site to show it."""
+        from newstide.reports.current import current_scores
+        from newstide.robust.refits import plan_fits, refit
+        from newstide.workspace.model import current_model
+
+        workspace = self._workspace
+        with workspace.lock():
+            fits = plan_fits(current_model(workspace), seeds, topics)
+            self.build()  # takes in new articles, and finds a fault in topics.csv before the wait
+            refit(workspace, current_scores(workspace), fits)
+            self.build()
+            return self.export("robustness")
+
     def export(
         self,
         table: str,

@@ -27,7 +27,8 @@ def export(
     table: Annotated[
         str,
         typer.Argument(
-            help="articles, excluded, topics, weights, timeline, spikes, best or changes."
+            help="articles, excluded, topics, weights, timeline, spikes, best, changes, "
+            "robustness or envelopes."
         ),
     ],
     study: StudyOption = Path(),

@@ -7,6 +7,7 @@ from newstide.files.plurals import counted
 from newstide.models.protocol import topic_model
 from newstide.reports.counts import listed
 from newstide.text.language_names import LANGUAGE_NAMES
+from newstide.workspace.robustness import robustness_sentence
 
 Record = dict[str, Any]
 
@@ -100,3 +101,5 @@ def _timeline(record: Record) -> Iterator[str]:
             "at least twice what nearby periods and the corpus's volume predict, and is "
             "significant at a false discovery rate of 10%."
         )
+    if record["robustness"]:
+        yield robustness_sentence(record["robustness"])

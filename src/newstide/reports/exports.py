@@ -43,7 +43,7 @@ def export(
     by: str | None = None,
     only: ArticleFilter = EVERY_ARTICLE,
 ) -> pl.DataFrame:
-    """Any table but those of subjects and of `robust`, which those features make."""
+    """Any table but those of subjects, which that feature makes."""
     if table == "articles":
         return _articles(workspace, with_text, only)
     if table == "excluded":
@@ -104,6 +104,10 @@ def _from_series(
         log.warning(
             "This table is as of the last run. `newstide build` takes in the articles since."
         )
+    if table in ("robustness", "envelopes"):
+        from newstide.robust.results import robustness_table
+
+        return robustness_table(workspace, series, table)
     if table == "timeline":
         return series.timeline(series.lines, by, only)
     if table == "spikes":

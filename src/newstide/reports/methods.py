@@ -8,6 +8,7 @@ from newstide.crawl.coverage import coverage
 from newstide.models.protocol import topic_model
 from newstide.reports.citation import paragraph
 from newstide.reports.counts import left_out_by_cause
+from newstide.robust.results import read_robustness
 from newstide.stores.articles import digest
 from newstide.stores.word_counts import word_counts
 from newstide.workspace.folder import Workspace
@@ -29,6 +30,7 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
     )
     first, last = on_timeline.select(pl.min("date"), last=pl.max("date")).cast(pl.String).row(0)
     fit = {name: value for name, value in model.facts.items() if name not in ("changes", "factors")}
+    robustness = read_robustness(workspace, series)
     record = {
         "format": 1,
         "title": workspace.settings.title,
@@ -72,6 +74,7 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
             topic_model(fit["kind"]).error_name: round(fit["error"], 5),
             "iterations": fit["iterations"],
         },
+        "robustness": robustness and robustness.summary,
         "fitted_with": model.versions,
         "versions": installed_versions(),
     }

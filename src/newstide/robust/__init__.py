@@ -1,0 +1,1 @@
+"""`newstide robust`: how far each topic's line depends on the model."""

@@ -1,0 +1,188 @@
+import json
+import subprocess
+import sys
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+
+from newstide.errors import NewstideError
+from newstide.reports.current import current_series
+from newstide.robust.results import read_robustness
+from newstide.robust.weighing import ArticleWeights, weigh
+from newstide.workspace.folder import Workspace
+from support.corpus import THEMES, articles
+from support.curation import edit
+from support.processes import in_process
+from support.studies import SETTINGS, add, run_stages, topic_of
+
+
+def check(study, seeds=1, topics=(6,)):
+    study.robust(seeds, topics)
+    return result(study)
+
+
+def result(study):
+    workspace = Workspace(study.folder)
+    return read_robustness(workspace, current_series(workspace))
+
+
+def row_of(found, topic):
+    return found.table.row(by_predicate=pl.col("topic") == topic, named=True)
+
+
+def configure(study, settings):
+    (study.folder / "study.toml").write_text(settings)
+
+
+def test_clear_topics_are_sound_and_the_study_is_left_alone(built):
+    sheet, model = (built.folder / "topics.csv").read_bytes(), Workspace(built.folder).state.model
+    timeline = built.export("timeline")
+    found = check(built, seeds=2)
+
+    assert found.table.select("verdict", "fits", "found_in").unique().rows() == [("sound", 2, 2)]
+    assert found.table["line_correlation"].min() > 0.99
+    assert found.spikes.rows() == [(topic_of(built, "health"), "2001-10", 2, True)]
+    assert found.summary["seeds"] == [1, 2]
+    assert "Of 6 topics, 6 came back" in found.sentence
+    both = timeline.join(found.envelope, ["topic", "period"])
+    assert len(both) == len(timeline)
+    assert both.select(pl.col("share").is_between("lowest", "highest").all()).item()
+    assert (both["highest"] - both["lowest"]).max() < 0.01
+    assert (built.folder / "topics.csv").read_bytes() == sheet
+    assert Workspace(built.folder).state.model == model
+    assert built.export("timeline").equals(timeline)
+
+
+def test_the_command_prints_the_table_and_the_methods_record_states_it(built):
+    methods = built.page.with_name("methods.json")
+    assert json.loads(methods.read_text())["robustness"] is None
+    said = in_process(
+        "robust", "--seeds", "1", "--topics", "5,6", "--format", "csv", cwd=built.folder
+    )
+
+    assert pl.read_csv(said.stdout.encode()).equals(built.export("robustness"))
+    assert "Sound: 5. Varies: 1." in said.stderr
+    record = json.loads(methods.read_text())
+    assert (record["robustness"]["topics"], record["robustness"]["sound"]) == ([5, 6], 5)
+    assert "2 other fits, with other seeds and 5 or 6 topics" in record["paragraph"]
+    note = result(built).notes[topic_of(built, "health")]
+    assert note.startswith("Found in 2 of 2 other fits, with the same line in 2.")
+
+
+def test_a_merged_topic_is_compared_with_the_sum_of_its_parts(built):
+    apart = check(built).envelope
+    sport, courts = topic_of(built, "sport"), topic_of(built, "courts")
+    edit(built, sport, merge_into=courts)
+
+    found = result(built)
+    assert found.table["verdict"].to_list() == ["sound"] * 5
+    parts = [apart.filter(topic=topic)["highest"] for topic in (sport, courts)]
+    np.testing.assert_allclose(
+        found.envelope.filter(topic=courts)["highest"], sum(parts), atol=0.01
+    )
+
+
+@pytest.mark.parametrize("fault", ["other articles", "another level"])
+def test_a_topic_with_the_same_terms_and_another_line_is_not_sound(built, monkeypatch, fault):
+    def faulty(model, selection):
+        weights = weigh(model, selection).weights
+        weights = weights[::-1] if fault == "other articles" else weights * 3
+        return ArticleWeights(sparse.csr_matrix(weights), weights)
+
+    monkeypatch.setattr("newstide.robust.refits.weigh", faulty)
+    health = row_of(check(built), topic_of(built, "health"))
+    assert (health["found_in"], health["verdict"]) == (1, "fragile")
+    assert (health["line_correlation"] > 0.99) == (fault == "another level")
+    assert health["spikes_kept"] == (fault == "another level")
+
+
+def test_the_result_follows_names_drops_and_the_timeline(built):
+    check(built)
+    sport, courts = topic_of(built, "sport"), topic_of(built, "courts")
+    edit(built, sport, name="Baseball")
+    edit(built, courts, keep="no")
+    configure(built, SETTINGS.replace('"month"', '"quarter"\nmeasure = "top3"\nsmooth = 2'))
+    built.build()
+
+    found = result(built)
+    assert row_of(found, sport)["name"] == "Baseball"
+    assert courts not in found.table["topic"]
+    assert found.table["verdict"].to_list() == ["sound"] * 5
+    both = built.export("timeline").join(found.envelope, ["topic", "period"])
+    assert len(both) == 5 * 8
+    np.testing.assert_allclose(both["smoothed_highest"], both["smoothed"], atol=0.03)
+
+
+def test_articles_that_came_later_get_no_envelope_and_their_spikes_no_verdict(built):
+    before = check(built)
+    plan = [(date(2003, 1, 5), theme) for theme in [*THEMES] * 5 + ["sport"] * 40]
+    add(built, articles(plan, seed=5, prefix="b"))
+    built.build()
+
+    after = result(built)
+    assert "2003-01" in built.export("spikes")["peak"]
+    assert after.envelope.equals(before.envelope)
+    assert after.table.equals(before.table)
+
+
+@pytest.mark.slow
+def test_the_result_belongs_to_its_own_model(built):
+    before = check(built)
+    configure(built, SETTINGS.replace("topics = 6", "topics = 5"))
+    run_stages(built)
+    with pytest.raises(NewstideError, match="Run `newstide robust`"):
+        built.export("robustness")
+
+    configure(built, SETTINGS)
+    built.fit(restore=True)
+    assert result(built).table.equals(before.table)
+
+    for count in (4, 3):
+        configure(built, SETTINGS.replace("topics = 6", f"topics = {count}"))
+        run_stages(built)
+    built.build()
+    workspace = Workspace(built.folder)
+    assert not [key for key in workspace.artifacts.keys() if key.startswith("refits")]  # noqa: SIM118
+
+
+@pytest.mark.slow
+def test_a_restored_model_is_refitted_as_its_own_kind_and_with_its_own_terms(built):
+    configure(built, '[text]\nngrams = 1\n[model]\nkind = "lda"\ntopics = 6')
+    run_stages(built)
+    built.fit(restore=True)
+    assert check(built).table["verdict"].to_list() == ["sound"] * 6
+
+    built.fit(restore=True)
+    assert check(built).table["found_in"].sum() >= 4
+
+
+@pytest.mark.parametrize(("seeds", "topics"), [(0, [6]), (1, [0]), (1, [6, 100_000])])
+def test_impossible_fits_are_refused_before_any_is_made(built, seeds, topics):
+    with pytest.raises(NewstideError, match=r"--seeds is 0|--topics has"):
+        check(built, seeds, topics)
+    assert result(built) is None
+
+
+def test_a_newer_format_is_refused(built):
+    check(built)
+    (manifest,) = built.folder.glob("data/artifacts/refits-*/manifest.json")
+    stored = json.loads(manifest.read_text())
+    stored["facts"]["format"] += 1
+    manifest.write_text(json.dumps(stored))
+    with pytest.raises(NewstideError, match="Upgrade newstide"):
+        result(built)
+
+
+@pytest.mark.slow
+def test_reading_the_result_loads_no_numba(built):
+    check(built)
+    program = (
+        "import sys; from newstide.workspace.folder import Workspace;"
+        "from newstide.reports.current import current_series;"
+        "from newstide.robust.results import read_robustness; w = Workspace(sys.argv[1]);"
+        "assert read_robustness(w, current_series(w)) and 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program, built.folder], check=True)
