@@ -13,6 +13,8 @@ const { outputFiles, metafile } = await build({
     { in: "css/explorer.css", out: "explorer" },
     { in: "js/curate/main.js", out: "curate" },
     { in: "css/curate.css", out: "curate" },
+    { in: "js/check/main.js", out: "check" },
+    { in: "css/check.css", out: "check" },
   ],
   outdir: "generated",
   banner: {

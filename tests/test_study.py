@@ -143,7 +143,7 @@ def test_curate_gives_its_address_and_ends_on_ctrl_c(built, monkeypatch, capsys)
     def interrupt(_server):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("newstide.curate.server.CurateServer.serve_forever", interrupt)
+    monkeypatch.setattr("newstide.curate.server.PageServer.serve_forever", interrupt)
     built.curate(browser=False)
     assert re.search(r"http://127\.0\.0\.1:\d+/[\w-]{20,}/", capsys.readouterr().err)
 

@@ -226,9 +226,9 @@ class Study:
     def curate(self, port: int = 0, browser: bool = True) -> None:
         """Returns when it is interrupted."""
         from newstide.curate.curator import Curator
-        from newstide.curate.session import curate
+        from newstide.curate.session import serve_page
 
-        curate(Curator(self.folder, self.build), port, browser)
+        serve_page(Curator(self.folder, self.build), port, browser)
 
     def publish(
         self,

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from newstide.curate.curator import Curator
-from newstide.curate.server import CurateServer
+from newstide.curate.server import PageServer
 from newstide.workspace.folder import Workspace
 from support.browser import serious_findings, serving
 from support.corpus import THEMES
@@ -23,7 +23,7 @@ from support.studies import SETTINGS, new_study, run_stages, topic_of
 
 @pytest.fixture
 def server(built):
-    with serving(CurateServer(Curator(built.folder, built.build))) as server:
+    with serving(PageServer(Curator(built.folder, built.build))) as server:
         yield server
 
 
@@ -240,7 +240,7 @@ def test_only_its_own_page_is_answered(server, built):
 
 
 def test_a_page_closed_before_its_answer_leaves_no_traceback(built, capsys):
-    with CurateServer(Curator(built.folder, built.build)) as server:
+    with PageServer(Curator(built.folder, built.build)) as server:
         with socket.create_connection(server.server_address) as page:
             page.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             page.sendall(f"GET /{server.secret}/ HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())

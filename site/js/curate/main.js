@@ -2,6 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { counted, percent } from "../format.js";
+import { actionFor, ask, byId, keyButtons, report } from "../local.js";
 import { asTyped, folded, matcher } from "../search.js";
 import { followTheme } from "../theme.js";
 import { settleConflicts } from "./conflicts.js";
@@ -9,22 +10,14 @@ import { evidenceOf } from "./evidence.js";
 import { chooseVersion } from "./history.js";
 import { chooseLostName } from "./lost.js";
 import { chooseTarget, fate } from "./merging.js";
-import { drawNotice, keyButton, noticesOf } from "./notices.js";
-import { ask, Sheet } from "./sheet.js";
+import { drawNotice, noticesOf } from "./notices.js";
+import { Sheet } from "./sheet.js";
 import { flagsOf, standingOf } from "./standing.js";
 
 /** @import {Evidence} from "./evidence.js" */
-/** @import {Change, Entry, Report, Saved} from "./sheet.js" */
+/** @import {Change, Entry, Saved} from "./sheet.js" */
 
 const POLL_EVERY_MS = 2000;
-
-const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @type {Report} */
-function report(message, alarming = false) {
-  byId("status").textContent = message;
-  byId("status").className = alarming ? "alarm" : "note";
-}
 
 /**
  * @param {Evidence} evidence
@@ -157,7 +150,7 @@ function start(evidence, saved) {
     name.select();
   }
 
-  /** @type {[keys: string[], label: string, act: () => unknown][]} */
+  /** @type {import("../local.js").Action[]} */
   const actions = [
     [["j", "ArrowDown"], "Next", () => step(1)],
     [["k", "ArrowUp"], "Previous", () => step(-1)],
@@ -176,10 +169,7 @@ function start(evidence, saved) {
     [["h"], "History", () => sheet.history((versions) => chooseVersion(sheet, versions))],
     [["b"], "Build the site", () => sheet.build()],
   ];
-  fill(
-    byId("keys"),
-    actions.map(([[key], label, act]) => keyButton(key, label, act)),
-  );
+  fill(byId("keys"), keyButtons(actions));
 
   addEventListener("keydown", (event) => {
     const { key, target } = event;
@@ -190,12 +180,7 @@ function start(evidence, saved) {
       byId("topic").focus();
       return go(listed().includes(current) || target === name ? current.topic : listed()[0]?.topic);
     }
-    const modified = event.ctrlKey || event.metaKey || event.altKey;
-    const meant = modified ? key === "z" && !event.altKey && "u" : key;
-    const offered = notices()
-      .flatMap(({ offers }) => offers)
-      .find(([one]) => one === meant);
-    const act = (actions.find(([keys]) => keys.some((one) => one === meant)) ?? offered)?.[2];
+    const act = actionFor(event, [...actions, ...notices().flatMap(({ offers }) => offers)]);
     if (!act || (key === "Enter" && target instanceof HTMLButtonElement)) return;
     event.preventDefault();
     act();

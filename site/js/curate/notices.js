@@ -2,18 +2,11 @@
 
 import { h } from "../dom.js";
 import { counted } from "../format.js";
+import { keyButtons } from "../local.js";
 
+/** @import {Action} from "../local.js" */
 /** @import {Sheet} from "./sheet.js" */
-/** @typedef {[key: string, label: string, act: () => unknown]} Offer */
-/** @typedef {{text: string, alarming: boolean, offers: Offer[]}} Notice */
-
-/**
- * @param {string} key
- * @param {string} label
- * @param {() => unknown} onclick
- */
-export const keyButton = (key, label, onclick) =>
-  h("button", { type: "button", onclick }, h("kbd", {}, key), ` ${label}`);
+/** @typedef {{text: string, alarming: boolean, offers: Action[]}} Notice */
 
 /**
  * @param {Sheet} sheet
@@ -28,24 +21,24 @@ export function noticesOf(sheet, open) {
     notices.push({
       text: `topics.csv disagrees with edits made elsewhere in ${counted(conflicts.length, "cell")}.`,
       alarming: true,
-      offers: [["c", "Choose", open.settle]],
+      offers: [[["c"], "Choose", open.settle]],
     });
   }
   for (const [topic, name] of sheet.refused) {
     const now = sheet.entries.get(topic)?.name;
-    /** @type {Offer[]} */
-    const retry = now ? [["r", "Save my name", () => sheet.retry(topic)]] : [];
+    /** @type {Action[]} */
+    const retry = now ? [[["r"], "Save my name", () => sheet.retry(topic)]] : [];
     notices.push({
       text: `Your name “${name}” is not saved. Topic ${topic} is ${now ? `called “${now}”` : "gone"}.`,
       alarming: true,
-      offers: [...retry, ["x", "Discard it", () => sheet.discard(topic)]],
+      offers: [...retry, [["x"], "Discard it", () => sheet.discard(topic)]],
     });
   }
   if (lost.length) {
     notices.push({
       text: `${counted(lost.length, "name")} found no topic in this model.`,
       alarming: false,
-      offers: [["l", "Lost names", open.attach]],
+      offers: [[["l"], "Lost names", open.attach]],
     });
   }
   return notices;
@@ -53,9 +46,4 @@ export function noticesOf(sheet, open) {
 
 /** @param {Notice} notice */
 export const drawNotice = ({ text, alarming, offers }) =>
-  h(
-    "p",
-    {},
-    h("span", { class: alarming && "alarm" }, text),
-    offers.map((offer) => keyButton(...offer)),
-  );
+  h("p", {}, h("span", { class: alarming && "alarm" }, text), keyButtons(offers));

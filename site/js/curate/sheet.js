@@ -1,5 +1,7 @@
 // topics.csv as the page knows it. An edit shows at once, and edits are saved one by one.
 
+import { ask } from "../local.js";
+
 /**
  * @typedef {object} Entry
  * @property {number} topic
@@ -37,21 +39,6 @@ const has = (entry, change) =>
   Object.entries(change).every(
     ([key, value]) => entry?.[/** @type {keyof Change} */ (key)] === value,
   );
-
-/**
- * @param {string} name
- * @param {object} [body]
- */
-export async function ask(name, body) {
-  const response = await fetch(name, body && { method: "POST", body: JSON.stringify(body) }).catch(
-    () => {
-      throw new Error("`newstide curate` has stopped. Start it again, and open its new address.");
-    },
-  );
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
 
 export class Sheet {
   /** @type {Change[]} */

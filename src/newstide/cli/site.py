@@ -1,12 +1,11 @@
 """Build and open the site, and name its topics."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 import newstide
-from newstide.cli.terminal import StudyOption, say_built
+from newstide.cli.terminal import BrowserOption, PortOption, StudyOption, say_built
 
 commands = typer.Typer()
 
@@ -25,9 +24,7 @@ def open_site(study: StudyOption = Path()) -> None:
 
 @commands.command()
 def curate(
-    study: StudyOption = Path(),
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    study: StudyOption = Path(), port: PortOption = 0, browser: BrowserOption = True
 ) -> None:
     """Name, keep, drop and merge topics on a local page, which saves to topics.csv."""
     newstide.Study(study).curate(port, browser)

@@ -26,6 +26,8 @@ OutputFormatOption = Annotated[
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write to this file, not standard output.")
 ]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+BrowserOption = Annotated[bool, typer.Option(help="Open the page in a browser.")]
 
 
 def day_option(name: str, help: str) -> Any:

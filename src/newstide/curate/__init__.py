@@ -1,1 +1,1 @@
-"""`newstide curate`: the page on which a person names topics."""
+"""The local pages on which a person names topics (`curate`) and judges articles (`check`)."""

@@ -16,6 +16,7 @@ from newstide.curate.requests import (
     Settlement,
     StaleEditError,
 )
+from newstide.curate.server import Routes
 from newstide.errors import NewstideError
 from newstide.reports.current import current_scores, series_of
 from newstide.topics.curation import Entry, attach, reconcile
@@ -39,8 +40,29 @@ _NAMES_SHOWN = 3
 class Curator:
     """Answers the page. It reads the study anew each time, since anything may have changed it."""
 
+    command = "curate"
+
     def __init__(self, folder: Path, build_site: Callable[[], Path]) -> None:
         self.folder, self._build_site = folder, build_site
+
+    def routes(self) -> Routes:
+        return {
+            "GET evidence": lambda _: self.evidence(),
+            "GET sheet": lambda _: self.sheet(),
+            "GET history": lambda _: self.history(),
+            "POST edit": lambda body: self.edit(Edit.model_validate_json(body)),
+            "POST attach": lambda body: self.attach(Attachment.model_validate_json(body)),
+            "POST settle": lambda body: self.settle(Settlement.model_validate_json(body)),
+            "POST restore": lambda body: self.restore(Restoration.model_validate_json(body)),
+            "POST build": lambda _: self.build(),
+        }
+
+    def start(self) -> str:
+        self.sheet()  # fails with no model, or a broken topics.csv
+        return "Curate the topics"
+
+    def stop(self) -> str:
+        return "Stopped. `newstide build` brings the site up to date."
 
     def evidence(self) -> dict[str, Any]:
         """Describe each topic as it was fitted, before any merge or drop."""

@@ -1,4 +1,4 @@
-"""What the curate page can ask the server to change."""
+"""What the curate and check pages can ask the server to change."""
 
 from typing import Literal
 
@@ -42,3 +42,19 @@ class Settlement(PageRequest):
 
 class Restoration(PageRequest):
     number: int | None  # a version in the history; None starts again from the automatic names
+
+
+Answer = Literal["yes", "no", "skip"]
+
+
+class AboutQuestion(BaseModel):
+    question: int  # its number
+
+
+class Reply(AboutQuestion):
+    key: str  # the page sends a reply until it is confirmed, and this makes it count once
+    answer: Answer | None  # None takes the answer back
+
+
+class Replies(BaseModel):
+    replies: list[Reply]

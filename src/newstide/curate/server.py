@@ -1,26 +1,21 @@
-"""The server behind `newstide curate`. It answers only its own page, on this machine."""
+"""The server behind `curate` and `check`. It answers only its own page, on this machine."""
 
 import json
 import secrets
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Lock
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 
-from newstide.curate.curator import Curator
-from newstide.curate.requests import Attachment, Edit, Restoration, Settlement, StaleEditError
+from newstide.curate.requests import StaleEditError
 from newstide.errors import NewstideError
 from newstide.explorer.assets import source
 
 _MOST_BYTES = 16_000
-_FILES = {
-    "": ("curate.html", "text/html"),
-    "curate.js": ("generated/curate.js", "text/javascript"),
-    "curate.css": ("generated/curate.css", "text/css"),
-}
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -29,23 +24,48 @@ _HEADERS = {
 }
 
 
-class CurateServer(ThreadingHTTPServer):
+Routes = Mapping[str, Callable[[bytes], dict[str, Any]]]
+
+
+class LocalPage(Protocol):
+    """The server's side of a page."""
+
+    command: str  # which opens the page, and names its files in site/
+
+    def routes(self) -> Routes:
+        """What answers each request's body, by keys such as "POST edit". One runs at a time."""
+
+    def start(self) -> str:
+        """Get ready, so that a fault shows in the terminal. Return the words before the address."""
+
+    def stop(self) -> str:
+        """Say what the person can do next."""
+
+
+class PageServer(ThreadingHTTPServer):
     """Serves the page at an address with a secret, which keeps out the machine's other users."""
 
-    def __init__(self, curator: Curator, port: int = 0) -> None:
+    request_queue_size = 64  # a connection that finds no room tries again only after a second
+
+    def __init__(self, page: LocalPage, port: int = 0) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise NewstideError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
             ) from None
-        self.curator, self.lock = curator, Lock()
+        self.command, self.routes, self.lock = page.command, page.routes(), Lock()
+        self.files = {
+            "": (f"{page.command}.html", "text/html"),
+            f"{page.command}.js": (f"generated/{page.command}.js", "text/javascript"),
+            f"{page.command}.css": (f"generated/{page.command}.css", "text/css"),
+        }
         self.secret = secrets.token_urlsafe(16)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: CurateServer
+    server: PageServer
     timeout = 30
 
     def handle(self) -> None:
@@ -55,9 +75,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         name = self._name()
         if name is None:
-            self._refuse(HTTPStatus.FORBIDDEN, "Open the address that `newstide curate` printed.")
-        elif self.command == "GET" and name in _FILES:
-            path, kind = _FILES[name]
+            advice = f"Open the address that `newstide {self.server.command}` printed."
+            self._refuse(HTTPStatus.FORBIDDEN, advice)
+        elif self.command == "GET" and name in self.server.files:
+            path, kind = self.server.files[name]
             self._send(HTTPStatus.OK, source(path), kind)
         else:
             self._call(name)
@@ -77,25 +98,16 @@ class _Handler(BaseHTTPRequestHandler):
         return name if ours else None
 
     def _call(self, name: str) -> None:
-        curator, length = self.server.curator, self.headers.get("Content-Length", "0")
+        length = self.headers.get("Content-Length", "0")
         if not length.isdecimal() or int(length) > _MOST_BYTES:
             return self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The edit is too long.")
         body = self.rfile.read(int(length))
-        call = {
-            "GET evidence": curator.evidence,
-            "GET sheet": curator.sheet,
-            "POST edit": lambda: curator.edit(Edit.model_validate_json(body)),
-            "GET history": curator.history,
-            "POST attach": lambda: curator.attach(Attachment.model_validate_json(body)),
-            "POST settle": lambda: curator.settle(Settlement.model_validate_json(body)),
-            "POST restore": lambda: curator.restore(Restoration.model_validate_json(body)),
-            "POST build": curator.build,
-        }.get(f"{self.command} {name}")
+        call = self.server.routes.get(f"{self.command} {name}")
         if not call:
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
         try:
             with self.server.lock:
-                answer = call()
+                answer = call(body)
         except ValidationError as error:
             return self._refuse(HTTPStatus.BAD_REQUEST, f"{error.errors()[0]['msg']}.")
         except StaleEditError as error:
