@@ -41,7 +41,7 @@ def shuffled(series: Series, rng: np.random.Generator) -> None:
     shares = []
     for _ in range(20):
         period_of = rng.permutation(series.period_of)
-        spikes = find_spikes(series.weights, series.leading, period_of, len(series.periods))
+        spikes = find_spikes(series.weights, series.leading, period_of)
         shares.append(len({spike.column for spike in spikes}) / len(series.topics))
     print(f"shuffled dates: a spike in {np.mean(shares):.1%} of topics; at worst {max(shares):.1%}")
 
@@ -59,7 +59,7 @@ def planted(series: Series, rng: np.random.Generator, periods: int = 60) -> None
         pools = (np.flatnonzero(dominant == topic) for topic in topics)
         rows = np.concatenate([rng.choice(p, n) for p, n in zip(pools, counts.sum(1), strict=True)])
         period_of = np.concatenate([np.repeat(np.arange(periods), row) for row in counts])
-        spikes = find_spikes(series.weights[rows], series.leading[rows], period_of, periods)
+        spikes = find_spikes(series.weights[rows], series.leading[rows], period_of)
         covered = {(s.column, at) for s in spikes for at in range(s.start, s.end + 1)}
         found[kind] += [cell in covered for cell in zip(topics, bursts, strict=True)]
     for kind, hits in found.items():

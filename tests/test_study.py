@@ -116,6 +116,11 @@ def test_looking_at_the_topics(built):
     )
 
 
+def test_contrast(built):
+    found = built.contrast(by="section", groups=["sport", "health"])
+    assert set(found["topic"][:2]) == {topic_of(built, "sport"), topic_of(built, "health")}
+
+
 def test_tune_and_compare(built):
     assert built.tune([2, 6], seeds=2).recommended == 6
     assert built.compare("current", "nmf").topics["matched"].to_list() == [True] * 6

@@ -334,6 +334,27 @@ class Study:
             self.build()
             return self.export("robustness")
 
+    def contrast(
+        self,
+        line: str | int | None = None,
+        *,
+        by: str | None = None,
+        groups: Sequence[str] | None = None,
+        before: date | None = None,
+        where: "Where | None" = None,
+        first: date | None = None,
+        last: date | None = None,
+    ) -> "pl.DataFrame":
+        """A row for the line or, with none, for every line, the largest difference first."""
+        from newstide.analysis.filters import ArticleFilter
+        from newstide.reports.contrast import contrast
+        from newstide.reports.current import series_to_report
+        from newstide.site_update import all_lines
+
+        workspace, only = self._workspace, ArticleFilter(where, first, last)
+        series = series_to_report(workspace)
+        return contrast(series, all_lines(workspace, series), line, by, groups, before, only)
+
     def export(
         self,
         table: str,

@@ -16,7 +16,7 @@ def spikes_of(counts, seed=0):
     weights = rng.dirichlet(np.full(counts.shape[1], 0.05), len(topic)) * 0.25
     weights[np.arange(len(topic)), topic] += 0.75
     matrix = sparse.csr_matrix(weights.astype(np.float32))
-    return find_spikes(matrix, top_three(matrix), period_of, len(counts))
+    return find_spikes(matrix, top_three(matrix), period_of)
 
 
 def test_planted_bursts_are_found_with_their_extent():
@@ -46,5 +46,5 @@ def test_a_spike_starts_with_articles_that_its_topic_leads():
     weights[2000:2040] = 0.2, 0.8  # another story that shares some of its words
     weights[2100:2150] = 0.9, 0.1
     matrix = sparse.csr_matrix(weights)
-    (spike,) = find_spikes(matrix, top_three(matrix), period_of, 30)
+    (spike,) = find_spikes(matrix, top_three(matrix), period_of)
     assert (spike.column, spike.start, spike.end) == (0, 21, 21)

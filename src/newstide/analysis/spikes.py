@@ -1,10 +1,12 @@
 """Spikes: the rises in a topic's share that chance does not explain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy import special
+from scipy import sparse, special
 
 from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
@@ -17,6 +19,9 @@ _REACH = 12  # periods on each side that make a baseline
 _LEAST_BASELINE = 3
 _LEAST_ARTICLES = 5  # below this, the tests' approximations are too generous
 _LEAST_LED = 2  # articles whose heaviest topic it is; without them, a rise is another story's echo
+_RAISED = 0.01  # the p-value of a period that joins a spike beside it
+_CELLS_AT_ONCE = 1 << 20
+_TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -35,41 +40,38 @@ class Spike:
 
 
 def find_spikes(
-    weights: Sparse, members: Sparse, period_of: Ints, periods: int, stories: Ints | None = None
+    weights: Sparse,
+    members: Sparse,
+    period_of: Ints,
+    stories: Ints | None = None,
+    outlet_of: Ints | None = None,
 ) -> list[Spike]:
     """Test each period of each topic, and join significant neighbours into one spike.
 
     `stories` has the same number for all the copies of an article. Copies are not independent
     evidence, so the tests count a story once in a period; ratios count all, as the line does.
+    With `outlet_of`, a rise must also hold when each outlet is set against its own baseline.
     """
-    volume = np.bincount(period_of[period_of >= 0], minlength=periods).astype(float)
-    filled = np.flatnonzero(volume)
+    filled = np.unique(period_of[period_of >= 0])
     if len(filled) <= _LEAST_BASELINE:
         return []
     once = period_of if stories is None else _without_copies(period_of, stories)
-    n = np.bincount(once[once >= 0])[filled, None].astype(float)
-
-    def summed(matrix: Sparse, placed: Ints = once) -> Floats:
-        return by_period(matrix, placed, periods)[filled]
-
-    powers = weights, weights.power(2), weights.power(3)
-    sums, led = summed(weights), summed(heaviest(weights, 1).sign())
-    by_weight = _test(sums, summed(powers[1]), summed(powers[2]), n)
+    cells, drawn = _Cells.of(once), _Cells.of(period_of)
     # Small weights from unrelated articles dilute a burst, so leading articles are tested too.
-    by_count = _test(led, led, led, n)
-    ratio = drawn_ratio = sums / by_weight[1]
-    share = sums / n
-    if (once != period_of).any():
-        drawn, squares, cubes = (summed(matrix, period_of) for matrix in powers)
-        share = drawn / volume[filled, None]
-        drawn_ratio = drawn / _test(drawn, squares, cubes, volume[filled, None])[1]
+    matrices = weights, heaviest(weights, 1).sign()
+    tests, ratios = np.stack([_test(matrix, cells) for matrix in matrices], 1)
+    share = drawn.summed(weights) / drawn.n
+    drawn_ratio = _test(weights, drawn)[1] if (once != period_of).any() else ratios[0]
     visible = (
-        (drawn_ratio >= _LEAST_VISIBLE) & (summed(members) >= _LEAST_ARTICLES) & (led >= _LEAST_LED)
+        (drawn_ratio >= _LEAST_VISIBLE)
+        & (cells.summed(members) >= _LEAST_ARTICLES)
+        & (cells.summed(matrices[1]) >= _LEAST_LED)
     )
-    large = np.stack([ratio, led / by_count[1]]) >= LEAST_RATIO
-    tests = np.where(large & visible, np.stack([by_weight[0], by_count[0]]), 1)
+    tests = np.where((ratios >= LEAST_RATIO) & visible, tests, 1)
+    if outlet_of is not None and np.ptp(outlet_of[once >= 0]):
+        _retest_by_outlet(tests, matrices, _Cells.of(once, outlet_of))
     p = tests.min(0)
-    found, raised = p <= _threshold(tests), p <= 0.01
+    found, raised = p <= _threshold(tests), p <= _RAISED
     spikes = []
     for column in np.flatnonzero(found.any(0)).tolist():
         rows = np.flatnonzero(raised[:, column])
@@ -78,9 +80,20 @@ def find_spikes(
                 peak = tested[np.argmax(share[tested, column])]
                 score = -np.log10(max(p[peak, column], 1e-300))
                 start, top, end = filled[[run[0], peak, run[-1]]].tolist()
-                ratios = tuple(drawn_ratio[run, column].tolist())
-                spikes.append(Spike(column, start, top, end, float(score), ratios))
+                own = tuple(drawn_ratio[run, column].tolist())
+                spikes.append(Spike(column, start, top, end, float(score), own))
     return spikes
+
+
+def _retest_by_outlet(tests: Floats, matrices: Sequence[Sparse], cells: "_Cells") -> None:
+    """Raise each p-value in `tests` to that of the rise within outlets, if that is larger."""
+    step = max(1, _CELLS_AT_ONCE // len(cells.period))
+    for p, matrix in zip(tests, matrices, strict=True):
+        raised = np.flatnonzero((p <= _RAISED).any(0))
+        for start in range(0, len(raised), step):
+            columns = raised[start : start + step]
+            within, ratio = _test(matrix[:, columns], cells, by_outlet=True)
+            p[:, columns] = np.where(ratio >= LEAST_RATIO, np.maximum(p[:, columns], within), 1)
 
 
 def _without_copies(period_of: Ints, stories: Ints) -> Ints:
@@ -89,37 +102,72 @@ def _without_copies(period_of: Ints, stories: Ints) -> Ints:
     return np.where(first, period_of, -1)
 
 
-def _test(sums: Floats, squares: Floats, cubes: Floats, n: Floats) -> tuple[Floats, Floats]:
-    """Each cell's p-value and expected sum.
+@dataclass(frozen=True)
+class _Cells:
+    """There is a cell for each outlet in each period in which it has articles.
 
-    The baseline pools the nearby periods, less those that are high themselves. A sum of weights
-    is taken as a shifted, scaled count with the same variance and skew.
+    Cells are in the order of their outlets, and then of their periods.
     """
-    tiny = 1e-12
-    second = squares.sum(0) / (sums.sum(0) + tiny) + tiny
-    piece = cubes.sum(0) / (squares.sum(0) + tiny) + tiny
-    rate, pooled = _baseline(sums, n, np.ones(sums.shape, bool), second)
-    for _ in range(3):
-        usual = sums <= n * rate + 3 * np.sqrt(n * rate * second)
-        rate, pooled = _baseline(sums, n, usual, second)
-    expected = n * rate
-    variance = expected * second * (1 + n / pooled)
-    mean_count = variance / piece**2
-    count = (sums - expected) / piece + mean_count
-    return special.gammainc(np.maximum(count + 0.5, tiny), mean_count), expected
 
+    cell_of: Ints  # each article's, or -1
+    period: Ints  # counting only the periods that have data
+    n: Floats  # (cells, 1): their articles
+    start: Ints  # the range of the same outlet's cells in the nearby periods
+    stop: Ints
 
-def _baseline(sums: Floats, n: Floats, usual: Floats, piece: Floats) -> tuple[Floats, Floats]:
-    def around(values: Floats) -> Floats:
+    @classmethod
+    def of(cls, period_of: Ints, outlet_of: Ints | int = 0) -> Self:
+        dated = period_of >= 0
+        filled, place = np.unique(period_of[dated], return_inverse=True)
+        count = len(filled)
+        outlet = np.broadcast_to(outlet_of, dated.shape)[dated]
+        codes, cells, n = np.unique(outlet * count + place, return_inverse=True, return_counts=True)
+        cell_of, period = np.full(len(dated), -1), codes % count
+        cell_of[dated] = cells
+        first = np.clip(period - _REACH, 0, max(count - 2 * _REACH - 1, 0))
+        window = np.stack([first, np.minimum(first + 2 * _REACH + 1, count)])
+        start, stop = np.searchsorted(codes, codes - period + window)
+        return cls(cell_of, period, n[:, None].astype(float), start, stop)
+
+    def summed(self, matrix: Sparse) -> Floats:
+        return by_period(matrix, self.cell_of, len(self.period))
+
+    def around(self, values: Floats) -> Floats:
         running = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, 0)])
-        start = np.clip(np.arange(len(values)) - _REACH, 0, max(len(values) - 2 * _REACH - 1, 0))
-        stop = np.minimum(start + 2 * _REACH + 1, len(values))
-        nearby: Floats = running[stop] - running[start] - values
+        nearby: Floats = np.maximum(running[self.stop] - running[self.start] - values, 0)
         return nearby
 
-    pooled = np.maximum(around(n * usual), 1)
+    def by_period(self, values: Floats) -> Floats:
+        cells = np.arange(len(self.period))
+        sums: Floats = sparse.csr_matrix((np.ones(len(cells)), (self.period, cells))) @ values
+        return sums
+
+
+def _test(weights: Sparse, cells: _Cells, by_outlet: bool = False) -> tuple[Floats, Floats]:
+    """The p-value, and the ratio to its baseline, of each line in each period that has data.
+
+    An outlet's baseline pools its nearby periods, less those that are high themselves. A sum of
+    weights is taken as a shifted, scaled count with the same variance and skew.
+    """
+    sums, n = cells.summed(weights), cells.n
+    moments = [cells.summed(weights.power(k)).sum(0) for k in (2, 3)]
+    second = moments[0] / (sums.sum(0) + _TINY) + _TINY
+    piece = moments[1] / (moments[0] + _TINY) + _TINY
     # One imagined article keeps a topic that is new from having a baseline of zero.
-    return (np.maximum(around(sums * usual), 0) + piece) / pooled, pooled
+    imagined = second * n / cells.by_period(n)[cells.period]
+    usual = np.ones(sums.shape, bool)
+    for _ in range(4):
+        pooled = cells.around(n * usual)
+        # An outlet's articles count only as far as it has others to compare them with.
+        known = np.minimum(pooled / n, 1) if by_outlet else 1
+        pooled = np.maximum(pooled, 1)
+        own = known * n * (cells.around(sums * usual) + imagined) / pooled
+        found, expected = cells.by_period(known * sums), cells.by_period(own) + _TINY
+        usual = (found <= expected + 3 * np.sqrt(expected * second))[cells.period]
+    variance = cells.by_period(known * own * (1 + n / pooled)) * second + _TINY
+    mean_count = variance / piece**2
+    count = (found - expected) / piece + mean_count
+    return special.gammainc(np.maximum(count + 0.5, _TINY), mean_count), found / expected
 
 
 def _threshold(p: Floats) -> float:

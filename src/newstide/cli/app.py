@@ -11,6 +11,7 @@ import typer
 from newstide.cli import (
     articles,
     choosing,
+    contrasting,
     crawling,
     exporting,
     fetching,
@@ -38,6 +39,7 @@ for group in (
     studies,
     articles,
     exporting,
+    contrasting,
     removing,
     crawling,
     fetching,

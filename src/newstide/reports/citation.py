@@ -20,6 +20,7 @@ _MEASURES = {
     "top3": "the number of articles that have it among their three nearest kept topics",
 }
 _CHARACTERS_AS_WORDS = ("zh", "ja")
+_MOST_CHANGES = 5
 
 
 def paragraph(record: Record) -> str:
@@ -46,6 +47,10 @@ def _corpus(record: Record) -> Iterator[str]:
         yield f"A story was fitted once, and counted once in each outlet that ran it{copies}."
     for change in record["query_changes"]:
         yield f"The queries changed on {change['date']}: {change['change']}."
+    if len(changes := record["outlet_changes"]) > _MOST_CHANGES:
+        yield f"Outlets entered or left {len(changes):,} times; the methods record lists them."
+    else:
+        yield from (f"The outlets changed on {c['date']}: {c['change']}." for c in changes)
 
 
 def _model(record: Record) -> Iterator[str]:
@@ -101,5 +106,7 @@ def _timeline(record: Record) -> Iterator[str]:
             "at least twice what nearby periods and the corpus's volume predict, and is "
             "significant at a false discovery rate of 10%."
         )
+        if len(record["sources"]) > 1:
+            yield "It must also hold when each outlet is set against its own nearby periods."
     if record["robustness"]:
         yield robustness_sentence(record["robustness"])

@@ -1,5 +1,6 @@
 """A study's results as its model, topics.csv and [timeline] stand now."""
 
+import logging
 from collections.abc import Sequence
 
 from newstide.stages import is_outdated
@@ -14,6 +15,8 @@ from newstide.workspace.model import current_model
 from newstide.workspace.scores import Scores
 from newstide.workspace.selection import Selection
 from newstide.workspace.series import Series
+
+log = logging.getLogger(__name__)
 
 
 def current_scores(workspace: Workspace) -> Scores:
@@ -49,6 +52,16 @@ def rescore(workspace: Workspace) -> Scores:
 def current_series(workspace: Workspace) -> Series:
     scores = current_scores(workspace)
     return series_of(workspace, scores, curated(workspace, scores.model))
+
+
+def series_to_report(workspace: Workspace) -> Series:
+    """`current_series`, with a warning if articles have changed since it was scored."""
+    series = current_series(workspace)
+    if not series.scores.selection.is_of(workspace.articles.read()):
+        log.warning(
+            "This table is as of the last run. `newstide build` takes in the articles since."
+        )
+    return series
 
 
 def series_of(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:

@@ -1,7 +1,5 @@
 """The public tables."""
 
-import logging
-
 import numpy as np
 import polars as pl
 
@@ -16,8 +14,6 @@ from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
 from newstide.workspace.sheet import as_table
-
-log = logging.getLogger(__name__)
 
 _SPLIT = ("timeline", "subjects")
 _FILTERED = ("articles", "weights", "timeline", "spikes", "best", "subjects", "matches")
@@ -95,15 +91,11 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
 def _from_series(
     workspace: Workspace, table: str, by: str | None, only: ArticleFilter
 ) -> pl.DataFrame:
-    from newstide.reports.current import current_series
+    from newstide.reports.current import series_to_report
     from newstide.workspace.narrowing import best_among, spikes_among
 
-    series = current_series(workspace)
+    series = series_to_report(workspace)
     ids = series.articles["id"]
-    if not series.scores.selection.is_of(workspace.articles.read()):
-        log.warning(
-            "This table is as of the last run. `newstide build` takes in the articles since."
-        )
     if table in ("robustness", "envelopes"):
         from newstide.robust.results import robustness_table
 

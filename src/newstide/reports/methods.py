@@ -42,6 +42,7 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
             for label, start, end in coverage(workspace).queries
         ],
         "query_changes": [{"date": d, "change": c} for d, c in series.facts["query_changes"]],
+        "outlet_changes": [{"date": d, "change": c} for d, c in series.facts["outlet_changes"]],
         "text_kind": selection["text_kind"],
         "modelled_parts": _modelled_parts(selection["text_kind"], articles, repeats),
         "language": lexicon.language,

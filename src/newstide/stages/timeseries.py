@@ -52,6 +52,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         raise NewstideError("topics.csv drops every topic. Set `keep` to true for at least one.")
 
     def write(folder: Path) -> Facts:
+        from newstide.analysis.outlets import outlet_changes
         from newstide.workspace.topic_tables import write_topic_tables
 
         periods.write_parquet(folder / "periods.parquet")
@@ -70,6 +71,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
             "timeline": settings,
             **counts,
             "query_changes": known.changes,
+            "outlet_changes": outlet_changes(articles["source"], periods, period_of),
             "merge_targets": merge_targets(entries),
         }
 

@@ -6,7 +6,6 @@ from scipy import sparse
 
 from newstide.analysis.examples import BEST_ARTICLES, best_distinct
 from newstide.analysis.lines import SPIKES
-from newstide.analysis.spikes import find_spikes
 from newstide.analysis.stories import explain
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.numeric.ranking import column_of
@@ -48,6 +47,6 @@ def spike_table(
             list(spike.ratios),
             *explain(spike, main, scores.keywords, period_of, titles, stories, terms, usual),
         )
-        for spike in find_spikes(weights, leading, period_of, len(labels), stories)
+        for spike in scores.selection.find_spikes(weights, leading, period_of)
     ]
     return pl.DataFrame(rows, SPIKES, orient="row")

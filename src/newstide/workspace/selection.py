@@ -2,16 +2,19 @@
 
 from datetime import date
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
 from newstide.analysis.columns import groups
-from newstide.numeric.arrays import Ints
+from newstide.numeric.arrays import Ints, Sparse
 from newstide.settings.schema import ModelSettings
 from newstide.workspace import shards
 from newstide.workspace.findings import Findings
 from newstide.workspace.reader import ArtifactReader
+
+if TYPE_CHECKING:
+    from newstide.analysis.spikes import Spike
 
 
 def checksum(catalogue: pl.DataFrame) -> int:
@@ -42,6 +45,14 @@ class Selection(ArtifactReader):
         """For each of `articles`, the row of the article that it is a copy of, or its own."""
         stories = self.articles.select(story=pl.coalesce("copy_of", "id")).with_row_index()
         return stories.select(pl.min("index").over("story")).to_series().to_numpy()
+
+    def find_spikes(self, weights: Sparse, leading: Sparse, period_of: Ints) -> list["Spike"]:
+        """The spikes of any lines that neither copies nor the mix of outlets explain."""
+        from newstide.analysis.outlets import outlets
+        from newstide.analysis.spikes import find_spikes
+
+        outlet_of, _ = outlets(self.articles["source"], period_of)
+        return find_spikes(weights, leading, period_of, self.stories, outlet_of)
 
     @cached_property
     def text_coverage(self) -> pl.DataFrame:

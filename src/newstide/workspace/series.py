@@ -10,7 +10,7 @@ from scipy import sparse
 from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
 from newstide.analysis.line_names import find_line
 from newstide.analysis.lines import Lines
-from newstide.analysis.spikes import Spike, find_spikes
+from newstide.analysis.spikes import Spike
 from newstide.analysis.views import View
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.settings.schema import TimelineSettings
@@ -103,8 +103,7 @@ class Series(ArtifactReader):
 
     def find_spikes(self, weights: Sparse, leading: Sparse) -> list[Spike]:
         """The spikes of any lines, tested as the topics' were."""
-        selection = self.scores.selection
-        return find_spikes(weights, leading, self.tested_in, len(self.periods), selection.stories)
+        return self.scores.selection.find_spikes(weights, leading, self.tested_in)
 
     def find_line(self, lines: Lines, line: str | int) -> int:
         """The row in `lines.table` of a topic's id, or of any line's name."""
