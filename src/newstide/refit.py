@@ -7,6 +7,7 @@ from typing import Literal
 from newstide.crawl.plan import CrawlPlan
 from newstide.errors import NewstideError
 from newstide.stages.select import select
+from newstide.workspace.automatic import plan_fit
 from newstide.workspace.curation import anyone_has_edited, numbered_rows
 from newstide.workspace.defaults import (
     default_topics,
@@ -46,7 +47,7 @@ def decide_fit(workspace: Workspace, refit: Refit) -> FitDecision:
     if refit == "if grown" and not incomplete and _is_outgrown(workspace, model):
         return FitDecision("fit")
     # Once a restored model's own settings are back, any change from them causes a refit again.
-    workspace.record(fitted_settings=settings_fingerprint(workspace))
+    workspace.record(fitted_settings=settings_fingerprint(workspace, model))
     _widen_period(workspace, model)
     return FitDecision("keep", model.key)
 
@@ -71,7 +72,8 @@ def _is_outgrown(workspace: Workspace, model: Model) -> bool:
         return False
     grown = f"The training window has grown from {state.fitted_articles:,} to {now:,} articles"
     if anyone_has_edited(workspace, model):
-        topics = window.topics or default_topics(state, now)
+        expected = plan_fit(selection, workspace.settings.text, window).expected_texts
+        topics = window.topics or default_topics(state, now, expected)
         log.warning(
             f"{grown}, so the model is stale. It stays because you have edited its topics. "
             f"`newstide fit` finds {topics} topics, and carries your names across."

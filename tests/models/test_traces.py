@@ -1,16 +1,20 @@
 """Trace weights count for nothing, and real ones stay."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import sparse
 
+from newstide.models.protocol import TopicSet
 from newstide.models.weights import Weigher
 
 
 def weights_of(kind, values):
     """Each term is a topic of its own, so `values` are the raw weights."""
     rows = sparse.csr_matrix(np.array([values], np.float32))
-    return Weigher(kind, np.eye(len(values), dtype=np.float32))(rows, rows)[0].toarray()[0]
+    topics = TopicSet(np.eye(len(values), dtype=np.float32))
+    return Weigher(kind, topics)(SimpleNamespace(counts=rows, X=rows))[0].toarray()[0]
 
 
 @pytest.mark.parametrize(

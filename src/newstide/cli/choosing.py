@@ -50,8 +50,8 @@ def compare(
         list[str] | None,
         typer.Argument(
             metavar="[FIT [FIT]]",
-            help="current, previous, or a method to fit now: nmf, als, lda, sklearn, sklearn-nmf "
-            "or sklearn-lda, with optional :TOPICS:SEED. One fit is compared with current, and "
+            help="current, previous, or a method to fit now: nmf, als, lda, embedding, sklearn "
+            "or sklearn-KIND, with optional :TOPICS:SEED. One fit is compared with current, and "
             "none means sklearn.",
         ),
     ] = None,

@@ -44,7 +44,10 @@ class Embedder:
 
 
 def embed(texts: Sequence[str], model: str) -> Floats:
-    """Return (texts, dimensions): the mean of each text's token vectors, at unit length."""
+    """Return (texts, dimensions): the mean of each text's token vectors, at unit length.
+
+    A text with no letter or digit gets zeros.
+    """
     tokenize, encode = _load(model)
     parts = []
     for start in range(0, len(texts), _TEXTS_AT_A_TIME):
@@ -55,7 +58,8 @@ def embed(texts: Sequence[str], model: str) -> Floats:
         means = thread_map(encode, [np.array([tokens[row] for row in rows]) for rows in batches])
         parts.append(np.concatenate(means)[np.argsort(np.concatenate(batches))])
     progress.report("embed", 1, 1)
-    return unit_rows(np.concatenate(parts))
+    has_words = np.array([any(map(str.isalnum, text)) for text in texts])
+    return unit_rows(np.concatenate(parts) * has_words[:, None])
 
 
 @lru_cache(1)

@@ -1,29 +1,70 @@
-"""What the stages, `tune` and `compare` need of any kind of topic model.
+"""What the stages, `tune` and `compare` need of any kind of topic model."""
 
-`counts` and its TF-IDF, `X`, are (texts, terms). `H` is (topics, terms), and `basis` is H'.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
-from typing import Protocol, get_args
+from typing import Protocol, Self, get_args, runtime_checkable
+
+import numpy as np
+from scipy import sparse
 
 from newstide.errors import NewstideError
-from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.settings.schema import ModelKind
 
 KINDS: tuple[str, ...] = get_args(ModelKind)
 
-OnIteration = Callable[[int, float], None]
-# From `counts` and X to the texts' weights, of any scale, and their projections X H'.
-Transform = Callable[[Sparse, Sparse], tuple[Floats, Floats]]
+
+@dataclass(frozen=True)
+class TextFeatures:
+    """What a model reads of some texts, each of which is an article or a passage of one."""
+
+    counts: Sparse  # (texts, terms)
+    idf: Floats
+    embeddings: Floats | None = None  # (texts, dimensions), for a kind that `embeds`
+
+    @cached_property
+    def X(self) -> Sparse:
+        """The TF-IDF matrix, whose rows have unit length."""
+        from newstide.text.tfidf import tfidf
+
+        return tfidf(self.counts, self.idf)
+
+    def take(self, rows: Ints) -> "TextFeatures":
+        embeddings = None if self.embeddings is None else self.embeddings[rows]
+        return TextFeatures(self.counts[rows], self.idf, embeddings)
+
+
+def stacked(parts: Sequence[TextFeatures]) -> TextFeatures:
+    embeddings = [part.embeddings for part in parts if part.embeddings is not None]
+    counts = sparse.vstack([part.counts for part in parts], "csr")
+    return TextFeatures(counts, parts[0].idf, np.vstack(embeddings) if embeddings else None)
 
 
 @dataclass(frozen=True)
-class FittedTopics:
-    H: Floats  # each row has unit length, or is zero
+class TopicSet:
+    """Topics of any kind. All have terms, by which they are named and matched between fits."""
+
+    H: Floats  # (topics, terms); each row has unit length, or is zero
+    # For a kind that `embeds`: (topics, dimensions) unit vectors, seen from the texts' `centre`.
+    directions: Floats | None = field(default=None, kw_only=True)
+    centre: Floats | None = field(default=None, kw_only=True)
+
+    def take(self, topics: Ints) -> Self:
+        directions = None if self.directions is None else self.directions[topics]
+        return replace(self, H=self.H[topics], directions=directions)
+
+
+@dataclass(frozen=True)
+class FittedTopics(TopicSet):
     error: float  # on the training texts, in the kind's own measure
     iterations: int
+
+
+OnIteration = Callable[[int, float], None]
+# From texts to their weights, of any scale, and their projections: their cosines with the topics.
+Transform = Callable[[TextFeatures], tuple[Floats, Floats]]
 
 
 class TopicModel(Protocol):
@@ -35,25 +76,34 @@ class TopicModel(Protocol):
     method: str  # as the paragraph to cite names it
     error_name: str  # the column or key that holds its error
     error_label: str  # the same, for a person
+    embeds: bool  # whether it reads sentence embeddings
 
     def fit(
-        self, counts: Sparse, idf: Floats, topics: int, seed: int, on_iteration: OnIteration = ...
+        self, texts: TextFeatures, topics: int, seed: int, on_iteration: OnIteration = ...
     ) -> FittedTopics: ...
 
-    def fit_with_scikit_learn(self, counts: Sparse, idf: Floats, topics: int, seed: int) -> Floats:
-        """Return H from scikit-learn's model of this kind, with its default settings."""
+    def fit_with_scikit_learn(self, texts: TextFeatures, topics: int, seed: int) -> TopicSet:
+        """Fit scikit-learn's model of this kind, with its default settings."""
 
-    def transform(self, basis: Floats) -> Transform:
+    def transform(self, topics: TopicSet) -> Transform:
         """Return a function that gives any texts their weights under these fixed topics."""
 
     def without_traces(self, W: Floats) -> Floats:
         """The transform's weights, with zero for each topic that a text is not about."""
 
-    def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+    def errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:
         """Measure how well the topics reproduce these texts. The keys name the measures."""
 
-    def held_out_errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+    def held_out_errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:
         """Return only measures that are fair to compare between numbers of topics."""
+
+
+@runtime_checkable
+class ExtendableModel(TopicModel, Protocol):
+    """A kind that can gain topics while the others stay as they are."""
+
+    def extend(self, texts: TextFeatures, kept: TopicSet, more: int, seed: int) -> FittedTopics:
+        """Return the kept topics, and then `more` for what those leave unexplained in the texts."""
 
 
 def topic_model(kind: str) -> TopicModel:

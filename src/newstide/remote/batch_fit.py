@@ -1,6 +1,7 @@
 """Have AWS Batch make the `vectorize` and `fit` artifacts, so that those stages skip here."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 
 from newstide.cloud.batch import BatchQueue
 from newstide.cloud.sizes import memory_gib, sizes_for
@@ -10,10 +11,12 @@ from newstide.remote.fit_request import FitRequest
 from newstide.stages.fit import topic_count
 from newstide.stores.artifact_urls import shared
 from newstide.stores.identity import identity
+from newstide.workspace.automatic import next_model_settings, plan_fit
 from newstide.workspace.folder import Workspace
 from newstide.workspace.selection import Selection, training_articles
 
 _TITLE_WORDS = 50  # `words` counts only the body; a headline and an abstract add about this many
+_EMBEDDING_BYTES = 4 * 384 * 4  # a fit holds up to four copies of a text's vector
 
 
 def open_batch(workspace: Workspace) -> BatchQueue:
@@ -25,7 +28,9 @@ def needed_gib(selection: Selection, request: FitRequest) -> float:
     bodies = int(training["words"].sum()) if selection.facts["text_kind"] == "full" else 0
     words = bodies + _TITLE_WORDS * len(training)
     terms = min(text.max_terms, words * text.ngrams)
-    return memory_gib(len(training), words, text.ngrams, terms, request.topics)
+    plan = plan_fit(selection, text, request.model)
+    embeddings = 1 + _EMBEDDING_BYTES * plan.expected_texts / 2**30 if plan.embeds else 0
+    return embeddings + memory_gib(plan.expected_texts, words, text.ngrams, terms, request.topics)
 
 
 def fit_remotely(
@@ -40,10 +45,12 @@ def fit_remotely(
     """
     artifacts, settings = shared(workspace.artifacts, "fit"), workspace.settings
     selected, text = Selection(artifacts, selection), settings.text
-    if not (articles := len(training_articles(selected.articles, settings.model))):
+    plan = plan_fit(selected, text, model := next_model_settings(workspace))
+    if not plan.articles:
         return  # the vectorize stage reports the empty window, without starting a job
-    topics = topic_count(workspace, {"articles": articles, "terms": text.max_terms})
-    request = FitRequest(selection=selection, text=text, model=settings.model, topics=topics)
+    shape = asdict(plan) | {"texts": plan.expected_texts, "terms": text.max_terms}
+    topics = topic_count(workspace, shape)
+    request = FitRequest(selection=selection, text=text, model=model, topics=topics)
     if request.is_fulfilled(artifacts):
         return
 

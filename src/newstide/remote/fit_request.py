@@ -8,6 +8,8 @@ from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stages.fit import factors_key, make_factors
 from newstide.stages.vectorize import make_vectors, vectors_key
 from newstide.stores.artifacts import Artifacts, fingerprint
+from newstide.workspace.automatic import plan_fit, resolved_kind
+from newstide.workspace.selection import Selection
 
 log = logging.getLogger(__name__)
 
@@ -23,14 +25,17 @@ class FitRequest(BaseModel):
         return artifacts.make(fingerprint("request", facts), lambda _: facts, [self.selection])
 
     def is_fulfilled(self, artifacts: Artifacts) -> bool:
-        vectors = vectors_key(artifacts, self.selection, self.text, self.model)
+        selection = Selection(artifacts, self.selection)
+        plan = plan_fit(selection, self.text, self.model)
+        vectors = vectors_key(selection, self.text, self.model, plan)
         return artifacts.exists(vectors) and artifacts.exists(
             factors_key(*self.factor_inputs(artifacts, vectors))
         )
 
     def factor_inputs(self, artifacts: Artifacts, vectors: str) -> tuple[str, str, int, int]:
-        topics = min(self.topics, artifacts.facts(vectors)["terms"])
-        return vectors, self.model.kind, topics, self.model.seed
+        facts = artifacts.facts(vectors)
+        topics = min(self.topics, facts["texts"], facts["terms"])
+        return vectors, resolved_kind(self.model, facts), topics, self.model.seed
 
 
 def fulfil(artifacts: Artifacts, key: str) -> None:

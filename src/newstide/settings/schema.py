@@ -1,6 +1,7 @@
 """All of study.toml, table by table, in the file's order."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -106,7 +107,7 @@ class FetchSettings(Section):
     wayback_url: str = Field("https://web.archive.org", pattern=r"^https?://[^\s@]+$")
 
 
-ModelKind = Literal["nmf", "lda"]  # each names a folder of newstide.models
+ModelKind = Literal["nmf", "lda", "embedding"]  # each names a folder of newstide.models
 Period = Literal["day", "week", "month", "quarter", "year"]
 Measure = Literal["share", "top3"]
 Denominator = Literal["corpus", "none", "outlet"]
@@ -119,6 +120,7 @@ class TextSettings(Section):
     language: str = "en"
     kind: TextKind | Literal["auto"] = "auto"
     min_words: Annotated[StrictInt, Field(ge=0)] = 1
+    passages: Annotated[StrictInt, Field(ge=20)] | Literal["auto", False] = "auto"  # words in each
     lemmas: bool = True
     stop_words: list[str] = Field(default_factory=list)
     keep_words: list[str] = Field(default_factory=list)
@@ -129,9 +131,17 @@ class TextSettings(Section):
     drop_duplicates: bool = True
     drop_repeated_lines: bool = True
 
+    @field_validator("passages", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: object, check: Callable[[object], object]) -> object:
+        try:
+            return check(value)
+        except ValueError:
+            raise ValueError('write "auto", false, or a number of words from 20 up') from None
+
 
 class ModelSettings(Section):
-    kind: ModelKind = "nmf"
+    kind: ModelKind | Literal["auto"] = "auto"
     topics: Annotated[Count, Field(le=2000)] | None = None
     seed: Annotated[StrictInt, Field(ge=0)] = 0
     train_from: date | None = None

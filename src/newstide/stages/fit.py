@@ -9,23 +9,28 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from newstide.errors import NewstideError
-from newstide.models.protocol import topic_model
+from newstide.models.protocol import FittedTopics, TextFeatures, topic_model
+from newstide.models.weights import Weigher
 from newstide.progress import report
 from newstide.stages import STAGES, stage_key
 from newstide.stages.score import score
 from newstide.stages.select import select
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.topics.terms import SHOWN, split_terms
+from newstide.workspace.automatic import next_model_settings, resolved_kind
 from newstide.workspace.curation import curated, numbered_rows, update_sheets
 from newstide.workspace.defaults import default_topics, state_after_fit
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import (
+    SPACE_FILE,
     Model,
     installed_versions,
     settings_fingerprint,
 )
+from newstide.workspace.training import training_features
 from newstide.workspace.vocabulary import VOCABULARY_FILES
 
 log = logging.getLogger(__name__)
@@ -33,9 +38,9 @@ log = logging.getLogger(__name__)
 
 def fit(workspace: Workspace, vectors: str) -> str:
     """Fit a model, make it the current one, and return its key."""
-    settings = workspace.settings.model
-    topics = topic_count(workspace, workspace.artifacts.facts(vectors))
-    factors = make_factors(workspace.artifacts, vectors, settings.kind, topics, settings.seed)
+    settings, shape = next_model_settings(workspace), workspace.artifacts.facts(vectors)
+    kind, topics = resolved_kind(settings, shape), topic_count(workspace, shape)
+    factors = make_factors(workspace.artifacts, vectors, kind, topics, settings.seed)
     return _store_model(workspace, vectors, workspace.finish("fit", factors))
 
 
@@ -50,42 +55,45 @@ def make_factors(artifacts: Artifacts, vectors: str, kind: str, topics: int, see
     """
 
     def write(folder: Path) -> Facts:
-        from scipy import sparse
-
-        from newstide.models.weights import Weigher
-        from newstide.text.tfidf import tfidf
-
-        counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
-        idf = Model(artifacts, vectors).terms["idf"].to_numpy()
-        fitted = topic_model(kind).fit(
-            counts, idf, topics, seed, lambda step, _: report("fit", step)
-        )
-        weights, _ = Weigher(kind, fitted.H.T)(counts, tfidf(counts, idf))
-        sizes = np.asarray(weights.sum(0)).ravel()
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1e-3)]
-        np.save(folder / "basis.npy", np.ascontiguousarray(fitted.H[order].T))
-        sparse.save_npz(folder / "weights.npz", weights[:, order].tocsc(), compressed=False)
-        fitting = {f"{name} stage": STAGES[name].version for name in ("select", "vectorize", "fit")}
-        versions = installed_versions() | fitting
-        facts = {"error": fitted.error, "iterations": fitted.iterations, "versions": versions}
-        return facts | {"kind": kind, "topics": len(order), "seed": seed}
+        texts = training_features(artifacts, vectors)
+        fitted = topic_model(kind).fit(texts, topics, seed, lambda step, _: report("fit", step))
+        return write_factors(folder, kind, fitted, texts) | {"seed": seed}
 
     return artifacts.make(factors_key(vectors, kind, topics, seed), write)
+
+
+def write_factors(
+    folder: Path, kind: str, fitted: FittedTopics, texts: TextFeatures, kept: int = 0
+) -> Facts:
+    """Store the first `kept` topics as they are, and then those that texts use, largest first."""
+    weights, _ = Weigher(kind, fitted)(texts)
+    sizes = (np.asarray(weights.sum(0)).ravel() * fitted.H.any(1))[kept:]
+    used = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1e-3)]
+    topics = fitted.take(order := np.concatenate([np.arange(kept), kept + used]))
+    np.save(folder / "basis.npy", np.ascontiguousarray(topics.H.T))
+    if topics.directions is not None and topics.centre is not None:
+        np.savez(folder / SPACE_FILE, directions=topics.directions, centre=topics.centre)
+    sparse.save_npz(folder / "weights.npz", weights[:, order].tocsc(), compressed=False)
+    fitting = {f"{name} stage": STAGES[name].version for name in ("select", "vectorize", "fit")}
+    facts = {"error": fitted.error, "iterations": fitted.iterations}
+    return facts | {"versions": installed_versions() | fitting, "kind": kind, "topics": len(order)}
 
 
 def topic_count(workspace: Workspace, shape: Facts) -> int:
     """Return how many topics a fit would find now. Nothing is recorded until it has succeeded.
 
-    `shape` has the training window's numbers of `articles` and `terms`.
+    `shape` has the training window's numbers of `articles`, `texts`, `expected_texts` and `terms`.
     """
-    most = min(shape["articles"], shape["terms"])
+    most = min(shape["texts"], shape["terms"])
     chosen = workspace.settings.model.topics
     if chosen and chosen > most:
+        unit = "passages" if shape["texts"] > shape["articles"] else "articles"
         raise NewstideError(
-            f"{chosen} topics cannot be found in {shape['articles']:,} articles with "
+            f"{chosen} topics cannot be found in {shape['texts']:,} {unit} with "
             f"{shape['terms']:,} terms. Set `topics` under [model] to {most} or fewer."
         )
-    return int(chosen or min(default_topics(workspace.state, shape["articles"]), most))
+    default = default_topics(workspace.state, shape["articles"], shape["expected_texts"])
+    return int(chosen or min(default, most))
 
 
 def _store_model(workspace: Workspace, vectors: str, factors: str) -> str:
@@ -101,10 +109,19 @@ def _store_model(workspace: Workspace, vectors: str, factors: str) -> str:
         changes = Counter(change["change"] for change in new.facts["changes"])
         kinds = ["kept", *(["returned"] if changes["returned"] else []), "split", "new", "gone"]
         carried = ", ".join(f"{changes[name]} {name}" for name in kinds)
-        found = f"Fitted {new.facts['topics']} topics to {new.facts['articles']:,} articles"
+        found = f"Fitted {new.facts['topics']} topics to {_what_was_read(new)}"
         log.info(f"{found}: {carried} (`newstide export changes`)." if old else f"{found}.")
-    _make_current(workspace, new, previous, **state_after_fit(workspace, new.facts["articles"]))
+    shape = artifacts.facts(vectors)
+    defaults = state_after_fit(workspace, shape["articles"], shape["expected_texts"])
+    make_current(workspace, new, previous, **defaults)
     return new.key
+
+
+def _what_was_read(model: Model) -> str:
+    read = f"{model.facts['articles']:,} articles"
+    if model.passage_words:
+        read = f"{model.facts['texts']:,} passages of {read}"
+    return f"the sentence embeddings of {read}" if model.embed_model else read
 
 
 def restore(workspace: Workspace) -> str:
@@ -119,24 +136,33 @@ def restore(workspace: Workspace) -> str:
             raise NewstideError("There is no earlier model to restore: the study has had one fit.")
         model = Model(workspace.artifacts, state.previous_model)
         curated(workspace, model)  # a fault in topics.csv stops the restore before it begins
-        _make_current(workspace, model, state.model)
+        make_current(workspace, model, state.model)
         # The restored model may be of another kind of text.
         score(workspace, select(workspace, model.key), model.key)
     log.info(f"Restored the previous model, with its {model.facts['topics']} topics.")
     return model.key
 
 
-def _make_current(workspace: Workspace, model: Model, previous: str | None, **more: Any) -> None:
+def make_current(workspace: Workspace, model: Model, previous: str | None, **more: Any) -> None:
     workspace.record(
         model=model.key,
         previous_model=previous,
-        fitted_settings=settings_fingerprint(workspace),
+        fitted_settings=settings_fingerprint(workspace, model),
         next_topic=max(
             workspace.state.next_topic, *(c["topic"] + 1 for c in model.facts["changes"])
         ),
         **more,
     )
     update_sheets(workspace, model)
+
+
+def copy_into_model(folder: Path, artifacts: Artifacts, vectors: str, factors: str) -> None:
+    """Copy all that scoring needs, so that a model outlives the artifacts that it came from."""
+    for name in (*VOCABULARY_FILES, "known-ids.parquet"):
+        shutil.copyfile(artifacts.path(vectors) / name, folder / name)
+    for path in artifacts.path(factors).iterdir():
+        if path.name in ("basis.npy", SPACE_FILE):
+            shutil.copyfile(path, folder / path.name)
 
 
 def _write_model(
@@ -147,9 +173,7 @@ def _write_model(
     from newstide.workspace.earlier_topics import earlier_topics
 
     artifacts = workspace.artifacts
-    for name in (*VOCABULARY_FILES, "known-ids.parquet"):
-        shutil.copyfile(artifacts.path(vectors) / name, folder / name)
-    shutil.copyfile(artifacts.path(factors) / "basis.npy", folder / "basis.npy")
+    copy_into_model(folder, artifacts, vectors, factors)
     basis, terms = np.load(folder / "basis.npy"), Model(artifacts, vectors).terms
     topics = described_topics(artifacts, vectors, factors)
     top_terms = topics["terms"].list.head(SHOWN).to_list()
@@ -168,6 +192,7 @@ def _write_model(
     made = {
         "vectors": vectors,
         "factors": factors,
+        "kind_setting": workspace.settings.model.kind,
         "topics_setting": workspace.settings.model.topics,
         "changes": list(map(asdict, changes)),
     }

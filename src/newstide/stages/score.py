@@ -4,22 +4,20 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from newstide.numeric.arrays import Floats, Sparse
+from newstide.models.protocol import TextFeatures
+from newstide.models.weights import Weigher, summed_to_articles
+from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Facts
-from newstide.workspace.counting import TermCounter
+from newstide.workspace.features import FeatureReader
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
 from newstide.workspace.selection import Selection
-from newstide.workspace.shards import for_each, read_shard
-
-if TYPE_CHECKING:
-    from newstide.models.weights import Weigher
+from newstide.workspace.shards import for_each
 
 _KEYWORDS = 16
 
@@ -28,6 +26,9 @@ def score(workspace: Workspace, selection: str, model: str) -> str:
     artifacts = workspace.artifacts
     selected = Selection(artifacts, selection)
     scorer = Scorer(Model(artifacts, model), selected.facts["content"])
+    for shard in selected.shards:  # one at a time, since embedding uses every core
+        if not artifacts.exists(shard_scores_key(shard, model)):
+            scorer.reader.embed(shard)
     parts = for_each("score", partial(score_shard, scorer), selected.shards)
     facts = {"selection": selection, "model": model}
     key = artifacts.make(score_key(selection, model), lambda _: facts, [selection, model, *parts])
@@ -42,28 +43,25 @@ class Scorer:
     """The one routine that scores training articles, new articles and any other text."""
 
     def __init__(self, model: Model, content: str | None = None) -> None:
-        self.model, self._counter = model, TermCounter(model, content)
+        self.model, self.reader = model, FeatureReader(model, content)
 
     @cached_property
-    def _weigher(self) -> "Future[Weigher]":
+    def _weigher(self) -> Future[Weigher]:
         """The weigher, which is prepared on another core while the first texts are counted."""
-        from newstide.models.weights import Weigher
-
-        return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.basis)
+        return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.topic_set)
 
     def __call__(self, texts: Sequence[str]) -> tuple[Sparse, Sparse, Floats]:
         """Return the texts' TF-IDF, topic weights and projections on the topics."""
-        return self._scored(lambda: self.model.vocabulary.count(texts))
+        return self._scored(lambda: self.reader.of_texts(texts))
 
     def of_shard(self, shard: str) -> tuple[Sparse, Sparse, Floats]:
-        return self._scored(lambda: self._counter(read_shard(self.model.artifacts, shard)))
+        return self._scored(lambda: self.reader.of_shard(shard))
 
-    def _scored(self, count: Callable[[], Sparse]) -> tuple[Sparse, Sparse, Floats]:
-        from newstide.text.tfidf import tfidf
-
-        weigher, counts = self._weigher, count()
-        X = tfidf(counts, self.model.terms["idf"].to_numpy())
-        return X, *weigher.result()(counts, X)
+    def _scored(
+        self, read: Callable[[], tuple[TextFeatures, Ints]]
+    ) -> tuple[Sparse, Sparse, Floats]:
+        weigher, (passages, owners) = self._weigher, read()
+        return summed_to_articles(passages, owners, *weigher.result()(passages))
 
 
 def shard_scores_key(shard: str, model: str) -> str:

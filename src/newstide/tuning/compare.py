@@ -2,26 +2,24 @@
 
 import logging
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from newstide.errors import NewstideError
 from newstide.models.nmf import als
-from newstide.models.protocol import KINDS, topic_model
-from newstide.numeric.arrays import Floats
+from newstide.models.protocol import KINDS, TopicSet, stacked, topic_model
 from newstide.numeric.ranking import top_positions
 from newstide.progress import tracked
 from newstide.reports.current import current_selection
-from newstide.text.cleaning import modelled_text
-from newstide.text.tfidf import tfidf
 from newstide.topics.matching import GOOD_MATCH, pair, similarity
 from newstide.tuning.trials import TrainingCorpus, check_topics, default_topics, training_corpus
 from newstide.workspace.curation import curated
+from newstide.workspace.features import FeatureReader
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model
 from newstide.workspace.selection import training_articles
@@ -45,8 +43,7 @@ class Comparison:
 @dataclass(frozen=True)
 class _Fit:
     name: str
-    kind: str
-    H: Floats  # rows of unit length
+    topics: TopicSet
     corpus: TrainingCorpus
     ids: list[int]
     names: list[str] | None = None
@@ -64,21 +61,20 @@ def compare(
         if method in _STORED
     }
     like = next(iter(models.values())).facts if models else {}
-    corpus, settings = training_corpus(workspace), workspace.settings.model
+    corpus_for, settings = cache(partial(training_corpus, workspace)), workspace.settings.model
     with workspace.lock():
         stored = {spec: _stored_fit(workspace, spec, model) for spec, model in models.items()}
     topics = like.get("topics") if topics is None else topics
     recipes = {}
     for spec, (method, numbers) in asked.items():
         if spec not in stored:
+            corpus = corpus_for(_KINDS.get(method) or like.get("kind"))
             k = numbers[0] if numbers else topics
             k = default_topics(workspace, corpus) if k is None else k
-            check_topics(k, corpus.counts)  # before the other fit has taken its minutes
-            if method == "sklearn":
-                method = f"sklearn-{like.get('kind', settings.kind)}"
-            recipes[spec] = method, k, numbers[1] if numbers[1:] else settings.seed
+            check_topics(k, corpus.texts.counts)  # before the other fit has taken its minutes
+            recipes[spec] = corpus, method, k, numbers[1] if numbers[1:] else settings.seed
     fits = [
-        stored.get(spec) or _fresh_fit(spec, corpus, *recipes[spec])
+        stored.get(spec) or _fresh_fit(spec, *recipes[spec])
         for spec in tracked("compare", [left, right])
     ]
     schema = {"seconds": pl.Float64, **dict.fromkeys(_MEASURES, pl.Float64)}
@@ -111,22 +107,18 @@ def _stored_model(workspace: Workspace, which: str) -> Model:
 def _stored_fit(workspace: Workspace, which: str, model: Model) -> _Fit:
     """Load a stored model, and count the present training window in its own vocabulary."""
     selection = current_selection(workspace)
-    training = training_articles(selection.articles, workspace.settings.model).select("id")
-    shards = (
-        read_shard(model.artifacts, key).join(training, "id", "semi") for key in selection.shards
-    )
-    counts = [
-        model.vocabulary.count(modelled_text(texts, model.repeated_lines))
-        for texts in shards
-        if len(texts)
-    ]
+    training = training_articles(selection.articles, workspace.settings.model)["id"].implode()
+    reader, parts = FeatureReader(model, selection.facts["content"]), []
+    for shard in selection.shards:
+        texts, owners = reader.of_shard(shard)
+        trained = read_shard(model.artifacts, shard, ["id"])["id"].is_in(training).to_numpy()
+        parts.append(texts.take(np.flatnonzero(trained[owners])))
     names = {entry.topic: entry.name for entry in curated(workspace, current_model(workspace))}
     ids = model.topics["topic"].to_list()
     return _Fit(
         which,
-        model.facts["kind"],
-        np.array(model.basis.T),
-        TrainingCorpus(sparse.vstack(counts, "csr"), model.terms),
+        replace(model.topic_set, H=np.array(model.basis.T)),
+        TrainingCorpus(stacked(parts), model.terms, model.facts["kind"], model.facts),
         ids,
         [names.get(entry.topic, entry.name) for entry in model.entries],
     )
@@ -134,19 +126,20 @@ def _stored_fit(workspace: Workspace, which: str, model: Model) -> _Fit:
 
 def _fresh_fit(name: str, corpus: TrainingCorpus, method: str, k: int, seed: int) -> _Fit:
     started = perf_counter()
+    topics: TopicSet
     if method == "als":
-        H = als.factorise(tfidf(corpus.counts, corpus.idf), k, np.random.default_rng(seed)).H
+        topics = als.factorise(corpus.texts.X, k, np.random.default_rng(seed))
     elif method.startswith("sklearn"):
         log.info("Fitting with scikit-learn, which can take many minutes on a large study.")
-        H = _scikit_learn(_KINDS[method], corpus, k, seed)
+        topics = _scikit_learn(corpus, k, seed)
     else:
-        H = topic_model(method).fit(corpus.counts, corpus.idf, k, seed).H
-    return _Fit(name, _KINDS[method], H, corpus, list(range(k)), None, perf_counter() - started)
+        topics = topic_model(method).fit(corpus.texts, k, seed)
+    return _Fit(name, topics, corpus, list(range(k)), None, perf_counter() - started)
 
 
 def _paired(left: _Fit, right: _Fit) -> pl.DataFrame:
     cosines = similarity(
-        left.H.T, left.corpus.terms["words"], right.H.T, right.corpus.terms["words"]
+        left.topics.H.T, left.corpus.terms["words"], right.topics.H.T, right.corpus.terms["words"]
     )
     matched = pair(cosines, GOOD_MATCH)
     rest = [
@@ -171,20 +164,22 @@ def _paired(left: _Fit, right: _Fit) -> pl.DataFrame:
 
 
 def _described(fit: _Fit, side: str) -> pl.DataFrame:
-    terms = [fit.corpus.terms["term"].gather(top_positions(row, _TERMS)).to_list() for row in fit.H]
+    spelled = fit.corpus.terms["term"]
+    terms = [spelled.gather(top_positions(row, _TERMS)).to_list() for row in fit.topics.H]
     columns = {"topic": fit.ids, "name": fit.names, "terms": pl.Series(terms, dtype=pl.List(str))}
     named = {f"{side}_{name}": values for name, values in columns.items() if values is not None}
     return pl.DataFrame({side: np.arange(len(terms)), **named})
 
 
-def _scikit_learn(kind: str, corpus: TrainingCorpus, k: int, seed: int) -> Floats:
+def _scikit_learn(corpus: TrainingCorpus, k: int, seed: int) -> TopicSet:
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return topic_model(kind).fit_with_scikit_learn(corpus.counts, corpus.idf, k, seed % 2**32)
+        return topic_model(corpus.kind).fit_with_scikit_learn(corpus.texts, k, seed % 2**32)
 
 
 def _measured(fit: _Fit) -> dict[str, Any]:
-    row = {"fit": fit.name, "kind": fit.kind, "topics": len(fit.H), "seconds": fit.seconds}
-    errors = topic_model(fit.kind).errors(fit.corpus.counts, fit.corpus.idf, fit.H)
+    kind = fit.corpus.kind
+    row = {"fit": fit.name, "kind": kind, "topics": len(fit.ids), "seconds": fit.seconds}
+    errors = topic_model(kind).errors(fit.corpus.texts, fit.topics)
     return row | dict.fromkeys(_MEASURES) | errors

@@ -3,47 +3,53 @@
 from dataclasses import dataclass
 
 import polars as pl
-from scipy import sparse
 
 from newstide.errors import NewstideError
-from newstide.numeric.arrays import Floats, Sparse
+from newstide.models.protocol import TextFeatures
+from newstide.numeric.arrays import Sparse
 from newstide.stages.fit import topic_count
 from newstide.stages.select import select
 from newstide.stages.vectorize import make_vectors
+from newstide.stores.artifacts import Facts
+from newstide.workspace.automatic import resolved_kind
 from newstide.workspace.folder import Workspace
-from newstide.workspace.model import Model, standing_model
+from newstide.workspace.model import standing_model
+from newstide.workspace.training import training_features
+from newstide.workspace.vocabulary import StoredVocabulary
 
 MOST_TOPICS = 2000
 
 
 @dataclass(frozen=True)
 class TrainingCorpus:
-    counts: Sparse
+    texts: TextFeatures
     terms: pl.DataFrame
-
-    @property
-    def idf(self) -> Floats:
-        return self.terms["idf"].to_numpy()
+    kind: str
+    facts: Facts  # of its `vectorize` artifact or its model
 
 
-def training_corpus(workspace: Workspace) -> TrainingCorpus:
-    """Count the training window's terms under the present settings.
+def training_corpus(workspace: Workspace, kind: str | None = None) -> TrainingCorpus:
+    """Read the training window under the present settings, for this kind or else the study's.
 
-    The counts are read into memory, so the trials need not hold the study's lock.
+    It is read into memory, so the trials need not hold the study's lock.
     """
     artifacts, settings = workspace.artifacts, workspace.settings
     with workspace.lock():
         model = standing_model(workspace)
         selection = select(workspace, model.key if model else None)
-        key = make_vectors(artifacts, selection, settings.text, settings.model)
-        counts = sparse.load_npz(artifacts.path(key) / "counts.npz")
-        return TrainingCorpus(counts, Model(artifacts, key).terms)
+        kind = kind or (model.facts["kind"] if model else settings.model.kind)
+        window = settings.model.model_copy(update={"kind": kind})
+        stored = StoredVocabulary(
+            artifacts, make_vectors(artifacts, selection, settings.text, window)
+        )
+        kind = resolved_kind(window, stored.facts)
+        texts = training_features(artifacts, stored.key)
+        return TrainingCorpus(texts, stored.terms, kind, stored.facts)
 
 
 def default_topics(workspace: Workspace, corpus: TrainingCorpus) -> int:
     """Return the number of topics that a fit would use now, without saving it as the default."""
-    articles, terms = corpus.counts.shape
-    return topic_count(workspace, {"articles": articles, "terms": terms})
+    return topic_count(workspace, corpus.facts)
 
 
 def check_topics(topics: int, counts: Sparse) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.models.protocol import TopicModel, topic_model
-from newstide.numeric.arrays import Floats, Sparse
+from newstide.models.protocol import TextFeatures, TopicModel, TopicSet, topic_model
+from newstide.numeric.arrays import Floats
 from newstide.progress import tracked
 from newstide.stores.files import write_atomically
 from newstide.topics.matching import pair
@@ -40,21 +40,22 @@ def tune(
     plot: str | Path | None = None,
 ) -> Tuning:
     settings = workspace.settings.model
-    model = topic_model(kind or settings.kind)
     plot = Path(plot or workspace.data / "tune.png").expanduser()
     _check_options(seeds, plot)
-    corpus = training_corpus(workspace)
-    train, test = _split(corpus.counts, settings.seed)
+    corpus = training_corpus(workspace, kind)
+    model = topic_model(corpus.kind)
+    train, test = _split(corpus.texts, settings.seed)
     if topics is None or not len(topics):
         around = default_topics(workspace, corpus) * np.array([0.5, 0.75, 1, 1.5, 2])
-        topics = list(around.clip(1, min(*train.shape, MOST_TOPICS)).round())
+        topics = list(around.clip(1, min(*train.counts.shape, MOST_TOPICS)).round())
     for k in (counts := sorted(set(map(int, topics)))):
-        check_topics(k, train)
+        check_topics(k, train.counts)
     rows = []
     for k in tracked("tune", counts):
-        fits = [model.fit(train, corpus.idf, k, settings.seed + n).H for n in range(seeds)]
-        measured = pl.DataFrame([_measure(model, H, train, test, corpus.idf) for H in fits]).mean()
-        rows.append({"topics": k, **measured.row(0, named=True), "stability": stability(fits)})
+        fits = [model.fit(train, k, settings.seed + n) for n in range(seeds)]
+        measured = pl.DataFrame([_measure(model, fit, train, test) for fit in fits]).mean()
+        stable = stability([fit.H for fit in fits])
+        rows.append({"topics": k, **measured.row(0, named=True), "stability": stable})
     table = pl.DataFrame(rows)
     recommended, reason = choose_topics(table, f"test_{model.error_name}")
     write_atomically(plot, _plot(table, recommended, plot.suffix[1:].lower()))
@@ -78,28 +79,28 @@ def _check_options(seeds: int, plot: Path) -> None:
         )
 
 
-def _split(counts: Sparse, seed: int) -> tuple[Sparse, Sparse]:
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(counts.getnnz(axis=1)))
+def _split(texts: TextFeatures, seed: int) -> tuple[TextFeatures, TextFeatures]:
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(texts.counts.getnnz(axis=1)))
     if len(rows) < _LEAST_ARTICLES:
         raise NewstideError(
             f"An 80:20 split needs {_LEAST_ARTICLES} articles or more, and the training window has "
             f"{len(rows)}. Import more, or widen `train_from` and `train_to` under [model]."
         )
     cut = round(_TEST_SHARE * len(rows))
-    return counts[np.sort(rows[cut:])], counts[np.sort(rows[:cut])]
+    return texts.take(np.sort(rows[cut:])), texts.take(np.sort(rows[:cut]))
 
 
 def _measure(
-    model: TopicModel, H: Floats, train: Sparse, test: Sparse, idf: Floats
+    model: TopicModel, topics: TopicSet, train: TextFeatures, test: TextFeatures
 ) -> dict[str, float]:
     measures = {
         f"{part}_{name}": value
-        for part, counts in {"train": train, "test": test}.items()
-        for name, value in model.held_out_errors(counts, idf, H).items()
+        for part, texts in {"train": train, "test": test}.items()
+        for name, value in model.held_out_errors(texts, topics).items()
     }
-    shown = min(_TOP_TERMS, H.shape[1])
-    top = np.argpartition(-H, shown - 1)[:, :shown]
-    return measures | {"coherence": npmi(top, train), "diversity": diversity(top)}
+    shown = min(_TOP_TERMS, topics.H.shape[1])
+    top = np.argpartition(-topics.H, shown - 1)[:, :shown]
+    return measures | {"coherence": npmi(top, train.counts), "diversity": diversity(top)}
 
 
 def _plot(table: pl.DataFrame, recommended: int, format: str) -> bytes:

@@ -23,9 +23,12 @@ def has_doubled(state: State, articles: int) -> bool:
     return 0 < 2 * state.fitted_articles < articles
 
 
-def default_topics(state: State, articles: int) -> int:
-    """Return the recorded number of topics, or a new one if the window has doubled or halved."""
-    exact = min(max(0.8 * math.sqrt(articles), 2), 200)
+def default_topics(state: State, articles: int, texts: int) -> int:
+    """Return the recorded number of topics, or a new one if the window has doubled or halved.
+
+    `texts` counts the window's passages, or its articles if they are modelled whole.
+    """
+    exact = min(max(0.8 * math.sqrt(texts), 2), 200)
     recorded = state.default_topics
     if recorded is None or has_doubled(state, articles):
         return round(exact)
@@ -36,9 +39,9 @@ def default_topics(state: State, articles: int) -> int:
     return round(exact) if window_halved or window_doubled else recorded
 
 
-def state_after_fit(workspace: Workspace, articles: int) -> dict[str, Any]:
+def state_after_fit(workspace: Workspace, articles: int, texts: int) -> dict[str, Any]:
     """Return what to record once a fit of this many articles has succeeded."""
-    state, topics = workspace.state, default_topics(workspace.state, articles)
+    state, topics = workspace.state, default_topics(workspace.state, articles, texts)
     changes: dict[str, Any] = {"fitted_articles": articles}
     grown = has_doubled(state, articles)
     if not workspace.settings.model.topics:

@@ -30,7 +30,7 @@ class Scores(ArtifactReader):
 
     @cached_property
     def projections(self) -> Floats:
-        """TF-IDF times each topic's term vector."""
+        """Each article's cosine with each topic, or the mean of its passages' cosines."""
         projections: Floats = self._stacked("projections.npy", np.load, np.vstack)
         return projections
 

@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from newstide.models.protocol import FittedTopics, OnIteration, TopicModel, Transform
+from newstide.models.protocol import (
+    FittedTopics,
+    OnIteration,
+    TextFeatures,
+    TopicModel,
+    TopicSet,
+    Transform,
+)
 from newstide.numeric.arrays import Floats, Sparse, unit_rows
 
 _LEAST_TOKENS = 0.05
@@ -13,32 +20,33 @@ _LEAST_WORDS, _LEAST_SHARE, _RANKED = 0.5, 0.02, 3
 class LdaModel:
     method = "latent Dirichlet allocation"
     error_name, error_label = "perplexity", "Perplexity"
+    embeds = False
 
     def fit(
         self,
-        counts: Sparse,
-        idf: Floats,
+        texts: TextFeatures,
         topics: int,
         seed: int,
         on_iteration: OnIteration = lambda iteration, error: None,
     ) -> FittedTopics:
         from newstide.models.lda.allocate import allocate
 
-        fitted = allocate(counts, topics, np.random.default_rng(seed), on_iteration=on_iteration)
+        rng = np.random.default_rng(seed)
+        fitted = allocate(texts.counts, topics, rng, on_iteration=on_iteration)
         return FittedTopics(unit_rows(fitted.topics), fitted.perplexity, fitted.iterations)
 
-    def fit_with_scikit_learn(self, counts: Sparse, idf: Floats, topics: int, seed: int) -> Floats:
+    def fit_with_scikit_learn(self, texts: TextFeatures, topics: int, seed: int) -> TopicSet:
         from sklearn.decomposition import LatentDirichletAllocation
 
         model = LatentDirichletAllocation(topics, random_state=seed)
-        return unit_rows(model.fit(counts).components_)
+        return TopicSet(unit_rows(model.fit(texts.counts).components_))
 
-    def transform(self, basis: Floats) -> Transform:
+    def transform(self, topics: TopicSet) -> Transform:
         from newstide.numeric.products import sparse_dot
         from newstide.numeric.simd import padded
 
-        k, wide = basis.shape[1], padded(basis)
-        return lambda counts, X: (_sparse_counts(counts, wide, k), sparse_dot(X, wide))
+        k, wide = len(topics.H), padded(topics.H.T)
+        return lambda texts: (_sparse_counts(texts.counts, wide, k), sparse_dot(texts.X, wide))
 
     def without_traces(self, W: Floats) -> Floats:
         """Keep the topics that account for enough words. W is word counts plus the prior, 1/k.
@@ -52,15 +60,17 @@ class LdaModel:
         least = np.minimum(first, np.maximum(least, _LEAST_WORDS + 1 / k))
         return np.where(least <= W, W, 0)
 
-    def errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+    def errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:
         from newstide.models.lda.likelihood import likelihood, mixtures
 
+        counts, H = texts.counts, topics.H
         shares = mixtures(counts, H, _mixture_prior(len(H)))
         return {"perplexity": likelihood(counts, shares, H).perplexity}
 
-    def held_out_errors(self, counts: Sparse, idf: Floats, H: Floats) -> dict[str, float]:
+    def held_out_errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:
         from newstide.models.lda.likelihood import completion
 
+        counts, H = texts.counts, topics.H
         found = completion(counts, H, _mixture_prior(len(H)), np.random.default_rng(0))
         return {"log_likelihood": found.log_likelihood, "perplexity": found.perplexity}
 

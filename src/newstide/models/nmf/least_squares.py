@@ -22,7 +22,7 @@ class LeastSquares:
     def _padded(self) -> Floats:
         return padded(self._basis)
 
-    def __call__(self, _counts: Sparse, X: Sparse) -> tuple[Floats, Floats]:
+    def __call__(self, X: Sparse) -> tuple[Floats, Floats]:
         if 0 < X.nnz < len(self._basis) / 10:  # for a short text, copy only its terms' rows
             used = np.unique(X.indices)
             W, projections, _ = coefficients(X[:, used], padded(self._basis[used]), self._gram)

@@ -1,0 +1,1 @@
+"""Topics as directions among sentence embeddings, for short texts."""

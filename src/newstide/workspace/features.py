@@ -1,0 +1,78 @@
+"""Any texts as a stored model reads them. What `vectorize` has counted is not counted again."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from threading import Lock
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from newstide.embeddings.cache import read_embeddings
+from newstide.embeddings.encoder import Embedder
+from newstide.models.protocol import TextFeatures
+from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.text.cleaning import modelled_text
+from newstide.workspace.embedded import NMF_ADVICE, shard_embeddings
+from newstide.workspace.model import Model
+from newstide.workspace.passages import in_passages
+from newstide.workspace.shards import read_shard
+
+
+class FeatureReader:
+    """Gives the features of articles' passages, and the row of the article that each is from."""
+
+    def __init__(self, model: Model, content: str | None = None) -> None:
+        """`content` identifies the shards' selection. If it is the fit's, its counts are reused."""
+        self.model, self._lock = model, Lock()
+        fitted_to_them = content == model.facts["content"]
+        self._reuses = fitted_to_them and model.artifacts.exists(model.facts["vectors"])
+
+    def of_texts(self, texts: Sequence[str]) -> tuple[TextFeatures, Ints]:
+        model = self.model
+        passages = in_passages(pl.Series(texts, dtype=pl.String), model.passage_words)
+        embeddings = None
+        if model.embed_model:
+            embeddings = Embedder(model.embed_model, NMF_ADVICE)(passages.texts.to_list())
+        return self._features(model.vocabulary.count(passages.texts), embeddings), passages.owners
+
+    def of_shard(self, shard: str) -> tuple[TextFeatures, Ints]:
+        artifacts, key = self.model.artifacts, self.embed(shard)
+        counts, owners = self._counts(read_shard(artifacts, shard))
+        return self._features(counts, read_embeddings(artifacts, key) if key else None), owners
+
+    def embed(self, shard: str) -> str | None:
+        """Store the shard's embeddings, if the model reads any, and return their key."""
+        model = self.model
+        if not model.embed_model:
+            return None
+        rules = model.embed_model, model.repeated_lines, model.passage_words
+        return shard_embeddings(model.artifacts, shard, *rules, NMF_ADVICE)[0]
+
+    def _features(self, counts: Sparse, embeddings: Floats | None) -> TextFeatures:
+        return TextFeatures(counts, self.model.terms["idf"].to_numpy(), embeddings)
+
+    def _counts(self, texts: pl.DataFrame) -> tuple[Sparse, Ints]:
+        if not self._reuses:
+            return self._count(texts)
+        with self._lock:
+            rows, counts = self._training
+        known = texts.select("id").with_row_index("owner").join(rows, "id").sort("owner", "row")
+        taken, owners = counts[known["row"].to_numpy()], known["owner"].to_numpy()
+        if not len(others := np.setdiff1d(np.arange(len(texts)), owners)):
+            return taken, owners
+        counted, among_others = self._count(texts[others])
+        owners = np.concatenate([owners, others[among_others]])
+        order = np.argsort(owners, kind="stable")
+        return sparse.vstack([taken, counted], "csr")[order], owners[order]
+
+    def _count(self, texts: pl.DataFrame) -> tuple[Sparse, Ints]:
+        model = self.model
+        passages = in_passages(modelled_text(texts, model.repeated_lines), model.passage_words)
+        return model.vocabulary.count(passages.texts), passages.owners
+
+    @cached_property
+    def _training(self) -> tuple[pl.DataFrame, Sparse]:
+        folder = self.model.artifacts.path(self.model.facts["vectors"])
+        ids = pl.read_parquet(folder / "rows.parquet", columns=["id"], glob=False)
+        return ids.with_row_index("row"), sparse.load_npz(folder / "counts.npz")
