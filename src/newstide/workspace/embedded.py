@@ -18,8 +18,9 @@ def article_embeddings(selection: Selection, model: str) -> Floats:
     """Return a unit vector for each of `selection.articles`, from its title and opening words."""
     artifacts, lines = selection.artifacts, selection.repeated_lines
     keys = [shard_embeddings(artifacts, shard, model, lines)[0] for shard in selection.shards]
-    vectors = np.vstack([read_embeddings(artifacts, key) for key in keys])
-    return vectors[selection.articles["row"].to_numpy()]
+    stored = np.vstack([read_embeddings(artifacts, key) for key in keys])
+    vectors: Floats = stored[selection.articles["row"].to_numpy()]
+    return vectors
 
 
 def shard_embeddings(

@@ -21,7 +21,10 @@ from newstide.workspace.vocabulary import StoredVocabulary
 AUTOMATIC_KINDS = ("nmf", "embedding")
 SPACE_FILE = "space.npz"  # the directions and centre of a kind that embeds
 # The defaults of release 0.1.0, for the settings of [text] and [model] that now default to "auto".
-_FORMER_DEFAULTS = {"language": "en", "passages": False}, {"kind": "nmf"}
+_FORMER_DEFAULTS: tuple[Mapping[str, object], ...] = (
+    {"language": "en", "passages": False},
+    {"kind": "nmf"},
+)
 _LIBRARIES = ("newstide", "numpy", "scipy", "numba", "polars", "spacy", "spacy-lookups-data")
 # A model of format 1 does not say what fitted it, and only this release wrote that format.
 _FORMAT_1_VERSIONS = {"newstide": "0.1.0"}

@@ -20,7 +20,8 @@ def passage_counts(words: pl.Series, passage_words: int | None) -> Ints:
     """Return into how many passages texts of these lengths are cut."""
     if not passage_words:
         return np.ones(len(words), np.int64)
-    return np.maximum(np.rint(words.to_numpy() / passage_words), 1).astype(np.int64)
+    counts: Ints = np.maximum(np.rint(words.to_numpy() / passage_words), 1).astype(np.int64)
+    return counts
 
 
 def in_passages(texts: pl.Series, passage_words: int | None) -> Passages:
