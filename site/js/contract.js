@@ -4,8 +4,7 @@
 /**
  * @typedef {"share" | "top3"} Measure
  * @typedef {"corpus" | "outlet" | "none"} Denominator
- * @typedef {"ok" | "partial" | "empty"} Status
- * @typedef {"source" | "section"} SplitBy
+ * @typedef {"ok" | "partial" | "empty" | "withheld"} Status
  * @typedef {"day" | "week" | "month" | "quarter" | "year"} Unit
  */
 
@@ -13,7 +12,7 @@
  * @typedef {object} Topic
  * @property {string} id
  * @property {string} name
- * @property {"general" | "person" | "category"} kind
+ * @property {"general" | "person" | "category" | "subject"} kind
  * @property {number} colour A place in the palette.
  * @property {string[]} terms
  * @property {number} size Its mean weight in an article.
@@ -43,10 +42,10 @@
  * @property {[number, number]} window The periods left when stray dates are set aside.
  * @property {Topic[]} topics
  * @property {string[]} opening
- * @property {SplitBy[]} splits
+ * @property {string[]} splits The columns that articles are grouped by. Column N's index is `groups-N`.
  * @property {[string, string][]} palette For light paper, and for dark.
  * @property {Record<string, number>} shards How many rows or topics each kind of shard holds.
- * @property {Record<string, string>} files
+ * @property {Record<string, string>} files An index lists more of them, under the same name.
  */
 
 /**
@@ -71,13 +70,43 @@
 /** @typedef {Tallies & {spikes: Spike[], dots: number[], places: number[]}} History */
 
 /**
- * @typedef {object} Layout A cell for each period in which a group has articles.
+ * @typedef {object} Groups One column's groups, largest first.
  * @property {string[]} names
- * @property {number} pooled How many more groups share the last place.
+ * @property {number} panels How many get a panel. Any others are also summed, as one more group.
+ * @property {number[]} articles
+ * @property {number[]} blocks The block that each is filed in.
+ */
+
+/**
+ * @typedef {object} Block A cell for each period in which one of its groups has articles.
  * @property {number[]} group
  * @property {number[]} period
  * @property {number[]} totals
- * @property {number} shard
+ * @property {number} shard How many topics each of its shards holds.
+ */
+
+/** @typedef {Tallies & {cells: number[]}} BlockTallies Only the cells in which a topic has sums. */
+
+/**
+ * @typedef {object} Words
+ * @property {string[]} keys The first sort key in each shard of spellings.
+ * @property {number[]} numbers The first term in each shard of counts.
+ * @property {[string, number][]} commonest Single words, and how many articles use each.
+ * @property {string[]} stopWords
+ * @property {string[]} links Stop words that may stand inside a phrase.
+ * @property {number} longest The most words in a term.
+ * @property {[number, number][]} pools Runs of thin periods, which are counted in their first.
+ * @property {number[]} withheld Thin periods that are not counted.
+ * @property {{inPeriod: number, withTerm: number}} fewest
+ */
+
+/**
+ * @typedef {object} Spellings A shard of the ways to write the terms, by column.
+ * @property {string[]} spelling
+ * @property {(string | null)[]} term Null if it is shown as it is spelled.
+ * @property {(string | null)[]} words A single word's lemma, if that is spelled otherwise.
+ * @property {number[]} number
+ * @property {number[]} articles
  */
 
 /**
@@ -108,14 +137,14 @@
 
 /**
  * @typedef {object} Mixtures A shard of articles, by column.
- * @property {number[][]} topics Places in the study's list, heaviest first.
+ * @property {number[][]} topics Places in the study's list.
  * @property {number[][]} weights
- * @property {number[]} leads How many of `topics` are among the article's top three.
+ * @property {number[]} leads How many of `topics`, from the first, count the article as theirs.
  * @property {number[]} period
  * @property {number[]} clarity
- * @property {number[]} [source]
- * @property {number[]} [section]
  */
+
+/** @typedef {Record<`groups-${number}`, number[][]>} Memberships More columns of that shard. */
 
 /** @typedef {{row: number[], similar: number[][], dissimilar: number[][]}} Neighbours */
 
@@ -128,6 +157,7 @@
 
 /**
  * @typedef {object} Sections
+ * @property {string[]} topics
  * @property {string[]} names The last is "" if some articles have no section.
  * @property {number[]} articles
  * @property {number} unlisted How many smaller sections are left out.

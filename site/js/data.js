@@ -1,7 +1,8 @@
 // The study's data. All but its outline is loaded in shards, when a view asks.
 
-/** @import {Article, Details, History, Layout, Mixtures, Neighbours} from "./contract.js" */
-/** @import {SplitBy, Study, Tallies, Topic} from "./contract.js" */
+/** @import {Article, Block, BlockTallies, Details, Groups, History} from "./contract.js" */
+/** @import {Memberships, Mixtures, Neighbours, Study, Tallies, Topic} from "./contract.js" */
+/** @typedef {{by: string, number: number}} Group */
 
 /** @param {Element | null} script */
 const dataOf = (script) => /** @type {any} */ (script)?.data;
@@ -26,6 +27,7 @@ export function load(name) {
       script.src = `assets/${study.files[name]}`;
       script.onload = script.onerror = () => {
         script.remove();
+        Object.assign(study.files, dataOf(script)?.files);
         if (dataOf(script) !== undefined) return resolve(dataOf(script));
         loaded.delete(name);
         // A page opened from disk hears of no unhandled rejection, so this is an event.
@@ -51,15 +53,56 @@ export const shardCount = (kind) => Math.ceil(study.articles / study.shards[kind
 /** @param {string | null} id */
 export const topicOf = (id) => study.topics.find((topic) => topic.id === id);
 
+/** @param {Topic} line Only the model's own topics share out an article's weight between them. */
+export const isTopic = ({ kind }) => kind === "general" || kind === "person";
+
 /** @type {(topic: Topic) => Promise<History>} */
 export const history = (topic) => item("tallies", study.topics.indexOf(topic));
 
-/** @type {(by: SplitBy) => Promise<Layout>} */
-export const layout = load;
+/** @type {(by: string) => keyof Memberships} */
+const indexOf = (by) => `groups-${study.splits.indexOf(by)}`;
 
-/** @type {(topic: Topic, by: SplitBy) => Promise<Tallies>} */
-export const splitTallies = async (topic, by) =>
-  item(by, study.topics.indexOf(topic), (await layout(by)).shard);
+/** @type {(by: string) => Promise<Groups>} */
+export const groups = (by) => load(indexOf(by));
+
+/**
+ * A group's block, and a function that lays out values of the block's cells by period.
+ * @param {Group} group
+ */
+async function blockOf({ by, number }) {
+  const name = `${indexOf(by)}-${(await groups(by)).blocks[number]}`;
+  /** @type {Block} */
+  const block = await load(name);
+  /** @type {(values: number[], cells: number[]) => number[]} */
+  const byPeriod = (values, cells) => {
+    const spread = study.periods.period.map(() => 0);
+    cells.forEach((cell, at) => {
+      if (block.group[cell] === number) spread[block.period[cell]] = values[at];
+    });
+    return spread;
+  };
+  return { ...block, name, byPeriod };
+}
+
+/** @param {Group} group */
+export async function groupVolume(group) {
+  const { totals, byPeriod } = await blockOf(group);
+  return byPeriod(totals, [...totals.keys()]);
+}
+
+/** @type {(topic: Topic, group: Group) => Promise<Tallies>} */
+export async function groupTallies(topic, group) {
+  const { name, shard, byPeriod } = await blockOf(group);
+  /** @type {BlockTallies} */
+  const found = await item(name, study.topics.indexOf(topic), shard);
+  const [sums, squares, articles, top3] = [
+    found.sums,
+    found.squares,
+    found.articles,
+    found.top3,
+  ].map((values) => byPeriod(values, found.cells));
+  return { sums, squares, articles, top3 };
+}
 
 /** @param {Article} article */
 function seen(article) {
@@ -115,17 +158,17 @@ export async function neighbours(row) {
 }
 
 /**
- * The rows that have a topic among their top three in these periods, strongest first.
+ * The rows that a topic counts as its own in these periods, strongest first.
  * @param {Topic} topic
  * @param {[number, number]} span
- * @param {{by: SplitBy, group: number}} [only]
+ * @param {Group[]} only If any are given, an article must be in one of them.
  */
 export async function ranked(topic, [first, last], only) {
   const ends = study.periods.rows.slice(first, last + 1).flat();
   if (!ends.length) return [];
   const [size, place] = [study.shards.mixtures, study.topics.indexOf(topic)];
   const [from, to] = [Math.min(...ends), Math.max(...ends)].map((row) => Math.floor(row / size));
-  /** @type {Mixtures[]} */
+  /** @type {(Mixtures & Memberships)[]} */
   const shards = await Promise.all(
     Array.from({ length: to - from + 1 }, (_, step) => load(`mixtures-${from + step}`)),
   );
@@ -134,7 +177,8 @@ export async function ranked(topic, [first, last], only) {
       shard.period.flatMap((period, at) => {
         const rank = shard.topics[at].indexOf(place);
         const leads = rank >= 0 && rank < shard.leads[at];
-        const inGroup = !only || shard[only.by]?.[at] === only.group;
+        const inGroup =
+          !only.length || only.some(({ by, number }) => shard[indexOf(by)][at].includes(number));
         if (!(leads && inGroup && period >= first && period <= last)) return [];
         const strength = shard.weights[at][rank] * (shard.clarity[at] + 1);
         return { row: (from + step) * size + at, strength };

@@ -80,8 +80,8 @@ function picture({ plots, key, subtitle, note }) {
   let y = paragraph(svg, study.title, { y: PAD - 8, width, size: 20, weight: 700, fill: ink });
   y = paragraph(svg, subtitle, { y: y + 4, width, size: 13, fill: muted }) + (key.length && 24);
   let x = PAD;
-  for (const { topic, pen } of key) {
-    const name = fitted({ text: topic.name, size: 12, weight: 400 }, width - 24);
+  for (const { name: whole, pen } of key) {
+    const name = fitted({ text: whole, size: 12, weight: 400 }, width - 24);
     const wide = 42 + widthOf({ text: name, size: 12, weight: 400 });
     if (x > PAD && x + wide > width + PAD) [x, y] = [PAD, y + 18];
     const look = { stroke: pen.colour, "stroke-width": 3, "stroke-dasharray": pen.dash };

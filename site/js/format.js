@@ -2,7 +2,7 @@
 
 import { format, utcFormat } from "d3";
 
-/** @import {Article, SplitBy, Unit} from "./contract.js" */
+/** @import {Article, Unit} from "./contract.js" */
 
 export const whole = format(",.0f");
 
@@ -19,6 +19,9 @@ export function percent(share) {
  * @param {string} noun
  */
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {string} text */
+export const capitalised = (text) => text.replace(/^./u, (first) => first.toUpperCase());
 
 /** @param {string | null} text */
 export function dateName(text) {
@@ -44,11 +47,19 @@ export function headline({ title, speaker, source, date }) {
 }
 
 /**
- * The name of a source or a section. The articles that have none are a group too.
+ * The name of a group, such as a source. The articles that have none are a group too.
  * @param {string} name
- * @param {SplitBy} by
+ * @param {string} by
  */
 export const groupName = (name, by) => name || `No ${by} given`;
+
+/**
+ * The plural of a column that the user named is unknown, so its values are just groups.
+ * @param {number} count
+ * @param {string} by
+ */
+export const otherGroups = (count, by) =>
+  counted(count, `other ${["source", "section"].includes(by) ? by : "group"}`);
 
 /**
  * @param {string} text

@@ -12,6 +12,7 @@ import { sectionsView } from "./views/sections.js";
 import { timelineView } from "./views/timeline.js";
 import { topicView } from "./views/topic.js";
 import { topicsView } from "./views/topics.js";
+import { wordsView } from "./views/words.js";
 import { during } from "./wording.js";
 
 /**
@@ -22,6 +23,7 @@ const VIEWS = {
   timeline: { open: timelineView, tab: "Timeline" },
   topics: { open: topicsView, tab: "All topics" },
   topic: { open: topicView, under: "topics" },
+  words: { open: wordsView, tab: "Words" },
   sections: { open: sectionsView, tab: "Sections" },
   articles: { open: articlesView, tab: "Articles" },
   article: { open: articleView, under: "articles" },
@@ -31,7 +33,7 @@ const VIEWS = {
 function start() {
   const main = /** @type {HTMLElement} */ (document.getElementById("view"));
   const dated = study.periods.period.length > 0;
-  if (!("sections" in study.files)) delete VIEWS.sections;
+  for (const name of ["words", "sections"]) if (!(name in study.files)) delete VIEWS[name];
   const tabs = Object.entries(VIEWS).flatMap(([name, { tab }]) =>
     tab && (dated || name !== "timeline")
       ? {

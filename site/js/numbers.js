@@ -15,6 +15,7 @@ import { mean } from "d3";
  * @property {number} low
  * @property {number} high
  * @property {Status} status
+ * @property {[number, number]} [pool] The thin periods whose words are counted together.
  */
 
 const Z = 1.959964;
@@ -77,9 +78,11 @@ export function points(tallies, periods, { measure, denominator, smooth }) {
   return periods.articles.map((volume, at) => {
     const total = { corpus: volume, outlet: periods.outlet[at] ?? NaN, none: 1 }[denominator];
     const point = { at, articles: articles[at], total, status: periods.status[at] };
-    shares.push(volume && total ? sums[at] / total : NaN);
-    if (!volume || !total) {
-      const status = volume ? point.status : "empty";
+    // A group with no articles in a period has no share of its own, but its count there is zero.
+    const empty = point.status === "empty" || total === 0;
+    shares.push(empty ? NaN : sums[at] / total);
+    if (empty || Number.isNaN(total)) {
+      const status = empty ? "empty" : point.status;
       return { ...point, share: NaN, smoothed: NaN, low: NaN, high: NaN, status };
     }
     const divisor = denominator === "none" ? null : total;

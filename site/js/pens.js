@@ -8,8 +8,15 @@ import { isDark } from "./theme.js";
 const DASHES = [null, "7 3", "10 3 2 3", "3 2"];
 const SHAPES = [symbolCircle, symbolSquare, symbolDiamond, symbolCross];
 
-/** @param {Topic} topic */
-export const colourOf = (topic) => study.palette[topic.colour][Number(isDark())];
+/** @param {Pick<Topic, "colour">} topic */
+export const colourOf = ({ colour }) => study.palette[colour][Number(isDark())];
+
+/** @type {(colour: number, turn: number) => Pen} */
+const pen = (colour, turn) => ({
+  colour: colourOf({ colour }),
+  dash: DASHES[turn % DASHES.length],
+  shape: symbol(SHAPES[turn % SHAPES.length], 38)() ?? "",
+});
 
 /**
  * A topic keeps its colour, so one that shares it with an earlier line is dashed instead.
@@ -18,8 +25,20 @@ export const colourOf = (topic) => study.palette[topic.colour][Number(isDark())]
  * @returns {Pen}
  */
 export function penOf(topic, among = [topic]) {
-  const turn = among.filter(({ colour }) => colour === topic.colour).indexOf(topic) % DASHES.length;
-  return { colour: colourOf(topic), dash: DASHES[turn], shape: symbol(SHAPES[turn], 38)() ?? "" };
+  return pen(topic.colour, among.filter(({ colour }) => colour === topic.colour).indexOf(topic));
+}
+
+/**
+ * The pen of a word or a group, by its place in the list. Beside topics it is dashed, and has none
+ * of their colours.
+ * @param {number} place
+ * @param {Topic[]} beside
+ */
+export function penAt(place, beside = []) {
+  const free = [...study.palette.keys()].filter(
+    (at) => !beside.some(({ colour }) => colour === at),
+  );
+  return pen(free[place % free.length], Math.floor(place / free.length) + (beside.length ? 3 : 0));
 }
 
 /** @param {Pen} pen */

@@ -2,8 +2,8 @@
 
 import { study, topicOf } from "./data.js";
 
-/** @import {Denominator, Measure, SplitBy, Topic} from "./contract.js" */
-/** @typedef {Record<string, string | number | null | undefined>} Changes */
+/** @import {Denominator, Measure, Topic} from "./contract.js" */
+/** @typedef {Record<string, string | string[] | number | null | undefined>} Changes */
 
 /**
  * @typedef {object} Scale How a topic's numbers are worked out, and for which periods.
@@ -11,7 +11,8 @@ import { study, topicOf } from "./data.js";
  * @property {Denominator} denominator
  * @property {number} smooth
  * @property {boolean} intervals
- * @property {SplitBy | undefined} split
+ * @property {string | undefined} split
+ * @property {string[]} groups Those of the split that are compared on one axis.
  * @property {[number, number]} window
  */
 
@@ -39,8 +40,9 @@ export function link(view, changes = {}) {
     [...now.params].filter(([name]) => !view || CARRIED.includes(name)),
   );
   for (const [name, value] of Object.entries(changes)) {
-    if (value == null) params.delete(name);
+    if (value == null || Array.isArray(value)) params.delete(name);
     else params.set(name, String(value));
+    if (Array.isArray(value)) for (const each of value) params.append(name, each);
   }
   const query = String(params).replaceAll("%2C", ",");
   return `#${view ?? now.view}${query && "?"}${query}`;
@@ -72,6 +74,12 @@ export function toggle(topic) {
   change({ topics: ids(next) });
 }
 
+/** @param {string} name A parameter that holds terms, with commas. That of "1,000" parts none. */
+export function listIn(name) {
+  const texts = (route().params.get(name) ?? "").split(/(?<!\d),|,(?!\d{3}(?!\d))/);
+  return [...new Set(texts.map((text) => text.trim()).filter(Boolean))];
+}
+
 /** @param {string} name A parameter that holds a period's label. */
 export function periodIn(name) {
   const place = study.periods.period.indexOf(route().params.get(name) ?? "");
@@ -101,6 +109,7 @@ export function scale() {
     smooth: Number.isInteger(smooth) && smooth > 0 ? smooth : study.timeline.smooth,
     intervals: params.get("intervals") === "1",
     split: oneOf("split", study.splits),
+    groups: oneOf("split", study.splits) ? [...new Set(params.getAll("groups"))] : [],
     window: [Math.min(...ends), Math.max(...ends)],
   };
 }

@@ -1,13 +1,11 @@
 // The matching behind every search box: whole words, whatever their case and accents.
 
 import { h } from "./dom.js";
+// Letters that Unicode does not take apart into a plain letter and an accent.
+import LETTERS from "./plain-letters.json";
 
-/** Letters that Unicode does not take apart into a plain letter and an accent. */
-const PLAIN = Object.fromEntries(
-  `łl øo đd ðd ħh ıi ŧt ŋn əe ɛe ɔo ɓb ɗd ƙk ƴy ßss æae œoe þth ςσ ‘' ’' ʼ' “" ”" „" «" »"`
-    .split(" ")
-    .map((pair) => [pair[0], pair.slice(1)]),
-);
+/** @type {Record<string, string>} */
+const PLAIN = LETTERS;
 const SPECIAL = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 // In other scripts a mark makes another letter: バ is not パ, nor का क, nor й и.
 const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}е])\p{M}+/gu;

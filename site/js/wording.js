@@ -2,9 +2,9 @@
 
 import { format, greatest, range } from "d3";
 import { study } from "./data.js";
-import { percent, periodName } from "./format.js";
+import { capitalised, percent, periodName } from "./format.js";
 
-/** @import {Spike} from "./contract.js" */
+/** @import {Spike, Topic} from "./contract.js" */
 /** @import {Scale} from "./route.js" */
 
 /** @param {number} at */
@@ -34,20 +34,31 @@ export function spikeRise({ start, peak, end, ratios }, [first, last] = [start, 
 /**
  * What the vertical axis shows. It names the denominator.
  * @param {Pick<Scale, "measure" | "denominator" | "smooth" | "split">} scale
+ * @param {{topics?: Topic[], words?: boolean}} drawn
  */
-export function axisTitle({ measure, denominator, smooth, split }) {
+export function axisTitle({ measure, denominator, smooth, split }, { topics, words } = {}) {
   const unit = study.timeline.period;
   const whole = {
     corpus: split ? `each ${split}’s articles in the corpus` : "all articles in the corpus",
     outlet: "the outlet’s whole output",
     none: "",
   }[denominator];
-  const what = {
-    share: whole
-      ? `Topic’s share of ${whole}`
-      : "Articles weighted by topic (counts, no denominator)",
-    top3: `Articles with the topic in their top three${whole ? `, as a share of ${whole}` : " (counts, no denominator)"}`,
+  const counts = " (counts, no denominator)";
+  /** @param {string} articles */
+  const asShare = (articles) => articles + (whole ? `, as a share of ${whole}` : counts);
+  const subjects = topics?.filter(({ kind }) => kind === "subject").length ?? 0;
+  const noun = !subjects ? "topic" : subjects === topics?.length ? "subject" : "topic or subject";
+  const counted = {
+    topic: "with the topic in their top three",
+    subject: "on the subject",
+    "topic or subject": "on the subject, or with the topic in their top three",
+  }[noun];
+  const lines = {
+    share: whole ? `${noun}’s share of ${whole}` : `articles weighted by ${noun}${counts}`,
+    top3: asShare(`articles ${counted}`),
   }[measure];
+  const terms = topics?.length ? `${lines}, and the same for articles that use each term` : null;
+  const what = capitalised(words ? (terms ?? asShare("articles that use the term")) : lines);
   return `${what}, by ${unit}${smooth > 1 ? `; ${smooth}-${unit} trailing mean` : ""}`;
 }
 

@@ -336,7 +336,7 @@ def test_the_other_views_tell_what_the_study_holds(visit, study):
         go(page, stale)
         assert "no such" in page.locator(".notice").inner_text()
     go(page, "constructor?topics=999,x&smooth=-1&from=never&measure=%E0")
-    assert "No topic is chosen" in page.locator(".chips").inner_text()
+    assert "No topic is chosen" in page.get_by_label("Topics on the chart").inner_text()
 
 
 def test_a_picture_stands_alone(visit, study):

@@ -318,10 +318,20 @@ def test_a_built_file_that_was_overwritten_stops_the_publish(built, name):
         publish(Workspace(built.folder), "s3://tests/site")
 
 
-def test_snippets_that_were_turned_off_since_the_build_are_not_published(built):
+@pytest.mark.parametrize("part", ["snippets", "words"])
+def test_what_was_turned_off_since_the_build_is_not_published(built, part):
     with (built.folder / "study.toml").open("a") as settings:
-        settings.write("[site]\nsnippets = false\n")
-    with pytest.raises(NewstideError, match="Run `newstide build`"):
+        settings.write(f"[site]\n{part} = false\n")
+    with pytest.raises(NewstideError, match=f"`{part} = false`. Run `newstide build`"):
+        publish(Workspace(built.folder), "s3://tests/site")
+
+
+def test_a_column_taken_out_of_groups_since_the_build_is_not_published(built):
+    original = (settings := built.folder / "study.toml").read_text()
+    settings.write_text(f'{original}groups = ["Title"]\n')
+    built.build()
+    settings.write_text(original)
+    with pytest.raises(NewstideError, match="built with the column 'title'"):
         publish(Workspace(built.folder), "s3://tests/site")
 
 

@@ -8,7 +8,7 @@ import { when } from "../wording.js";
 import { add } from "./axes.js";
 import { Labels } from "./labels.js";
 
-/** @import {Spike, Topic} from "../contract.js" */
+/** @import {Spike} from "../contract.js" */
 /** @import {Layer} from "./axes.js" */
 /** @import {Box, Spot} from "./labels.js" */
 /** @import {Line, Plot} from "./lines.js" */
@@ -79,7 +79,7 @@ function write(layer, { wish: { spot, rows }, box, near }, colour) {
 /**
  * @param {Plot} plot
  * @param {object} wanted
- * @param {Set<Topic>} wanted.unnamed A topic leaves this set once its line is labelled.
+ * @param {Set<string>} wanted.unnamed A line's id leaves this set once it is labelled.
  * @param {boolean} wanted.choosy Name a line only at a clear peak: there are many, or panels.
  * @param {number} wanted.notes The most spikes to explain.
  */
@@ -121,13 +121,13 @@ export function annotate(plot, { unnamed, choosy, notes }) {
   const height = (/** @type {Line} */ line) => peak.get(line) ?? 0;
 
   for (const line of [...lines].sort((a, b) => height(b) - height(a))) {
-    if (!unnamed.has(line.topic) || (choosy && y(height(line)) > base - 20)) continue;
+    if (!unnamed.has(line.id) || (choosy && y(height(line)) > base - 20)) continue;
     const style = {
       size: narrow || choosy ? 12 : 13.5,
       weight: 600,
       fill: legible(line.pen.colour),
     };
-    const name = broken(shortened(line.topic.name, 44), narrow ? 16 : 28).map((text) => ({
+    const name = broken(shortened(line.name, 44), narrow ? 16 : 28).map((text) => ({
       text,
       ...style,
     }));
@@ -150,16 +150,15 @@ export function annotate(plot, { unnamed, choosy, notes }) {
       choosy ? 40 : undefined,
     );
     if (!placed) continue;
-    unnamed.delete(line.topic);
+    unnamed.delete(line.id);
     explained.add(placed.wish.spike);
-    const layer = add(svg, "g", { class: "label", "data-topic": line.topic.id });
+    const layer = add(svg, "g", { class: "label", "data-topic": line.id });
     write(layer, placed, line.pen.colour);
   }
 
   const waiting = spikes.filter(({ spike }) => !explained.has(spike)).sort((a, b) => a.y - b.y);
   for (const mark of waiting.slice(0, Math.max(0, notes - spikes.length + waiting.length))) {
     const placed = labels.place([wish(mark, [note(mark.spike)], 0)], 7);
-    if (placed)
-      write(add(svg, "g", { "data-topic": mark.line.topic.id }), placed, mark.line.pen.colour);
+    if (placed) write(add(svg, "g", { "data-topic": mark.line.id }), placed, mark.line.pen.colour);
   }
 }

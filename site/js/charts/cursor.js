@@ -11,6 +11,7 @@ import { inks } from "../theme.js";
 import { during, spikeRise, valueFormat, when } from "../wording.js";
 import { add } from "./axes.js";
 
+/** @import {Topic} from "../contract.js" */
 /** @import {Content} from "../dom.js" */
 /** @import {Scale} from "../route.js" */
 /** @import {Line, Mark, Plot} from "./lines.js" */
@@ -31,11 +32,12 @@ function values({ lines }, scale, at, volume, pointed) {
     .filter(({ points }) => hasValue(points[at]))
     .sort((a, b) => b.points[at].smoothed - a.points[at].smoothed);
   const detailed = scale.smooth > 1 || scale.intervals;
+  const sized = scale.groups.length > 0 && scale.denominator === "corpus";
   const listed = sorted.filter((line, rank) => rank < LISTED || line === pointed);
   const rest = sorted.filter((line) => !listed.includes(line));
   const highest = rest[0]?.points[at].smoothed;
-  const rows = listed.map(({ topic, pen, points }) => {
-    const { smoothed, share, low, high } = points[at];
+  const rows = listed.map(({ name, pen, points }) => {
+    const { smoothed, share, low, high, total } = points[at];
     const own = [
       scale.smooth > 1 && show(share),
       scale.intervals && `(${show(low)}–${show(high)})`,
@@ -43,13 +45,15 @@ function values({ lines }, scale, at, volume, pointed) {
     return h(
       "tr",
       {},
-      h("td", {}, swatch(pen), shortened(topic.name, 30)),
+      h("td", {}, swatch(pen), shortened(name, 30)),
       h("td", { class: "value" }, show(smoothed)),
       detailed && h("td", { class: "note" }, own.filter(Boolean).join(" ")),
+      sized && h("td", { class: "note" }, `of ${counted(total, "article")}`),
     );
   });
   const heads = ["", "Mean", `This ${study.timeline.period}`].map((text) => h("td", {}, text));
   const about = study.periods.status[at] === "partial" ? " · partial period" : "";
+  const word = lines.find(({ term }) => term)?.points[at];
   return [
     h("strong", {}, when(at)),
     h(
@@ -58,6 +62,8 @@ function values({ lines }, scale, at, volume, pointed) {
       volume ? ` ${counted(volume, "article")}${about}` : " No articles",
     ),
     h("table", {}, rows.length > 0 && scale.smooth > 1 && h("tr", { class: "note" }, heads), rows),
+    word?.pool && h("p", { class: "note" }, `Words are counted over ${during(...word.pool)}.`),
+    word?.status === "withheld" && h("p", { class: "note" }, "Too few articles to count words."),
     rest.length > 0 &&
       h(
         "p",
@@ -67,14 +73,19 @@ function values({ lines }, scale, at, volume, pointed) {
   ];
 }
 
+/** @param {Mark} dot Only a topic's line has dots. */
+export const cardOf = async ({ line, row = 0 }) =>
+  (await details(/** @type {Topic} */ (line.topic))).card(row);
+
 /** @param {Mark} mark */
-async function described({ line, spike, row = 0 }) {
-  const topic = h("p", { class: "note" }, swatch(line.pen), line.topic.name);
+async function described(mark) {
+  const { line, spike } = mark;
+  const topic = h("p", { class: "note" }, swatch(line.pen), line.name);
   if (spike) {
     const rise = `${spikeRise(spike)}. ${spike.terms.join(", ")}`;
     return [topic, h("strong", {}, `Spike: ${during(spike.start, spike.end)}`), h("p", {}, rise)];
   }
-  const card = (await details(line.topic)).card(row);
+  const card = await cardOf(mark);
   const more = card.title
     ? [dateName(card.date), card.source].filter(Boolean).join(" · ")
     : card.snippet;
@@ -84,14 +95,14 @@ async function described({ line, spike, row = 0 }) {
 /**
  * @param {Plot} plot
  * @param {Scale} scale
- * @param {{title: string, volume: number[], open: (at: number, mark?: Mark, line?: Line) => void}} options
+ * @param {{title: string, volume: number[], open?: (at: number, mark?: Mark, line?: Line) => void}} options
  */
 export function interactive(plot, scale, { title, volume, open }) {
   const { svg, x, y, lines, marks, window } = plot;
   const [base, top] = y.range();
   const { ink, paper } = inks();
   const tip = h("div", { class: "tip", role: "status" });
-  const help = "Arrow keys read values, Enter lists articles, plus and minus zoom.";
+  const help = `Arrow keys read values, ${open ? "Enter lists articles, " : ""}plus and minus zoom.`;
   const frame = h(
     "div",
     { class: "plot", tabindex: 0, role: "group", "aria-label": `${title}. ${help}` },
@@ -109,7 +120,7 @@ export function interactive(plot, scale, { title, volume, open }) {
   /** @param {Line} [line] */
   function emphasise(line) {
     svg.selectAll("[data-topic]").classed("faded", function () {
-      return !!line && /** @type {SVGElement} */ (this).dataset.topic !== line.topic.id;
+      return !!line && /** @type {SVGElement} */ (this).dataset.topic !== line.id;
     });
   }
 
@@ -212,7 +223,7 @@ export function interactive(plot, scale, { title, volume, open }) {
     const { across, at, mark, line } = under(event);
     const span = dragged(across);
     pressed = null;
-    if (!span) open(at, mark, line);
+    if (!span) open?.(at, mark, line);
     else if (event.pointerType !== "touch") zoom(span.map((edge) => within(x.invert(edge))));
   });
   svg.on("pointerleave pointercancel", () => {
@@ -237,7 +248,7 @@ export function interactive(plot, scale, { title, volume, open }) {
       PageDown: step(leap),
       Home: step(-span),
       End: step(span),
-      Enter: () => open(current),
+      Enter: () => open?.(current),
       Escape: clear,
       "+": () => around(span / 4),
       "=": () => around(span / 4),

@@ -9,9 +9,20 @@ import { add, caveats, timeAxis, timeScale, valueAxis, valueAxisWidth } from "./
 /** @import {Point} from "../numbers.js" */
 /** @import {Pen} from "../pens.js" */
 /** @import {Scale} from "../route.js" */
+/** @import {Term} from "../words.js" */
 /** @import {Axis, Layer} from "./axes.js" */
 
-/** @typedef {{topic: Topic, pen: Pen, points: Point[], history?: History}} Line */
+/**
+ * @typedef {object} Line A topic, in all articles or in one group's, or a term.
+ * @property {string} id
+ * @property {string} name
+ * @property {Pen} pen
+ * @property {Point[]} points
+ * @property {Topic} [topic]
+ * @property {string} [group]
+ * @property {Term} [term]
+ * @property {History} [history]
+ */
 /** @typedef {{x: number, y: number, at: number, line: Line, row?: number, spike?: Spike}} Mark */
 /**
  * @typedef {object} Plot
@@ -156,12 +167,12 @@ export function drawLines(lines, { window, intervals, denominator }, frame) {
   const plot = { svg, x, y, lines, window, marks: [] };
   const rounded = { "stroke-linejoin": "round", "stroke-linecap": "round", fill: "none" };
   for (const line of lines) {
-    const own = { "data-topic": line.topic.id, stroke: line.pen.colour };
+    const own = { "data-topic": line.id, stroke: line.pen.colour };
     stroke(add(svg, "g", { ...own, ...rounded }), plot, line, intervals);
   }
   for (const line of lines) {
     const marks = marksOf(plot, line);
-    const own = { "data-topic": line.topic.id, fill: line.pen.colour, stroke: paper };
+    const own = { "data-topic": line.id, fill: line.pen.colour, stroke: paper };
     const size = width < 520 || lines.length > 12 ? 0.75 : 1;
     /** @type {Record<string, (mark: Mark) => string>} */
     const look = {

@@ -2,7 +2,7 @@
 
 import { study } from "../data.js";
 import { h, menu } from "../dom.js";
-import { counted } from "../format.js";
+import { capitalised, counted } from "../format.js";
 import { change, denominators } from "../route.js";
 
 /** @import {Scale} from "../route.js" */
@@ -20,12 +20,13 @@ const DENOMINATORS = {
   none: "Nothing (counts)",
 };
 
-export function controls() {
+/** @param {{ofWords: boolean}} options Terms have one measure, and no groups. */
+export function controls({ ofWords }) {
   const unit = study.timeline.period;
   /** @type {(label: string, name: string, options: string[][]) => ReturnType<typeof menu>} */
   const setting = (label, name, options) =>
     menu(label, options, (value) =>
-      change({ [name]: value || null, ...(name === "split" && { group: null }) }),
+      change({ [name]: value || null, ...(name === "split" && { group: null, groups: null }) }),
     );
   const menus = {
     measure: setting("Measure", "measure", [
@@ -46,10 +47,11 @@ export function controls() {
     ]),
     split: setting("Split by", "split", [
       ["", "Nothing"],
-      ...study.splits.map((by) => [by, { source: "Source", section: "Section" }[by]]),
+      ...study.splits.map((by) => [by, capitalised(by)]),
     ]),
   };
-  menus.split.element.hidden = !study.splits.length;
+  menus.split.element.hidden = ofWords || !study.splits.length;
+  menus.measure.element.hidden = ofWords;
   const intervals = h("input", {
     type: "checkbox",
     onchange: () => change({ intervals: intervals.checked ? 1 : null }),

@@ -3,10 +3,10 @@
 import { sum } from "d3";
 import { annotate } from "../charts/annotations.js";
 import { add, queryChanges } from "../charts/axes.js";
-import { interactive } from "../charts/cursor.js";
+import { cardOf, interactive } from "../charts/cursor.js";
 import { ceiling, drawLines } from "../charts/lines.js";
 import { zoomStrip } from "../charts/volume.js";
-import { details, study } from "../data.js";
+import { study } from "../data.js";
 import { button, fill, h, updateTracker } from "../dom.js";
 import { downloads } from "../download.js";
 import { counted, dateName } from "../format.js";
@@ -14,12 +14,15 @@ import { change, NOTHING_OPEN, scale, zoom } from "../route.js";
 import { inks } from "../theme.js";
 import { axisTitle } from "../wording.js";
 import { controls } from "./controls.js";
+import { groupPicker } from "./group-picker.js";
 import { panels, timelineTable } from "./panels.js";
 import { openSpan, reading } from "./reading.js";
+import { thinPeriodsNote } from "./word-lines.js";
 
 /** @import {Line, Mark, Plot} from "../charts/lines.js" */
 /** @import {Topic} from "../contract.js" */
 /** @import {Scale} from "../route.js" */
+/** @import {Term} from "../words.js" */
 /** @import {Panel} from "./panels.js" */
 
 const PANEL = { width: 420, height: 210, gap: 20, mostStacked: 4 };
@@ -32,8 +35,8 @@ const PANEL = { width: 420, height: 210, gap: 20, mostStacked: 4 };
 function notes({ window, intervals }, plots) {
   const statuses = study.periods.status.slice(window[0], window[1] + 1);
   const marks = plots.flatMap((plot) => plot.marks);
-  const drawn = plots.flatMap(
-    ({ lines }) => lines[0]?.points.slice(window[0], window[1] + 1) ?? [],
+  const drawn = plots.flatMap(({ lines }) =>
+    lines.flatMap(({ points }) => points.slice(window[0], window[1] + 1)),
   );
   return [
     marks.some(({ spike }) => !spike) && "● One of a topic’s 25 best articles.",
@@ -71,9 +74,9 @@ function shadeOpenSpan({ svg, x, y, window: [first, last] }) {
   add(svg.select(".underlay"), "path", { d, fill: inks().ink, opacity: 0.12 });
 }
 
-/** @param {{names: boolean}} options Whether lines need their names beside them. */
-export function figure({ names }) {
-  const [settings, articles] = [controls(), reading(focus)];
+/** @param {{names: boolean, ofWords?: boolean}} options `names` labels even a lone topic's line. */
+export function figure({ names, ofWords = false }) {
+  const [settings, picker, articles] = [controls({ ofWords }), groupPicker(), reading(focus)];
   const subtitle = h("p", { class: "axis-title" });
   const [plots, strip, zooming] = ["plots", "zoom-strip", "zooming"].map((name) =>
     h("div", { class: name }),
@@ -85,9 +88,15 @@ export function figure({ names }) {
   /** @type {ReturnType<typeof interactive>[]} */
   let cursors = [];
   let revealing = false;
+  /** @returns {Scale} */
+  const current = () => ({ ...scale(), ...(ofWords && { split: undefined, groups: [] }) });
 
   const saving = downloads(
-    () => timelineTable(drawn, scale()),
+    () =>
+      timelineTable(
+        drawn.flatMap(({ lines }) => lines),
+        current(),
+      ),
     () => ({
       plots,
       key: drawn[0]?.lines ?? [],
@@ -104,21 +113,27 @@ export function figure({ names }) {
   const opener = (group) => async (at, mark, line) => {
     const { period } = study.periods;
     const { start = at, end = at } = mark?.spike ?? {};
-    const dot = mark?.row === undefined ? null : (await details(mark.line.topic)).card(mark.row).id;
+    const dot = mark?.row === undefined ? null : (await cardOf(mark)).id;
     const until = end > start ? period[end] : null;
     revealing = true;
-    change({ ...NOTHING_OPEN, period: period[start], until, lead: line?.topic.id, dot, group });
+    const clicked = { lead: line?.topic?.id, dot, group: line?.group ?? group };
+    change({ ...NOTHING_OPEN, period: period[start], until, ...clicked });
   };
 
-  /** @param {Scale} now */
-  function draw(now) {
+  /**
+   * @param {Scale} now
+   * @param {string} caveat
+   */
+  function draw(now, caveat) {
     const [first, last] = now.window;
     const room = plots.clientWidth;
     const across =
       drawn.length > PANEL.mostStacked ? Math.max(1, Math.floor(room / PANEL.width)) : 1;
     const width = Math.floor((room - PANEL.gap * (across - 1)) / across);
     const tall = Math.max(300, Math.min(width * 0.9, innerHeight - 440, 520));
-    const height = now.split ? PANEL.height : tall;
+    const compared = drawn.some(({ name, group }) => name && !group);
+    const small = !!now.split && !(compared && drawn.length === 1);
+    const height = small ? PANEL.height : tall;
     const shown = drawn.flatMap(({ lines }) =>
       lines.flatMap((l) => l.points.slice(first, last + 1)),
     );
@@ -126,22 +141,24 @@ export function figure({ names }) {
       width,
       height: Math.round(height),
       top: ceiling(shown, now.intervals),
-      small: !!now.split,
+      small,
     };
-    const unnamed = new Set(names ? drawn[0]?.lines.map(({ topic }) => topic) : []);
+    const key = drawn[0]?.lines ?? [];
+    const unnamed = new Set(names || compared || key.length > 1 ? key.map(({ id }) => id) : []);
     const made = drawn.map(({ lines }) => {
       const plot = drawLines(lines, now, frame);
       const spikeNotes = now.split || lines.length > 8 ? 0 : Math.floor(width / 170);
-      annotate(plot, { unnamed, choosy: !!now.split || lines.length > 12, notes: spikeNotes });
+      annotate(plot, { unnamed, choosy: small || lines.length > 12, notes: spikeNotes });
       shadeOpenSpan(plot);
       return plot;
     });
     const focused = cursors.findIndex(({ frame }) => frame === document.activeElement);
     const position = cursors[focused]?.position();
-    cursors = drawn.map(({ name, volume, lines }, place) => {
-      const about = lines.map(({ topic }) => topic.name).join("; ");
-      const title = [name, about, axisTitle(now)].filter(Boolean).join(". ");
-      return interactive(made[place], now, { title, volume, open: opener(name) });
+    cursors = drawn.map(({ name, group, volume, lines }, place) => {
+      const about = lines.map((line) => line.name).join("; ");
+      const title = [name, about, subtitle.textContent].filter(Boolean).join(". ");
+      const open = ofWords ? undefined : opener(group);
+      return interactive(made[place], now, { title, volume, open });
     });
     plots.style.gridTemplateColumns = `repeat(${across}, minmax(0, 1fr))`;
     fill(
@@ -151,21 +168,23 @@ export function figure({ names }) {
     cursors[focused]?.frame.focus({ preventScroll: true });
     cursors[focused]?.resume(position);
     fill(strip, study.periods.period.length > 2 && zoomStrip(now.window, room));
-    fill(note, notes(now, made));
+    fill(note, [notes(now, made), caveat].filter(Boolean).join(" "));
   }
 
-  /** @param {Topic[]} topics */
-  async function update(topics) {
-    const [isLatest, now] = [startUpdate(), scale()];
+  /**
+   * @param {Topic[]} topics
+   * @param {Term[]} terms
+   */
+  async function update(topics, terms = []) {
+    const [isLatest, now] = [startUpdate(), current()];
     settings.show(now);
-    const all = await panels(topics, now);
+    const [all] = await Promise.all([panels(topics, terms, now), picker.show(now)]);
+    const caveat = await thinPeriodsNote(all[0]?.lines ?? [], now.window);
     if (!isLatest()) return;
-    drawn = all.filter(
-      ({ name, volume }) => !name || volume.slice(now.window[0], now.window[1] + 1).some(Boolean),
-    );
-    fill(subtitle, axisTitle(now));
+    drawn = all;
+    fill(subtitle, axisTitle(now, { topics, words: terms.length > 0 }));
     fill(zooming, zoomButtons(now.window));
-    draw(now);
+    draw(now, caveat);
     await articles.update(topics);
     if (revealing) reveal(articles.element);
     revealing = false;
@@ -175,6 +194,7 @@ export function figure({ names }) {
     "figure",
     { class: "figure" },
     settings.element,
+    picker.element,
     h("div", { class: "figure-head" }, subtitle, zooming),
     plots,
     strip,

@@ -1,96 +1,136 @@
-// The lines to draw: in one panel, or in one for each source or section.
+// The lines to draw: in one panel, in one for each group, or with chosen groups on one axis.
 
-import { range } from "d3";
-import { history, layout, splitTallies, study } from "../data.js";
-import { counted, groupName } from "../format.js";
+import { range, sum } from "d3";
+import { groups, groupTallies, groupVolume, history, study } from "../data.js";
+import { groupName, otherGroups } from "../format.js";
 import { points } from "../numbers.js";
-import { penOf } from "../pens.js";
+import { penAt, penOf } from "../pens.js";
+import { wordLine } from "./word-lines.js";
 
 /** @import {Line} from "../charts/lines.js" */
-/** @import {Layout, SplitBy, Topic} from "../contract.js" */
+/** @import {Topic} from "../contract.js" */
+/** @import {Pen} from "../pens.js" */
 /** @import {Scale} from "../route.js" */
-/** @typedef {{name?: string, volume: number[], lines: Line[]}} Panel */
+/** @import {Term} from "../words.js" */
+/** @typedef {{name?: string, group?: string, volume: number[], lines: Line[]}} Panel */
+/** @typedef {{by: string, name: string, number: number}} Group */
 
 /**
- * @param {Layout} cells
- * @param {SplitBy} by
+ * Every group of a column. If some have no panel of their own, the last stands for all of those.
+ * @param {string} by
+ * @returns {Promise<Group[]>}
  */
-export const groupNames = ({ names, pooled }, by) => [
-  ...names.map((name) => groupName(name, by)),
-  ...(pooled ? [counted(pooled, `other ${by}`)] : []),
-];
+export async function allGroups(by) {
+  const { names, panels } = await groups(by);
+  const rest = names.length > panels ? [otherGroups(names.length - panels, by)] : [];
+  const labels = [...names.map((name) => groupName(name, by)), ...rest];
+  return labels.map((name, number) => ({ by, name, number }));
+}
 
-/**
- * @param {Topic[]} topics
- * @param {Scale} scale
- * @returns {Promise<Panel[]>}
- */
-export async function panels(topics, scale) {
-  const { periods } = study;
-  const by = scale.split;
-  if (!by) {
-    const lines = (await Promise.all(topics.map(history))).map((tallies, at) => ({
-      topic: topics[at],
-      pen: penOf(topics[at], topics),
-      points: points(tallies, periods, scale),
-      history: tallies,
-    }));
-    return [{ volume: periods.articles, lines }];
-  }
-  const cells = await layout(by);
-  const tallies = await Promise.all(topics.map((topic) => splitTallies(topic, by)));
-  return groupNames(cells, by).map((name, group) => {
-    const own = range(cells.group.length).filter((cell) => cells.group[cell] === group);
-    /** @param {number[]} values */
-    const byPeriod = (values) => {
-      const spread = periods.period.map(() => 0);
-      for (const cell of own) spread[cells.period[cell]] = values[cell];
-      return spread;
-    };
-    const volume = byPeriod(cells.totals);
-    const lines = topics.map((topic, at) => {
-      const { sums, squares, articles, top3 } = tallies[at];
-      const spread = {
-        sums: byPeriod(sums),
-        squares: byPeriod(squares),
-        articles: byPeriod(articles),
-        top3: byPeriod(top3),
-      };
-      const pen = penOf(topic, topics);
-      return { topic, pen, points: points(spread, { ...periods, articles: volume }, scale) };
-    });
-    return { name, volume, lines };
-  });
+/** @param {Scale} scale */
+export async function chosenGroups({ split, groups: chosen }) {
+  const all = split ? await allGroups(split) : [];
+  return chosen.flatMap((name) => all.find((group) => group.name === name) ?? []);
 }
 
 /**
- * The rows of `newstide export timeline` that are on the chart.
- * @param {Omit<Panel, "volume">[]} drawn
+ * @param {Topic} topic
+ * @param {Group} group
+ * @param {Pen} pen
+ * @param {Scale} scale
+ * @returns {Promise<Line>}
+ */
+async function groupLine(topic, group, pen, scale) {
+  const [tallies, articles] = await Promise.all([groupTallies(topic, group), groupVolume(group)]);
+  const line = points(tallies, { ...study.periods, articles }, scale);
+  return { id: topic.id, name: topic.name, topic, group: group.name, pen, points: line };
+}
+
+/**
+ * A panel for each topic, with a line for each group.
+ * @param {Topic[]} topics
+ * @param {Group[]} chosen
+ * @param {Scale} scale
+ */
+async function comparison(topics, chosen, scale) {
+  const volumes = await Promise.all(chosen.map(groupVolume));
+  const volume = study.periods.period.map((_, at) => sum(volumes, (own) => own[at]));
+  return Promise.all(
+    topics.map(async (topic) => {
+      const lines = chosen.map(async (group, place) => ({
+        ...(await groupLine(topic, group, penAt(place), scale)),
+        id: `group-${group.number}`,
+        name: group.name,
+      }));
+      return { name: topic.name, volume, lines: await Promise.all(lines) };
+    }),
+  );
+}
+
+/**
+ * A panel for each of the largest groups, and one for the rest.
+ * @param {Topic[]} topics
+ * @param {string} by
+ * @param {Scale} scale
+ */
+async function groupPanels(topics, by, scale) {
+  const [all, { names, panels }] = await Promise.all([allGroups(by), groups(by)]);
+  const made = [...range(panels), names.length]
+    .flatMap((number) => all[number] ?? [])
+    .map(async (group) => {
+      const lines = topics.map((topic) => groupLine(topic, group, penOf(topic, topics), scale));
+      const volume = await groupVolume(group);
+      return { name: group.name, group: group.name, volume, lines: await Promise.all(lines) };
+    });
+  const [first, last] = scale.window;
+  return (await Promise.all(made)).filter(({ volume }) => sum(volume.slice(first, last + 1)));
+}
+
+/**
+ * @param {Topic[]} topics
+ * @param {Term[]} terms They are counted in the whole corpus only.
+ * @param {Scale} scale
+ * @returns {Promise<Panel[]>}
+ */
+export async function panels(topics, terms, scale) {
+  const chosen = await chosenGroups(scale);
+  if (chosen.length) return comparison(topics, chosen, scale);
+  if (scale.split) return groupPanels(topics, scale.split, scale);
+  const lines = topics.map(async (topic) => {
+    const tallies = await history(topic);
+    const line = points(tallies, study.periods, scale);
+    const { id, name } = topic;
+    return { id, name, topic, pen: penOf(topic, topics), points: line, history: tallies };
+  });
+  const words = terms.map((term, place) => wordLine(term, penAt(place, topics), scale));
+  return [{ volume: study.periods.articles, lines: await Promise.all([...lines, ...words]) }];
+}
+
+/**
+ * The rows of `newstide export timeline` that are on the chart. A term's rows also name the
+ * periods that were pooled.
+ * @param {Line[]} lines
  * @param {Pick<Scale, "window" | "split">} scale
  */
-export function timelineTable(drawn, { window: [first, last], split }) {
-  const columns = /** @type {const} */ ([
-    "articles",
-    "total",
-    "share",
-    "smoothed",
-    "low",
-    "high",
-    "status",
-  ]);
-  const rows = drawn.flatMap(({ name = "", lines }) =>
-    lines.flatMap(({ topic, points }) =>
-      points
-        .slice(first, last + 1)
-        .map((point) => [
-          name,
-          study.periods.period[point.at],
-          topic.id,
-          topic.name,
-          ...columns.map((column) => point[column]),
-        ]),
-    ),
+export function timelineTable(lines, { window: [first, last], split }) {
+  const { period } = study.periods;
+  const numbers = /** @type {const} */ (["articles", "total", "share", "smoothed", "low", "high"]);
+  const [hasTopics, hasTerms] = [lines.some(({ topic }) => topic), lines.some(({ term }) => term)];
+  /** @typedef {(line: Line, point: Line["points"][0]) => string | number} Cell */
+  /** @type {[string | false | undefined, Cell][]} */
+  const all = [
+    [split, ({ group }) => group ?? ""],
+    ["period", (_, { at }) => period[at]],
+    [!hasTerms || hasTopics ? "topic" : false, ({ topic }) => topic?.id ?? ""],
+    [!hasTerms || hasTopics ? "name" : false, ({ topic }) => topic?.name ?? ""],
+    [hasTerms && "term", ({ term }) => term?.term ?? ""],
+    ...numbers.map((name) => /** @type {[string, Cell]} */ ([name, (_, point) => point[name]])),
+    ["status", (_, { status }) => status],
+    [hasTerms && "pooled", (_, { pool }) => pool?.map((at) => period[at]).join("/") ?? ""],
+  ];
+  const columns = all.flatMap(([name, cell]) => (name ? { name, cell } : []));
+  const rows = lines.flatMap((line) =>
+    line.points.slice(first, last + 1).map((point) => columns.map(({ cell }) => cell(line, point))),
   );
-  const header = [split ?? "", "period", "topic", "name", ...columns];
-  return [header, ...rows].map((row) => row.slice(split ? 0 : 1));
+  return [columns.map(({ name }) => name), ...rows];
 }

@@ -11,7 +11,12 @@ import { asTyped, folded, matcher } from "../search.js";
 
 /** @import {Topic} from "../contract.js" */
 
-export const KINDS = { category: "Categories", general: "Topics", person: "People" };
+export const KINDS = {
+  subject: "Subjects",
+  category: "Categories",
+  general: "Topics",
+  person: "People",
+};
 
 /** @param {Topic} topic */
 export const searchText = ({ name, terms }) => folded([name, ...terms].join("\n"));

@@ -1,15 +1,19 @@
 // The articles behind a dot, a spike or a period.
 
-import { history, layout, ranked, rowOf, study } from "../data.js";
+import { history, ranked, rowOf, study } from "../data.js";
 import { button, fill, h, updateTracker } from "../dom.js";
 import { counted } from "../format.js";
 import { penOf } from "../pens.js";
 import { change, NOTHING_OPEN, periodIn, route, scale } from "../route.js";
 import { during, spikeRise } from "../wording.js";
 import { articleList, termList, topicLink } from "./cards.js";
-import { groupNames } from "./panels.js";
+import { allGroups, chosenGroups } from "./panels.js";
 
-/** @import {SplitBy, Topic} from "../contract.js" */
+/** @import {Topic} from "../contract.js" */
+/** @import {Group} from "./panels.js" */
+
+/** @type {Partial<Record<Topic["kind"], string>>} */
+const ROLES = { category: "The category", subject: "A subject" };
 
 /** @returns {[number, number] | undefined} */
 export function openSpan() {
@@ -17,19 +21,18 @@ export function openSpan() {
   return first === undefined ? first : [first, Math.max(first, periodIn("until") ?? first)];
 }
 
-async function openGroup() {
-  const by = scale().split;
-  if (!by) return undefined;
-  const name = route().params.get("group") ?? "";
-  const group = groupNames(await layout(by), by).indexOf(name);
-  return group < 0 ? undefined : { by, group, name };
+/** The group whose panel or line was clicked, or else those that are compared. */
+async function openGroups() {
+  const [now, name] = [scale(), route().params.get("group")];
+  const clicked = now.split ? (await allGroups(now.split)).filter((g) => g.name === name) : [];
+  return clicked.length ? clicked : chosenGroups(now);
 }
 
 /**
  * A clicked dot comes first, then the articles that explain a spike, then the strongest.
  * @param {Topic} topic
  * @param {[number, number]} span
- * @param {{by: SplitBy, group: number} | undefined} only
+ * @param {Group[]} only
  */
 async function storyOf(topic, span, only) {
   const { params } = route();
@@ -39,7 +42,7 @@ async function storyOf(topic, span, only) {
     history(topic),
     leads && params.has("dot") ? rowOf(params.get("dot") ?? "") : undefined,
   ]);
-  const spike = only ? undefined : spikes.find((spike) => spikeRise(spike, span));
+  const spike = only.length ? undefined : spikes.find((spike) => spikeRise(spike, span));
   const inside = new Set(strongest);
   const explaining = spike?.rows.filter((row) => inside.has(row)) ?? [];
   const rows = [...new Set([...(dot === undefined ? [] : [dot]), ...explaining, ...strongest])];
@@ -63,7 +66,7 @@ export function reading(onClose) {
       element.hidden = true;
       return fill(element);
     }
-    const only = await openGroup();
+    const only = await openGroups();
     const stories = await Promise.all(topics.map((topic) => storyOf(topic, span, only)));
     stories.sort((a, b) => Number(b.leads) - Number(a.leads) || b.count - a.count);
     const told = stories.filter(({ rows }) => rows.length);
@@ -79,7 +82,7 @@ export function reading(onClose) {
             h(
               "p",
               { class: "note" },
-              `${topic.kind === "category" ? "The category" : "Among the three heaviest topics"} of ${counted(count, "article")}`,
+              `${ROLES[topic.kind] ?? "Among the three heaviest topics"} of ${counted(count, "article")}`,
             ),
             spike && [
               h("p", { class: "note" }, `▲ Spike: ${spikeRise(spike, span)}`),
@@ -104,7 +107,11 @@ export function reading(onClose) {
       h(
         "header",
         {},
-        h("h2", {}, [during(...span), only?.name].filter(Boolean).join(" · ")),
+        h(
+          "h2",
+          {},
+          [during(...span), only.map(({ name }) => name).join("; ")].filter(Boolean).join(" · "),
+        ),
         stepTo("← Earlier", span[0] - 1),
         stepTo("Later →", span[1] + 1),
         button("Close", () => {

@@ -2,7 +2,7 @@
 
 import { sum } from "d3";
 import { bars } from "../charts/bars.js";
-import { article, mixture, neighbours, rowOf } from "../data.js";
+import { article, isTopic, mixture, neighbours, rowOf } from "../data.js";
 import { block, fill, h } from "../dom.js";
 import { counted, dateName, headline, percent } from "../format.js";
 import { articleList, original, termList, topicLink } from "../parts/cards.js";
@@ -11,7 +11,9 @@ import { link, route } from "../route.js";
 
 /** @param {Awaited<ReturnType<typeof mixture>>} parts */
 function topicsOf(parts) {
-  const topics = parts.filter(({ topic, weight }) => topic.kind !== "category" && weight >= 0.005);
+  const topics = parts
+    .filter(({ topic, weight }) => isTopic(topic) && weight >= 0.005)
+    .sort((a, b) => b.weight - a.weight);
   const category = parts.find(({ topic }) => topic.kind === "category")?.topic;
   const rest = 1 - sum(topics, ({ weight }) => weight);
   const rows = [
@@ -30,6 +32,22 @@ function topicsOf(parts) {
     topics.length > 0 && bars(rows, percent),
     category && h("p", {}, "Category: ", topicLink(category)),
   );
+}
+
+/** @param {Awaited<ReturnType<typeof mixture>>} parts */
+function subjectsOf(parts) {
+  const rows = parts
+    .filter(({ topic }) => topic.kind === "subject")
+    .map(({ topic, weight }) =>
+      h(
+        "li",
+        {},
+        topicLink(topic),
+        weight < 1 && h("span", { class: "note" }, ` ${percent(weight)} likely`),
+      ),
+    );
+  const note = "An article can be on any number of subjects, whatever its topics";
+  return rows.length > 0 && block("Subjects", note, h("ul", { class: "queries" }, rows));
 }
 
 /** @param {number} row */
@@ -76,7 +94,7 @@ export function articleView(root) {
           termList(card.tags ?? []),
           h("p", {}, original(card, "Read it at ")),
         ),
-        topicsOf(parts),
+        h("div", {}, subjectsOf(parts), topicsOf(parts)),
       ),
       others,
     );

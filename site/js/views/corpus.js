@@ -7,11 +7,11 @@ import { volumeChart } from "../charts/volume.js";
 import { load, study } from "../data.js";
 import { block, button, fill, h } from "../dom.js";
 import { downloads } from "../download.js";
-import { counted, dateName, groupName, percent, whole } from "../format.js";
+import { counted, dateName, groupName, otherGroups, percent, whole } from "../format.js";
 import { zoomButtons } from "../parts/figure.js";
 import { link, scale } from "../route.js";
 
-/** @import {Commonest, Corpus, SplitBy} from "../contract.js" */
+/** @import {Commonest, Corpus} from "../contract.js" */
 
 /** @type {Record<string, string>} */
 const TEXT_KINDS = { full: "Full text", abstract: "Abstract only", headline: "Headline only" };
@@ -31,12 +31,12 @@ function ranking(title, { distinct, top }, note = "Articles") {
  * The commonest sources or sections, with rows for the rest, so that every article is counted.
  * @param {string} title
  * @param {Commonest} commonest
- * @param {SplitBy} by
+ * @param {string} by
  */
 function groups(title, { distinct, top, others = 0, missing = 0 }, by) {
   const rows = [
     ...top.map(([label, value]) => ({ label, value })),
-    { label: counted(distinct - top.length, `other ${by}`), value: others },
+    { label: otherGroups(distinct - top.length, by), value: others },
     { label: groupName("", by), value: missing },
   ].filter(({ value }) => value);
   return top.length > 0 && block(title, "Articles", bars(rows, whole));

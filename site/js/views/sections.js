@@ -1,7 +1,7 @@
 // A heat map of the topics against the publisher's own sections.
 
 import { interpolateBlues, interpolateRgb, lch, max, maxIndex, range } from "d3";
-import { load, study } from "../data.js";
+import { load, topicOf } from "../data.js";
 import { fill, h } from "../dom.js";
 import { downloads } from "../download.js";
 import { counted, groupName, percent } from "../format.js";
@@ -23,6 +23,7 @@ export function sectionsView(root) {
     const arranged = (row) =>
       table.names.includes("") ? [...row.slice(-1), ...row.slice(0, -1)] : row;
     const [given, articles] = [arranged(table.names), arranged(table.articles)];
+    const topics = table.topics.flatMap((id) => topicOf(id) ?? []);
     const shares = table.shares.map(arranged);
     const names = given.map((name) => groupName(name, "section"));
     const top = max(shares.flat()) || 1;
@@ -67,7 +68,7 @@ export function sectionsView(root) {
     const rows = order
       .filter((place) => !brief || leaders.has(place))
       .map((place) => {
-        const { id, name } = study.topics[place];
+        const { id, name } = topics[place];
         return h(
           "tr",
           {},
@@ -79,7 +80,7 @@ export function sectionsView(root) {
       });
     const saving = downloads(() => [
       ["topic", "name", ...names],
-      ...order.map((place) => [study.topics[place].id, study.topics[place].name, ...shares[place]]),
+      ...order.map((place) => [topics[place].id, topics[place].name, ...shares[place]]),
     ]);
     fill(
       root,

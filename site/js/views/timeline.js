@@ -5,9 +5,10 @@ import { details, history, study } from "../data.js";
 import { button, fill, h, updateTracker } from "../dom.js";
 import { counted } from "../format.js";
 import { articleList, termList, topicLink } from "../parts/cards.js";
+import { chips } from "../parts/chips.js";
 import { figure } from "../parts/figure.js";
 import { picker } from "../parts/picker.js";
-import { penOf, swatch } from "../pens.js";
+import { penOf } from "../pens.js";
 import { change, chosenTopics, link, NOTHING_OPEN, scale, toggle } from "../route.js";
 import { during } from "../wording.js";
 
@@ -54,14 +55,14 @@ export function timelineView(root) {
     return async () => {};
   }
   const [list, chart] = [picker(), figure({ names: true })];
-  const chips = h("div", { class: "chips", role: "group", "aria-label": "Topics on the chart" });
+  const chosen = chips("Topics on the chart");
   const summaries = h("section", { class: "summaries", "aria-label": "About these topics" });
   const heading = h("h2", { class: "unseen" }, "Timeline");
   const main = h(
     "div",
     { class: "stage" },
     heading,
-    chips,
+    chosen.element,
     chart.element,
     chart.articles,
     summaries,
@@ -74,22 +75,14 @@ export function timelineView(root) {
   return async function update() {
     const [isLatest, topics] = [startUpdate(), chosenTopics()];
     list.show(topics);
-    const focused = [...chips.children].indexOf(/** @type {Element} */ (document.activeElement));
-    fill(
-      chips,
-      topics.map((topic) =>
-        h(
-          "button",
-          {
-            type: "button",
-            class: "chip",
-            "aria-label": `Remove ${topic.name}`,
-            onclick: () => toggle(topic),
-          },
-          swatch(penOf(topic, topics)),
-          h("span", {}, topic.name),
-        ),
-      ),
+    // When groups are compared, the colours are theirs.
+    const inColour = !scale().groups.length;
+    chosen.show(
+      topics.map((topic) => ({
+        name: topic.name,
+        pen: inColour ? penOf(topic, topics) : undefined,
+        remove: () => toggle(topic),
+      })),
       topics.length > 1 &&
         button("Clear", () => change({ ...NOTHING_OPEN, topics: "" }), { class: "plain" }),
       !topics.length && [
@@ -97,11 +90,6 @@ export function timelineView(root) {
         button("start again", () => change({ topics: null }), { class: "plain" }),
       ],
     );
-    if (focused >= 0)
-      [...chips.querySelectorAll("button")]
-        .slice(0, focused + 1)
-        .at(-1)
-        ?.focus();
     await chart.update(topics);
     // The chart is painted before anything that lies below it is made.
     await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));

@@ -3,17 +3,23 @@
 import { format } from "d3";
 import { bars } from "../charts/bars.js";
 import { details, history, study, topicOf } from "../data.js";
-import { block, fill, h } from "../dom.js";
+import { block, fill, h, updateTracker } from "../dom.js";
 import { groupName, percent } from "../format.js";
 import { articleList, termList, topicLink } from "../parts/cards.js";
 import { figure } from "../parts/figure.js";
+import { overlay } from "../parts/overlay.js";
 import { colourOf } from "../pens.js";
 import { chosenTopics, ids, link, route } from "../route.js";
 import { during, spikeRise } from "../wording.js";
 
 /** @import {Topic} from "../contract.js" */
 
-const KIND = { general: "Topic", person: "Person", category: "Seed-word category" };
+const KIND = {
+  subject: "Subject",
+  general: "Topic",
+  person: "Person",
+  category: "Seed-word category",
+};
 
 /** @param {Topic} topic */
 async function evidence(topic) {
@@ -92,7 +98,7 @@ export function topicView(root) {
   }
   const chart = study.periods.period.length ? figure({ names: false }) : null;
   const compare = h("a", {}, "Compare on the timeline");
-  const columns = h("div", { class: "columns" });
+  const [words, columns] = [overlay(topic), h("div", { class: "columns" })];
   fill(
     root,
     h(
@@ -102,14 +108,19 @@ export function topicView(root) {
       h("h2", { dir: "auto" }, topic.name),
       chart && compare,
     ),
+    chart && words.element,
     chart?.element,
     chart?.articles,
     columns,
   );
   let colour = "";
+  const startUpdate = updateTracker();
   return async () => {
+    const isLatest = startUpdate();
     compare.href = link("timeline", { topics: ids(new Set([...chosenTopics(), topic])) });
-    await chart?.update([topic]);
+    const terms = await words.update();
+    if (!isLatest()) return;
+    await chart?.update([topic], terms);
     if (colour === colourOf(topic)) return;
     colour = colourOf(topic);
     fill(columns, await evidence(topic));

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-FORMAT = 1
+FORMAT = 2
 FOLDER = "assets"
 METHODS_FILE = "methods.json"
 
@@ -44,10 +44,22 @@ def sharded(name: str, table: pl.DataFrame, size: int) -> Iterator[Asset]:
         yield _script(f"{name}-{number}", rows.write_json())
 
 
-def grouped(name: str, table: pl.DataFrame, shard: pl.Expr) -> Iterator[Asset]:
-    """`name-N` holds the rows whose `shard` is N, as a list for each column."""
-    shards = table.group_by(shard=shard, maintain_order=True).agg(pl.all())
+def grouped(name: str, table: pl.DataFrame) -> Iterator[Asset]:
+    """`name-N` holds the rows whose `shard` is N, as a list for each other column."""
+    shards = table.group_by("shard", maintain_order=True).agg(pl.all())
     return row_assets((f"{name}-{number}" for number in shards["shard"]), shards.drop("shard"))
+
+
+def indexed(name: str, index: Mapping[str, object], parts: Iterable[Asset]) -> Iterator[Asset]:
+    """The parts, whose names start with `name-`, and then an index that lists their files.
+
+    Every visit loads the study's own list of files, so that names only the index.
+    """
+    files = {}
+    for part in parts:
+        files[part.name] = part.file
+        yield part
+    yield data_asset(name, {**index, "files": files})
 
 
 def as_json(record: object) -> bytes:

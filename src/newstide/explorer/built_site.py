@@ -18,14 +18,19 @@ class BuiltSite:
     files: list[str]
     strays: list[str]  # in the folder, but not made by the build
     has_snippets: bool
+    has_words: bool
+    groups: list[str]  # the columns that `groups` under [timeline] named
 
 
 def read_built_site(page: Path) -> BuiltSite:
-    """Follow the entry page to the `study` asset, which lists the rest in every version."""
+    """Follow the entry page to the `study` asset, which lists the rest or their indexes."""
     folder = page.parent
     linked = {found[1]: found[0] for found in _ASSET.finditer(page.read_text("utf-8", "replace"))}
     study = read_data(_read_asset(folder, linked["study"])) if "study" in linked else {}
-    assets = {*linked.values(), *(f"{FOLDER}/{file}" for file in study.get("files", {}).values())}
+    listed = dict(study.get("files", {}))
+    for index in study.get("indexes", []):
+        listed |= read_data(_read_asset(folder, f"{FOLDER}/{listed[index]}"))["files"]
+    assets = {*linked.values(), *(f"{FOLDER}/{file}" for file in listed.values())}
     for name in assets:
         _read_asset(folder, name)
     methods = folder / METHODS_FILE
@@ -35,7 +40,9 @@ def read_built_site(page: Path) -> BuiltSite:
         raise _damaged(methods)
     files = {page.name, METHODS_FILE, *assets}
     present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-    return BuiltSite(sorted(files), sorted(present - files - {MARKER}), study.get("snippets", True))
+    strays = sorted(present - files - {MARKER})
+    groups = study.get("timeline", {}).get("groups", [])
+    return BuiltSite(sorted(files), strays, study.get("snippets", True), "words" in listed, groups)
 
 
 def _read_asset(folder: Path, name: str) -> bytes:

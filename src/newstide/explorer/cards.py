@@ -44,14 +44,20 @@ def public_cards(
         "words",
         row=pl.int_range(pl.len()),
         url=public_links(articles["url"]),
-        tags=_public_tags(articles["tags"]),
+        tags=_public_lists(articles["tags"].list.head(_TAGS)),
     )
 
 
-def _public_tags(tags: pl.Series) -> pl.Series:
-    distinct = tags.list.head(_TAGS).explode().drop_nulls().unique()
-    tag = pl.element().replace(distinct, redact_column(distinct))
-    return tags.list.head(_TAGS).list.eval(_shortened(tag))
+def public_groups(values: pl.Series) -> pl.Series:
+    """The names of the articles' groups, under the same rules as any other field."""
+    if values.dtype == pl.List:
+        return _public_lists(values)
+    return pl.select(_shortened(pl.lit(redact_column(values)))).to_series().alias(values.name)
+
+
+def _public_lists(lists: pl.Series) -> pl.Series:
+    distinct = lists.explode().drop_nulls().unique()
+    return lists.list.eval(_shortened(pl.element().replace(distinct, redact_column(distinct))))
 
 
 def _written_date() -> pl.Expr:

@@ -13,7 +13,7 @@ import polars as pl
 from newstide.analysis.lines import Lines
 from newstide.analysis.sections import SectionTable
 from newstide.analysis.timeline import by_period
-from newstide.explorer import catalogue, details, tallies
+from newstide.explorer import catalogue, details, tallies, words
 from newstide.explorer.assets import (
     FORMAT,
     Asset,
@@ -26,11 +26,12 @@ from newstide.explorer.assets import (
 )
 from newstide.explorer.opening import opening_topics, usual_window
 from newstide.explorer.palette import COLOURS
+from newstide.explorer.splits import Split
 from newstide.numeric.arrays import Floats, Ints
 
-SPLITS = ("source", "section")
 ALL_RECOMMENDED_UP_TO = 5000
 _MAPPED_SECTIONS = 24
+_MIXTURES = catalogue.SHARD_ROWS["mixtures"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Contents:
     """The parts of a site that depend on how the topics are curated."""
 
     cards: pl.DataFrame  # all that may be published of each article
+    groups: pl.DataFrame  # the columns that the articles may be split by
     dates: pl.DataFrame  # each article's `date` and `precision`
     periods: pl.DataFrame
     period_of: Ints
@@ -60,11 +62,14 @@ class Contents:
     def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
         """Make the assets. The last one, `study`, lists the files of the rest and of `others`."""
         batches = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
-        batches += [s.assets(name, self.lines, self.period_of) for name, s in self._splits.items()]
+        batches += [
+            split.assets(name, self.lines)
+            for name, split in zip(self._split_names, self._splits.values(), strict=True)
+        ]
         with ThreadPoolExecutor(2) as pool:
             made = list(chain.from_iterable(pool.map(list[Asset], batches)))
         shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
-        made += grouped("neighbours", shown, pl.col("row") // catalogue.SHARD_ROWS["mixtures"])
+        made += grouped("neighbours", shown.with_columns(shard=pl.col("row") // _MIXTURES))
         made.append(data_asset("methods", self.methods))
         made.append(asset("record", "json", as_json(self.methods)))
         files = {**others, **{part.name: part.file for part in made}}
@@ -76,8 +81,7 @@ class Contents:
         usual, timeline = slice(first, last + 1), self.methods["settings"]["timeline"]
         topics = self.lines.table.select(
             *("id", "name", "kind"),
-            colour=pl.coalesce("topic", pl.col("topic").is_null().cum_sum().cast(pl.Int64) - 1)
-            % len(COLOURS),
+            colour=pl.coalesce("topic", pl.int_range(pl.len()).over("kind")) % len(COLOURS),
             terms=pl.col("terms").list.head(details.SHOWN_TERMS),
             size=self.lines.sizes,
         )
@@ -87,6 +91,8 @@ class Contents:
         periods = self.periods.with_columns(pl.col("start", "end").cast(pl.String)).hstack(
             details.listed(placed, "period", len(volume), rows=rows)
         )
+        indexes = [name for name in (words.INDEX, *self._split_names) if name in files]
+        parts = tuple(f"{index}-" for index in indexes)
         undated = self.methods["counts"]["undated"]
         return {
             "format": FORMAT,
@@ -104,7 +110,8 @@ class Contents:
             "splits": list(self._splits),
             "palette": COLOURS,
             "shards": catalogue.SHARD_ROWS | {"tallies": tallies.lines_in_a_shard(len(volume))},
-            "files": files,
+            "indexes": indexes,
+            "files": {name: file for name, file in files.items() if not name.startswith(parts)},
         }
 
     def _topic_assets(self) -> Iterator[Asset]:
@@ -142,20 +149,25 @@ class Contents:
         return details.listed(dots, "column", len(table), dots=pl.col("row"), places=at)
 
     @cached_property
-    def _splits(self) -> dict[str, tallies.Split]:
-        splits = {name: tallies.Split.by(self.cards[name], self.period_of) for name in SPLITS}
+    def _splits(self) -> dict[str, Split]:
+        splits = {column.name: Split.by(column, self.period_of) for column in self.groups}
         return {name: split for name, split in splits.items() if split}
+
+    @property
+    def _split_names(self) -> list[str]:
+        """A column's own name may not suit a file, so its assets are named after its place."""
+        return [f"groups-{place}" for place in range(len(self._splits))]
 
     def _mixture_assets(self) -> Iterator[Asset]:
         """All that the page needs to rank the articles of any topic, time and group."""
         table = details.mixtures(self.lines).with_columns(
             period=self.period_of,
             clarity=(100 * self.clarity).round().astype(np.int32),
-            **{name: split.group_of for name, split in self._splits.items()},
+            shard=pl.int_range(pl.len()) // _MIXTURES,
         )
-        yield from grouped(
-            "mixtures", table, pl.int_range(pl.len()) // catalogue.SHARD_ROWS["mixtures"]
-        )
+        groups = (split.groups_of(len(table)) for split in self._splits.values())
+        table = table.with_columns(map(pl.Series.alias, groups, self._split_names))
+        yield from grouped("mixtures", table)
 
     def _section_assets(self) -> Iterator[Asset]:
         if table := self.sections:
@@ -164,6 +176,7 @@ class Contents:
                 at for at, name in enumerate(table.sections) if at < _MAPPED_SECTIONS or not name
             ]
             heat_map = {
+                "topics": self.lines.table.drop_nulls("topic")["id"].to_list(),
                 "names": [table.sections[at] for at in shown],
                 "articles": table.sizes[shown].tolist(),
                 "unlisted": len(table.sections) - len(shown),

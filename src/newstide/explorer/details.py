@@ -97,13 +97,19 @@ def _sections(lines: Lines, sections: pl.Series) -> pl.DataFrame:
 
 
 def mixtures(lines: Lines) -> pl.DataFrame:
-    """Each article's heaviest `topics`, as places in the study's list, and their `weights`.
+    """Each article's `topics`, as places in the study's list of lines, and their `weights`.
 
-    The first `leads` of them are among its top three.
+    The first `leads` of them count the article among theirs. The rest are its next heaviest
+    topics, with which no subject or category competes for a place.
     """
-    entries = cells(heaviest(lines.weights, _IN_A_MIXTURE))
-    entries = entries.sort("row", -pl.col("value"), "column")
+    is_topic = lines.table["topic"].is_not_null().to_numpy()
+    heavy = heaviest(lines.weights.multiply(is_topic).tocsr(), _IN_A_MIXTURE)
+    leading = lines.weights.multiply(lines.leading).tocsr()
+    entries = pl.concat(
+        cells(part).with_columns(rank=rank)
+        for rank, part in enumerate([leading, heavy - heavy.multiply(lines.leading)])
+    ).sort("row", "rank", -pl.col("value"), "column")
     values = {"topics": pl.col("column"), "weights": _rounded(pl.col("value"))}
     return listed(entries, "row", lines.weights.shape[0], **values).with_columns(
-        leads=lines.leading.getnnz(axis=1)
+        leads=leading.getnnz(axis=1)
     )

@@ -7,6 +7,7 @@ from newstide.analysis.timeline import rolling_mean
 from newstide.numeric.arrays import Floats, Ints
 
 _FEWEST_LINES, _MOST_LINES = 3, 5
+_MOST_SUBJECTS = 8
 _MOST_TRAVEL = 45  # how far all lines may rise and fall, in heights of the chart
 _OUTLYING = 0.01  # at most this share of the articles, at either end
 _THIN = 0.1  # of the volume around the typical article
@@ -41,8 +42,11 @@ def usual_window(volume: Ints) -> tuple[int, int]:
 def opening_topics(topics: pl.DataFrame, sums: Floats, volume: Ints, smooth: int) -> list[str]:
     """Topics that rise far, at different times, in different colours. `sums` is by period.
 
-    Jagged lines hide each other, so fewer of those are chosen.
+    Jagged lines hide each other, so fewer of those are chosen. A study that has subjects opens on
+    those instead, since they are what was asked of it.
     """
+    if len(subjects := topics.filter(kind="subject")):
+        return subjects["id"].head(_MOST_SUBJECTS).to_list()
     filled = volume > 0
     score = topics["size"].to_numpy().copy()
     alike = np.zeros((len(topics), len(topics)))

@@ -228,6 +228,7 @@ class ComputeSettings(Section):
 
 class SiteSettings(Section):
     snippets: bool = True
+    words: bool = True  # publish how many articles use each term
 
 
 class PublishSettings(Section):

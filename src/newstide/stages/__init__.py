@@ -34,7 +34,7 @@ STAGES = {
         Stage("fit", ("fit",), 3, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 3),
         Stage("timeseries", ("timeseries",), 5, "by {timeline[period]}"),
-        Stage("build", ("build", "catalogue"), 3, "{page}"),
+        Stage("build", ("build", "catalogue"), 4, "{page}"),
         Stage("publish"),
     )
 }

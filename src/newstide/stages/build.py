@@ -1,26 +1,30 @@
 """The build stage: the site.
 
-Its assets are in two groups. The catalogue is about articles; the rest change with topics.csv.
-Each group has an artifact that lists its files, and is made again only if site/ lacks one of them.
+Its assets are in three groups. The catalogue is about articles, and the words about terms; only
+the rest change with topics.csv. Each group has an artifact that lists its files, and is made again
+only if site/ lacks one of them.
 """
 
+import hashlib
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import polars as pl
+from scipy import sparse
 
 from newstide.analysis.lines import Lines
 from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
 from newstide.explorer.assets import Asset
-from newstide.explorer.cards import public_cards
+from newstide.explorer.cards import public_cards, public_groups
 from newstide.explorer.catalogue import catalogue_assets
 from newstide.explorer.contract import Contents
 from newstide.explorer.redaction import redact_record
+from newstide.explorer.words import word_assets
 from newstide.numeric.arrays import Ints
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
@@ -52,20 +56,31 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
 
     version = assets.FORMAT, [part.file for part in static]
     catalogue = stage_key("catalogue", version, scores.key, settings.site)
-    if not folder.has(catalogue):
-        articles, model = series.articles, scores.model
-        cards = public_cards(articles, settings.site.snippets, partial(_id_secret, workspace))
-        made = catalogue_assets(cards, articles["text_kind"], model.terms, model.facts["articles"])
-        folder.add(catalogue, made, cards=cards)
+    placed = hashlib.sha256(series.period_of.tobytes()).hexdigest()
+    words = stage_key("catalogue", "words", catalogue, placed)
+    with ThreadPoolExecutor(1) as beside:
+        counting = None
+        if not folder.has(words):
+            counted = _word_assets(series) if settings.site.words else ()
+            counting = beside.submit(folder.add, words, counted)
+        if not folder.has(catalogue):
+            articles, model = series.articles, scores.model
+            cards = public_cards(articles, settings.site.snippets, partial(_id_secret, workspace))
+            made = catalogue_assets(
+                cards, articles["text_kind"], model.terms, model.facts["articles"]
+            )
+            folder.add(catalogue, made, cards=cards)
+        if counting:
+            counting.result()
 
-    about_articles = folder.files(catalogue)
+    about_articles = folder.files(catalogue) | folder.files(words)
     key = stage_key("build", catalogue, about_articles, series.key, methods, inputs.stamp)
     if not folder.has(key):
         cards = pl.read_parquet(workspace.artifacts.path(catalogue) / _CARDS, glob=False)
         contents = _contents(series, cards, inputs.lines(), methods, settings.site.snippets)
         neighbours, listed = inputs.neighbours(contents.recommended_rows)
         about_lines = contents.assets(listed, about_articles)
-        folder.add(key, [*static, *about_lines], [catalogue, neighbours])
+        folder.add(key, [*static, *about_lines], [catalogue, words, neighbours])
 
     page = assets.entry_page(settings.title, settings.description, folder.files(key))
     for name, content in {
@@ -74,7 +89,7 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
     }.items():
         if not (site / name).is_file() or (site / name).read_bytes() != content:
             write_atomically(site / name, content)
-    folder.keep_only(catalogue, key)
+    folder.keep_only(catalogue, words, key)
     workspace.finish("build", key)
     return workspace.page
 
@@ -86,13 +101,26 @@ def _id_secret(workspace: Workspace) -> bytes:
     return bytes.fromhex(workspace.articles.notes(_NOTES)[_SECRET])
 
 
+def _word_assets(series: Series) -> Iterator[Asset]:
+    scores, artifacts = series.scores, series.artifacts
+    shards = (
+        sparse.load_npz(artifacts.path(shard) / "tfidf.npz")
+        for shard in artifacts.parts(scores.key, "scores")
+    )
+    rows, stories = series.articles["row"].to_numpy(), scores.selection.stories
+    model = scores.model
+    return word_assets(model.terms, model.lexicon, shards, rows, series.period_of, stories)
+
+
 def _contents(
     series: Series, cards: pl.DataFrame, lines: Lines, methods: Facts, snippets: bool
 ) -> Contents:
     if sections := topics_by_section(series.weights, cards["section"]):
         sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
+    split_by = dict.fromkeys([*series.settings.groups, "source", "section"])
     return Contents(
         cards,
+        pl.DataFrame([public_groups(series.groups(name)) for name in split_by]),
         series.articles.select("date", "precision"),
         series.periods,
         series.period_of,

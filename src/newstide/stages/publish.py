@@ -64,10 +64,17 @@ def _built_files(workspace: Workspace) -> list[str]:
             "and publish again."
         )
     built = read_built_site(workspace.page)
-    if built.has_snippets and not workspace.settings.site.snippets:
+    for part, is_there in {"snippets": built.has_snippets, "words": built.has_words}.items():
+        if is_there and not getattr(workspace.settings.site, part):
+            raise NewstideError(
+                f"The site was built with {part}, but study.toml now has `{part} = false`. "
+                "Run `newstide build`, and publish again."
+            )
+    named = {name.strip().lower() for name in workspace.settings.timeline.groups}
+    if dropped := [name for name in built.groups if name.lower() not in named]:
         raise NewstideError(
-            "The site was built with snippets, but study.toml now has `snippets = false`. "
-            "Run `newstide build`, and publish again."
+            f"The site was built with the column {dropped[0]!r}, which `groups` in study.toml no "
+            "longer names. Run `newstide build`, and publish again."
         )
     if _is_older_than_topics(workspace):
         log.warning("topics.csv is newer than the site. `newstide build` takes in any edits.")
