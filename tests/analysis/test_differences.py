@@ -1,12 +1,24 @@
 """Contrasts' intervals hold their level when periods are alike, and still find differences."""
 
+from dataclasses import astuple
+from itertools import product
+
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import linalg, signal, special
 
-from newstide.analysis.differences import Tally, between_groups, between_times
+from newstide.analysis.differences import (
+    _CORRELATIONS,
+    _SIZE_PRIOR,
+    _SIZES,
+    Tally,
+    _Blocks,
+    _fits,
+    between_groups,
+    between_times,
+)
 
-LINES = 600
+LINES = 400
 
 
 def tally(rng, totals, share=0.2, drift=0.0, correlation=0.0):
@@ -59,3 +71,28 @@ def test_a_line_with_no_articles_has_an_interval():
     for found in between_groups(none, none), between_times(none, none):
         assert found.p == pytest.approx(1)
         assert 0.01 < found.margin[0] < 0.05
+
+
+def test_the_models_agree_with_dense_generalised_least_squares():
+    rng = np.random.default_rng(0)
+    sides = [
+        _Blocks(rng.normal(size=(n, 1)), rng.uniform(1, 3, (n, 1)), rng.uniform(5, 20, n))
+        for n in (5, 3)
+    ]
+    y, spread, weights = (
+        np.concatenate(part).ravel() for part in zip(*map(astuple, sides), strict=True)
+    )
+    X = np.repeat(np.eye(2), [5, 3], axis=0)
+    averages = (X * weights[:, None] / (weights @ X)).T
+    dispersion = max(((y - X @ averages @ y) ** 2 * weights / spread).sum() / 6, 1)
+    errors, scores = [], []
+    for rho, (size, prior) in product(_CORRELATIONS, zip(_SIZES, _SIZE_PRIOR, strict=True)):
+        effect = linalg.toeplitz(rho ** np.arange(8)) * np.sqrt(np.outer(spread, spread))
+        V = np.diag(spread / weights) + size * dispersion * effect / weights.mean()
+        information = X.T @ np.linalg.solve(V, X)
+        left = y - X @ np.linalg.solve(information, X.T @ np.linalg.solve(V, y))
+        volume = np.log(np.linalg.det(V) * np.linalg.det(information))
+        scores.append(np.log(prior) - (volume + left @ np.linalg.solve(V, left)) / 2)
+        errors.append(np.sqrt([1, -1] @ averages @ V @ averages.T @ [1, -1]))
+    found = np.hstack(_fits(sides, 0))
+    assert found == pytest.approx(np.c_[errors, special.softmax(scores)])

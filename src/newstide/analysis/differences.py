@@ -1,13 +1,12 @@
 """The difference in each line between two groups, or two times, with its interval.
 
-Articles of one period are alike, and so are neighbouring periods. So periods are pooled into a
-few blocks, and the interval comes from how the blocks vary (the method of batch means). The
-blocks may be autocorrelated, by an amount that the data tell only roughly, so the error is a
-mixture of Student's distributions over all the amounts, each weighted by how well it fits.
+Periods are pooled into a few blocks. A block's mean varies by the sampling of its articles, which
+is known, and by an autoregressive effect of its time. The data tell that effect's size and
+persistence only roughly, so the error is a mixture of normal distributions over a grid of both,
+each weighted by its posterior probability.
 """
 
 from dataclasses import dataclass
-from itertools import product
 from typing import Self
 
 import numpy as np
@@ -19,9 +18,9 @@ from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 _ALPHA = 0.05
 _BLOCKS = 24
 _CORRELATIONS = np.arange(10) / 10  # of neighbouring blocks
-_PRIOR = np.array([4, 1, 1, 1, 1, 1, 1, 1, 1, 1])
-_SAMPLING_PARTS = (0, 0.5, 1)  # of a block's variance; the rest is its periods' own
-_TINY = 1e-30
+_SIZES = np.array([0, *2 ** np.arange(-4, 9, 0.5)])  # the effect's variance, over the blocks' own
+_SIZE_PRIOR = np.array([16, *[1] * (len(_SIZES) - 1)])
+_QUIETEST = 0.1  # a period's least variance, as a part of the line's usual one
 
 
 @dataclass(frozen=True)
@@ -60,30 +59,31 @@ def between_groups(a: Tally, b: Tally) -> Difference:
     n = (a.totals + b.totals)[:, None]
     weights = a.totals * b.totals / (a.totals + b.totals)
     spread = (a.squares + b.squares - (a.sums + b.sums) ** 2 / n).clip(0) / (n - 1)
-    sampling = (weights @ spread + 1) / weights.sum() ** 2  # with one imagined article
+    spread += _imagined(a, b) / weights.sum()
+    blocks = _Blocks.of(a.shares - b.shares, spread, weights, _BLOCKS)
     shares = [weights @ side.shares / weights.sum() for side in (a, b)]
-    blocks = _Blocks.of(a.shares - b.shares, weights, _BLOCKS)
-    return _difference(shares[0], shares[1], sampling, [blocks], np.ones(1))
+    return _difference(shares[0], shares[1], [blocks], _QUIETEST)
 
 
 def between_times(after: Tally, before: Tally, counts: bool = False) -> Difference:
     """With `counts`, the totals are 1 for each period, and not numbers of articles."""
-    sides = before, after
-    totals = np.array([side.totals.sum() for side in sides])
-    shares = np.array([side.sums.sum(0) for side in sides]) / totals[:, None]
-    spread = sum(side.squares.sum(0) for side in sides) / totals.sum()
-    if not counts:
-        spread = (spread - (totals @ shares / totals.sum()) ** 2).clip(0)
-    sampling = spread * (1 / totals).sum() + (1 / totals**2).sum()
-    periods = len(before.totals) + len(after.totals)
-    blocks = [
-        _Blocks.of(side.shares, side.totals, -(-_BLOCKS * len(side.totals) // periods))
-        for side in sides
-    ]
-    # A line varies more where it is higher, and the longer side's calm must not hide that.
-    sizes = np.array([len(side.weights) for side in blocks])
-    level = (1 / sizes) @ shares / (1 / sizes).sum() / (sizes @ shares / sizes.sum() + _TINY)
-    return _difference(shares[1], shares[0], sampling, blocks, level.clip(1))
+    sides, periods = (before, after), len(before.totals) + len(after.totals)
+    mean = sum(side.sums.sum(0) for side in sides) / sum(side.totals.sum() for side in sides)
+    centre, blocks = 0 if counts else mean, []
+    for side in sides:
+        spread = side.squares / side.totals[:, None] - 2 * centre * side.shares + centre**2
+        spread = spread.clip(0) + _imagined(*sides) / side.totals.sum()
+        most = -(-_BLOCKS * len(side.totals) // periods)
+        blocks.append(_Blocks.of(side.shares, spread, side.totals, most))
+    shares = [side.sums.sum(0) / side.totals.sum() for side in (after, before)]
+    # If the times do not differ, a quiet one could as well have varied as much as the other.
+    return _difference(shares[0], shares[1], blocks, 1)
+
+
+def _imagined(a: Tally, b: Tally) -> Floats:
+    """The squared weight of one imagined article, which gives a line that has few an interval."""
+    squares: Floats = a.squares.sum(0) + b.squares.sum(0)
+    return ((squares + 1) / (a.sums.sum(0) + b.sums.sum(0) + 1)) ** 2
 
 
 @dataclass(frozen=True)
@@ -91,63 +91,64 @@ class _Blocks:
     """Runs of periods that weigh about the same."""
 
     means: Floats  # (blocks, lines)
+    spread: Floats  # (blocks, lines): a mean's sampling variance, times its weight
     weights: Floats
-    periods: Floats  # the effective number in each
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats, most: int) -> Self:
+    def of(cls, values: Floats, spread: Floats, weights: Floats, most: int) -> Self:
         middles = (np.cumsum(weights) - weights / 2) / weights.sum()
         starts = np.unique((middles * most).astype(int), return_index=True)[1]
-        sums, total, squares = (
-            np.add.reduceat(grid, starts)
-            for grid in (values * weights[:, None], weights, weights**2)
+        total = np.add.reduceat(weights, starts)
+        means, spreads = (
+            np.add.reduceat(grid * weights[:, None], starts) / total[:, None]
+            for grid in (values, spread)
         )
-        return cls(sums / total[:, None], total, total**2 / squares)
+        return cls(means, spreads, total)
 
 
-def _difference(
-    a: Floats, b: Floats, sampling: Floats, sides: list[_Blocks], inflation: Floats
-) -> Difference:
-    """No interval is narrower than that of independent articles, whose variance is `sampling`."""
-    size, error = np.abs(a - b), np.sqrt(sampling)
-    margin, p = -special.ndtri(_ALPHA / 2) * error, 2 * special.ndtr(-size / error)
-    if not (freedom := sum(len(side.weights) - 1 for side in sides)):
-        return Difference(a, b, margin, p)
-    variances, chances = _fits(sides, freedom)
-    errors = np.sqrt(variances * inflation)
+def _difference(a: Floats, b: Floats, sides: list[_Blocks], quietest: float) -> Difference:
+    errors, chances = _fits(sides, quietest)
 
     def beyond(distance: Floats) -> Floats:
-        tails: Floats = 2 * (chances * special.stdtr(freedom, -distance / errors)).sum(0)
+        tails: Floats = 2 * (chances * special.ndtr(-distance / errors)).sum(0)
         return tails
 
-    low, high = margin, np.maximum(-special.stdtrit(freedom, _ALPHA / 2) * errors.max(0), margin)
+    low, high = -special.ndtri(_ALPHA / 2) * np.array([errors.min(0), errors.max(0)])
     for _ in range(24):  # bisection, for all lines at once
-        middle = (low + high) / 2
+        middle = np.sqrt(low * high)
         short = beyond(middle) > _ALPHA
         low, high = np.where(short, middle, low), np.where(short, high, middle)
-    return Difference(a, b, high, np.maximum(p, beyond(size)).clip(0, 1))
+    return Difference(a, b, high, beyond(np.abs(a - b)).clip(0, 1))
 
 
-def _fits(sides: list[_Blocks], freedom: int) -> tuple[Floats, Floats]:
-    """The difference's variance under each model of the blocks, and that model's probability.
+def _fits(sides: list[_Blocks], quietest: float) -> tuple[Floats, Floats]:
+    """The difference's standard error under each model of the blocks, and that model's probability.
 
     Both are (models, lines). Each side has its own mean, and the likelihood is the restricted one.
     """
-    means = np.concatenate([side.means for side in sides])
     weights = np.concatenate([side.weights for side in sides])
-    periods = np.concatenate([side.periods for side in sides])
+    spread = np.concatenate([side.spread for side in sides])
+    spread = np.maximum(spread, quietest * weights @ spread / weights.sum())
+    scale = np.sqrt(spread / weights[:, None])
     design = linalg.block_diag(*(np.ones((len(side.weights), 1)) for side in sides))
     signs = np.array([1, -1])[: len(sides)]
-    contrast = weights * (design @ (signs / (weights @ design)))
+    contrast = scale * (weights * (design @ (signs / (weights @ design))))[:, None]
+    if not (freedom := len(weights) - len(sides)):  # nothing tells how periods vary
+        return np.linalg.norm(contrast, axis=0)[None], np.ones((1, 1))
+    centred = [side.means - side.weights @ side.means / side.weights.sum() for side in sides]
+    residuals = np.concatenate(centred) / scale
+    sizes = _SIZES[:, None, None] * ((residuals**2).sum(0) / freedom).clip(1)
+    relative = np.sqrt(np.outer(weights, weights)) / weights.mean()
     variances, scores = [], []
-    for (rho, prior), part in product(zip(_CORRELATIONS, _PRIOR, strict=True), _SAMPLING_PARTS):
-        scale = np.sqrt(part * weights.mean() / weights + (1 - part) * periods.mean() / periods)
-        covariance = linalg.toeplitz(rho ** np.arange(len(scale))) * np.outer(scale, scale)
-        root = np.linalg.cholesky(covariance)
-        basis, triangle = np.linalg.qr(np.linalg.solve(root, design))
-        white = np.linalg.solve(root, means)
-        residual = ((white - basis @ (basis.T @ white)) ** 2).sum(0) + _TINY
-        variances.append(residual / freedom * (contrast @ covariance @ contrast))
-        volume = np.log(np.diag(root)).sum() + np.log(np.abs(np.diag(triangle))).sum()
-        scores.append(np.log(prior) - volume - freedom / 2 * np.log(residual))
-    return np.array(variances), special.softmax(scores, axis=0)
+    for rho in _CORRELATIONS:
+        # Over `scale`, the covariance is I + size · effect, which one basis makes diagonal.
+        values, basis = np.linalg.eigh(linalg.toeplitz(rho ** np.arange(len(weights))) * relative)
+        diagonal = 1 + sizes * values[:, None]  # (sizes, blocks, lines)
+        columns = basis.T @ np.stack([*(design.T[:, :, None] / scale), residuals])
+        gram = np.einsum("ibl,jbl,sbl->slij", columns, columns, 1 / diagonal)
+        of_design = np.linalg.slogdet(gram[..., :-1, :-1])[1]
+        squares = np.linalg.det(gram) / np.exp(of_design)  # what the sides' means leave
+        deviance = np.log(diagonal).sum(1) + of_design + squares
+        scores.append(np.log(_SIZE_PRIOR)[:, None] - deviance / 2)
+        variances.append(((basis.T @ contrast) ** 2 * diagonal).sum(1))
+    return np.sqrt(np.concatenate(variances)), special.softmax(np.concatenate(scores), axis=0)
