@@ -16,6 +16,7 @@
  * @property {number} colour A place in the palette.
  * @property {string[]} terms
  * @property {number} size Its mean weight in an article.
+ * @property {boolean} junk It is about no subject, so lists put it last.
  */
 
 /**
@@ -37,7 +38,8 @@
  * @property {boolean} snippets
  * @property {number} undated
  * @property {number} misdated Articles that are off the timeline for a date far outside the rest.
- * @property {{date: string, change: string}[]} changes
+ * @property {boolean} passages Whether a topic's cards show its best passage as their snippet.
+ * @property {{of: "Queries" | "Outlets", date: string, change: string}[]} changes
  * @property {Periods} periods
  * @property {[number, number]} window The periods left when stray dates are set aside.
  * @property {Topic[]} topics
@@ -164,5 +166,37 @@
  * @property {number[][]} shares For each topic, its share of each section.
  * @property {number} agreement
  */
+
+/** @typedef {"sound" | "varies" | "fragile"} Verdict */
+
+/**
+ * @typedef {object} Refits What other fits found of one topic.
+ * @property {number} fits
+ * @property {string} note
+ * @property {{at: number[]} & Record<`${"" | "smoothed_"}${"lowest" | "highest"}`, (number | null)[]>} envelope
+ * @property {Record<number, number>} spikes How many fits have each spike, by its peak.
+ */
+
+/**
+ * @typedef {object} Subject
+ * @property {string} name
+ * @property {string | null} query
+ * @property {string | null} about
+ * @property {number} checks
+ * @property {boolean} drawn
+ * @property {string} statement
+ */
+
+/**
+ * @typedef {object} Accuracy
+ * @property {"subject" | "topic"} kind
+ * @property {string | number} line A subject's name, or a topic's id.
+ * @property {number} audited
+ * @property {number | null} precision
+ * @property {number | null} recall
+ * @property {string} statement
+ */
+
+/** @typedef {{subjects?: Subject[], accuracy?: Accuracy[]} & Record<string, any>} Methods */
 
 export {};

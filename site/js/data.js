@@ -2,6 +2,7 @@
 
 /** @import {Article, Block, BlockTallies, Details, Groups, History} from "./contract.js" */
 /** @import {Memberships, Mixtures, Neighbours, Study, Tallies, Topic} from "./contract.js" */
+/** @import {Measure, Refits, Verdict} from "./contract.js" */
 /** @typedef {{by: string, number: number}} Group */
 
 /** @param {Element | null} script */
@@ -58,6 +59,26 @@ export const isTopic = ({ kind }) => kind === "general" || kind === "person";
 
 /** @type {(topic: Topic) => Promise<History>} */
 export const history = (topic) => item("tallies", study.topics.indexOf(topic));
+
+/**
+ * The part of each period's share that its mix of outlets explains, if there are several outlets.
+ * @type {(topic: Topic) => Promise<Record<Measure, number[]> | undefined>}
+ */
+export async function mixEffects(topic) {
+  if (!("mix" in study.files)) return undefined;
+  await load("mix");
+  return item("mix", study.topics.indexOf(topic), study.shards.tallies);
+}
+
+/** @type {() => Promise<Record<string, Verdict>>} By topic; empty until `robust` has been run. */
+export const verdicts = async () =>
+  "refits" in study.files ? (await load("refits")).verdicts : {};
+
+/** @type {(topic: Topic) => Promise<(Refits & {verdict: Verdict}) | undefined>} */
+export async function refits({ id }) {
+  const verdict = (await verdicts())[id];
+  return verdict && { verdict, ...(await load(`refits-${id}`)) };
+}
 
 /** @type {(by: string) => keyof Memberships} */
 const indexOf = (by) => `groups-${study.splits.indexOf(by)}`;

@@ -15,6 +15,7 @@ import { mean } from "d3";
  * @property {number} low
  * @property {number} high
  * @property {Status} status
+ * @property {number[]} [envelope] The lowest and highest `smoothed` of other fits.
  * @property {[number, number]} [pool] The thin periods whose words are counted together.
  */
 

@@ -44,6 +44,7 @@ def build_site(workspace: Workspace, series_key: str) -> Path:
         ),
         partial(all_lines, workspace, series),
         partial(site_neighbours, workspace, series.scores),
+        robustness,
     )
     page = build(workspace, series, inputs)
     workspace.prune()

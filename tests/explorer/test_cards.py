@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from newstide.explorer.cards import local_cards, public_cards
+from newstide.explorer.cards import local_cards, public_cards, public_passages
 from newstide.stores.articles import complete
 from newstide.text.cleaning import snippet
 
@@ -56,3 +56,12 @@ def test_a_headline_is_whole_but_a_text_filed_as_a_title_is_not(fields):
 def test_snippets_can_be_withheld_but_the_local_page_shows_them_whole():
     assert _card(snippets=False, text=_words(200))["snippet"] is None
     assert local_cards(_selected(text=_words(9)))["snippet"].item() == _words(9)
+
+
+def test_an_articles_passages_stop_at_half_of_its_text():
+    first, second, third = (" ".join([word] * 10) for word in ("one", "two", "three"))
+    passages = pl.Series([first, second, third, first, None, "See /home/jane/notes.txt now"])
+    cards = pl.DataFrame({"row": [0, 0, 0, 0, 1, 1], "words": 60, "snippet": "a b c d e"})
+
+    shown = public_passages(passages, cards).to_list()
+    assert shown == [first, second, None, first, None, "See [local path] now"]

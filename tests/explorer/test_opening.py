@@ -31,6 +31,11 @@ def test_the_opening_lines_rise_at_different_times_in_different_colours():
         sums[peak, column] = 40 - column
     topics = pl.DataFrame(
         {"id": list("abcdefgh"), "colour": [0, 1, 2, 1, 4, 5, 6, 7], "size": sums.mean(0)}
-    ).with_columns(kind=pl.lit("general"))
+    ).with_columns(kind=pl.lit("general"), junk=False)
 
-    assert opening_topics(topics, sums, np.full(40, 100), 1) == list("befgh")
+    def opening(**columns):
+        return opening_topics(topics.with_columns(**columns), sums, np.full(40, 100), 1)
+
+    assert opening() == list("befgh")
+    assert opening(junk=pl.col("id").is_in(["b", "c"])) == list("defgh")
+    assert opening(kind=pl.Series(["general"] * 6 + ["subject"] * 2)) == list("gh")

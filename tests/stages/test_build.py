@@ -4,6 +4,7 @@ import json
 import re
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -12,8 +13,8 @@ from newstide.explorer import contract
 from newstide.recommend import site_neighbours
 from newstide.stages import build
 from newstide.workspace.folder import Workspace
-from support.corpus import THEMES, articles
-from support.studies import add, build_study, run_stages, topic_of
+from support.corpus import THEMES, articles, text_about
+from support.studies import SETTINGS, add, build_study, run_stages, topic_of
 
 
 def _files(study):
@@ -110,6 +111,23 @@ def test_no_more_than_a_snippet_is_published(tmp_path):
     for path in _files(study):
         assert "confidential ending." not in path.read_text().lower()
         assert str(tmp_path) not in path.read_text()
+
+
+def test_a_long_text_shows_each_topics_own_passage_unless_snippets_are_off(tmp_path):
+    rng = np.random.default_rng(0)
+    parts = [rng.permutation(list(THEMES))[:3] for _ in range(30)]
+    texts = [" ".join(text_about(theme, rng, 200) for theme in themes) for themes in parts]
+    corpus = articles([(date(2001, 1, 1 + n), "sport") for n in range(30)]).drop("title")
+    settings = f"[text]\npassages = 100\n{SETTINGS}"
+    study = build_study(tmp_path, corpus.with_columns(text=pl.Series(texts)), settings)
+    name = f"topic-{topic_of(study, 'health')}"
+    cards = _data(study, name)["cards"][:8]
+
+    assert any(parts[card["row"]][0] != "health" for card in cards)
+    assert all(set(card["snippet"].split()) & set(THEMES["health"].split()) for card in cards)
+    (tmp_path / "study.toml").write_text(f"{settings}[site]\nsnippets = false\n")
+    study.build()
+    assert {card["snippet"] for card in _data(study, name)["cards"]} == {None}
 
 
 def _everything(study):

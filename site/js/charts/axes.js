@@ -4,6 +4,7 @@ import { bisectRight, format, max, range, scaleLinear, utcFormat, utcTicks } fro
 import { study } from "../data.js";
 import { dateName } from "../format.js";
 import { inks, widthOf } from "../theme.js";
+import { when } from "../wording.js";
 
 /** @import {ScaleLinear, Selection} from "d3" */
 /** @typedef {Selection<any, any, any, any>} Layer */
@@ -114,7 +115,7 @@ export function valueAxis(svg, x, y, count, shares) {
 }
 
 /**
- * Hatch the partial periods, and mark each change in the queries that found the articles.
+ * Hatch the partial periods, and mark each change in the queries or the outlets.
  * @param {Layer} svg
  * @param {Axis} x
  * @param {number[]} window
@@ -132,14 +133,17 @@ export function caveats(svg, x, [first, last], [top, base], labelled) {
     add(svg, "path", { class: "partial-periods", d: d.join(""), fill: "url(#hatch)" });
   }
   let reach = -Infinity;
-  for (const { date, at } of queryChanges([first, last])) {
-    const mark = add(svg, "g", { class: "query-change", transform: `translate(${x(at - 0.5)} 0)` });
-    add(mark, "path", { d: `M0 ${top - 14}V${base}`, stroke: muted, "stroke-dasharray": "2 3" });
+  for (const { of, date, at } of corpusChanges([first, last])) {
+    const kind = of === "Queries" ? "query-change" : "outlet-change";
+    const mark = add(svg, "g", { class: kind, transform: `translate(${x(at - 0.5)} 0)` });
     const flipped = x(at) > x.range()[1] - 180;
-    if (labelled && x(at) - (flipped ? 180 : 0) > reach) {
+    const hasRoom = labelled && x(at) - (flipped ? 180 : 0) > reach;
+    const d = `M0 ${hasRoom ? top - 14 : top}V${base}`;
+    add(mark, "path", { d, stroke: muted, "stroke-dasharray": "2 3" });
+    if (hasRoom) {
       const side = { x: flipped ? -5 : 5, "text-anchor": flipped ? "end" : "start" };
       add(mark, "text", { ...side, y: top - 6, fill: muted, "font-size": 11 }).text(
-        `Queries changed, ${dateName(date)}`,
+        `${of} changed, ${of === "Queries" ? dateName(date) : when(at)}`,
       );
       reach = x(at) + (flipped ? 0 : 180);
     }
@@ -147,7 +151,12 @@ export function caveats(svg, x, [first, last], [top, base], labelled) {
 }
 
 /** @param {number[]} window */
-export const queryChanges = ([first, last]) =>
+export const corpusChanges = ([first, last]) =>
   study.changes
     .map((change) => ({ ...change, at: periodOn(change.date) }))
-    .filter(({ at, date }) => at >= first && date <= study.periods.end[last]);
+    .filter(({ at, date }) => at >= first && date <= study.periods.end[last])
+    .sort((a, b) => a.at - b.at);
+
+/** @param {ReturnType<typeof corpusChanges>[0]} change */
+export const changeSentence = ({ of, date, at, change }) =>
+  `${of} changed ${of === "Queries" ? `on ${dateName(date)}` : `in ${when(at)}`}: ${change}.`;

@@ -9,7 +9,7 @@ import { swatch } from "../pens.js";
 import { zoom } from "../route.js";
 import { inks } from "../theme.js";
 import { during, spikeRise, valueFormat, when } from "../wording.js";
-import { add } from "./axes.js";
+import { add, changeSentence, corpusChanges } from "./axes.js";
 
 /** @import {Topic} from "../contract.js" */
 /** @import {Content} from "../dom.js" */
@@ -53,6 +53,7 @@ function values({ lines }, scale, at, volume, pointed) {
   });
   const heads = ["", "Mean", `This ${study.timeline.period}`].map((text) => h("td", {}, text));
   const about = study.periods.status[at] === "partial" ? " · partial period" : "";
+  const range = lines[0]?.points[at].envelope;
   const word = lines.find(({ term }) => term)?.points[at];
   return [
     h("strong", {}, when(at)),
@@ -62,6 +63,8 @@ function values({ lines }, scale, at, volume, pointed) {
       volume ? ` ${counted(volume, "article")}${about}` : " No articles",
     ),
     h("table", {}, rows.length > 0 && scale.smooth > 1 && h("tr", { class: "note" }, heads), rows),
+    corpusChanges([at, at]).map((change) => h("p", { class: "note" }, changeSentence(change))),
+    range && h("p", { class: "note" }, `Other fits: ${range.map(show).join("–")}`),
     word?.pool && h("p", { class: "note" }, `Words are counted over ${during(...word.pool)}.`),
     word?.status === "withheld" && h("p", { class: "note" }, "Too few articles to count words."),
     rest.length > 0 &&

@@ -45,7 +45,8 @@ const PARTIAL_HEADROOM = 1.5;
  */
 export function ceiling(points, intervals = false) {
   /** @param {Point} point */
-  const reach = ({ smoothed, high }) => (intervals ? Math.max(smoothed, high) : smoothed);
+  const reach = ({ smoothed, high, envelope }) =>
+    Math.max(smoothed, intervals ? high : 0, envelope?.[1] ?? 0);
   const settled = max(points, (point) => (point.status === "ok" ? reach(point) : NaN));
   return Math.min(max(points, reach) ?? 0, (settled || Infinity) * PARTIAL_HEADROOM) || 0.01;
 }
@@ -66,7 +67,13 @@ function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, 
   const alone = shown.filter(
     (p, at) => hasValue(p) && !hasValue(shown[at - 1]) && !hasValue(shown[at + 1]),
   );
-  if (lines.length === 1 && !intervals) {
+  if (shown.some(({ envelope }) => envelope)) {
+    /** @type {(end: number) => (point: Point) => number} */
+    const edge = (end) => (point) => Math.max(y(point.envelope?.[end] ?? 0), top - 8);
+    const range = area(across, edge(0), edge(1)).defined(({ envelope }) => !!envelope);
+    const look = { fill: inks().neutral, stroke: "none", opacity: 0.45 };
+    add(layer, "path", { class: "envelope", d: range.digits(1)(shown), ...look });
+  } else if (lines.length === 1 && !intervals) {
     const d = area(across, () => y(0), height("smoothed"))
       .defined(hasValue)
       .digits(1)(shown);

@@ -5,6 +5,7 @@ import { h, menu } from "../dom.js";
 import { capitalised, counted } from "../format.js";
 import { change, denominators } from "../route.js";
 
+/** @import {Topic} from "../contract.js" */
 /** @import {Scale} from "../route.js" */
 
 const SMOOTHING = {
@@ -14,6 +15,8 @@ const SMOOTHING = {
   quarter: [2, 4, 8],
   year: [2, 3, 5, 10],
 };
+/** @type {Record<string, string[]>} As each is called for topics, and for subjects. */
+const MEASURES = { share: ["Topic weight", "Probability"], top3: ["In top three", "Yes or no"] };
 const DENOMINATORS = {
   corpus: "The corpus",
   outlet: "The outlet’s output",
@@ -29,10 +32,11 @@ export function controls({ ofWords }) {
       change({ [name]: value || null, ...(name === "split" && { group: null, groups: null }) }),
     );
   const menus = {
-    measure: setting("Measure", "measure", [
-      ["share", "Topic weight"],
-      ["top3", "In top three"],
-    ]),
+    measure: setting(
+      "Measure",
+      "measure",
+      Object.keys(MEASURES).map((name) => [name, name]),
+    ),
     denominator: setting(
       "Divide by",
       "denominator",
@@ -63,8 +67,15 @@ export function controls({ ofWords }) {
       Object.values(menus).map(({ element }) => element),
       h("label", { class: "control tick" }, intervals, h("span", {}, "95% intervals")),
     ),
-    /** @param {Scale} scale */
-    show(scale) {
+    /**
+     * @param {Scale} scale
+     * @param {Topic[]} topics
+     */
+    show(scale, topics) {
+      const ofSubjects = topics.length > 0 && topics.every(({ kind }) => kind === "subject");
+      for (const option of menus.measure.select.options) {
+        option.text = MEASURES[option.value][Number(ofSubjects)];
+      }
       const { select } = menus.smooth;
       if (![...select.options].some(({ value }) => Number(value) === scale.smooth)) {
         select.append(new Option(counted(scale.smooth, unit), String(scale.smooth)));

@@ -2,21 +2,22 @@
 
 import { sum } from "d3";
 import { annotate } from "../charts/annotations.js";
-import { add, queryChanges } from "../charts/axes.js";
+import { add, changeSentence, corpusChanges } from "../charts/axes.js";
 import { cardOf, interactive } from "../charts/cursor.js";
 import { ceiling, drawLines } from "../charts/lines.js";
 import { zoomStrip } from "../charts/volume.js";
 import { study } from "../data.js";
 import { button, fill, h, updateTracker } from "../dom.js";
 import { downloads } from "../download.js";
-import { counted, dateName } from "../format.js";
+import { counted } from "../format.js";
 import { change, NOTHING_OPEN, scale, zoom } from "../route.js";
 import { inks } from "../theme.js";
 import { axisTitle } from "../wording.js";
 import { controls } from "./controls.js";
 import { groupPicker } from "./group-picker.js";
-import { panels, timelineTable } from "./panels.js";
+import { addEnvelope, panels, timelineTable } from "./panels.js";
 import { openSpan, reading } from "./reading.js";
+import { subjectCaption } from "./standing.js";
 import { thinPeriodsNote } from "./word-lines.js";
 
 /** @import {Line, Mark, Plot} from "../charts/lines.js" */
@@ -39,7 +40,7 @@ function notes({ window, intervals }, plots) {
     lines.flatMap(({ points }) => points.slice(window[0], window[1] + 1)),
   );
   return [
-    marks.some(({ spike }) => !spike) && "● One of a topic’s 25 best articles.",
+    marks.some(({ spike }) => !spike) && "● One of a line’s 25 best articles.",
     marks.some(({ spike }) => spike) && "▲ A spike.",
     intervals && "Bands are 95% intervals around the unsmoothed values.",
     statuses.includes("partial") && "Hatched periods are partial.",
@@ -47,9 +48,7 @@ function notes({ window, intervals }, plots) {
     study.undated > 0 && `Not shown: ${counted(study.undated, "undated article")}.`,
     study.misdated > 0 &&
       `Not shown: ${counted(study.misdated, "article")} dated far outside the rest.`,
-    ...queryChanges(window).map(
-      ({ date, change }) => `Queries changed on ${dateName(date)}: ${change}.`,
-    ),
+    ...corpusChanges(window).map(changeSentence),
   ]
     .filter(Boolean)
     .join(" ");
@@ -74,8 +73,13 @@ function shadeOpenSpan({ svg, x, y, window: [first, last] }) {
   add(svg.select(".underlay"), "path", { d, fill: inks().ink, opacity: 0.12 });
 }
 
-/** @param {{names: boolean, ofWords?: boolean}} options `names` labels even a lone topic's line. */
-export function figure({ names, ofWords = false }) {
+/**
+ * @param {object} options
+ * @param {boolean} options.names Label even a lone topic's line.
+ * @param {boolean} [options.ofWords]
+ * @param {boolean} [options.envelope] Draw the first line's range over other fits.
+ */
+export function figure({ names, ofWords = false, envelope = false }) {
   const [settings, picker, articles] = [controls({ ofWords }), groupPicker(), reading(focus)];
   const subtitle = h("p", { class: "axis-title" });
   const [plots, strip, zooming] = ["plots", "zoom-strip", "zooming"].map((name) =>
@@ -122,9 +126,9 @@ export function figure({ names, ofWords = false }) {
 
   /**
    * @param {Scale} now
-   * @param {string} caveat
+   * @param {string[]} captions
    */
-  function draw(now, caveat) {
+  function draw(now, captions) {
     const [first, last] = now.window;
     const room = plots.clientWidth;
     const across =
@@ -168,7 +172,7 @@ export function figure({ names, ofWords = false }) {
     cursors[focused]?.frame.focus({ preventScroll: true });
     cursors[focused]?.resume(position);
     fill(strip, study.periods.period.length > 2 && zoomStrip(now.window, room));
-    fill(note, [notes(now, made), caveat].filter(Boolean).join(" "));
+    fill(note, [...captions, notes(now, made)].filter(Boolean).join(" "));
   }
 
   /**
@@ -177,14 +181,19 @@ export function figure({ names, ofWords = false }) {
    */
   async function update(topics, terms = []) {
     const [isLatest, now] = [startUpdate(), current()];
-    settings.show(now);
+    settings.show(now, topics);
     const [all] = await Promise.all([panels(topics, terms, now), picker.show(now)]);
-    const caveat = await thinPeriodsNote(all[0]?.lines ?? [], now.window);
+    const lines = all[0]?.lines ?? [];
+    const captions = await Promise.all([
+      ...topics.filter(({ kind }) => kind === "subject").map(subjectCaption),
+      envelope && lines.length ? addEnvelope(lines[0], now) : "",
+      thinPeriodsNote(lines, now.window),
+    ]);
     if (!isLatest()) return;
     drawn = all;
     fill(subtitle, axisTitle(now, { topics, words: terms.length > 0 }));
     fill(zooming, zoomButtons(now.window));
-    draw(now, caveat);
+    draw(now, captions);
     await articles.update(topics);
     if (revealing) reveal(articles.element);
     revealing = false;

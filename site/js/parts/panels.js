@@ -1,8 +1,8 @@
 // The lines to draw: in one panel, in one for each group, or with chosen groups on one axis.
 
 import { range, sum } from "d3";
-import { groups, groupTallies, groupVolume, history, study } from "../data.js";
-import { groupName, otherGroups } from "../format.js";
+import { groups, groupTallies, groupVolume, history, refits, study } from "../data.js";
+import { counted, groupName, otherGroups } from "../format.js";
 import { points } from "../numbers.js";
 import { penAt, penOf } from "../pens.js";
 import { wordLine } from "./word-lines.js";
@@ -84,6 +84,28 @@ async function groupPanels(topics, by, scale) {
     });
   const [first, last] = scale.window;
   return (await Promise.all(made)).filter(({ volume }) => sum(volume.slice(first, last + 1)));
+}
+
+/**
+ * Add the range over other fits to a topic's points. It is known only in the study's own settings.
+ * @param {Line} line
+ * @param {Scale} scale
+ */
+export async function addEnvelope({ topic, points }, { measure, denominator, smooth, split }) {
+  const own = study.timeline;
+  const isKnown = measure === own.measure && denominator === own.denominator && !split;
+  const found = topic && isKnown && [1, own.smooth].includes(smooth) && (await refits(topic));
+  if (!found) return "";
+  const { envelope, fits } = found;
+  const prefix = smooth > 1 ? "smoothed_" : "";
+  envelope.at.forEach((at, place) => {
+    const [low, high] = [envelope[`${prefix}lowest`][place], envelope[`${prefix}highest`][place]];
+    if (low !== null && high !== null) points[at].envelope = [low, high];
+  });
+  const shown = points.some((point) => point.envelope);
+  return shown
+    ? `The grey band is the range over those of ${counted(fits, "other fit")} that have the topic.`
+    : "";
 }
 
 /**

@@ -2,21 +2,15 @@
 
 import { sparkline } from "../charts/sparkline.js";
 import { history, study } from "../data.js";
-import { button, h } from "../dom.js";
+import { button, fill, h } from "../dom.js";
 import { counted } from "../format.js";
+import { byKind } from "../kinds.js";
 import { points } from "../numbers.js";
 import { colourOf } from "../pens.js";
 import { toggle } from "../route.js";
 import { asTyped, folded, matcher } from "../search.js";
 
 /** @import {Topic} from "../contract.js" */
-
-export const KINDS = {
-  subject: "Subjects",
-  category: "Categories",
-  general: "Topics",
-  person: "People",
-};
 
 /** @param {Topic} topic */
 export const searchText = ({ name, terms }) => folded([name, ...terms].join("\n"));
@@ -38,15 +32,12 @@ export function picker() {
       const element = h("label", { class: "pick", title: topic.terms.join(", ") }, box, name);
       return { topic, box, element, text: searchText(topic) };
     });
-  const groups = Object.entries(KINDS).flatMap(([kind, title]) => {
-    const own = rows.filter(({ topic }) => topic.kind === kind);
-    const element = h(
-      "fieldset",
-      {},
-      h("legend", {}, title),
-      own.map((row) => row.element),
-    );
-    return own.length ? { title, own, element } : [];
+  const fold = h("details", { class: "fold" });
+  const groups = byKind(rows).map(({ title, own, folded }) => {
+    const labels = own.map((row) => row.element);
+    if (folded) fill(fold, h("summary", {}, `${title} (${own.length})`), labels);
+    const element = folded ? fold : h("fieldset", {}, h("legend", {}, title), labels);
+    return { title, own, element };
   });
   const found = h("p", { class: "note", role: "status" });
 
@@ -57,6 +48,7 @@ export function picker() {
     const matches = typed();
     for (const { element, text } of rows) element.hidden = !matches(text);
     for (const { element, own } of groups) element.hidden = own.every((row) => row.element.hidden);
+    fold.open = !!search.value;
     const count = rows.filter(({ element }) => !element.hidden).length;
     found.textContent = search.value ? `${counted(count, "topic")} found` : "";
   }
@@ -64,8 +56,11 @@ export function picker() {
   /** @param {KeyboardEvent} event */
   function move(event) {
     const visible = groups.flatMap(({ own }) => own).filter(({ element }) => !element.hidden);
-    const stops = [search, ...visible.map(({ box }) => box)];
-    const at = stops.indexOf(/** @type {HTMLInputElement} */ (event.target));
+    /** @type {HTMLElement[]} */
+    const stops = [search, ...list.querySelectorAll("input, summary")].flatMap((stop) =>
+      stop instanceof HTMLElement && !stop.closest("[hidden], .fold:not([open]) label") ? stop : [],
+    );
+    const at = stops.indexOf(/** @type {HTMLElement} */ (event.target));
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
@@ -88,22 +83,31 @@ export function picker() {
     { class: "picks" },
     groups.map(({ element }) => element),
   );
-  const jumps = groups.map(({ title, own, element }) =>
-    button(
-      `${title} (${own.length})`,
-      () => {
-        list.scrollTop = element.offsetTop;
-        own[0].box.focus({ preventScroll: true });
-      },
-      { class: "plain" },
-    ),
-  );
+  const jumps = groups
+    .filter(({ element }) => element !== fold)
+    .map(({ title, own, element }) =>
+      button(
+        `${title} (${own.length})`,
+        () => {
+          list.scrollTop = element.offsetTop;
+          own[0].box.focus({ preventScroll: true });
+        },
+        { class: "plain" },
+      ),
+    );
+  const subjects = rows.filter(({ topic }) => topic.kind === "subject").length;
+  const choice = [
+    subjects && counted(subjects, "subject"),
+    counted(rows.length - subjects, "topic"),
+  ]
+    .filter(Boolean)
+    .join(", ");
   const element = h(
     "details",
     { class: "picker", onkeydown: move },
-    h("summary", {}, `Choose from ${counted(rows.length, "topic")}`),
+    h("summary", {}, `Choose from ${choice}`),
     search,
-    groups.length > 1 && h("div", { class: "jumps" }, jumps),
+    jumps.length > 1 && h("div", { class: "jumps" }, jumps),
     found,
     list,
   );

@@ -1,6 +1,6 @@
 // The articles behind a dot, a spike or a period.
 
-import { history, ranked, rowOf, study } from "../data.js";
+import { article, details, history, ranked, rowOf, study } from "../data.js";
 import { button, fill, h, updateTracker } from "../dom.js";
 import { counted } from "../format.js";
 import { penOf } from "../pens.js";
@@ -13,7 +13,7 @@ import { allGroups, chosenGroups } from "./panels.js";
 /** @import {Group} from "./panels.js" */
 
 /** @type {Partial<Record<Topic["kind"], string>>} */
-const ROLES = { category: "The category", subject: "A subject" };
+const ROLES = { category: "The category", subject: "The subject" };
 
 /** @returns {[number, number] | undefined} */
 export function openSpan() {
@@ -47,6 +47,12 @@ async function storyOf(topic, span, only) {
   const explaining = spike?.rows.filter((row) => inside.has(row)) ?? [];
   const rows = [...new Set([...(dot === undefined ? [] : [dot]), ...explaining, ...strongest])];
   return { topic, leads, dot, spike, rows, count: strongest.length };
+}
+
+/** @param {Topic} topic Its best articles, and those of its spikes, have its own passage. */
+async function cardsOf(topic) {
+  const own = study.passages ? await details(topic) : undefined;
+  return (/** @type {number} */ row) => own?.card(row) ?? article(row);
 }
 
 /** @param {() => void} onClose */
@@ -89,7 +95,11 @@ export function reading(onClose) {
               termList(spike.terms),
             ],
           ),
-          await articleList(rows, { first: told.length > 1 ? 3 : 6, current: dot }),
+          await articleList(rows, {
+            first: told.length > 1 ? 3 : 6,
+            current: dot,
+            load: await cardsOf(topic),
+          }),
         ),
       ),
     );

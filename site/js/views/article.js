@@ -13,7 +13,7 @@ import { link, route } from "../route.js";
 function topicsOf(parts) {
   const topics = parts
     .filter(({ topic, weight }) => isTopic(topic) && weight >= 0.005)
-    .sort((a, b) => b.weight - a.weight);
+    .sort((a, b) => +a.topic.junk - +b.topic.junk || b.weight - a.weight);
   const category = parts.find(({ topic }) => topic.kind === "category")?.topic;
   const rest = 1 - sum(topics, ({ weight }) => weight);
   const rows = [

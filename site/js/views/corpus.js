@@ -1,17 +1,20 @@
 // What the corpus holds, and how the numbers were made.
 
 import { sum } from "d3";
+import { changeSentence, corpusChanges } from "../charts/axes.js";
 import { bars } from "../charts/bars.js";
 import { interactive } from "../charts/cursor.js";
 import { volumeChart } from "../charts/volume.js";
-import { load, study } from "../data.js";
+import { load, study, topicOf } from "../data.js";
 import { block, button, fill, h } from "../dom.js";
 import { downloads } from "../download.js";
 import { counted, dateName, groupName, otherGroups, percent, whole } from "../format.js";
+import { topicLink } from "../parts/cards.js";
 import { zoomButtons } from "../parts/figure.js";
+import { auditStatement, VERDICTS } from "../parts/standing.js";
 import { link, scale } from "../route.js";
 
-/** @import {Commonest, Corpus} from "../contract.js" */
+/** @import {Commonest, Corpus, Methods} from "../contract.js" */
 
 /** @type {Record<string, string>} */
 const TEXT_KINDS = { full: "Full text", abstract: "Abstract only", headline: "Headline only" };
@@ -113,7 +116,60 @@ function textKinds({ kinds }, { counts, text_kind }) {
   return found;
 }
 
-/** @param {Record<string, any>} record The methods record. */
+/** @param {Methods} record */
+function audits({ subjects = [], accuracy = [] }) {
+  const ofSubjects = subjects.map(({ name, drawn, statement }) => {
+    const line = study.topics.find((topic) => topic.kind === "subject" && topic.name === name);
+    const audit = accuracy.find((row) => row.kind === "subject" && row.line === name);
+    return h(
+      "li",
+      {},
+      h("b", {}, line ? topicLink(line) : name),
+      h("p", {}, statement, " ", drawn && auditStatement(audit)),
+    );
+  });
+  const ofTopics = accuracy.flatMap(({ kind, line, audited, statement }) => {
+    const topic = kind === "topic" && audited && topicOf(String(line));
+    return topic ? h("li", {}, h("b", {}, topicLink(topic)), h("p", {}, statement)) : [];
+  });
+  const rest = ofTopics.length ? "No other topic has been audited" : "No topic has been audited";
+  return [
+    subjects.length > 0 &&
+      block("Subjects", false, h("ul", { class: "queries statements" }, ofSubjects)),
+    block(
+      "Audits of topics",
+      rest,
+      ofTopics.length > 0 && h("ul", { class: "queries statements" }, ofTopics),
+    ),
+  ];
+}
+
+/** @param {Methods} record */
+function otherFits({ robustness }) {
+  if (!robustness) return block("Other fits", "The topics have not been compared with other fits");
+  const counts = Object.entries(VERDICTS).map(([key, label]) => ({
+    label,
+    value: robustness[key],
+  }));
+  return block(
+    "Other fits",
+    `Topics, by how they hold in ${counted(robustness.fits, "other fit")}`,
+    bars(counts, whole),
+  );
+}
+
+function changes() {
+  const rows = corpusChanges([0, study.periods.period.length - 1]).map((change) =>
+    h("li", {}, changeSentence(change)),
+  );
+  const note = "Any line may step at these, with no change in the news";
+  return (
+    rows.length > 0 &&
+    block("Changes in the corpus", note, h("ul", { class: "queries statements" }, rows))
+  );
+}
+
+/** @param {Methods} record */
 function methods(record) {
   const copy = button("Copy", async () => {
     await navigator.clipboard.writeText(record.paragraph);
@@ -141,6 +197,9 @@ function methods(record) {
     h(
       "div",
       { class: "blocks" },
+      audits(record),
+      otherFits(record),
+      changes(),
       countBlocks(record),
       spans.length > 0 && block("Queries", false, h("ul", { class: "queries" }, spans)),
       Object.entries(record.settings).map(([table, values]) =>

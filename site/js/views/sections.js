@@ -49,7 +49,10 @@ export function sectionsView(root) {
     // Each topic stands under the section that it fills most, which draws a diagonal.
     const home = shares.map((row) => maxIndex(row));
     const order = range(shares.length).sort(
-      (a, b) => home[a] - home[b] || shares[b][home[b]] - shares[a][home[a]],
+      (a, b) =>
+        +topics[a].junk - +topics[b].junk ||
+        home[a] - home[b] ||
+        shares[b][home[b]] - shares[a][home[a]],
     );
     const heads = names.map((name, at) =>
       h(
@@ -58,26 +61,27 @@ export function sectionsView(root) {
         h("span", {}, name),
       ),
     );
+    const sound = order.filter((place) => !topics[place].junk);
     const leaders = new Set(
       names.flatMap((_, at) =>
-        [...order].sort((a, b) => shares[b][at] - shares[a][at]).slice(0, LEADERS),
+        sound.toSorted((a, b) => shares[b][at] - shares[a][at]).slice(0, LEADERS),
       ),
     );
-    const brief = order.length > MOST_ROWS && !route().params.has("all");
+    const all = route().params.has("all");
+    const brief = sound.length > MOST_ROWS && !all;
+    const listed = all ? order : sound.filter((place) => !brief || leaders.has(place));
     const rest = h("a", { href: link(null, { all: 1 }) }, `Show all ${order.length} topics`);
-    const rows = order
-      .filter((place) => !brief || leaders.has(place))
-      .map((place) => {
-        const { id, name } = topics[place];
-        return h(
-          "tr",
-          {},
-          h("th", { scope: "row" }, h("a", { href: link("topic", { id }) }, name)),
-          shares[place].map((share, at) =>
-            cell("td", share, `${name}: ${percent(share)} of ${names[at]}`),
-          ),
-        );
-      });
+    const rows = listed.map((place) => {
+      const { id, name } = topics[place];
+      return h(
+        "tr",
+        {},
+        h("th", { scope: "row" }, h("a", { href: link("topic", { id }) }, name)),
+        shares[place].map((share, at) =>
+          cell("td", share, `${name}: ${percent(share)} of ${names[at]}`),
+        ),
+      );
+    });
     const saving = downloads(() => [
       ["topic", "name", ...names],
       ...order.map((place) => [topics[place].id, topics[place].name, ...shares[place]]),
@@ -94,7 +98,8 @@ export function sectionsView(root) {
         given.includes("") && " It leaves out the articles with no section.",
         " Cells with small shares have no figure.",
         unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}.`,
-        brief && [` Each section’s ${LEADERS} largest topics are listed. `, rest],
+        brief && ` Each section’s ${LEADERS} largest topics are listed.`,
+        listed.length < order.length && [" ", rest],
       ),
       h(
         "p",

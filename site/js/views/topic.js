@@ -2,12 +2,14 @@
 
 import { format } from "d3";
 import { bars } from "../charts/bars.js";
-import { details, history, study, topicOf } from "../data.js";
+import { details, history, refits, study, topicOf } from "../data.js";
 import { block, fill, h, updateTracker } from "../dom.js";
-import { groupName, percent } from "../format.js";
+import { counted, groupName, percent } from "../format.js";
+import { nounOf } from "../kinds.js";
 import { articleList, termList, topicLink } from "../parts/cards.js";
 import { figure } from "../parts/figure.js";
 import { overlay } from "../parts/overlay.js";
+import { standing } from "../parts/standing.js";
 import { colourOf } from "../pens.js";
 import { chosenTopics, ids, link, route } from "../route.js";
 import { during, spikeRise } from "../wording.js";
@@ -23,8 +25,17 @@ const KIND = {
 
 /** @param {Topic} topic */
 async function evidence(topic) {
-  const [{ spikes }, found] = await Promise.all([history(topic), details(topic)]);
-  const colour = colourOf(topic);
+  const [{ spikes }, found, others] = await Promise.all([
+    history(topic),
+    details(topic),
+    refits(topic),
+  ]);
+  const [colour, noun] = [colourOf(topic), nounOf(topic)];
+  /** @param {number} peak */
+  const survival = (peak) =>
+    others &&
+    peak in others.spikes &&
+    h("p", { class: "note" }, `In ${others.spikes[peak]} of ${counted(others.fits, "other fit")}`);
   const stories = await Promise.all(
     spikes.map(async (spike) =>
       h(
@@ -35,6 +46,7 @@ async function evidence(topic) {
           {},
           h("h4", {}, `▲ ${during(spike.start, spike.end)}`),
           h("p", { class: "note" }, spikeRise(spike)),
+          survival(spike.peak),
           termList(spike.terms),
         ),
         await articleList(spike.rows, { first: 2, load: found.card }),
@@ -61,14 +73,14 @@ async function evidence(topic) {
       related.length > 0 &&
         block(
           "Related topics",
-          "Share of this topic’s articles that are also about each",
+          `Share of this ${noun}’s articles that are also about each`,
           bars(
             related.sort((a, b) => b.value - a.value),
             percent,
           ),
         ),
       sections.length > 0 &&
-        block("Sections", "Share of this topic’s weight in each", bars(sections, percent)),
+        block("Sections", `Share of this ${noun}’s weight in each`, bars(sections, percent)),
     ),
     h(
       "div",
@@ -81,7 +93,7 @@ async function evidence(topic) {
         ),
       block(
         "Best articles",
-        "The clearest examples of the topic",
+        `The clearest examples of the ${noun}${study.passages && noun === "topic" ? ", each with its best passage" : ""}`,
         await articleList(found.best, { first: 10, step: 15, load: found.card }),
       ),
     ),
@@ -93,11 +105,12 @@ export function topicView(root) {
   const topic = topicOf(route().params.get("id"));
   if (!topic) {
     const all = h("a", { href: link("topics") }, "See all topics");
-    fill(root, h("p", { class: "notice" }, "This study has no such topic now. ", all));
+    fill(root, h("p", { class: "notice" }, "This study has no such topic or subject now. ", all));
     return async () => {};
   }
-  const chart = study.periods.period.length ? figure({ names: false }) : null;
+  const chart = study.periods.period.length ? figure({ names: false, envelope: true }) : null;
   const compare = h("a", {}, "Compare on the timeline");
+  const trust = h("dl", { class: "standing" });
   const [words, columns] = [overlay(topic), h("div", { class: "columns" })];
   fill(
     root,
@@ -108,6 +121,13 @@ export function topicView(root) {
       h("h2", { dir: "auto" }, topic.name),
       chart && compare,
     ),
+    topic.junk &&
+      h(
+        "p",
+        { class: "note" },
+        "This topic looks like general wording or boilerplate, not a subject, so lists put it last.",
+      ),
+    trust,
     chart && words.element,
     chart?.element,
     chart?.articles,
@@ -118,8 +138,9 @@ export function topicView(root) {
   return async () => {
     const isLatest = startUpdate();
     compare.href = link("timeline", { topics: ids(new Set([...chosenTopics(), topic])) });
-    const terms = await words.update();
+    const [terms, rows] = await Promise.all([words.update(), standing(topic)]);
     if (!isLatest()) return;
+    fill(trust, rows);
     await chart?.update([topic], terms);
     if (colour === colourOf(topic)) return;
     colour = colourOf(topic);

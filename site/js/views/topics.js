@@ -1,15 +1,18 @@
 // Every topic as a small chart.
 
-import { greatest, max, mean } from "d3";
-import { queryChanges } from "../charts/axes.js";
+import { greatest, group, max } from "d3";
+import { corpusChanges } from "../charts/axes.js";
 import { ceiling } from "../charts/lines.js";
 import { sparkline } from "../charts/sparkline.js";
-import { history, study } from "../data.js";
+import { history, study, verdicts } from "../data.js";
 import { fill, h, menu, updateTracker } from "../dom.js";
 import { counted, percent } from "../format.js";
+import { byKind } from "../kinds.js";
 import { points } from "../numbers.js";
-import { KINDS, searchText } from "../parts/picker.js";
+import { searchText } from "../parts/picker.js";
+import { badge } from "../parts/standing.js";
 import { colourOf } from "../pens.js";
+import { recentCount, recentRise } from "../rise.js";
 import { change, link, route, scale } from "../route.js";
 import { asTyped, highlighter, matcher, showQuery } from "../search.js";
 import { axisTitle, during, valueFormat, when } from "../wording.js";
@@ -22,48 +25,39 @@ import { axisTitle, during, valueFormat, when } from "../wording.js";
 const SORTS = {
   size: { label: "Size", order: (a, b) => b.topic.size - a.topic.size },
   peak: { label: "Peak date", order: (a, b) => (a.peak?.at ?? 0) - (b.peak?.at ?? 0) },
-  rise: { label: "Recent rise", order: (a, b) => b.rise - a.rise },
+  rise: { label: "Recent rise", order: (a, b) => (b.recent?.rise ?? 0) - (a.recent?.rise ?? 0) },
   name: { label: "Name", order: (a, b) => a.topic.name.localeCompare(b.topic.name) },
 };
 
 /**
- * The last tenth of the periods in view, which "recent rise" sets against three times as many before.
- * @param {number} periods
- */
-const recentCount = (periods) => Math.max(1, Math.round(periods / 10));
-
-/**
  * @param {Topic} topic
  * @param {Scale} now
+ * @param {string} sort
  */
-async function measured(topic, now) {
+async function measured(topic, now, sort) {
   const line = points(await history(topic), study.periods, now).slice(
     now.window[0],
     now.window[1] + 1,
   );
   const settled = line.filter(({ status }) => status === "ok");
-  const recent = recentCount(settled.length);
-  const [before, lately] = [settled.slice(-4 * recent, -recent), settled.slice(-recent)].map(
-    (part) => mean(part, ({ share }) => share),
-  );
+  const recent = sort === "rise" ? await recentRise(topic, settled, now) : undefined;
   const peak = greatest(settled.length ? settled : line, ({ smoothed }) => smoothed);
-  return { topic, line, peak, before, lately, rise: (lately ?? 0) - (before ?? lately ?? 0) };
+  return { topic, line, peak, recent, verdict: (await verdicts())[topic.id] };
 }
 
 /**
  * @param {Measured} topic
  * @param {Scale} now
- * @param {string} sort
  * @param {ReturnType<typeof highlighter>} highlight
  * @param {number} [top]
  */
-function tile({ topic, line, peak, before, lately }, now, sort, highlight, top) {
+function tile({ topic, line, peak, recent, verdict }, now, highlight, top) {
   const show = valueFormat(now);
   const chart = line.length > 1 && peak;
-  const left =
-    sort === "rise" && before !== undefined && lately !== undefined
-      ? `${show(before)} → ${show(lately)}`
-      : `${percent(topic.size)} overall`;
+  const isMix = recent && Math.abs(recent.rise) < Math.abs(recent.lately - recent.before) / 2;
+  const left = recent
+    ? `${show(recent.before)} → ${show(recent.lately)}${isMix ? ", mostly outlet mix" : ""}`
+    : `${percent(topic.size)} overall`;
   const values = line.map(({ smoothed }) => smoothed);
   // Terms that match come first, so that the tile shows why it was found.
   const isPlain = (/** @type {string} */ term) => Number(highlight(term)[0] === term);
@@ -80,7 +74,7 @@ function tile({ topic, line, peak, before, lately }, now, sort, highlight, top) 
       h(
         "span",
         { class: "tile-facts" },
-        h("span", {}, left),
+        h("span", {}, left, verdict === "fragile" && [" ", badge(verdict)]),
         chart && h("span", {}, "Peak ", h("b", {}, show(peak.smoothed)), `, ${when(peak.at)}`),
       ),
     ),
@@ -111,6 +105,7 @@ export function topicsView(root) {
     "aria-label": "Search topics",
     oninput: () => change({ q: asTyped(search.value, texts) || null }, { replace: true }),
   });
+  const fold = h("details", { class: "fold" });
   const [subtitle, grid] = [h("p", { class: "axis-title" }), h("div")];
   fill(
     root,
@@ -120,6 +115,7 @@ export function topicsView(root) {
     grid,
   );
   const startUpdate = updateTracker();
+  let searched = "";
 
   return async () => {
     const [isLatest, now, { params }] = [startUpdate(), scale(), route()];
@@ -128,39 +124,39 @@ export function topicsView(root) {
     heights.select.value = params.get("heights") === "same" ? "same" : "own";
     const query = params.get("q") ?? "";
     showQuery(search, query);
+    if (query !== searched) fold.open = !!query;
+    searched = query;
     const [matches, highlight] = [matcher(query), highlighter(query)];
     const topics = study.topics.filter((_, at) => matches(texts[at]));
-    const all = await Promise.all(topics.map((topic) => measured(topic, now)));
+    const all = await Promise.all(topics.map((topic) => measured(topic, now, sort)));
     if (!isLatest()) return;
     const top = heights.select.value === "same" ? max(all, ({ line }) => ceiling(line)) : undefined;
-    const changed = queryChanges(now.window)
-      .map(({ at }) => when(at))
-      .join(", ");
+    const changed = [...group(corpusChanges(now.window), ({ of }) => of)].map(
+      ([of, changes]) =>
+        ` The ${of.toLowerCase()} changed in ${changes.map(({ at }) => when(at)).join(", ")}.`,
+    );
     const recent = recentCount(all[0]?.line.filter(({ status }) => status === "ok").length ?? 0);
     fill(
       subtitle,
       dated
-        ? `${axisTitle(now)}. ${during(...now.window)}.`
+        ? `${axisTitle(now, { topics })}. ${during(...now.window)}.`
         : "Each topic’s share of all articles in the corpus.",
       sort === "rise" &&
-        ` The rise compares the last ${counted(recent, study.timeline.period)} with the ${3 * recent} before.`,
-      changed && ` The queries changed in ${changed}.`,
+        ` The rise compares the last ${counted(recent, study.timeline.period)} with the ${3 * recent} before${"mix" in study.files ? ", allowing for changes in the mix of outlets" : ""}.`,
+      changed,
     );
     fill(
       grid,
-      Object.entries(KINDS).map(([kind, title]) => {
-        const own = all.filter(({ topic }) => topic.kind === kind).sort(SORTS[sort].order);
-        const count = h("span", { class: "note" }, ` ${own.length}`);
-        return (
-          own.length > 0 && [
-            h("h3", { class: "rubric" }, title, count),
-            h(
-              "ul",
-              { class: "tiles" },
-              own.map((entry) => tile(entry, now, sort, highlight, top)),
-            ),
-          ]
+      byKind(all.sort(SORTS[sort].order)).map(({ title, own, folded }) => {
+        const heading = h("h3", {}, title, h("span", { class: "note" }, ` ${own.length}`));
+        const tiles = h(
+          "ul",
+          { class: "tiles" },
+          own.map((entry) => tile(entry, now, highlight, top)),
         );
+        if (!folded) return [h("div", { class: "rubric" }, heading), tiles];
+        fill(fold, h("summary", { class: "rubric" }, heading), tiles);
+        return fold;
       }),
       !all.length && h("p", { class: "notice" }, "No topic matches."),
     );

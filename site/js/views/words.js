@@ -53,7 +53,10 @@ async function unknown(typed) {
 /** A common word from each of the opening topics, and then from the others. */
 async function examples() {
   const common = new Set((await vocabulary()).commonest.map(([term]) => term));
-  const topics = [...study.opening.flatMap((id) => topicOf(id) ?? []), ...study.topics];
+  const topics = [
+    ...study.opening.flatMap((id) => topicOf(id) ?? []),
+    ...study.topics.filter(({ junk }) => !junk),
+  ];
   const terms = topics.flatMap((topic) => topic.terms.find((term) => common.has(term)) ?? []);
   const buttons = offers([...new Set(terms)].slice(0, EXAMPLES), (term) => ask([term]));
   const lead = "See what share of the articles use a word or a phrase, in any of its forms.";

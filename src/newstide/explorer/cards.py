@@ -48,6 +48,23 @@ def public_cards(
     )
 
 
+def public_passages(passages: pl.Series, cards: pl.DataFrame) -> pl.Series:
+    """Passages, each of the article in that row of `cards`, under the rules for a snippet.
+
+    An article can show many topics. Once its snippet and passages would make up half of its text,
+    the later ones are null.
+    """
+    table = cards.select("row", "words", "snippet", passage=redact_column(passages))
+    table = table.with_columns(passage=_shortened(pl.col("passage")))
+    is_new = pl.struct("row", "passage").is_first_distinct()
+    table = table.with_columns(
+        added=_word_count(pl.col("passage")).fill_null(0) * is_new,
+        shown=_word_count(pl.col("snippet")).fill_null(0),
+    ).with_columns(shown=pl.col("shown") + pl.col("added").cum_sum().over("row"))
+    within_half = 2 * pl.min("shown").over("row", "passage") <= pl.col("words")
+    return table.select(pl.when(within_half).then("passage")).to_series()
+
+
 def public_groups(values: pl.Series) -> pl.Series:
     """The names of the articles' groups, under the same rules as any other field."""
     if values.dtype == pl.List:

@@ -13,7 +13,7 @@ import polars as pl
 from newstide.analysis.lines import Lines
 from newstide.analysis.sections import SectionTable
 from newstide.analysis.timeline import by_period
-from newstide.explorer import catalogue, details, tallies, words
+from newstide.explorer import catalogue, details, refits, tallies, words
 from newstide.explorer.assets import (
     FORMAT,
     Asset,
@@ -21,6 +21,7 @@ from newstide.explorer.assets import (
     asset,
     data_asset,
     grouped,
+    indexed,
     row_assets,
     sharded,
 )
@@ -31,6 +32,7 @@ from newstide.numeric.arrays import Floats, Ints
 
 ALL_RECOMMENDED_UP_TO = 5000
 _MAPPED_SECTIONS = 24
+_MIX = "mix"
 _MIXTURES = catalogue.SHARD_ROWS["mixtures"]
 
 
@@ -40,7 +42,7 @@ class Contents:
 
     cards: pl.DataFrame  # all that may be published of each article
     groups: pl.DataFrame  # the columns that the articles may be split by
-    dates: pl.DataFrame  # each article's `date` and `precision`
+    articles: pl.DataFrame  # each one's `date`, `precision` and `source`, as they are stored
     periods: pl.DataFrame
     period_of: Ints
     lines: Lines
@@ -48,6 +50,8 @@ class Contents:
     clarity: Floats  # each article's cosine with its nearest topic
     methods: Mapping[str, Any]
     snippets: bool
+    passages: details.Passages | None  # if the model reads passages, and text may be shown
+    refits: refits.Refits | None
 
     @cached_property
     def recommended_rows(self) -> Ints:
@@ -62,6 +66,7 @@ class Contents:
     def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
         """Make the assets. The last one, `study`, lists the files of the rest and of `others`."""
         batches = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
+        batches.append(self._caveat_assets())
         batches += [
             split.assets(name, self.lines)
             for name, split in zip(self._split_names, self._splits.values(), strict=True)
@@ -84,6 +89,7 @@ class Contents:
             colour=pl.coalesce("topic", pl.int_range(pl.len()).over("kind")) % len(COLOURS),
             terms=pl.col("terms").list.head(details.SHOWN_TERMS),
             size=self.lines.sizes,
+            junk=details.junk(self.lines),
         )
         sums = by_period(self.lines.weights, self.period_of, len(volume))
         placed = pl.DataFrame({"period": self.period_of}).with_row_index("row")
@@ -91,7 +97,8 @@ class Contents:
         periods = self.periods.with_columns(pl.col("start", "end").cast(pl.String)).hstack(
             details.listed(placed, "period", len(volume), rows=rows)
         )
-        indexes = [name for name in (words.INDEX, *self._split_names) if name in files]
+        possible = words.INDEX, refits.INDEX, _MIX, *self._split_names
+        indexes = [name for name in possible if name in files]
         parts = tuple(f"{index}-" for index in indexes)
         undated = self.methods["counts"]["undated"]
         return {
@@ -102,7 +109,12 @@ class Contents:
             "snippets": self.snippets,
             "undated": undated,
             "misdated": int((self.period_of < 0).sum()) - undated,
-            "changes": self.methods["query_changes"],
+            "passages": self.passages is not None,
+            "changes": [
+                {"of": of, **change}
+                for of, key in {"Queries": "query_changes", "Outlets": "outlet_changes"}.items()
+                for change in self.methods[key]
+            ],
             "periods": periods.to_dict(as_series=False),
             "window": [first, last],
             "topics": topics.to_dicts(),
@@ -130,8 +142,19 @@ class Contents:
         sums = tallies.tallies(lines, self.period_of, len(periods))
         sums = sums.hstack(marks).hstack(self._dots())
         yield from sharded("tallies", sums, tallies.lines_in_a_shard(len(periods)))
-        described = details.details(lines, self.cards, spikes)
+        described = details.details(lines, self.cards, spikes, self.passages)
         yield from row_assets((f"topic-{id_}" for id_ in column_of), described)
+
+    def _caveat_assets(self) -> Iterator[Asset]:
+        """What else may move a line: the mix of outlets, and the choice of model."""
+        periods, sources = len(self.periods), self.articles["source"]
+        if (
+            periods
+            and (mix := tallies.mix(self.lines, sources, self.period_of, periods)) is not None
+        ):
+            yield from indexed(_MIX, {}, sharded(_MIX, mix, tallies.lines_in_a_shard(periods)))
+        if self.refits:
+            yield from self.refits.assets(self.periods["period"])
 
     def _dots(self) -> pl.DataFrame:
         """Each best article's row, and its place on an axis where period n spans n ± 0.5."""
@@ -140,7 +163,7 @@ class Contents:
         dots = dots.with_columns(period=self.period_of[dots["row"].to_numpy()])
         dots = dots.filter(pl.col("period") >= 0)
         dots = dots.hstack(self.periods.select("start", "end")[dots["period"]])
-        dots = dots.hstack(self.dates[dots["row"]])
+        dots = dots.hstack(self.articles["date", "precision"][dots["row"]])
         passed, length = (
             (pl.col(day) - pl.col("start")).dt.total_days() for day in ("date", "end")
         )

@@ -1,5 +1,7 @@
 """What the page loads when it is asked about one topic, or one article."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -7,7 +9,11 @@ from scipy import sparse
 from newstide.analysis.lines import Lines
 from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
+from newstide.explorer.cards import public_passages
 from newstide.numeric.arrays import Sparse
+
+# For articles' `row`s, the passage of each that best shows a line's `terms` and `weights`.
+Passages = Callable[[pl.DataFrame], pl.Series]
 
 SHOWN_TERMS = 20
 DECIMALS = 6  # far more than the page shows, so that its own rounding is the one that counts
@@ -28,12 +34,20 @@ def listed(table: pl.DataFrame, key: str, count: int, **values: pl.Expr) -> pl.D
     )
 
 
-def details(lines: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataFrame:
+def details(
+    lines: Lines, cards: pl.DataFrame, spikes: pl.DataFrame, passages: Passages | None
+) -> pl.DataFrame:
     """A row for each line. `spikes` has each one's line as `column`, and its articles' `rows`."""
     count, table = len(lines.table), lines.table
     best = table.select(pl.int_range(pl.len()).alias("column"), rows="best")
     shown = pl.concat([best, spikes.select("column", "rows")]).explode("rows").drop_nulls()
-    shown = shown.unique(maintain_order=True)
+    # Each line's first article comes first, since an article has room for only so many passages.
+    shown = shown.unique(maintain_order=True).sort(pl.int_range(pl.len()).over("column"), "column")
+    examples = cards.drop("tags")[shown["rows"]].with_columns(shown["column"])
+    if passages:
+        wanted = table["terms", "weights"][shown["column"]].with_columns(row=shown["rows"])
+        public = public_passages(passages(wanted), examples)
+        examples = examples.with_columns(snippet=pl.coalesce(public, "snippet"))
     return pl.concat(
         [
             table.select(
@@ -41,12 +55,7 @@ def details(lines: Lines, cards: pl.DataFrame, spikes: pl.DataFrame) -> pl.DataF
                 pl.col("weights").list.head(SHOWN_TERMS).list.eval(_rounded()),
                 "best",
             ),
-            listed(
-                cards.drop("tags")[shown["rows"]].with_columns(shown["column"]),
-                "column",
-                count,
-                cards=pl.struct(pl.exclude("column")),
-            ),
+            listed(examples, "column", count, cards=pl.struct(pl.exclude("column"))),
             related(lines),
             _sections(lines, cards["section"]),
         ],
@@ -58,10 +67,17 @@ def _rounded(value: pl.Expr | None = None) -> pl.Expr:
     return (pl.element() if value is None else value).cast(pl.Float64).round(DECIMALS)
 
 
+def junk(lines: Lines) -> pl.Series:
+    """The lines to fold away. If every topic is junk, none is."""
+    sound = ~pl.col("junk") & pl.col("topic").is_not_null()
+    return lines.table.select(pl.col("junk") & sound.any()).to_series()
+
+
 def related(lines: Lines) -> pl.DataFrame:
     """For each line, the lines that have most articles in common with it, and what share."""
     sizes = np.asarray(lines.leading.sum(0)).ravel()
     pairs = cells(lines.leading.T @ lines.leading).filter(pl.col("row") != pl.col("column"))
+    pairs = pairs.filter(~junk(lines).gather(pairs["column"]))
     own, other = sizes[pairs["row"].to_numpy()], sizes[pairs["column"].to_numpy()]
     pairs = pairs.with_columns(
         id=lines.table["id"].gather(pairs["column"]),

@@ -47,6 +47,7 @@ def opening_topics(topics: pl.DataFrame, sums: Floats, volume: Ints, smooth: int
     """
     if len(subjects := topics.filter(kind="subject")):
         return subjects["id"].head(_MOST_SUBJECTS).to_list()
+    topics, sums = topics.filter(~pl.col("junk")), sums[:, ~topics["junk"].to_numpy()]
     filled = volume > 0
     score = topics["size"].to_numpy().copy()
     alike = np.zeros((len(topics), len(topics)))

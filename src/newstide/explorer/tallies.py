@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from newstide.analysis.lines import Lines
+from newstide.analysis.outlets import mix_effects
 from newstide.analysis.timeline import by_period
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
@@ -35,6 +37,17 @@ def tallies(lines: Lines, period_of: Ints, periods: int) -> pl.DataFrame:
     """A row for each line; each column lists one sum over each period's articles."""
     sums = {name: by_period(each, period_of, periods).T for name, each in summands(lines).items()}
     return pl.DataFrame({name: _lists(grid) for name, grid in rounded(sums).items()})
+
+
+def mix(lines: Lines, sources: pl.Series, period_of: Ints, periods: int) -> pl.DataFrame | None:
+    """For each line and measure, the part of each period's share that its outlets explain."""
+    effects = mix_effects(
+        sparse.hstack([lines.weights, lines.top3], "csr"), sources, period_of, periods
+    )
+    if effects is None:
+        return None
+    share, top3 = map(_lists, np.split(effects.T.round(6), 2))
+    return pl.DataFrame({"share": share, "top3": top3})
 
 
 def _lists(grid: NDArray[Any]) -> pl.Series:

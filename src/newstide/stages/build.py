@@ -24,12 +24,16 @@ from newstide.explorer.cards import public_cards, public_groups
 from newstide.explorer.catalogue import catalogue_assets
 from newstide.explorer.contract import Contents
 from newstide.explorer.redaction import redact_record
+from newstide.explorer.refits import Refits
 from newstide.explorer.words import word_assets
 from newstide.numeric.arrays import Ints
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
 from newstide.stores.files import claim, write_atomically
+from newstide.workspace.best_passages import best_passages
 from newstide.workspace.folder import Workspace
+from newstide.workspace.model import Model
+from newstide.workspace.robustness import Robustness
 from newstide.workspace.series import Series
 
 _WRITERS = 8  # each spends most of its time waiting for the disk
@@ -46,6 +50,7 @@ class SiteInputs:
     lines: Callable[[], Lines]
     # For these articles' rows: the artifact that lists their recommendations, and that list.
     neighbours: Callable[[Ints], tuple[str, pl.DataFrame]]
+    robustness: Robustness | None
 
 
 def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
@@ -67,7 +72,7 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
             articles, model = series.articles, scores.model
             cards = public_cards(articles, settings.site.snippets, partial(_id_secret, workspace))
             made = catalogue_assets(
-                cards, articles["text_kind"], model.terms, model.facts["articles"]
+                cards, articles["text_kind"], _terms(model), model.facts["articles"]
             )
             folder.add(catalogue, made, cards=cards)
         if counting:
@@ -77,7 +82,7 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
     key = stage_key("build", catalogue, about_articles, series.key, methods, inputs.stamp)
     if not folder.has(key):
         cards = pl.read_parquet(workspace.artifacts.path(catalogue) / _CARDS, glob=False)
-        contents = _contents(series, cards, inputs.lines(), methods, settings.site.snippets)
+        contents = _contents(series, cards, inputs, methods, settings.site.snippets)
         neighbours, listed = inputs.neighbours(contents.recommended_rows)
         about_lines = contents.assets(listed, about_articles)
         folder.add(key, [*static, *about_lines], [catalogue, words, neighbours])
@@ -101,6 +106,10 @@ def _id_secret(workspace: Workspace) -> bytes:
     return bytes.fromhex(workspace.articles.notes(_NOTES)[_SECRET])
 
 
+def _terms(model: Model) -> pl.DataFrame:
+    return model.terms.with_columns(term=model.written_terms)
+
+
 def _word_assets(series: Series) -> Iterator[Asset]:
     scores, artifacts = series.scores, series.artifacts
     shards = (
@@ -109,26 +118,29 @@ def _word_assets(series: Series) -> Iterator[Asset]:
     )
     rows, stories = series.articles["row"].to_numpy(), scores.selection.stories
     model = scores.model
-    return word_assets(model.terms, model.lexicon, shards, rows, series.period_of, stories)
+    return word_assets(_terms(model), model.lexicon, shards, rows, series.period_of, stories)
 
 
 def _contents(
-    series: Series, cards: pl.DataFrame, lines: Lines, methods: Facts, snippets: bool
+    series: Series, cards: pl.DataFrame, inputs: SiteInputs, methods: Facts, snippets: bool
 ) -> Contents:
     if sections := topics_by_section(series.weights, cards["section"]):
         sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
     split_by = dict.fromkeys([*series.settings.groups, "source", "section"])
+    found, has_passages = inputs.robustness, snippets and series.scores.model.passage_words
     return Contents(
         cards,
         pl.DataFrame([public_groups(series.groups(name)) for name in split_by]),
-        series.articles.select("date", "precision"),
+        series.articles.select("date", "precision", "source"),
         series.periods,
         series.period_of,
-        lines,
+        inputs.lines(),
         sections,
         series.scores.clarity,
         methods,
         snippets,
+        partial(best_passages, series.scores) if has_passages else None,
+        Refits(found.table, found.notes, found.envelope, found.spikes) if found else None,
     )
 
 

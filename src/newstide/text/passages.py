@@ -40,7 +40,9 @@ def plain(texts: pl.Series) -> pl.Series:
 
 def term_strengths(texts: pl.Series, terms: Sequence[str], weights: Sequence[float]) -> pl.Series:
     """Sum the weights of the terms in each `plain` text. A term's repeats count for less."""
-    patterns = dict(zip(map(_pattern, plain(pl.Series(terms, dtype=pl.String))), weights, strict=True))
+    patterns = dict(
+        zip(map(_pattern, plain(pl.Series(terms, dtype=pl.String))), weights, strict=True)
+    )
     found = pl.DataFrame({"term": texts.str.extract_many(list(patterns), overlapping=True)})
     uses = found.with_row_index().explode("term").drop_nulls().group_by("index", "term").len()
     uses = uses.sort("index", "term")  # so that sums, and with them ties, never vary
