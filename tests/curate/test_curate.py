@@ -84,8 +84,8 @@ def test_escape_cancels_a_name_and_a_click_elsewhere_saves_it(page, built):
     assert _sheet(built).equals(before)
 
     topic = _press(page, "n", "My name")
-    page.locator("#list button").last.click()
-    expect(page.locator(".kicker")).to_contain_text("6 of 6")
+    page.locator("#list button").nth(3).click()
+    expect(page.locator(".kicker")).to_contain_text("4 of 6")
     _press(page)
     assert _sheet(built).filter(name="My name")["topic"].to_list() == [topic]
 
@@ -208,6 +208,61 @@ def test_after_a_refit_a_lost_name_is_offered_its_likeliest_topic(visit, server,
     assert _row(built, str(courts))["merge_into"] == str(sport)
     _press(page, "l", "Enter", "discard this", "Enter")
     assert "Baseball" not in "".join(path.read_text() for path in built.folder.glob("*.csv"))
+
+
+class _Advised(Curator):
+    """Calls topics 0 and 1 junk, and 3 and 4 the same as 2."""
+
+    def evidence(self):
+        found = super().evidence()
+        return found | {"topics": [t | {"junk": t["topic"] < 2} for t in found["topics"]]}
+
+    def sheet(self):
+        sheet = super().sheet()
+        for entry in sheet["entries"]:
+            if entry["topic"] in (3, 4):
+                entry["suggestion"] = "merge into 2 (Old (name)): the same terms"
+        return sheet
+
+
+@pytest.fixture
+def advised(built):
+    with serving(PageServer(_Advised(built.folder, built.build))) as server:
+        yield server
+
+
+def test_junk_is_folded_last_and_dropped_in_one_edit(visit, advised, built):
+    page, before = visit(advised.url, ready=".evidence"), _sheet(built)
+    assert page.locator("#list li").count() == 4
+    _press(page, "a", *"jjjjjj")
+    assert _press(page) not in ("0", "1")
+    assert _sheet(built).equals(before)
+
+    _press(page, "f")
+    expect(page.locator(".kicker")).to_contain_text("5 of 6")
+    assert serious_findings(page) == []
+    named = _press(page, "n", "Not junk", "Enter", "a")
+    assert _sheet(built).filter(keep="false")["topic"].to_list() == [str(1 - int(named))]
+    _press(page, "u", "u")
+    assert _sheet(built).equals(before)
+
+
+def test_a_suggested_merge_is_offered_first_and_follows_other_merges(visit, advised, built):
+    edit(built, 2, merge_into=5)
+    edit(built, 5, name="Five")
+    page = visit(f"{advised.url}#3", ready=".evidence")
+    expect(page.locator(".standing")).to_contain_text("merge into “Five”: the same terms")
+    assert page.locator("#list .check").all_inner_texts() == ["merge?", "merge?"]
+    _press(page, "m", "Enter")
+    assert _row(built, "3")["merge_into"] == "5"
+
+
+def test_each_topic_shows_its_robustness(page, built):
+    expect(page.locator(".evidence")).to_contain_text("Run `newstide robust`")
+    built.robust(1, [6])
+    page.reload()
+    expect(page.locator(".verdict")).to_contain_text("Found in 1 of 1 other fit")
+    assert page.locator("#list .sound").count() == page.locator("#list li").count()
 
 
 def test_stale_and_impossible_edits_change_nothing(server, built):

@@ -12,6 +12,7 @@ import { dateName, headline, percent } from "../format.js";
 /**
  * @typedef {object} Fitted A topic as it was fitted.
  * @property {number} topic
+ * @property {boolean} junk
  * @property {number} size
  * @property {number} articles
  * @property {string[]} terms
@@ -27,7 +28,28 @@ import { dateName, headline, percent } from "../format.js";
  * @property {number} smooth
  * @property {Fitted[]} topics
  * @property {Record<number, {change: string, origin: number | null} | undefined>} changes By topic.
+ * @property {Record<number, {verdict: string, note: string} | undefined> | null} [robustness]
+ *   By kept topic. It is null if `robust` was not run, and comes after the rest.
  */
+
+/**
+ * @param {number} topic
+ * @param {Evidence["robustness"]} robustness
+ */
+function robustnessOf(topic, robustness) {
+  if (robustness === null) {
+    return block("In other fits", "Run `newstide robust` to see whether they find this topic too.");
+  }
+  const found = robustness?.[topic];
+  return (
+    found &&
+    block(
+      "In other fits",
+      "After a merge, building the site compares them again.",
+      h("p", { class: "verdict" }, h("b", { class: found.verdict }, found.verdict), found.note),
+    )
+  );
+}
 
 /**
  * @param {Fitted} fitted
@@ -35,8 +57,8 @@ import { dateName, headline, percent } from "../format.js";
  * @param {Map<number, Entry>} entries
  */
 export function evidenceOf(
-  { terms, weights, line, headlines, related },
-  { periods, smooth },
+  { topic, terms, weights, line, headlines, related },
+  { periods, smooth, robustness },
   entries,
 ) {
   const values = line.map((share) => share ?? NaN);
@@ -58,6 +80,7 @@ export function evidenceOf(
           sparkline(values),
           h("p", { class: "ends note" }, h("span", {}, periods[0]), h("span", {}, periods.at(-1))),
         ),
+      robustnessOf(topic, robustness),
       block(
         "Terms",
         false,

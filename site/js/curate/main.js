@@ -25,7 +25,14 @@ const POLL_EVERY_MS = 2000;
  */
 function start(evidence, saved) {
   const sheet = new Sheet(saved, draw, report);
-  const topics = [...evidence.topics].sort((a, b) => b.size - a.size);
+  // The order is fixed at the start, so that no topic moves while the person works on it.
+  const isUnnamed = (/** @type {number} */ topic) =>
+    sheet.entries.get(topic)?.name === sheet.entries.get(topic)?.auto_name;
+  const topics = evidence.topics
+    .map((fitted) => ({ ...fitted, junk: fitted.junk && isUnnamed(fitted.topic) }))
+    .sort((a, b) => Number(a.junk) - Number(b.junk) || b.size - a.size);
+  const junk = topics.filter((fitted) => fitted.junk);
+  let junkIsShown = false;
   const search = /** @type {HTMLInputElement} */ (byId("search"));
   const name = h("input", { type: "text", class: "name", maxlength: 200, "aria-label": "Name" });
   const [above, below] = [h("p", { class: "kicker" }), h("div")];
@@ -41,11 +48,13 @@ function start(evidence, saved) {
     sheet.edit({ topic: current.topic, ...change });
 
   function listed() {
+    const { entries } = sheet;
     const texts = topics.map(({ topic, terms }) =>
-      folded([sheet.entries.get(topic)?.name, ...terms].join("\n")),
+      folded([entries.get(topic)?.name, ...terms].join("\n")),
     );
     const matches = matcher(asTyped(search.value, texts));
-    return topics.filter((_, at) => matches(texts[at]));
+    const found = topics.filter((_, at) => matches(texts[at]));
+    return junkIsShown || search.value ? found : found.filter((fitted) => !fitted.junk);
   }
 
   /** @param {number | undefined} topic */
@@ -54,6 +63,7 @@ function start(evidence, saved) {
     // Otherwise the next key could drop a topic whose name is out of sight.
     if (next !== current) byId("topic").scrollTop = 0;
     current = next;
+    junkIsShown ||= current.junk;
     history.replaceState(null, "", `#${current.topic}`);
     draw();
     byId("list").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
@@ -67,6 +77,42 @@ function start(evidence, saved) {
     const next = listed()[listed().indexOf(current) + 1];
     edit(change);
     go(next?.topic);
+  }
+
+  function toggleJunk() {
+    junkIsShown = !junkIsShown;
+    go(junkIsShown ? junk[0].topic : current.junk ? topics.at(-junk.length - 1)?.topic : undefined);
+  }
+
+  /**
+   * All the junk can be dropped only while it is in view. A topic that the person has named or
+   * merged, or that takes in another, is spared.
+   * @returns {import("../local.js").Action[]}
+   */
+  function junkActions() {
+    if (!junk.length) return [];
+    const { entries } = sheet;
+    const targets = new Set([...entries.values()].map(({ merge_into }) => merge_into));
+    const left = junk
+      .map(({ topic }) => topic)
+      .filter((id) => fate(entry(id), entries) === "kept" && isUnnamed(id) && !targets.has(id));
+    const label = `${junkIsShown ? "Hide" : "Show"} ${counted(junk.length, "junk topic")}`;
+    /** @type {import("../local.js").Action[]} */
+    const both = [
+      [["f"], label, toggleJunk],
+      [["a"], `Drop all ${left.length}`, () => sheet.drop(left)],
+    ];
+    return both.slice(0, junkIsShown && !search.value && left.length ? 2 : 1);
+  }
+
+  function readRobustness() {
+    ask("robustness").then(
+      (answer) => {
+        evidence.robustness = answer.topics;
+        draw();
+      },
+      ({ message }) => report(message, true),
+    );
   }
 
   function nextToCheck() {
@@ -105,18 +151,19 @@ function start(evidence, saved) {
         };
         return h(
           "li",
-          {},
+          { class: topic === junk[0]?.topic && "first-junk" },
           h(
             "button",
             attributes,
             h("span", {}, other.name),
             flagsOf(other, entries, evidence).map(({ word, check }) =>
-              h("small", { class: check && "check" }, word),
+              h("small", { class: check ? "check" : word }, word),
             ),
           ),
         );
       }),
     );
+    fill(byId("junk"), keyButtons(junkActions()));
     const size = `${percent(current.size)} of the corpus · ${counted(current.articles, "article")}`;
     fill(
       above,
@@ -167,7 +214,7 @@ function start(evidence, saved) {
     [["s"], "Next to check", nextToCheck],
     [["/"], "Search", () => search.select()],
     [["h"], "History", () => sheet.history((versions) => chooseVersion(sheet, versions))],
-    [["b"], "Build the site", () => sheet.build()],
+    [["b"], "Build the site", () => sheet.build().then(readRobustness)],
   ];
   fill(byId("keys"), keyButtons(actions));
 
@@ -180,7 +227,11 @@ function start(evidence, saved) {
       byId("topic").focus();
       return go(listed().includes(current) || target === name ? current.topic : listed()[0]?.topic);
     }
-    const act = actionFor(event, [...actions, ...notices().flatMap(({ offers }) => offers)]);
+    const act = actionFor(event, [
+      ...actions,
+      ...junkActions(),
+      ...notices().flatMap(({ offers }) => offers),
+    ]);
     if (!act || (key === "Enter" && target instanceof HTMLButtonElement)) return;
     event.preventDefault();
     act();
@@ -201,7 +252,9 @@ function start(evidence, saved) {
     if (typedOver !== null) sheet.keepRefused(current.topic, typedName());
   });
   // A blur redraws the list, which would take a row from under the pointer before its click.
-  byId("list").addEventListener("mousedown", (event) => event.preventDefault());
+  for (const id of ["list", "junk"]) {
+    byId(id).addEventListener("mousedown", (event) => event.preventDefault());
+  }
   search.addEventListener("input", draw);
   addEventListener("beforeunload", (event) => sheet.busy && event.preventDefault());
 
@@ -209,6 +262,7 @@ function start(evidence, saved) {
   watch();
   report("Each edit is saved to topics.csv at once.");
   go(current.topic);
+  readRobustness();
 }
 
 followTheme();

@@ -49,6 +49,7 @@ export class Sheet {
    */
   #undoStack = [];
   #queue = Promise.resolve();
+  #sending = 0; // changes that are not shown until they are saved
   #unreadable = false;
   /**
    * Names that were typed but not saved, by topic. They outlast a reload.
@@ -75,7 +76,7 @@ export class Sheet {
   }
 
   get busy() {
-    return this.#unsaved.length > 0;
+    return this.#unsaved.length + this.#sending > 0;
   }
 
   /**
@@ -135,6 +136,18 @@ export class Sheet {
       return at >= 0 && now === shown && { lost: at, topic };
     };
     this.#send("attach", body, true);
+  }
+
+  /** @param {number[]} topics They are dropped as one edit, unless one has changed meanwhile. */
+  drop(topics) {
+    const among = (/** @type {Entry[]} */ all) => all.filter(({ topic }) => topics.includes(topic));
+    const cells = (/** @type {Entry} */ { name, keep, merge_into }) => [name, keep, merge_into];
+    const shown = among([...this.entries.values()]).map(cells);
+    this.#send(
+      "drop",
+      () => alike(shown, among(this.saved.entries).map(cells)) && { topics },
+      true,
+    );
   }
 
   /** @param {number | null} number With null, every edit is cleared. */
@@ -232,11 +245,14 @@ export class Sheet {
    */
   #send(name, body, undoable = false) {
     this.report("Saving…");
+    this.#sending++;
     this.#enqueue(async () => {
-      const before = await this.#post(name, body, name !== "restore");
+      const before = await this.#post(name, body, name !== "restore").finally(
+        () => this.#sending--,
+      );
       if (undoable) this.#undoStack.push(before);
       this.redraw();
-      this.report("Saved to topics.csv");
+      if (!this.busy) this.report("Saved to topics.csv");
     });
   }
 
@@ -259,7 +275,7 @@ export class Sheet {
       try {
         await this.#post("edit", () => isSafe() && { change });
         if (name && this.refused.delete(topic)) this.#storeRefused();
-        if (this.#unsaved.length === 1) this.report("Saved to topics.csv");
+        if (this.#unsaved.length + this.#sending === 1) this.report("Saved to topics.csv");
       } catch (error) {
         if (name) this.keepRefused(topic, name);
         this.#undoStack = this.#undoStack.filter(

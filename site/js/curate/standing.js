@@ -1,7 +1,7 @@
 // How a topic stands: kept, dropped or merged, and what the last fit did to it.
 
 import { h } from "../dom.js";
-import { fate } from "./merging.js";
+import { fate, suggestedTarget } from "./merging.js";
 
 /** @import {Evidence} from "./evidence.js" */
 /** @import {Entry, Lost} from "./sheet.js" */
@@ -13,13 +13,25 @@ import { fate } from "./merging.js";
 const mergeIsBroken = ({ merge_into }, entries) => merge_into !== null && !entries.has(merge_into);
 
 /**
+ * The entry's suggestion. One to merge names its target as it is called now, and lapses with it.
+ * @param {Entry} entry
+ * @param {Map<number, Entry>} entries
+ */
+function suggestionOf(entry, entries) {
+  const [merge, reason] = /^merge into \d+ \(.*\): (.*)/.exec(entry.suggestion) ?? [];
+  if (!merge) return entry.suggestion;
+  const target = suggestedTarget(entry, entries);
+  return target && `merge into “${target.name}”: ${reason}`;
+}
+
+/**
  * The words beside a topic in the list. Those with `check` ask for the person's attention.
  * @param {Entry} entry
  * @param {Map<number, Entry>} entries
  * @param {Evidence} evidence
  * @returns {{word: string, check: boolean}[]}
  */
-export function flagsOf(entry, entries, { changes }) {
+export function flagsOf(entry, entries, { changes, robustness }) {
   const [change, state] = [changes[entry.topic]?.change, fate(entry, entries)];
   const flags = [];
   if (change === "new" || change === "split") {
@@ -27,8 +39,11 @@ export function flagsOf(entry, entries, { changes }) {
   }
   if (mergeIsBroken(entry, entries)) flags.push({ word: "not merged", check: true });
   else if (state !== "kept") flags.push({ word: state, check: false });
-  else if (entry.suggestion) flags.push({ word: "check", check: true });
+  else if (suggestedTarget(entry, entries)) flags.push({ word: "merge?", check: true });
+  else if (suggestionOf(entry, entries)) flags.push({ word: "check", check: true });
   else if (entry.kind === "person") flags.push({ word: "person", check: false });
+  const verdict = state === "kept" && robustness?.[entry.topic]?.verdict;
+  if (verdict) flags.push({ word: verdict, check: false });
   return flags;
 }
 
@@ -55,10 +70,13 @@ export function standingOf(own, entries, lost, { changes }) {
   const likely = lost.filter(
     ({ likeliest }) => likeliest[0] === own.topic && own.name === own.auto_name,
   );
+  const suggestion = suggestionOf(own, entries);
+  const alike = [...entries.values()].filter((other) => suggestedTarget(other, entries) === own);
   const advice = [
     mergeIsBroken(own, entries) && `Its merge into ${target} does not hold: that topic is gone`,
     likely.length > 0 && `Perhaps the lost ${likely.map(({ name }) => `“${name}”`).join(" or ")}`,
-    own.suggestion && `Suggestion: ${own.suggestion}`,
+    suggestion && `Suggestion: ${suggestion}`,
+    alike.length > 0 && `Could take in: ${alike.map(({ name }) => name).join("; ")}`,
   ];
   return h(
     "p",

@@ -10,6 +10,7 @@ from newstide.curate.evidence import evidence
 from newstide.curate.lost_names import lost_names
 from newstide.curate.requests import (
     Attachment,
+    Dropping,
     Edit,
     PageRequest,
     Restoration,
@@ -18,7 +19,9 @@ from newstide.curate.requests import (
 )
 from newstide.curate.server import Routes
 from newstide.errors import NewstideError
-from newstide.reports.current import current_scores, series_of
+from newstide.reports.current import current_scores, current_series, series_of
+from newstide.robust.results import read_robustness
+from newstide.robust.stored import find_refits
 from newstide.topics.curation import Entry, attach, reconcile
 from newstide.workspace.curation import (
     Curation,
@@ -48,9 +51,11 @@ class Curator:
     def routes(self) -> Routes:
         return {
             "GET evidence": lambda _: self.evidence(),
+            "GET robustness": lambda _: self.robustness(),
             "GET sheet": lambda _: self.sheet(),
             "GET history": lambda _: self.history(),
             "POST edit": lambda body: self.edit(Edit.model_validate_json(body)),
+            "POST drop": lambda body: self.drop(Dropping.model_validate_json(body)),
             "POST attach": lambda body: self.attach(Attachment.model_validate_json(body)),
             "POST settle": lambda body: self.settle(Settlement.model_validate_json(body)),
             "POST restore": lambda body: self.restore(Restoration.model_validate_json(body)),
@@ -75,6 +80,15 @@ class Curator:
             "changes": _changes(scores.model),
             **evidence(series.lines, series.articles, series.periods, series.period_of),
         }
+
+    def robustness(self) -> dict[str, Any]:
+        """Give the verdict on each topic as it is merged now, or None if `robust` was not run."""
+        workspace = Workspace(self.folder)
+        was_run = find_refits(workspace, current_model(workspace).key) is not None
+        if not (was_run and (found := read_robustness(workspace, current_series(workspace)))):
+            return {"topics": None}
+        verdicts, notes = found.table.select("topic", "verdict").rows(), found.notes
+        return {"topics": {t: {"verdict": verdict, "note": notes[t]} for t, verdict in verdicts}}
 
     def sheet(self) -> dict[str, Any]:
         """Return the merged topics.csv, its conflicts, and the names that have no topic."""
@@ -120,6 +134,14 @@ class Curator:
             return replace(now, entries=entries)
 
         return self._save(request, "page", edited)
+
+    def drop(self, request: Dropping) -> dict[str, Any]:
+        def dropped(now: Curation, *_: object) -> Curation:
+            cells = {"keep": False}
+            entries = [e.with_cells(cells) if e.topic in request.topics else e for e in now.entries]
+            return replace(now, entries=entries)
+
+        return self._save(request, "page", dropped)
 
     def attach(self, request: Attachment) -> dict[str, Any]:
         def attached(now: Curation, *_: object) -> Curation:

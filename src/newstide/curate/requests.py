@@ -31,6 +31,10 @@ class Edit(PageRequest):
     change: CellChanges
 
 
+class Dropping(PageRequest):
+    topics: list[int]
+
+
 class Attachment(PageRequest):
     lost: int  # a position in the sheet's lost names
     topic: int | None  # None discards the name
