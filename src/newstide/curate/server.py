@@ -114,6 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(HTTPStatus.CONFLICT, str(error))
         except (NewstideError, OSError) as error:
             return self._refuse(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
+        except Exception as error:  # unanswered, the page would say that the server has stopped
+            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{type(error).__name__}: {error}")
+            raise
         return self._send(HTTPStatus.OK, json.dumps(answer).encode())
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
