@@ -9,8 +9,9 @@ import pytest
 from newstide.errors import NewstideError
 from newstide.reports.current import rescore
 from newstide.workspace.folder import Workspace
+from support.corpus import news
 from support.processes import in_process
-from support.studies import SETTINGS, new_study, topic_of, without_prefect
+from support.studies import SETTINGS, build_study, new_study, topic_of, without_prefect
 
 NEW_YEAR = date(2002, 1, 1)
 
@@ -54,6 +55,15 @@ def test_groups_that_follow_each_other_are_compared_with_a_warning(built, caplog
     found = built.contrast(by="speaker", groups=["2002", "2001"])
     assert "may be a change over time" in caplog.text
     assert found["topic", "low", "p"].equals(built.contrast(before=NEW_YEAR)["topic", "low", "p"])
+
+
+def test_a_study_with_no_dates_compares_groups_but_not_times(tmp_path):
+    study = build_study(tmp_path, news()[:120].with_columns(date=pl.lit(None, pl.Date)))
+    found = study.contrast(by="source")
+    assert set(found["periods"]) == {1}
+    assert found["p_adjusted"].max() < 0.01
+    with pytest.raises(NewstideError, match="no dates"):
+        study.contrast(before=NEW_YEAR)
 
 
 def test_the_command_compares_a_category_among_chosen_articles(built):

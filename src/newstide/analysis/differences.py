@@ -82,8 +82,9 @@ def between_times(after: Tally, before: Tally, counts: bool = False) -> Differen
 
 def _imagined(a: Tally, b: Tally) -> Floats:
     """The squared weight of one imagined article, which gives a line that has few an interval."""
-    squares: Floats = a.squares.sum(0) + b.squares.sum(0)
-    return ((squares + 1) / (a.sums.sum(0) + b.sums.sum(0) + 1)) ** 2
+    squares, sums = a.squares.sum(0) + b.squares.sum(0), a.sums.sum(0) + b.sums.sum(0)
+    weight: Floats = (squares + 1) / (sums + 1)
+    return weight**2
 
 
 @dataclass(frozen=True)

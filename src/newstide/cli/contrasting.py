@@ -56,6 +56,6 @@ def contrast(
     if format is Format.TABLE:  # three decimals would round a small share, or a small p, to zero
         for column in table:
             if column.dtype.is_float():
-                shape = ".2g" if column.name in ("p", "p_adjusted") else ".4f"
+                shape = ".2g" if column.name in ("p", "p_adjusted") else ".5f"
                 table = table.with_columns(pl.Series(column.name, [f"{x:{shape}}" for x in column]))
     print_table(table, format)

@@ -124,12 +124,13 @@ def _groups(
 
 def _two_groups(column: pl.Series, asked: Sequence[str] | None) -> list[str]:
     """The groups that were asked for or, if the column has just two values, those."""
-    held = memberships(column)["group"].unique().sort().to_list()
-    names = [asked] if isinstance(asked, str) else list(map(str, asked or filter(None, held)))
+    counts = memberships(column)["group"].value_counts().filter(pl.col("group") != "")
+    held = counts.sort("count", "group", descending=[True, False])["group"].to_list()
+    names = [asked] if isinstance(asked, str) else list(map(str, asked or sorted(held)))
     if len(names) != 2 or names[0].strip().lower() == names[1].strip().lower():
         raise NewstideError(
             f"Name two different values of {column.name} with --groups A B. "
-            f"It has {counted(len(held), 'value')}, such as: {', '.join(filter(None, held[:10]))}."
+            f"It has {counted(len(held), 'value')}, such as: {', '.join(held[:10]) or 'none'}."
         )
     spellings = {name.lower(): name for name in held}
     return [name if name in held else spellings.get(name.strip().lower(), name) for name in names]
