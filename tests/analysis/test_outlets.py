@@ -95,5 +95,13 @@ def test_news_that_comes_with_a_new_outlet_is_still_a_spike_and_a_rise():
     assert effects[20] - effects[19] == pytest.approx(0.075, abs=0.002)
 
 
+def test_sources_that_take_turns_are_no_outlets():
+    terms = {f"President {n}": volume(50, 4 * n, 4 * n + 5) for n in range(12)}
+    made = corpus(**{name: (own, 0.5 if "7" in name else 0.04) for name, own in terms.items()})
+    assert changes(**terms) == []
+    assert peaks(*made) == [29]
+    assert mix_effects(*made, MONTHS) is None
+
+
 def test_one_outlet_has_no_mix():
     assert mix_effects(*corpus(Wire=(volume(10), 0.5)), MONTHS) is None

@@ -12,6 +12,7 @@ from newstide.numeric.arrays import Floats, Ints, Sparse
 
 _LEAST_IN_A_PERIOD, _LEAST_IN_ALL = 5, 20  # articles; an outlet with neither is small
 _MOST = 1000  # outlets that are told apart
+_LARGEST_TURN, _MOST_OVERLAP = 0.25, 0.25  # of the articles, and of the time
 _RIDGE = 0.001
 _LEAST_CHANGE = 0.1  # of the articles, for all the outlets that enter or leave together
 _REACH = 6  # the periods next to a change, over which an outlet's share is taken
@@ -25,7 +26,10 @@ def outlets(sources: pl.Series, period_of: Ints) -> tuple[Ints, list[str]]:
     """Each article's outlet, and their names. The small ones are pooled in the last."""
     placed = pl.DataFrame({"source": sources.fill_null(""), "period": period_of})
     cells = placed.filter(pl.col("period") >= 0).group_by("source", "period").len()
-    sizes = cells.group_by("source").agg(total=pl.sum("len"), most=pl.max("len"))
+    span = pl.max("period") - pl.min("period")
+    sizes = cells.group_by("source").agg(total=pl.sum("len"), most=pl.max("len"), span=span)
+    if cells.is_empty() or _take_turns(sizes, cells.select(span).item()):
+        return np.zeros(len(sources), int), ["all sources"]
     large = sizes.filter(
         (pl.col("most") >= _LEAST_IN_A_PERIOD) | (pl.col("total") >= _LEAST_IN_ALL)
     )
@@ -33,6 +37,13 @@ def outlets(sources: pl.Series, period_of: Ints) -> tuple[Ints, list[str]]:
     numbers = placed["source"].cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int64)
     shown = [name or "articles with no source" for name in names]
     return numbers.fill_null(len(names)).to_numpy(), [*shown, "small outlets"]
+
+
+def _take_turns(sizes: pl.DataFrame, span: int) -> bool:
+    """Whether many sources follow one another, as presidents do. They are times, not a mix."""
+    totals = sizes["total"].to_numpy()
+    overlap = sizes["span"].sum() - span
+    return bool(totals.max() < _LARGEST_TURN * totals.sum() and overlap <= _MOST_OVERLAP * span)
 
 
 def mix_effects(values: Sparse, sources: pl.Series, period_of: Ints, periods: int) -> Floats | None:

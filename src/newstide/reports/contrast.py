@@ -130,7 +130,7 @@ def _two_groups(column: pl.Series, asked: Sequence[str] | None) -> list[str]:
     if len(names) != 2 or names[0].strip().lower() == names[1].strip().lower():
         raise NewstideError(
             f"Name two different values of {column.name} with --groups A B. "
-            f"It has {counted(len(held), 'value')}, such as: {', '.join(held[:10]) or 'none'}."
+            f"It has {counted(len(held), 'value')}, such as: {', '.join(held[:10])}."
         )
     spellings = {name.lower(): name for name in held}
     return [name if name in held else spellings.get(name.strip().lower(), name) for name in names]

@@ -33,7 +33,7 @@ STAGES = {
         Stage("vectorize", ("vectorize",), 5, "{terms:,} terms in {articles:,} articles"),
         Stage("fit", ("fit",), 3, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 3),
-        Stage("timeseries", ("timeseries",), 5, "by {timeline[period]}"),
+        Stage("timeseries", ("timeseries",), 6, "by {timeline[period]}"),
         Stage("build", ("build", "catalogue"), 4, "{page}"),
         Stage("publish"),
     )

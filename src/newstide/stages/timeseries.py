@@ -52,7 +52,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         raise NewstideError("topics.csv drops every topic. Set `keep` to true for at least one.")
 
     def write(folder: Path) -> Facts:
-        from newstide.analysis.outlets import outlet_changes
+        from newstide.analysis.outlets import outlet_changes, outlets
         from newstide.workspace.topic_tables import write_topic_tables
 
         periods.write_parquet(folder / "periods.parquet")
@@ -67,10 +67,12 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         undated = int((period_of < 0).sum()) - len(strays)
         _report_omissions(undated, articles[strays], periods["period"].gather(unfair))
         counts = {"undated": undated, "outlying": len(strays)}
+        outlet_of, _ = outlets(articles["source"], period_of)
         return {
             "timeline": settings,
             **counts,
             "query_changes": known.changes,
+            "outlets": len(np.unique(outlet_of[period_of >= 0])),
             "outlet_changes": outlet_changes(articles["source"], periods, period_of),
             "merge_targets": merge_targets(entries),
         }
