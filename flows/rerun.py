@@ -42,7 +42,7 @@ def rerun(study: str, stage: str | None = None) -> str | None:
         case RunRequest(command="backfill", span=(first, last)):
             return backfill.fn(study, first, last, start)
         case RunRequest(command="fit"):
-            return fit.fn(study)
+            return fit.fn(study, request.extend, request.model)
         case RunRequest(command="crawl"):
             crawl.fn(study)
             return None

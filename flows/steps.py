@@ -2,11 +2,13 @@
 
 import logging
 
+from newstide.extend import model_to_extend
 from newstide.refit import WAITING_FOR_CRAWL, Refit
 from newstide.tasks.pipeline import (
     build_task,
     dask_task,
     decide_task,
+    extend_task,
     fit_task,
     publish_task,
     score_task,
@@ -31,7 +33,17 @@ def score_articles(study: str, refit: Refit = "if needed", vectorize: bool = Fal
     selection = select_task(study, decision.model)
     if decision.model and vectorize:
         vectorize_task(study, selection)
-    model = decision.model or _fit_topics(study, selection)
+    return _score(study, selection, decision.model or _fit_topics(study, selection))
+
+
+def extend_topics(study: str, more: int) -> str:
+    """From select to score, with `more` topics added to the current model. Returns the scores."""
+    model = model_to_extend(Workspace(study), more).key
+    selection = select_task(study, model)
+    return _score(study, selection, extend_task(study, selection, model, more))
+
+
+def _score(study: str, selection: str, model: str) -> str:
     if Workspace(study).settings.compute.dask:
         dask_task(study, selection, model)
     return score_task(study, selection, model)

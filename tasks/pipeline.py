@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from newstide.extend import extend
 from newstide.files.options import ImportOptions
 from newstide.refit import FitDecision, Refit, decide_fit
 from newstide.reports.novelty import report_novelty
@@ -47,6 +48,11 @@ def vectorize_task(study: str, selection: str) -> str:
 @stage_task("fit")
 def fit_task(study: str, vectors: str) -> str:
     return fit(Workspace(study), vectors)
+
+
+@stage_task("fit", "extend")
+def extend_task(study: str, selection: str, model: str, more: int) -> str:
+    return extend(Workspace(study), selection, model, more)
 
 
 @stage_task("score", "dask")

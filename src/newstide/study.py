@@ -198,8 +198,15 @@ class Study:
 
         return status(self._workspace)
 
-    def fit(self, restore: bool = False) -> Path:
-        """Fit again, or go back to the previous model, and rebuild the site."""
+    def fit(self, restore: bool = False, extend: int | None = None) -> Path:
+        """Fit again, go back to the previous model, or add `extend` topics; then build the site."""
+        if extend is not None:
+            from newstide.extend import model_to_extend
+
+            if restore:
+                raise NewstideError("Choose one of --restore and --extend.")
+            model = model_to_extend(self._workspace, extend)  # refuses before a server starts
+            return Path(self._launch("fit", extend=extend, model=model.key))
         if not restore:
             return Path(self._launch("fit"))
         from newstide.stages.fit import restore as restore_model

@@ -24,10 +24,14 @@ commands = typer.Typer()
 def fit(
     study: StudyOption = Path(),
     restore: Annotated[bool, typer.Option("--restore", help="Go back to the last model.")] = False,
+    extend: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Keep every topic, and add N for what they explain poorly."),
+    ] = None,
 ) -> None:
     """Fit the topics again, and carry their names across."""
     with progress_bars():
-        page = newstide.Study(study).fit(restore)
+        page = newstide.Study(study).fit(restore, extend)
     say_built(page)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
-from typing import Protocol, Self, get_args, runtime_checkable
+from typing import Protocol, Self, get_args
 
 import numpy as np
 from scipy import sparse
@@ -82,6 +82,9 @@ class TopicModel(Protocol):
         self, texts: TextFeatures, topics: int, seed: int, on_iteration: OnIteration = ...
     ) -> FittedTopics: ...
 
+    def extend(self, texts: TextFeatures, kept: TopicSet, more: int, seed: int) -> FittedTopics:
+        """Return the kept topics, and then `more` for what those leave unexplained in the texts."""
+
     def fit_with_scikit_learn(self, texts: TextFeatures, topics: int, seed: int) -> TopicSet:
         """Fit scikit-learn's model of this kind, with its default settings."""
 
@@ -96,14 +99,6 @@ class TopicModel(Protocol):
 
     def held_out_errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:
         """Return only measures that are fair to compare between numbers of topics."""
-
-
-@runtime_checkable
-class ExtendableModel(TopicModel, Protocol):
-    """A kind that can gain topics while the others stay as they are."""
-
-    def extend(self, texts: TextFeatures, kept: TopicSet, more: int, seed: int) -> FittedTopics:
-        """Return the kept topics, and then `more` for what those leave unexplained in the texts."""
 
 
 def topic_model(kind: str) -> TopicModel:

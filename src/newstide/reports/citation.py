@@ -66,12 +66,26 @@ def _model(record: Record) -> Iterator[str]:
         f" {word} {model[f'train_{word}']}" for word in ("from", "to") if model[f"train_{word}"]
     )
     merged = f", merged {counts['topics_merged']} into others" if counts["topics_merged"] else ""
+    fit = record["fit"]
+    first = model["topics"] - sum(extension["topics"] for extension in fit["extensions"])
+    added = "".join(
+        f", added {extension['topics']} for what those left unexplained in "
+        f"{counted(extension['articles'], 'article')}"
+        for extension in fit["extensions"]
+    )
     yield (
-        f"We fitted {counted(model['topics'], 'topic')} to "
+        f"We fitted {counted(first, 'topic')} to "
         f"{counted(counts['trained_on'], 'article')}{window} by "
-        f"{topic_model(model['kind']).method} (seed {model['seed']}){merged}, and kept "
+        f"{topic_model(model['kind']).method} (seed {model['seed']}){added}{merged}, and kept "
         f"{counts['topics_kept']}."
     )
+    if fit["embedding_model"]:
+        yield f"The embeddings are those of {fit['embedding_model']}."
+    if fit["passage_words"]:
+        yield (
+            f"Articles were modelled in passages of about {fit['passage_words']:,} words, and "
+            "given the mean of their passages' weights."
+        )
     if (fitted_with := record["fitted_with"]["newstide"]) != record["versions"]["newstide"]:
         yield f"The topics were fitted with newstide {fitted_with}."
     yield "An article's trace weights were dropped, and the rest scaled to add up to one."

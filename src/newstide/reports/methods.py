@@ -74,6 +74,9 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
         "fit": {
             topic_model(fit["kind"]).error_name: round(fit["error"], 5),
             "iterations": fit["iterations"],
+            "embedding_model": model.embed_model,
+            "passage_words": model.passage_words,
+            "extensions": model.extensions,
         },
         "robustness": robustness and robustness.summary,
         "fitted_with": model.versions,

@@ -16,7 +16,7 @@ from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)
 
-_VERSION = 1  # raise it whenever the same scores would give another report
+_VERSION = 2  # raise it whenever the same scores would give another report
 _POOR_QUANTILE = 0.2
 _NEWEST = 2000
 _LEAST_ARTICLES = 3
@@ -51,7 +51,10 @@ def _report(scores: Scores) -> str | None:
     terms = _rising_terms(scores, articles["id"].gather(poor)) if len(poor) else []
     if not terms:
         return summary
-    return f"{summary} Rising terms there: {', '.join(terms)}. `newstide fit` can make new topics."
+    return (
+        f"{summary} Rising terms there: {', '.join(terms)}. `newstide fit --extend 5` adds five "
+        "topics for them, and keeps the ones you have."
+    )
 
 
 def _rising_terms(scores: Scores, ids: pl.Series) -> list[str]:

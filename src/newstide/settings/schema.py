@@ -107,6 +107,7 @@ class FetchSettings(Section):
     wayback_url: str = Field("https://web.archive.org", pattern=r"^https?://[^\s@]+$")
 
 
+MOST_TOPICS = 2000
 ModelKind = Literal["nmf", "lda", "embedding"]  # each names a folder of newstide.models
 Period = Literal["day", "week", "month", "quarter", "year"]
 Measure = Literal["share", "top3"]
@@ -142,7 +143,7 @@ class TextSettings(Section):
 
 class ModelSettings(Section):
     kind: ModelKind | Literal["auto"] = "auto"
-    topics: Annotated[Count, Field(le=2000)] | None = None
+    topics: Annotated[Count, Field(le=MOST_TOPICS)] | None = None
     seed: Annotated[StrictInt, Field(ge=0)] = 0
     train_from: date | None = None
     train_to: date | None = None

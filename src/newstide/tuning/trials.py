@@ -7,6 +7,7 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.models.protocol import TextFeatures
 from newstide.numeric.arrays import Sparse
+from newstide.settings.schema import MOST_TOPICS
 from newstide.stages.fit import topic_count
 from newstide.stages.select import select
 from newstide.stages.vectorize import make_vectors
@@ -16,8 +17,6 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.model import standing_model
 from newstide.workspace.training import training_features
 from newstide.workspace.vocabulary import StoredVocabulary
-
-MOST_TOPICS = 2000
 
 
 @dataclass(frozen=True)

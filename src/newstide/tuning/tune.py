@@ -13,11 +13,12 @@ from newstide.errors import NewstideError
 from newstide.models.protocol import TextFeatures, TopicModel, TopicSet, topic_model
 from newstide.numeric.arrays import Floats
 from newstide.progress import tracked
+from newstide.settings.schema import MOST_TOPICS
 from newstide.stores.files import write_atomically
 from newstide.topics.matching import pair
 from newstide.tuning.choice import choose_topics
 from newstide.tuning.evaluation import diversity, npmi
-from newstide.tuning.trials import MOST_TOPICS, check_topics, default_topics, training_corpus
+from newstide.tuning.trials import check_topics, default_topics, training_corpus
 from newstide.workspace.folder import Workspace
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")

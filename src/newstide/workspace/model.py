@@ -73,6 +73,11 @@ class Model(StoredVocabulary):
         return self.facts.get("passage_words")
 
     @property
+    def extensions(self) -> list[dict[str, Any]]:
+        """For each `fit --extend`, the `topics` and `terms` added, and the `articles` read."""
+        return list(self.facts.get("extensions", []))
+
+    @property
     def resolved_settings(self) -> tuple[TextSettings, ModelSettings]:
         """The [text] and [model] that would repeat the fit, with nothing left to "auto"."""
         facts = self.facts
@@ -159,12 +164,22 @@ def standing_model(workspace: Workspace) -> Model | None:
     return model if now in own and state.fitted_settings not in own else None
 
 
+def differs_only_in_window(workspace: Workspace, model: Model) -> bool:
+    """Say whether [text] and [model] are the model's own, whatever the training window is now."""
+    window = model.resolved_settings[1].model_dump(include={"train_from", "train_to"})
+    settings = workspace.settings
+    now = _fingerprint(model, settings.text, settings.model.model_copy(update=window))
+    state = workspace.state
+    return now in {state.fitted_settings, *_own_settings(model, state.default_topics)}
+
+
 def _own_settings(model: Model, default_topics: int | None) -> set[str]:
     """Return the fingerprints of the settings that can have fitted the model."""
     facts = model.facts
     text, settings = model.resolved_settings
     # A fit can find fewer topics than were set. Release 0.1.0 recorded only the number found.
-    counts = {facts["topics"], facts.get("topics_setting", facts["topics"])}
+    found = facts["topics"] - sum(extension["topics"] for extension in model.extensions)
+    counts = {found, facts.get("topics_setting", found)}
     if default_topics in counts:
         counts.add(None)
     return {_fingerprint(model, text, settings.model_copy(update={"topics": n})) for n in counts}

@@ -23,6 +23,8 @@ class RunRequest(BaseModel):
     files: list[str] = Field(default_factory=list)
     options: ImportOptions = ImportOptions()
     span: tuple[date, date] | None = None
+    extend: int | None = None  # how many topics a fit adds to those of `model`
+    model: str | None = None
     force: str | None = None  # a stage to do again although its result exists
 
 

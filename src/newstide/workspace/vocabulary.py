@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
+from newstide.errors import EmptyVocabularyError
 from newstide.numeric.arrays import Sparse
 from newstide.settings.schema import TextSettings
 from newstide.text.lexicon import Languages, Lexicon
@@ -42,6 +44,37 @@ def learn(
         (1.0 if small else 0.9) if settings.max_df is None else settings.max_df,
         cased=True,
     )
+
+
+def widened(
+    vocabulary: "Vocabulary",
+    newer: Iterable[pl.Series],
+    texts: Iterable[pl.Series],
+    settings: TextSettings,
+    most: int,
+) -> tuple["Vocabulary", Sparse]:
+    """Add the `most` commonest terms of the `newer` texts that it lacks, and count all `texts`.
+
+    The terms that it had keep their IDF, so that an old text keeps its weights.
+    """
+    from scipy import sparse
+
+    from newstide.text.vocabulary import Vocabulary, learn_vocabulary
+
+    lexicon, known = vocabulary.lexicon, vocabulary.terms
+    try:
+        found, _ = learn_vocabulary(
+            newer, lexicon, (1, settings.ngrams), len(known) + most, 2, cased=True
+        )
+        new = found.terms.join(known, "words", "anti").sort("idf", "words").head(most)
+    except EmptyVocabularyError:
+        new = known.clear()
+    new = new.select(known.columns).with_columns(idf=pl.lit(None, known["idf"].dtype))
+    terms = pl.concat([known, new]).sort("words")
+    counts = sparse.vstack(list(map(Vocabulary(lexicon, terms).count, texts)), "csr")
+    idf = pl.Series(np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0))) + 1)
+    terms = terms.with_columns(pl.col("idf").fill_null(idf.cast(known["idf"].dtype)))
+    return Vocabulary(lexicon, terms), counts
 
 
 def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.DataFrame) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from newstide.models.protocol import (
-    ExtendableModel,
     FittedTopics,
     OnIteration,
     TextFeatures,
+    TopicModel,
     TopicSet,
     Transform,
 )
@@ -120,4 +120,4 @@ def _terms(X: Sparse, W: Sparse) -> Floats:
     return unit_rows(H.toarray())
 
 
-MODEL: ExtendableModel = EmbeddingModel()
+MODEL: TopicModel = EmbeddingModel()

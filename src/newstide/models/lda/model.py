@@ -35,6 +35,14 @@ class LdaModel:
         fitted = allocate(texts.counts, topics, rng, on_iteration=on_iteration)
         return FittedTopics(unit_rows(fitted.topics), fitted.perplexity, fitted.iterations)
 
+    def extend(self, texts: TextFeatures, kept: TopicSet, more: int, seed: int) -> FittedTopics:
+        from newstide.models.lda.extension import refined
+        from newstide.models.nmf.extension import extend
+
+        start = extend(texts.X, kept.H, more, np.random.default_rng(seed)).H
+        H, steps = refined(texts.counts, start, len(kept.H), _mixture_prior(len(start)))
+        return FittedTopics(H, self.errors(texts, TopicSet(H))["perplexity"], steps)
+
     def fit_with_scikit_learn(self, texts: TextFeatures, topics: int, seed: int) -> TopicSet:
         from sklearn.decomposition import LatentDirichletAllocation
 

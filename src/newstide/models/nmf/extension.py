@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from newstide.models.dictionary import product_at_cells
 from newstide.models.nmf.factorise import factorise
 from newstide.models.nmf.least_squares import relative_error
 from newstide.models.protocol import FittedTopics
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.nnls import coefficients
 from newstide.numeric.simd import padded
-from newstide.numeric.threads import blocks
 
 
 def extend(X: Sparse, H: Floats, more: int, rng: np.random.Generator) -> FittedTopics:
@@ -22,7 +22,5 @@ def _excess(X: Sparse, H: Floats) -> Sparse:
     """Return max(X - W H, 0), which is zero wherever X is, so W H is needed only at X's cells."""
     basis, left = padded(H.T), X.copy()
     W, *_ = coefficients(X, basis)
-    rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-    for cells in blocks(X.nnz):
-        left.data[cells] -= np.einsum("ij,ij->i", W[rows[cells]], basis[X.indices[cells]])
+    left.data -= product_at_cells(X, W, basis)
     return left.maximum(0)

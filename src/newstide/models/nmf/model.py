@@ -3,10 +3,10 @@
 import numpy as np
 
 from newstide.models.protocol import (
-    ExtendableModel,
     FittedTopics,
     OnIteration,
     TextFeatures,
+    TopicModel,
     TopicSet,
     Transform,
 )
@@ -63,4 +63,4 @@ class NmfModel:
         return {"error": self.errors(texts, topics)["error"]}
 
 
-MODEL: ExtendableModel = NmfModel()
+MODEL: TopicModel = NmfModel()
