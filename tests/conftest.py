@@ -49,6 +49,7 @@ pytest_plugins = [
     "support.mongo",
     "support.aws",
     "support.nyt",
+    "support.embedding",
 ]
 
 

@@ -35,7 +35,8 @@ def model_to_extend(workspace: Workspace, more: int) -> Model:
     model = current_model(workspace)
     if not workspace.artifacts.exists(model.key):
         raise NewstideError("The study's model is lost. `newstide fit` makes a new one.")
-    if not 1 <= more <= (room := MOST_TOPICS - model.facts["topics"]):
+    room = MOST_TOPICS - model.facts["topics"]
+    if not 1 <= more <= room:
         raise NewstideError(f"--extend is {more}. Ask for 1 to {room:,} more topics.")
     if not (standing_model(workspace) or differs_only_in_window(workspace, model)):
         raise NewstideError(
