@@ -50,7 +50,9 @@ def test_a_new_story_gets_a_topic_and_the_others_stay(tmp_path, kind, word_vecto
     assert new.topics[:5].equals(old.topics)
     assert set(new.topics["terms"][5][:5]) <= set(THEMES["weather"].split())
     assert topic_of(study, "weather") == new.topics["topic"][5] == max(old.topics["topic"]) + 1
-    assert np.corrcoef(before[: len(EARLIER)].ravel(), after[: len(EARLIER), :5].ravel())[0, 1] > 0.99
+    assert (
+        np.corrcoef(before[: len(EARLIER)].ravel(), after[: len(EARLIER), :5].ravel())[0, 1] > 0.99
+    )
     changes = study.export("changes")
     assert changes["change"].to_list() == ["kept"] * 5 + ["new"]
     assert changes["name"][:5].to_list() == [f"Mine {topic}" for topic in old.topics["topic"]]
