@@ -7,6 +7,7 @@ import socket
 import struct
 
 import httpx
+import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import expect
@@ -15,10 +16,10 @@ from newstide.curate.curator import Curator
 from newstide.curate.server import PageServer
 from newstide.workspace.folder import Workspace
 from support.browser import serious_findings, serving
-from support.corpus import THEMES
+from support.corpus import THEMES, news, text_about
 from support.curation import Spreadsheet, edit
 from support.processes import NEWSTIDE, newstide, running, wait_until
-from support.studies import SETTINGS, new_study, run_stages, topic_of
+from support.studies import SETTINGS, build_study, new_study, run_stages, topic_of
 
 
 @pytest.fixture
@@ -245,6 +246,8 @@ def test_junk_is_folded_last_and_dropped_in_one_edit(visit, advised, built):
     assert _sheet(built).filter(keep="false")["topic"].to_list() == [str(1 - int(named))]
     _press(page, "u", "u")
     assert _sheet(built).equals(before)
+    kept = _press(page, "y", "a")
+    assert _sheet(built).filter(keep="false")["topic"].to_list() == [str(1 - int(kept))]
 
 
 def test_a_suggested_merge_is_offered_first_and_follows_other_merges(visit, advised, built):
@@ -263,6 +266,20 @@ def test_each_topic_shows_its_robustness(page, built):
     page.reload()
     expect(page.locator(".verdict")).to_contain_text("Found in 1 of 1 other fit")
     assert page.locator("#list .sound").count() == page.locator("#list li").count()
+
+
+def test_a_long_text_shows_the_topics_own_passage(visit, tmp_path):
+    rng = np.random.default_rng(0)
+    others = [theme for theme in THEMES if theme != "health"]
+    themes = [[*rng.permutation(others)[:2], "health"] for _ in range(30)]
+    texts = [" ".join(text_about(theme, rng, 200) for theme in three) for three in themes]
+    corpus = news().head(30).drop("title").with_columns(text=pl.Series(texts))
+    study = build_study(tmp_path, corpus, f"[text]\npassages = 100\n{SETTINGS}")
+    with serving(PageServer(Curator(study.folder, study.build))) as server:
+        page = visit(f"{server.url}#{topic_of(study, 'health')}", ready=".evidence")
+        passages = page.locator(".passage").all_inner_texts()
+    assert len(passages) == 8
+    assert all(set(passage.split()) & set(THEMES["health"].split()) for passage in passages)
 
 
 def test_stale_and_impossible_edits_change_nothing(server, built):

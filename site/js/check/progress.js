@@ -5,7 +5,7 @@ import { add, timeScale, valueAxis, valueAxisWidth } from "../charts/axes.js";
 import { block, h } from "../dom.js";
 import { counted } from "../format.js";
 
-/** @typedef {{period: string} & Record<"share" | "smoothed" | "low" | "high", number | null>} Point */
+/** @typedef {{period: string} & Record<"smoothed" | "low" | "high", number | null>} Point */
 /**
  * @typedef {object} Progress
  * @property {number} checks
@@ -73,8 +73,10 @@ export function progressOf({ checks, needed, settled, statement, accuracy, timel
   const dashed = then ? ` Dashed: the line ${counted(checks - then, "answer")} ago.` : "";
   return block(
     "The line so far",
-    `Share of all articles, with each period’s 95% interval.${dashed}`,
-    chart(timeline, drawn.get(then ?? NaN) ?? []),
+    timeline.length
+      ? `Its share of the articles, with each period’s 95% interval.${dashed}`
+      : "No article has a date, so there is none to draw.",
+    timeline.length > 0 && chart(timeline, drawn.get(then ?? NaN) ?? []),
     h(
       "p",
       { id: "statement" },

@@ -18,7 +18,7 @@ import { dateName, headline, percent } from "../format.js";
  * @property {string[]} terms
  * @property {number[]} weights
  * @property {(number | null)[]} line
- * @property {Article[]} headlines
+ * @property {(Article & {passage: string | null})[]} headlines
  * @property {{id: string, share: number}[]} related
  */
 /**
@@ -110,8 +110,9 @@ export function evidenceOf(
                 " ",
                 card.title
                   ? [dateName(card.date), card.source].filter(Boolean).join(" · ")
-                  : card.snippet,
+                  : !card.passage && card.snippet,
               ),
+              card.passage && h("p", { class: "passage", dir: "auto" }, card.passage),
             ),
           ),
         ),

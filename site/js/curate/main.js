@@ -26,13 +26,17 @@ const POLL_EVERY_MS = 2000;
 function start(evidence, saved) {
   const sheet = new Sheet(saved, draw, report);
   // The order is fixed at the start, so that no topic moves while the person works on it.
-  const isUnnamed = (/** @type {number} */ topic) =>
-    sheet.entries.get(topic)?.name === sheet.entries.get(topic)?.auto_name;
+  const isUntouched = (/** @type {number} */ topic) =>
+    [...sheet.entries.values()].every((other) =>
+      other.topic === topic ? other.name === other.auto_name : other.merge_into !== topic,
+    );
   const topics = evidence.topics
-    .map((fitted) => ({ ...fitted, junk: fitted.junk && isUnnamed(fitted.topic) }))
+    .map((fitted) => ({ ...fitted, junk: fitted.junk && isUntouched(fitted.topic) }))
     .sort((a, b) => Number(a.junk) - Number(b.junk) || b.size - a.size);
   const junk = topics.filter((fitted) => fitted.junk);
   let junkIsShown = false;
+  /** @type {Set<number>} Those that the person chose to keep, which changes no cell. */
+  const approved = new Set();
   const search = /** @type {HTMLInputElement} */ (byId("search"));
   const name = h("input", { type: "text", class: "name", maxlength: 200, "aria-label": "Name" });
   const [above, below] = [h("p", { class: "kicker" }), h("div")];
@@ -79,23 +83,28 @@ function start(evidence, saved) {
     go(next?.topic);
   }
 
+  function keep() {
+    approved.add(current.topic);
+    editAndGoOn({ keep: true, merge_into: null });
+  }
+
   function toggleJunk() {
     junkIsShown = !junkIsShown;
     go(junkIsShown ? junk[0].topic : current.junk ? topics.at(-junk.length - 1)?.topic : undefined);
+    document.querySelector(".first-junk")?.scrollIntoView();
   }
 
   /**
-   * All the junk can be dropped only while it is in view. A topic that the person has named or
-   * merged, or that takes in another, is spared.
+   * All the junk can be dropped only while it is in view. A topic that the person has kept, named
+   * or merged is spared.
    * @returns {import("../local.js").Action[]}
    */
   function junkActions() {
     if (!junk.length) return [];
     const { entries } = sheet;
-    const targets = new Set([...entries.values()].map(({ merge_into }) => merge_into));
     const left = junk
       .map(({ topic }) => topic)
-      .filter((id) => fate(entry(id), entries) === "kept" && isUnnamed(id) && !targets.has(id));
+      .filter((id) => fate(entry(id), entries) === "kept" && isUntouched(id) && !approved.has(id));
     const label = `${junkIsShown ? "Hide" : "Show"} ${counted(junk.length, "junk topic")}`;
     /** @type {import("../local.js").Action[]} */
     const both = [
@@ -202,7 +211,7 @@ function start(evidence, saved) {
     [["j", "ArrowDown"], "Next", () => step(1)],
     [["k", "ArrowUp"], "Previous", () => step(-1)],
     [["n", "Enter"], "Name", rename],
-    [["y"], "Keep", () => editAndGoOn({ keep: true, merge_into: null })],
+    [["y"], "Keep", keep],
     [["d"], "Drop", () => editAndGoOn({ keep: false, merge_into: null })],
     [["p"], "Person", () => edit({ kind: entry().kind === "person" ? "general" : "person" })],
     [

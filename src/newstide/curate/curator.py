@@ -78,7 +78,7 @@ class Curator:
             "title": workspace.settings.title,
             "model": scores.model.key,
             "changes": _changes(scores.model),
-            **evidence(series.lines, series.articles, series.periods, series.period_of),
+            **evidence(series),
         }
 
     def robustness(self) -> dict[str, Any]:
