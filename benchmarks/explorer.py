@@ -7,22 +7,25 @@ It works on a copy of the study, and needs `chromium` on PATH.
 
 import argparse
 import gzip
+import random
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 from harness import clock
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Request, sync_playwright
 
+from newstide.explorer.assets import read_data
 from newstide.workspace.sheet import as_bytes, read_entries
 
-ROUNDS, TOGGLES = 5, 40
+ROUNDS, TOGGLES, TERMS = 5, 40, 15
 
 # A task queued from an animation frame runs once that frame has been painted.
 WATCH = """
@@ -89,13 +92,36 @@ def time_page(browser: Browser, site: Path) -> None:
     before = sum(size for name, size in sizes.items() if not name.startswith("topic-"))
     print(f"gzipped: {before:.0f} KB for the chart and picker, {sum(sizes.values()):.0f} KB in all")
 
-    topics, toggles = page.locator(".pick").count(), []
+    topics, toggles = page.locator(".pick:visible").count(), []
     for place in range(0, topics, max(1, 2 * topics // TOGGLES)):
         page.locator(".pick").nth(place).hover()
         for _ in ("on", "off"):
             page.wait_for_timeout(250)
             toggles.append(page.evaluate(TOGGLE, place))
     report("a topic toggled and painted", toggles, "ms")
+
+
+def weigh_terms(browser: Browser, site: Path) -> None:
+    """The data that the Words view loads for one term, uncompressed, with nothing cached."""
+    shards = sorted((site / "assets").glob("words-spellings-*"))
+    spellings = [each for file in shards for each in read_data(file.read_bytes())["spelling"]]
+    rng, sizes = random.Random(0), []
+    # A phrase in a form that is not listed is the most work, as each word is looked up too.
+    phrases = [each.replace(" ", " of ", 1) for each in spellings if each.count(" ") == 2]
+    for term in [*rng.sample(spellings, TERMS), *rng.sample(phrases, min(TERMS, len(phrases)))]:
+        page = browser.new_page()
+        with_words: list[Path] = []
+        page.on("request", partial(note_words, with_words))
+        page.goto(f"{(site / 'index.html').as_uri()}#words?q={quote(term)}")
+        page.wait_for_selector("main[aria-busy=false]")
+        sizes.append(sum(file.stat().st_size for file in with_words) / 1000)
+        page.close()
+    report("loaded for a term", sizes, "KB")
+
+
+def note_words(files: list[Path], request: Request) -> None:
+    if "/assets/words" in request.url:
+        files.append(Path(url2pathname(urlsplit(request.url).path)))
 
 
 def report(label: str, values: list[float], unit: str) -> None:
@@ -116,6 +142,7 @@ def main() -> None:
             args=["--disable-gpu", "--disable-background-networking", "--disable-component-update"],
         )
         time_page(browser, study / "site")
+        weigh_terms(browser, study / "site")
         browser.close()
         time_edits(study)
 

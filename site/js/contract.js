@@ -56,6 +56,7 @@
  * @property {number[]} squares
  * @property {number[]} articles
  * @property {number[]} top3
+ * @property {boolean} [oneMeasure] A subject competes with nothing for a place in a top three.
  */
 
 /**
@@ -154,7 +155,8 @@
 
 /**
  * @typedef {Record<"kinds" | "sources" | "sections" | "tags" | "terms", Commonest> &
- *   {lengths: {edges: number[], counts: number[], median: number}}} Corpus
+ *   {lengths: {edges: number[], counts: number[], median: number}} &
+ *   {unit: "articles" | "passages"}} Corpus The unit is what the model was trained on.
  */
 
 /**
@@ -183,7 +185,6 @@
  * @property {string | null} query
  * @property {string | null} about
  * @property {number} checks
- * @property {boolean} drawn
  * @property {string} statement
  */
 

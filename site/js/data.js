@@ -58,7 +58,10 @@ export const topicOf = (id) => study.topics.find((topic) => topic.id === id);
 export const isTopic = ({ kind }) => kind === "general" || kind === "person";
 
 /** @type {(topic: Topic) => Promise<History>} */
-export const history = (topic) => item("tallies", study.topics.indexOf(topic));
+export const history = async (topic) => ({
+  ...(await item("tallies", study.topics.indexOf(topic))),
+  oneMeasure: topic.kind === "subject",
+});
 
 /**
  * The part of each period's share that its mix of outlets explains, if there are several outlets.
@@ -122,7 +125,7 @@ export async function groupTallies(topic, group) {
     found.articles,
     found.top3,
   ].map((values) => byPeriod(values, found.cells));
-  return { sums, squares, articles, top3 };
+  return { sums, squares, articles, top3, oneMeasure: topic.kind === "subject" };
 }
 
 /** @param {Article} article */

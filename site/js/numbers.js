@@ -72,7 +72,9 @@ function dispersionOf(sum, squares, n, latest) {
 export function points(tallies, periods, { measure, denominator, smooth }) {
   const { top3 } = tallies;
   const { sums, squares, articles } =
-    measure === "top3" ? { sums: top3, squares: top3, articles: top3 } : tallies;
+    measure === "top3" && !tallies.oneMeasure
+      ? { sums: top3, squares: top3, articles: top3 }
+      : tallies;
   /** @type {number[]} A share for each period so far; `mean` skips those that are NaN. */
   const shares = [];
   let dispersion = 1;

@@ -25,8 +25,8 @@ def study(tmp_path_factory):
     study.ids = {theme: topic_of(study, theme) for theme in THEMES}
     all_lines = site_update.all_lines
 
-    def with_junk(workspace, series):
-        lines = all_lines(workspace, series)
+    def with_junk(*arguments):
+        lines = all_lines(*arguments)
         is_junk = pl.col("topic").eq_missing(study.ids["finance"])
         return replace(lines, table=lines.table.with_columns(junk=is_junk))
 

@@ -125,6 +125,9 @@ def test_a_long_text_shows_each_topics_own_passage_unless_snippets_are_off(tmp_p
 
     assert any(parts[card["row"]][0] != "health" for card in cards)
     assert all(set(card["snippet"].split()) & set(THEMES["health"].split()) for card in cards)
+    common = _data(study, "corpus")
+    assert common["unit"] == "passages"
+    assert common["terms"]["top"][0][1] > len(texts)
     (tmp_path / "study.toml").write_text(f"{settings}[site]\nsnippets = false\n")
     study.build()
     assert {card["snippet"] for card in _data(study, name)["cards"]} == {None}

@@ -15,15 +15,13 @@ const SMOOTHING = {
   quarter: [2, 4, 8],
   year: [2, 3, 5, 10],
 };
-/** @type {Record<string, string[]>} As each is called for topics, and for subjects. */
-const MEASURES = { share: ["Topic weight", "Probability"], top3: ["In top three", "Yes or no"] };
 const DENOMINATORS = {
   corpus: "The corpus",
   outlet: "The outlet’s output",
   none: "Nothing (counts)",
 };
 
-/** @param {{ofWords: boolean}} options Terms have one measure, and no groups. */
+/** @param {{ofWords: boolean}} options Terms have no groups and, like subjects, one measure. */
 export function controls({ ofWords }) {
   const unit = study.timeline.period;
   /** @type {(label: string, name: string, options: string[][]) => ReturnType<typeof menu>} */
@@ -32,11 +30,10 @@ export function controls({ ofWords }) {
       change({ [name]: value || null, ...(name === "split" && { group: null, groups: null }) }),
     );
   const menus = {
-    measure: setting(
-      "Measure",
-      "measure",
-      Object.keys(MEASURES).map((name) => [name, name]),
-    ),
+    measure: setting("Measure", "measure", [
+      ["share", "Topic weight"],
+      ["top3", "In top three"],
+    ]),
     denominator: setting(
       "Divide by",
       "denominator",
@@ -55,7 +52,6 @@ export function controls({ ofWords }) {
     ]),
   };
   menus.split.element.hidden = ofWords || !study.splits.length;
-  menus.measure.element.hidden = ofWords;
   const intervals = h("input", {
     type: "checkbox",
     onchange: () => change({ intervals: intervals.checked ? 1 : null }),
@@ -73,9 +69,7 @@ export function controls({ ofWords }) {
      */
     show(scale, topics) {
       const ofSubjects = topics.length > 0 && topics.every(({ kind }) => kind === "subject");
-      for (const option of menus.measure.select.options) {
-        option.text = MEASURES[option.value][Number(ofSubjects)];
-      }
+      menus.measure.element.hidden = ofWords || ofSubjects;
       const { select } = menus.smooth;
       if (![...select.options].some(({ value }) => Number(value) === scale.smooth)) {
         select.append(new Option(counted(scale.smooth, unit), String(scale.smooth)));

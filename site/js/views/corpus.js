@@ -118,14 +118,14 @@ function textKinds({ kinds }, { counts, text_kind }) {
 
 /** @param {Methods} record */
 function audits({ subjects = [], accuracy = [] }) {
-  const ofSubjects = subjects.map(({ name, drawn, statement }) => {
+  const ofSubjects = subjects.map(({ name, statement }) => {
     const line = study.topics.find((topic) => topic.kind === "subject" && topic.name === name);
     const audit = accuracy.find((row) => row.kind === "subject" && row.line === name);
     return h(
       "li",
       {},
       h("b", {}, line ? topicLink(line) : name),
-      h("p", {}, statement, " ", drawn && auditStatement(audit)),
+      h("p", {}, statement, " ", auditStatement(audit)),
     );
   });
   const ofTopics = accuracy.flatMap(({ kind, line, audited, statement }) => {
@@ -279,7 +279,7 @@ export function corpusView(root) {
         "div",
         { class: "blocks" },
         groups("Sources", corpus.sources, "source"),
-        ranking("Terms", corpus.terms, "Training articles that use each"),
+        ranking("Terms", corpus.terms, `Training ${corpus.unit} that use each`),
         ranking("Tags", corpus.tags),
         groups("Sections", corpus.sections, "section"),
         lengthBars(corpus.lengths),

@@ -69,7 +69,14 @@ async function evidence(topic) {
     h(
       "div",
       { class: "side" },
-      terms.length > 0 && block("Terms", "Weight in the topic", bars(terms, format(".2f"))),
+      terms.length > 0 &&
+        (noun === "subject"
+          ? block(
+              "Terms",
+              "How much more each weighs in its articles than in the rest",
+              bars(terms, format(".3f")),
+            )
+          : block("Terms", "Weight in the topic", bars(terms, format(".2f")))),
       related.length > 0 &&
         block(
           "Related topics",
@@ -93,7 +100,7 @@ async function evidence(topic) {
         ),
       block(
         "Best articles",
-        `The clearest examples of the ${noun}${study.passages && noun === "topic" ? ", each with its best passage" : ""}`,
+        `The clearest examples of the ${noun}${study.passages && terms.length ? ", each with its best passage" : ""}`,
         await articleList(found.best, { first: 10, step: 15, load: found.card }),
       ),
     ),

@@ -68,13 +68,18 @@ function tile({ topic, line, peak, recent, verdict }, now, highlight, top) {
     h(
       "a",
       { class: "tile", href: link("topic", { id: topic.id }) },
-      h("strong", {}, highlight(topic.name)),
+      h(
+        "strong",
+        {},
+        highlight(topic.name),
+        ...(verdict === "fragile" ? [" ", badge(verdict)] : []),
+      ),
       h("span", { class: "tile-terms" }, highlight(terms.join(", "))),
       chart && sparkline(values, { top: top ?? ceiling(line), colour: colourOf(topic) }),
       h(
         "span",
         { class: "tile-facts" },
-        h("span", {}, left, verdict === "fragile" && [" ", badge(verdict)]),
+        h("span", {}, left),
         chart && h("span", {}, "Peak ", h("b", {}, show(peak.smoothed)), `, ${when(peak.at)}`),
       ),
     ),

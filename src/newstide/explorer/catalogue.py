@@ -14,9 +14,9 @@ _LENGTHS = [10, 25, 50, 100, 250, 500, 1000, 2500, 5000]
 
 
 def catalogue_assets(
-    published: pl.DataFrame, text_kinds: pl.Series, terms: pl.DataFrame, fitted: int
+    published: pl.DataFrame, text_kinds: pl.Series, terms: pl.DataFrame, fitted: int, unit: str
 ) -> Iterator[Asset]:
-    """`terms` has the model's `term` and `idf`, which it learnt from `fitted` articles."""
+    """`terms` has the model's `term` and `idf`, which it learnt from `fitted` of the `unit`."""
     untitled = pl.concat_str(
         pl.coalesce("speaker", "source"), "snippet", separator=" ", ignore_nulls=True
     )
@@ -25,7 +25,7 @@ def catalogue_assets(
     for name, column in {"search": searched["text"], "ids": published["id"]}.items():
         for number, start in enumerate(range(0, len(column), size := SHARD_ROWS[name])):
             yield data_asset(f"{name}-{number}", column.slice(start, size).to_list())
-    yield data_asset("corpus", _corpus(published, text_kinds, terms, fitted))
+    yield data_asset("corpus", _corpus(published, text_kinds, terms, fitted) | {"unit": unit})
 
 
 def _corpus(

@@ -14,7 +14,8 @@ from newstide.text.lexicon import Lexicon
 
 INDEX = "words"
 # A phrase can take a file of spellings for each of its words, and then one of counts.
-_SPELLINGS_IN_A_SHARD, _BYTES_IN_A_SHARD = 800, 60_000
+_SPELLING_BYTES, _COUNT_BYTES = 30_000, 60_000
+_ROW_BYTES = 25  # the numbers and punctuation that go with a spelling
 _COMMONEST = 1500  # words that can be completed from their first letter
 
 
@@ -43,13 +44,13 @@ def word_assets(
     )
 
     series = pl.DataFrame({"counts": term_counts.encoded(counts)})
-    filled = (pl.col("counts").str.len_bytes() + 3).cum_sum() // _BYTES_IN_A_SHARD
+    filled = (pl.col("counts").str.len_bytes() + 3).cum_sum() // _COUNT_BYTES
     series = series.with_columns(shard=filled.rank("dense") - 1)
     # The spellings of one key stay together, so that a look-up reads one file.
-    place = pl.col("key").rank("min") // _SPELLINGS_IN_A_SHARD
-    spellings = dictionary.entries(terms, lexicon.lemmas).with_columns(
-        shard=place.rank("dense") - 1
-    )
+    size = pl.sum_horizontal(pl.col("spelling", "term", "words").str.len_bytes()) + _ROW_BYTES
+    spellings = dictionary.entries(terms, lexicon.lemmas).with_columns(shard=size.cum_sum())
+    place = pl.min("shard").over("key") // _SPELLING_BYTES
+    spellings = spellings.with_columns(shard=place.rank("dense") - 1)
     starts = pl.col("shard").is_first_distinct()
     words = terms.filter(~pl.col("words").str.contains(" "))
     index = {

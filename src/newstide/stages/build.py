@@ -71,9 +71,9 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
         if not folder.has(catalogue):
             articles, model = series.articles, scores.model
             cards = public_cards(articles, settings.site.snippets, partial(_id_secret, workspace))
-            made = catalogue_assets(
-                cards, articles["text_kind"], _terms(model), model.facts["articles"]
-            )
+            fitted = model.facts["texts" if model.passage_words else "articles"]
+            unit = "passages" if model.passage_words else "articles"
+            made = catalogue_assets(cards, articles["text_kind"], _terms(model), fitted, unit)
             folder.add(catalogue, made, cards=cards)
         if counting:
             counting.result()
