@@ -15,6 +15,10 @@ import { wordLine } from "./word-lines.js";
 /** @typedef {{name?: string, group?: string, volume: number[], lines: Line[]}} Panel */
 /** @typedef {{by: string, name: string, number: number}} Group */
 
+const NUMBERS = /** @type {const} */ (["articles", "total", "share", "smoothed", "low", "high"]);
+// A column of the user's that has one of these names is written as `group`, as in the exports.
+const COLUMNS = ["period", "topic", "name", "subject", "status", ...NUMBERS];
+
 /**
  * Every group of a column. If some have no panel of their own, the last stands for all of those.
  * @param {string} by
@@ -129,24 +133,31 @@ export async function panels(topics, terms, scale) {
 }
 
 /**
- * The rows of `newstide export timeline` that are on the chart. A term's rows also name the
+ * The rows of `newstide export timeline`, or `subjects`, that are on the chart. A term's rows also name the
  * periods that were pooled.
  * @param {Line[]} lines
  * @param {Pick<Scale, "window" | "split">} scale
  */
 export function timelineTable(lines, { window: [first, last], split }) {
   const { period } = study.periods;
-  const numbers = /** @type {const} */ (["articles", "total", "share", "smoothed", "low", "high"]);
-  const [hasTopics, hasTerms] = [lines.some(({ topic }) => topic), lines.some(({ term }) => term)];
+  const isSubject = (/** @type {Line} */ { topic }) => topic?.kind === "subject";
+  const [hasSubjects, hasTerms] = [lines.some(isSubject), lines.some(({ term }) => term)];
+  const hasTopics = !lines.length || lines.some((line) => line.topic && !isSubject(line));
+  /** @param {Line} line */
+  const topicIn = (line) => (isSubject(line) ? undefined : line.topic);
   /** @typedef {(line: Line, point: Line["points"][0]) => string | number} Cell */
   /** @type {[string | false | undefined, Cell][]} */
   const all = [
-    [split, ({ group }) => group ?? ""],
+    [
+      split && (COLUMNS.includes(split.toLowerCase()) ? "group" : split),
+      ({ group }) => group ?? "",
+    ],
     ["period", (_, { at }) => period[at]],
-    [!hasTerms || hasTopics ? "topic" : false, ({ topic }) => topic?.id ?? ""],
-    [!hasTerms || hasTopics ? "name" : false, ({ topic }) => topic?.name ?? ""],
+    [hasTopics && "topic", (line) => topicIn(line)?.id ?? ""],
+    [hasTopics && "name", (line) => topicIn(line)?.name ?? ""],
+    [hasSubjects && "subject", (line) => (isSubject(line) && line.topic?.name) || ""],
     [hasTerms && "term", ({ term }) => term?.term ?? ""],
-    ...numbers.map((name) => /** @type {[string, Cell]} */ ([name, (_, point) => point[name]])),
+    ...NUMBERS.map((name) => /** @type {[string, Cell]} */ ([name, (_, point) => point[name]])),
     ["status", (_, { status }) => status],
     [hasTerms && "pooled", (_, { pool }) => pool?.map((at) => period[at]).join("/") ?? ""],
   ];
