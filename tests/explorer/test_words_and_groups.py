@@ -2,18 +2,24 @@
 
 import io
 from datetime import date
+from urllib.parse import quote
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 from polars.testing import assert_frame_equal
 
+from newstide.explorer import words
 from support.browser import download, go, serious_findings, settle, site_of
 from support.corpus import articles, news
 from support.studies import SETTINGS, build_study, topic_of
 
 ODD = '<b>Côte d’Ivoire</b>, "West" & more'
 SENTENCES = ["The war on terror began.", "Storms hit Łódź.", "A storm passed.", "It rained."]
+SPELLINGS = (
+    "Straße İstanbul ılık ΟΔΟΣ λόγος йогурт Ærø O'Brien AT&T e-mail 9/11 web2.0 U.N. ﬁre "
+    "भारत مـصر أمريكا שָׁלוֹם 서울 バス パス ไทย Việt"
+)
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +29,10 @@ def corpus():
     number = pl.int_range(pl.len())
     country = pl.format("Land {}", number % 70)
     return pl.concat([news(), thin]).with_columns(
-        text=pl.col("text") + " " + (number % 7).clip(0, 3).replace_strict(range(4), SENTENCES),
+        text=pl.col("text")
+        + " "
+        + (number % 7).clip(0, 3).replace_strict(range(4), SENTENCES)
+        + pl.when(number % 9 == 0).then(pl.lit(f" {SPELLINGS}.")).otherwise(pl.lit("")),
         speaker=pl.when(number % 70 == 69).then(pl.lit(ODD)).otherwise(country),
         informant=pl.format("Deep Throat {}", number % 2),
     )
@@ -31,9 +40,11 @@ def corpus():
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, corpus):
-    return build_study(
-        tmp_path_factory.mktemp("words"), corpus, f'{SETTINGS}groups = ["Speaker"]\n'
-    )
+    """Each file of spellings has about one, so that any slip in their order loses a term."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(words, "_SPELLING_BYTES", 40)
+        settings = f'[text]\nmax_terms = 400\n{SETTINGS}groups = ["Speaker"]\n'
+        return build_study(tmp_path_factory.mktemp("words"), corpus, settings)
 
 
 def _table(page, **options):
@@ -52,6 +63,12 @@ def test_a_terms_line_is_the_share_of_articles_that_use_it(visit, study, corpus)
         assert own["share"][24:].to_list() == pytest.approx([counted["share"][24:].mean()] * 6)
         assert set(own["pooled"][24:]) == {"2003-01/2003-06"}
     assert "6 months pooled" in page.locator(".figure-foot").inner_text()
+
+
+def test_a_term_in_any_script_is_found(visit, study):
+    page = visit(site_of(study, f"words?q={quote(','.join(SPELLINGS.split()))}"))
+    assert page.locator(".remarks p:not(.note)").all_inner_texts() == []
+    assert page.locator(".plot .line").count() == len(SPELLINGS.split())
 
 
 def test_terms_are_added_by_keyboard_and_a_missing_one_is_explained(visit, study):
