@@ -12,6 +12,8 @@ from newstide.reports.methods import methods_record
 from newstide.robust.results import recorded_robustness
 from newstide.stages.build import SiteInputs, build
 from newstide.stages.timeseries import timeseries
+from newstide.subjects.audited import subjects_record
+from newstide.subjects.lines import Subjects
 from newstide.workspace.folder import Workspace
 from newstide.workspace.series import Series
 
@@ -25,24 +27,27 @@ def update_site(workspace: Workspace) -> Path:
         return build_site(workspace, timeseries(workspace, scores.key))
 
 
-def all_lines(workspace: Workspace, series: Series) -> Lines:
+def all_lines(workspace: Workspace, series: Series, subjects: Subjects | None = None) -> Lines:
     """The kept topics, and then the lines that the features add."""
-    categories = category_lines(workspace, series)
-    return series.lines + categories if categories else series.lines
+    added = category_lines(workspace, series), (subjects or Subjects(workspace, series)).lines
+    return sum(filter(None, added), series.lines)
 
 
 def build_site(workspace: Workspace, series_key: str) -> Path:
     """Returns the entry page. Hold the study's lock to call this."""
     series = Series(workspace.artifacts, series_key)
     robustness = recorded_robustness(workspace, series)
+    subjects = Subjects(workspace, series)
+    subjects.keep_stores()
     inputs = SiteInputs(
-        methods_record(workspace, series),
+        methods_record(workspace, series, subjects_record(subjects)),
         (
             index_scores(workspace, series.scores),
             categories_stamp(workspace),
+            subjects.stamp,
             robustness and robustness.key,
         ),
-        partial(all_lines, workspace, series),
+        partial(all_lines, workspace, series, subjects),
         partial(site_neighbours, workspace, series.scores),
         robustness,
     )

@@ -2,7 +2,7 @@
 
 import logging
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -287,6 +287,46 @@ class Study:
             write_table(job.workspace, table, path, format)
         return table
 
+    def search(
+        self,
+        query: str,
+        timeline: bool = False,
+        *,
+        by: str | None = None,
+        where: "Where | None" = None,
+        first: date | None = None,
+        last: date | None = None,
+        output: str | Path | None = None,
+        format: str | None = None,
+    ) -> "pl.DataFrame":
+        """Every matching article with its passage, or with `timeline` their line."""
+        from newstide.analysis.filters import ArticleFilter
+
+        workspace, only = self._workspace, ArticleFilter(where, first, last)
+        if by is not None and not timeline:
+            raise NewstideError("--by splits a line, so it needs --timeline.")
+        write = _writer(workspace, output, format)
+        if timeline:
+            from newstide.subjects.tables import query_timeline
+
+            return write(query_timeline(workspace, query, by, only))
+        from newstide.subjects.search import search
+
+        return write(search(workspace, query, only))
+
+    def to_check(self, subject: str | int, count: int = 20, audit: bool = False) -> "pl.DataFrame":
+        """The articles to ask about next. An audit's draw is noted in checks.csv."""
+        from newstide.subjects.checker import Checker
+
+        checker = Checker(self._workspace, subject)
+        return checker.to_audit(count) if audit else checker.to_check(count)
+
+    def check(self, subject: str | int, answers: Mapping[str, bool | None]) -> None:
+        """Say, by their ids, which articles belong. None skips one."""
+        from newstide.subjects.checker import Checker
+
+        Checker(self._workspace, subject).answer(answers)
+
     def topics(self) -> "pl.DataFrame":
         return self.export("topics")
 
@@ -376,17 +416,16 @@ class Study:
     ) -> "pl.DataFrame":
         """`first` and `last` are --from and --to."""
         from newstide.analysis.filters import ArticleFilter
-        from newstide.reports.exports import check_request, export
-        from newstide.workspace.outputs import check_output, write_table
+        from newstide.reports.exports import SUBJECT_TABLES, check_request, export
 
         workspace, only = self._workspace, ArticleFilter(where, first, last)
         check_request(table, by, only)
-        if path := _output_path(output, format):
-            check_output(workspace, path)
-        found = export(workspace, table, with_text, by, only)
-        if path:
-            write_table(workspace, found, path, format)
-        return found
+        write = _writer(workspace, output, format)
+        if table in SUBJECT_TABLES:
+            from newstide.subjects.tables import subjects_table
+
+            return write(subjects_table(workspace, table, by, only))
+        return write(export(workspace, table, with_text, by, only))
 
     @property
     def _workspace(self) -> Workspace:
@@ -399,6 +438,22 @@ class Study:
 
     def _launch(self, flow: str, **parameters: Any) -> Any:
         return launch(flow, study=str(self._workspace.folder), **parameters)
+
+
+def _writer(
+    workspace: Workspace, output: str | Path | None, format: str | None
+) -> "Callable[[pl.DataFrame], pl.DataFrame]":
+    """Check `output` now. The function writes a table there, if it is named, and returns it."""
+    if not (path := _output_path(output, format)):
+        return lambda table: table
+    from newstide.workspace.outputs import check_output, write_table
+
+    def write(table: "pl.DataFrame") -> "pl.DataFrame":
+        write_table(workspace, table, path, format)
+        return table
+
+    check_output(workspace, path)
+    return write
 
 
 def _output_path(output: str | Path | None, format: str | None) -> Path | None:

@@ -22,6 +22,7 @@ from newstide.cli import (
     recommending,
     removing,
     robustness,
+    searching,
     site,
     studies,
     topics,
@@ -38,6 +39,7 @@ app = typer.Typer(
 for group in (
     studies,
     articles,
+    searching,
     exporting,
     contrasting,
     removing,

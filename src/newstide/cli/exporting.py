@@ -28,7 +28,7 @@ def export(
         str,
         typer.Argument(
             help="articles, excluded, topics, weights, timeline, spikes, best, changes, "
-            "robustness or envelopes."
+            "subjects, matches, accuracy, robustness or envelopes."
         ),
     ],
     study: StudyOption = Path(),

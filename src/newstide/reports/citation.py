@@ -24,7 +24,7 @@ _MOST_CHANGES = 5
 
 
 def paragraph(record: Record) -> str:
-    return " ".join([*_corpus(record), *_model(record), *_timeline(record)])
+    return " ".join([*_corpus(record), *_model(record), *_timeline(record), *_subjects(record)])
 
 
 def _corpus(record: Record) -> Iterator[str]:
@@ -124,3 +124,14 @@ def _timeline(record: Record) -> Iterator[str]:
             yield "It must also hold when each outlet is set against its own nearby periods."
     if record["robustness"]:
         yield robustness_sentence(record["robustness"])
+
+
+def _subjects(record: Record) -> Iterator[str]:
+    audits = {(audit["kind"], audit["line"]): audit for audit in record["accuracy"]}
+    for subject in record["subjects"]:
+        yield subject["statement"]
+        yield audits["subject", subject["name"]]["statement"]
+    topics = [audit for audit in audits.values() if audit["kind"] == "topic" and audit["audited"]]
+    for audit in topics:
+        yield f"We audited the topic “{audit['name']}”. {audit['statement']}"
+    yield f"No {'other ' if topics else ''}topic has been audited."

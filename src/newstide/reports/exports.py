@@ -17,6 +17,7 @@ from newstide.workspace.sheet import as_table
 
 _SPLIT = ("timeline", "subjects")
 _FILTERED = ("articles", "weights", "timeline", "spikes", "best", "subjects", "matches")
+SUBJECT_TABLES = ("subjects", "matches", "accuracy")
 TABLES = (*_FILTERED, "excluded", "topics", "changes", "accuracy", "robustness", "envelopes")
 
 

@@ -16,8 +16,13 @@ from newstide.workspace.model import installed_versions
 from newstide.workspace.series import Series
 
 
-def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
-    """Returns plain JSON values, with no path, key or address of a server among them."""
+def methods_record(
+    workspace: Workspace, series: Series, subjects: dict[str, Any]
+) -> dict[str, Any]:
+    """Returns plain JSON values, with no path, key or address of a server among them.
+
+    `subjects` is that feature's part of the record.
+    """
     selection, model, articles = series.scores.selection.facts, series.scores.model, series.articles
     exclusions = left_out_by_cause(workspace.articles, selection)
     repeats = _repeats_headline(selection["text_kind"], articles)
@@ -79,6 +84,7 @@ def methods_record(workspace: Workspace, series: Series) -> dict[str, Any]:
             "extensions": model.extensions,
         },
         "robustness": robustness and robustness.summary,
+        **subjects,
         "fitted_with": model.versions,
         "versions": installed_versions(),
     }

@@ -27,7 +27,7 @@ from newstide.stores.files import claim, refuse_foreign, remove_drafts, write_at
 if TYPE_CHECKING:
     from newstide.stores.articles import ArticleStore
 
-SETTINGS_FILE = "study.toml"
+SETTINGS_FILE, CHECKS_FILE = "study.toml", "checks.csv"
 STATE_FORMAT = 1
 _STORE_NOTES = "store"
 

@@ -17,7 +17,7 @@ from newstide.files.tables import read_bytes, read_table
 from newstide.stores.articles import digest
 from newstide.stores.files import write_atomically
 from newstide.stores.imports import read_imports
-from newstide.workspace.folder import SETTINGS_FILE, Workspace
+from newstide.workspace.folder import CHECKS_FILE, SETTINGS_FILE, Workspace
 from newstide.workspace.sheet import TOPICS_FILE, UNMATCHED_FILE
 
 _WRITTEN = "outputs"  # notes: the digest of what was last written to each path
@@ -33,6 +33,7 @@ def check_output(workspace: Workspace, path: Path, inputs: Iterable[Path | None]
     own = (
         SETTINGS_FILE,
         TOPICS_FILE,
+        CHECKS_FILE,
         UNMATCHED_FILE,
         settings.label.categories,
         settings.timeline.totals,

@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.workspace.model import Model
 from newstide.workspace.reader import ArtifactReader
 from newstide.workspace.selection import Selection
+from newstide.workspace.shards import spans
+
+_Stack = Callable[[list[Sparse]], Sparse]
 
 
 class Scores(ArtifactReader):
@@ -50,9 +53,25 @@ class Scores(ArtifactReader):
         """Only each article's highest TF-IDF values."""
         return self._stacked("keywords.npz", sparse.load_npz, sparse.vstack)
 
-    def _stacked(
-        self, name: str, load: Callable[[Path], Sparse], stack: Callable[[list[Sparse]], Sparse]
-    ) -> Sparse:
+    def map_tfidf(self, convert: Callable[[Sparse], Sparse], stack: _Stack) -> Sparse:
+        """Convert each article's TF-IDF a shard at a time, since all of it can be large."""
+        return self._stacked("tfidf.npz", lambda path: convert(sparse.load_npz(path)), stack)
+
+    def tfidf_of(self, rows: Ints) -> Sparse:
+        """The TF-IDF of these rows, in the order of the shards."""
+        shards = self.artifacts.parts(self.key, "scores")
+        places = np.sort(self.selection.articles["row"].to_numpy()[rows])
+        return sparse.vstack(
+            [
+                sparse.load_npz(self.artifacts.path(shard) / "tfidf.npz")[
+                    places[(places >= span.start) & (places < span.stop)] - span.start
+                ]
+                for shard, span in zip(shards, spans(self.artifacts, shards), strict=True)
+            ],
+            "csr",
+        )
+
+    def _stacked(self, name: str, load: Callable[[Path], Sparse], stack: _Stack) -> Sparse:
         shards = self.artifacts.parts(self.key, "scores")
         whole = stack([load(self.artifacts.path(shard) / name) for shard in shards])
         return whole[self.selection.articles["row"].to_numpy()]

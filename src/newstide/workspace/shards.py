@@ -15,7 +15,7 @@ from newstide.stores.articles import digest
 from newstide.stores.artifacts import Artifacts, Facts, MakeKey
 from newstide.workspace.folder import Workspace
 
-KIND = "texts"
+KIND, FILE = "texts", "texts.parquet"
 _USUAL_WORDS = 3_000_000
 _ARTICLE_OVERHEAD = 100  # in words, so that shards of headlines are bounded too
 
@@ -73,14 +73,14 @@ def copy(workspace: Workspace, key: str, articles: pl.DataFrame, kind: TextKind)
         texts = ordered.select(
             "id", "date", pl.col("source").fill_null(""), "title", body=body(kind)
         )
-        texts.write_parquet(folder / "texts.parquet", compression="lz4", statistics=False)
+        texts.write_parquet(folder / FILE, compression="lz4", statistics=False)
         return {"articles": len(ordered)}
 
     workspace.artifacts.make(key, write)
 
 
 def read_shard(artifacts: Artifacts, key: str, columns: list[str] | None = None) -> pl.DataFrame:
-    return pl.read_parquet(artifacts.path(key) / "texts.parquet", columns=columns, glob=False)
+    return pl.read_parquet(artifacts.path(key) / FILE, columns=columns, glob=False)
 
 
 def spans(artifacts: Artifacts, keys: Sequence[str]) -> list[slice]:

@@ -1,0 +1,1 @@
+"""A researcher's own questions: search, queries as lines, and subjects learnt from checks."""

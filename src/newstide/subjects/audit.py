@@ -1,0 +1,130 @@
+"""An audit: a probability sample of articles, and what its answers say about a line.
+
+Articles are drawn more often where the line is likelier to be wrong, and each answer is weighted
+by the inverse of its chance (Zrnic and Candès, "Active statistical inference", 2024). Rare
+subjects leave too few errors in a sample for their normal intervals, so these are Jeffreys'.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
+
+_IN_THE_LINE = 0.35  # the share of a sample that comes from the articles that the line counts
+_UNIFORM = 0.4  # on each side, the share that is drawn evenly, so that no answer weighs too much
+_REPLICATES = 4000
+_TAILS = (0.025, 0.975)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval. NaN where the answers say nothing."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    precision: Estimate  # of the articles that the line counts, the share that belong
+    recall: Estimate  # of those that belong, the share that it counts
+    share: Estimate  # of all articles, the share that belong
+
+
+def doubts(weights: Floats, topics: Sparse, is_probability: bool) -> Floats:
+    """Guess the standard deviation of each article's answer, from a line's `weights`.
+
+    What a line misses is likeliest to lie in the `topics` that its own articles have.
+    """
+    rates = (topics.T @ weights) / (np.asarray(topics.sum(0)).ravel() + 1e-9)
+    chance = (topics @ rates + weights) / 2 if is_probability else topics @ rates
+    deviation: Floats = np.sqrt(np.maximum(chance * (1 - chance), 0))
+    return deviation
+
+
+def draw(
+    counted: Bools, doubt: Floats, eligible: Bools, size: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """Return the rows of a sample in random order, and each one's weight.
+
+    `doubt` is proportional to the standard deviation of each article's answer. A weight is the
+    inverse of the article's chance of being any one of the sample, so a part of it is a sample too.
+    """
+    rows = rng.permutation(np.flatnonzero(eligible))
+    size, rates = min(size, len(rows)), np.zeros(len(rows))
+    for side, share in ((counted[rows], _IN_THE_LINE), (~counted[rows], 1 - _IN_THE_LINE)):
+        if side.any():
+            own = doubt[rows[side]].astype(float) + 1e-9
+            rates[side] = share * (_UNIFORM / len(own) + (1 - _UNIFORM) * own / own.sum())
+    chances = _chances(rates, size)
+    # Systematic sampling, in the order of the chances, also spreads the sample over them.
+    order = np.lexsort((chances, counted[rows]))
+    places = np.searchsorted(
+        np.cumsum(chances[order])[:-1], rng.random() + np.arange(size), "right"
+    )
+    chosen = rng.permutation(order[np.unique(places)])
+    return rows[chosen], size / chances[chosen]
+
+
+def _chances(rates: Floats, size: int) -> Floats:
+    """Scale the rates to add up to `size`, with none above one."""
+    certain = np.zeros(len(rates), bool)
+    while not certain.all():
+        chances = np.where(certain, 1, rates * (size - certain.sum()) / rates[~certain].sum())
+        if (chances <= 1).all():
+            return chances
+        certain |= chances >= 1
+    return np.ones(len(rates))
+
+
+def accuracy(counted: Bools, answers: Floats, rows: Ints, weights: Floats) -> Accuracy:
+    """`answers` is 1 or 0 for each article that anyone has judged, and NaN for the rest.
+
+    `rows` are the audit's answered articles, with the `weights` that `draw` gave them.
+    """
+    # A sampled article is known itself. It also stands for so many of the unknown.
+    stands_for = np.maximum(weights / len(rows) - 1, 1e-6)
+    rng = np.random.default_rng(0)
+    hits, misses = (
+        _belonging(answers[side], answers[rows][side[rows]], stands_for[side[rows]], rng)
+        for side in (counted, ~counted)
+    )
+
+    def estimate(values: tuple[Floats, ...]) -> Estimate:
+        value, low, high = values
+        limits = float(np.quantile(low, _TAILS[0])), float(np.quantile(high, _TAILS[1]))
+        return Estimate(float(value), min(limits[0], float(value)), max(limits[1], float(value)))
+
+    value, low, high = misses
+    with np.errstate(invalid="ignore"):
+        return Accuracy(
+            estimate(tuple(hit / counted.sum() for hit in hits)),
+            estimate(tuple(h / (h + m) for h, m in zip(hits, (value, high, low), strict=True))),
+            estimate(tuple((h + m) / len(counted) for h, m in zip(hits, misses, strict=True))),
+        )
+
+
+def _belonging(
+    answers: Floats, sample: Floats, weights: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
+    """How many of these articles belong: the estimate, and replicates for each end of its interval.
+
+    The replicates are a weighted Bayesian bootstrap, with half an imagined answer of each kind.
+    The half that pulls an end outwards has the largest weight, since a sample may well hold none of
+    the rare errors among the articles that are seldom drawn.
+    """
+    known, unknown = np.nansum(answers), np.isnan(answers).sum()
+    if not len(sample):
+        return np.array(np.nan if unknown else known), np.array(known), np.array(known + unknown)
+    drawn = rng.exponential(size=(_REPLICATES, len(sample))) * weights
+    yes, no = drawn @ sample, drawn @ (1 - sample)
+    outwards, inwards = rng.gamma(0.5, size=(2, _REPLICATES)) * [[weights.max()], [weights.min()]]
+    total = yes + no + outwards + inwards
+    low = (yes + inwards) / total * sample.any()
+    high = 1 - (no + inwards) / total * (not sample.all())
+    value = np.average(sample, weights=weights)
+    # Even at a known rate, the number among the unknown is a matter of chance.
+    least, most = (known + rng.binomial(unknown, np.clip(rate, 0, 1)) for rate in (low, high))
+    return np.asarray(known + unknown * value), least, most

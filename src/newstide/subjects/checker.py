@@ -1,0 +1,245 @@
+"""Ask a person about articles, to teach a subject or to audit any line, and keep the answers."""
+
+import logging
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from newstide.analysis.text_kinds import body
+from newstide.errors import NewstideError
+from newstide.files.plurals import counted
+from newstide.numeric.arrays import Bools, Floats, Ints
+from newstide.reports.current import current_series
+from newstide.subjects.audit import doubts, draw
+from newstide.subjects.audited import NO_AUDIT, Audit
+from newstide.subjects.checks import Answers, Checks, topic_key
+from newstide.subjects.excerpts import matching_passages
+from newstide.subjects.learner import Learnt, most_telling
+from newstide.subjects.lines import direction, line_of
+from newstide.subjects.space import terms_of
+from newstide.subjects.subject import Subject
+from newstide.subjects.telling import telling_passages
+from newstide.workspace.folder import SETTINGS_FILE, Workspace
+
+log = logging.getLogger(__name__)
+
+_MOST_AT_ONCE = 10_000
+_AGAIN = 0.1  # at most this share of the questions are about answers that look wrong
+_RECENT, _SETTLED, _LEAST_TO_SETTLE = 20, 0.1, 60
+_LEAST_YESES = 5
+
+
+@dataclass(frozen=True)
+class Progress:
+    checks: int
+    yes: int
+    needed: int  # the answers still needed before the subject is drawn
+    movement: float | None  # how far the latest answers moved the line, as a share of its height
+    settled: bool
+    statement: str
+    accuracy: str
+    timeline: pl.DataFrame | None
+
+
+class Checker:
+    """Not safe to share between threads without a lock."""
+
+    def __init__(self, workspace: Workspace, subject: str | int) -> None:
+        self._workspace, self._series = workspace, current_series(workspace)
+        self._checks, self._articles = Checks(workspace), self._series.articles
+        self._learnt: dict[str, Learnt] = {}
+        self.kind: Literal["learnt", "query", "topic"]
+        self._subject: Subject | None = None
+        asked = str(subject).strip().casefold().removeprefix("subject:")
+        for name, own in workspace.settings.subjects.items():
+            if name.casefold() == asked:
+                self._subject = Subject(workspace, self._series.scores, name, own)
+                self.name = self._key = name
+                self.kind = "learnt" if own.about else "query"
+                self.meaning = own.about or own.query or ""
+                return
+        self._column = self._find_topic(subject)
+        topic = self._series.lines.table.row(self._column, named=True)
+        self.kind, self.name, self._key = "topic", topic["name"], topic_key(topic["topic"])
+        self.meaning = ", ".join(topic["terms"][:10])
+
+    def _find_topic(self, asked: str | int) -> int:
+        try:
+            return self._series.find_line(self._series.lines, asked)
+        except NewstideError as error:
+            names = ", ".join(map(repr, self._workspace.settings.subjects))
+            advice = f'To start a subject, add [subjects.NAME] and about = "…" to {SETTINGS_FILE}.'
+            raise NewstideError(
+                f"{error} {f'The subjects are {names}.' if names else advice}"
+            ) from None
+
+    def to_check(self, count: int, without: Collection[str] = ()) -> pl.DataFrame:
+        """The articles whose answers would teach most. `without` has those already being asked."""
+        _require_count(count)
+        subject, answers = self._learnt_subject(), self._answers
+        free = subject.allowed & ~self._articles["id"].is_in(list(without)).to_numpy()
+        learnt, latest = self._learn(answers.latest), answers.latest
+        repeats = len(answers.training) - answers.training["row"].n_unique()
+        due = max(int(_AGAIN * (len(answers.training) + count)) - repeats, 0)
+        again = learnt.odd[free[learnt.odd]][
+            : min(due, max(int(_AGAIN * count), 1), count - 1 or 1)
+        ]
+        if subject.checks_needed(answers):
+            again = again[:0]
+        if not (len(latest) or subject.learner.match.any()):
+            log.warning(
+                f"No word of {self.meaning!r} is common enough in the articles to start from, so "
+                "the first are drawn at random. Add words that they use to `about`, or a `query`."
+            )
+        rng = np.random.default_rng([zlib.crc32(self.meaning.encode()), len(answers.training)])
+        eligible = free & ~self._taken(answers)
+        if (originals := eligible & self._articles["copy_of"].is_null().to_numpy()).any():
+            eligible = originals
+        fresh = most_telling(learnt.probabilities, eligible, count - len(again), rng)
+        rows = rng.permutation(np.concatenate([again, fresh]).astype(np.int64))
+        return self._described(rows).with_columns(again=np.isin(rows, again))
+
+    def to_audit(self, count: int) -> pl.DataFrame:
+        """The audit's unanswered articles. More are drawn if there are fewer than `count`."""
+        _require_count(count)
+        answers = self._answers
+        if (short := count - answers.audit["is_open"].sum()) > 0:
+            if self._subject and (needed := self._subject.checks_needed(answers)):
+                raise NewstideError(
+                    f"{self.name!r} has no line to audit until it has "
+                    f"{counted(needed, 'more check')}. Leave out --audit to give them."
+                )
+            weights, topics = self._weights(answers), self._series.weights
+            doubt = doubts(weights, topics, is_probability=self.kind == "learnt")
+            # Fresh randomness, so that nobody can have chosen the sample.
+            rng, eligible = np.random.default_rng(), ~self._taken(answers)
+            rows, inverse = draw(self._counted(weights), doubt, eligible, int(short), rng)
+            drawn = self._articles.select("id", "title")[rows]
+            drawn = drawn.with_columns(weight=inverse.round(3), drawn_from=len(self._articles))
+            self._checks.add_audit(self._key, drawn)
+        rows = self._answers.audit.filter("is_open")["row"].head(count).to_numpy()
+        return self._described(rows).with_columns(again=False)
+
+    def answer(self, answers: Mapping[str, bool | None]) -> None:
+        """None skips an article. Nothing is saved unless every answer can be."""
+        asked = self._articles.with_row_index("place").filter(
+            pl.col("id").is_in(list(map(str, answers)))
+        )
+        titles = dict(asked.select("id", pl.col("title").fill_null("")).rows())
+        for id_, answer in answers.items():
+            if id_ not in titles:
+                raise NewstideError(f"The study counts no article with the id {id_!r}.")
+            if not (answer is None or isinstance(answer, bool | np.bool_)):
+                raise NewstideError(f"The answer for {id_!r} is {answer!r}. Give True or False.")
+        if self.kind != "learnt" and not set(asked["place"]) <= set(self._answers.audit["row"]):
+            self._learnt_subject()
+        self._checks.answer(self._key, answers, titles)
+
+    def undo(self, id_: str) -> None:
+        self._checks.take_back(self._key, id_)
+
+    def text(self, id_: str) -> str:
+        found = self._workspace.articles.read([id_], with_text=True)
+        return "".join(found.select(pl.coalesce("text", "summary", pl.lit(""))).to_series())
+
+    def progress(self) -> Progress:
+        answers = self._answers
+        checks, yes = len(answers.latest), int(answers.latest["answer"].sum())
+        if self._subject and (needed := self._subject.checks_needed(answers)):
+            said = f"The line is drawn after {counted(needed, 'more answer')}."
+            return Progress(checks, yes, needed, None, False, said, NO_AUDIT, None)
+        weights = self._weights(answers)
+        timeline, movement = self._timeline(weights), None
+        if self.kind == "learnt" and checks >= 2 * _RECENT:
+            earlier = self._timeline(self._weights(answers.without_last(_RECENT)))
+            moved = ((timeline["share"] - earlier["share"]).abs() * timeline["total"]).sum()
+            movement = float(moved) / max(
+                float((timeline["share"] * timeline["total"]).sum()), 1e-9
+            )
+        settled = movement is not None and movement < _SETTLED
+        settled = settled and checks >= _LEAST_TO_SETTLE and yes >= _LEAST_YESES
+        said = _statement(checks, yes, movement, settled) if self.kind == "learnt" else ""
+        audited = Audit(answers, self._counted(weights)).record()["statement"]
+        return Progress(checks, yes, 0, movement, settled, said, audited, timeline)
+
+    @property
+    def _answers(self) -> Answers:
+        return self._checks.of(self._key, self._articles)
+
+    def _learnt_subject(self) -> Subject:
+        if self._subject and self._subject.is_learnt:
+            return self._subject
+        advice = "give it an `about`" if self._subject else "add a subject with an `about`"
+        raise NewstideError(
+            f"{self.name!r} is a {self.kind}, so answers teach it nothing. Measure its accuracy "
+            f"with --audit N, or {advice} in {SETTINGS_FILE}."
+        )
+
+    def _learn(self, latest: pl.DataFrame) -> Learnt:
+        if (key := latest.write_csv()) not in self._learnt:
+            recent = list(self._learnt.items())[-_RECENT - 1 :]
+            self._learnt = dict([*recent, (key, self._learnt_subject().learn(latest))])
+        return self._learnt[key]
+
+    def _weights(self, answers: Answers) -> Floats:
+        if not self._subject:
+            column: Floats = self._series.lines.weights[:, self._column].toarray().ravel()
+            return column
+        if self._subject.is_learnt:
+            return self._subject.with_answers(self._learn(answers.latest), answers.latest)
+        return self._subject.weights(answers)
+
+    def _counted(self, weights: Floats) -> Bools:
+        if self._subject:
+            return weights >= 0.5
+        leading: Bools = self._series.lines.leading[:, self._column].toarray().ravel() > 0
+        return leading
+
+    def _taken(self, answers: Answers) -> Bools:
+        taken = np.zeros(len(self._articles), bool)
+        taken[pl.concat([answers.training["row"], answers.audit["row"]]).to_numpy()] = True
+        return taken
+
+    def _timeline(self, weights: Floats) -> pl.DataFrame:
+        return self._series.timeline(line_of(self.name, weights)).drop("topic", "name")
+
+    def _described(self, rows: Ints) -> pl.DataFrame:
+        shown = self._articles.select("id", "date", "title", "source", "url")[rows]
+        stored = self._workspace.articles.read(shown["id"].to_list(), with_text=True)
+        stored = shown.select("id").join(stored, "id", "left", maintain_order="left")
+        scores, subject = self._series.scores, self._subject
+        toward = direction(scores.keywords, self._weights(self._answers))
+        toward = toward / max(toward.max(), 1e-9) + self._own_terms
+        texts = stored.select(pl.coalesce(body("full"), "summary")).to_series()
+        passages = telling_passages(scores.model, texts, toward)
+        if subject and subject.query and not subject.is_learnt:
+            matched = matching_passages(stored, subject.query)
+            passages = matched.zip_with(pl.Series(subject.allowed[rows]), passages)
+        return shown.with_columns(passages.alias("passage"))
+
+    @cached_property
+    def _own_terms(self) -> Floats:
+        terms: Floats = terms_of(self._series.scores, self.meaning).toarray().ravel()
+        return terms
+
+
+def _require_count(count: int) -> None:
+    if isinstance(count, bool) or not isinstance(count, int) or not 1 <= count <= _MOST_AT_ONCE:
+        raise NewstideError(f"Ask for 1 to {_MOST_AT_ONCE:,} articles at a time, not {count!r}.")
+
+
+def _statement(checks: int, yes: int, movement: float | None, settled: bool) -> str:
+    if yes < _LEAST_YESES:
+        return (
+            f"Only {yes} of {checks} answers are yes, so the line rests mostly on the words of "
+            "`about`. Go on, or try words that the articles use."
+        )
+    if movement is None:
+        return f"The line is still rough. {_LEAST_TO_SETTLE} answers or more can settle it."
+    moved = f"The last {_RECENT} answers moved the line by {movement:.0%} of its height."
+    return f"{moved} {'It has settled, so you can stop and audit it.' if settled else 'Go on.'}"

@@ -1,0 +1,85 @@
+"""One subject of a study: each article's weight in it, by its query and its checks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from newstide.errors import NewstideError
+from newstide.numeric.arrays import Bools, Floats
+from newstide.settings.schema import SubjectSettings
+from newstide.subjects.checks import Answers
+from newstide.subjects.index import current_index
+from newstide.subjects.learner import Learner, Learnt
+from newstide.subjects.query import Query, parse
+from newstide.subjects.space import article_features
+from newstide.workspace.folder import SETTINGS_FILE, Workspace
+from newstide.workspace.scores import Scores
+
+LEAST_CHECKS = 20  # with fewer, a line's level is often several times too high
+LEAST_WEIGHT = 0.01
+
+
+def parsed_query(name: str, settings: SubjectSettings) -> Query | None:
+    try:
+        return parse(settings.query) if settings.query else None
+    except NewstideError as error:
+        raise NewstideError(f"{SETTINGS_FILE}, subject {name!r}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Subject:
+    workspace: Workspace
+    scores: Scores
+    name: str
+    settings: SubjectSettings
+
+    @property
+    def is_learnt(self) -> bool:
+        return self.settings.about is not None
+
+    @cached_property
+    def query(self) -> Query | None:
+        return parsed_query(self.name, self.settings)
+
+    @cached_property
+    def allowed(self) -> Bools:
+        """The articles that match the query, in the kind of text that the study models.
+
+        Were whole texts read wherever there are some, a line would rise where they are commoner.
+        """
+        selection = self.scores.selection
+        if not self.query:
+            return np.ones(len(selection.articles), bool)
+        ids = current_index(self.workspace).matching(self.query, selection.facts["text_kind"])
+        return selection.articles["id"].is_in(ids.implode()).to_numpy()
+
+    @cached_property
+    def learner(self) -> Learner:
+        stored = article_features(self.workspace, self.scores)
+        match = stored.match(self.scores, self.settings.about or "")
+        return Learner(stored.features, match, self.allowed)
+
+    def learn(self, latest: pl.DataFrame) -> Learnt:
+        """`latest` is as `Answers.latest`."""
+        return self.learner.learn(*(latest[name].to_numpy() for name in ("row", "answer", "times")))
+
+    def checks_needed(self, answers: Answers) -> int:
+        """How many more answers it needs before it is drawn."""
+        if not self.is_learnt:
+            return 0
+        rows = answers.latest["row"].to_numpy()
+        unanswered = self.allowed.sum() - self.allowed[rows].sum()
+        return int(np.clip(LEAST_CHECKS - len(rows), 0, unanswered))
+
+    def weights(self, answers: Answers) -> Floats:
+        if not self.is_learnt:
+            return self.allowed.astype(np.float32)
+        return self.with_answers(self.learn(answers.latest), answers.latest)
+
+    def with_answers(self, learnt: Learnt, latest: pl.DataFrame) -> Floats:
+        """An article that a person has answered for counts as they said."""
+        weights = learnt.probabilities.round(4).astype(np.float32)
+        weights[latest["row"].to_numpy()] = latest["answer"].to_numpy()
+        return weights * (self.allowed & (weights >= LEAST_WEIGHT))
