@@ -120,7 +120,7 @@ def _timeline(record: Record) -> Iterator[str]:
             "at least twice what nearby periods and the corpus's volume predict, and is "
             "significant at a false discovery rate of 10%."
         )
-        if len(record["sources"]) > 1:
+        if record["outlets_told_apart"] > 1:
             yield "It must also hold when each outlet is set against its own nearby periods."
     if record["robustness"]:
         yield robustness_sentence(record["robustness"])

@@ -47,6 +47,7 @@ def methods_record(
             for label, start, end in coverage(workspace).queries
         ],
         "query_changes": [{"date": d, "change": c} for d, c in series.facts["query_changes"]],
+        "outlets_told_apart": series.facts["outlets"],
         "outlet_changes": [{"date": d, "change": c} for d, c in series.facts["outlet_changes"]],
         "text_kind": selection["text_kind"],
         "modelled_parts": _modelled_parts(selection["text_kind"], articles, repeats),
