@@ -38,6 +38,8 @@ RUNS = {
     "ag-news-embed": ("ag-news", "ag-news.parquet"),
     "other-sections": ("other-sections", "news-general-*.parquet"),
     "other-sections-left-out": ("other-sections", "news-general-*.parquet"),
+    "more-sections": ("more-sections", "news-general-*.parquet"),
+    "more-sections-left-out": ("more-sections", "news-general-*.parquet"),
     "ted": ("ted", "ted-talks.parquet"),
 }
 
@@ -82,8 +84,9 @@ def scikit_learn(texts: list[str], categories: Categories) -> np.ndarray:
 def measure(data: Path, run: str, method: str, sets: list[int]) -> str:
     texts, truth = read(data, run)
     written = SEEDS[RUNS[run][0]]
+    available = min(map(len, written.values()))
     scores, others, seconds = [], [], []
-    for number in sets[:1] if run == "bbc-names" else sets:
+    for number in sets[:1] if run == "bbc-names" else [n for n in sets if n < available]:
         for absent in written if run.endswith("left-out") else [None]:
             seeds = {
                 name: [name] if run == "bbc-names" else lines[number].split(", ")

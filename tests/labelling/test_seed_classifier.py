@@ -4,12 +4,15 @@ from datetime import date
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 
 from newstide.errors import NewstideError
 from newstide.labelling import classifier_files
+from newstide.labelling.cluster_votes import is_separate_subject
+from newstide.labelling.mixtures import Corpus
 from newstide.labelling.sampling import accuracy
 from newstide.labelling.seed_classifier import SeedClassifier
 from newstide.labelling.seeds import read_seeds
@@ -162,9 +165,9 @@ def test_a_seed_from_numpy_is_saved(tmp_path):
 
 def test_a_damaged_or_newer_classifier_is_refused(fitted, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(classifier_files, "FORMAT", 2)
+        patch.setattr(classifier_files, "FORMAT", 99)
         fitted.save(path := tmp_path / "saved.npz")
-    with pytest.raises(NewstideError, match="format version 2"):
+    with pytest.raises(NewstideError, match="format version 99"):
         SeedClassifier.load(path)
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(NewstideError, match="damaged"):
@@ -188,3 +191,34 @@ def test_accuracy_has_wilsons_interval():
     found = accuracy(list("aaaaabbbbb"), list("aaaaabbbaa"), ["a", "b"])
     assert (found.right, found.checked, found.confusion) == (8, 10, [[5, 0], [2, 3]])
     assert (found.low, found.high) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+
+
+def made_up_texts(subjects, each=50):
+    """Each subject is a list of ranges of word numbers. Half of a text's words are common ones."""
+    rng = np.random.default_rng(0)
+    pools = [np.concatenate(ranges) for ranges in subjects for _ in range(each)]
+    numbers = [[*rng.choice(pool, 60), *rng.integers(5000, 5200, 60)] for pool in pools]
+    return [" ".join(map(made_up_word, text)) for text in numbers]
+
+
+def made_up_word(number):
+    return "zo" + "".join("bdfgklmnpr"[int(digit)] + "u" for digit in str(number))
+
+
+@pytest.mark.filterwarnings("ignore:No text has")
+def test_among_many_categories_a_subject_that_shares_words_with_one_is_other():
+    subjects = [[range(100 * n, 100 * n + 40)] for n in range(8)]
+    seeds = {made_up_word(100 * n): [made_up_word(100 * n + 1)] for n in range(8)}
+    close = [range(900, 932), range(10, 18)]
+    found = SeedClassifier(seeds).fit_predict(made_up_texts([*subjects, close]))
+    assert found.tolist() == np.repeat([*seeds, "other"], 50).tolist()
+
+
+@pytest.mark.parametrize(("seed_rate", "separate"), [(0.1, True), (0.4, False)])
+def test_beside_few_categories_a_group_that_often_uses_their_seeds_is_no_subject(
+    seed_rate, separate
+):
+    members = np.eye(3, dtype=np.float32).repeat(100, axis=0)
+    corpus = Corpus(sparse.csr_matrix(members.repeat(64, axis=1) / 8))
+    seed_scores = members @ np.array([[1, 0], [0, 1], [seed_rate, 0]], np.float32)
+    assert is_separate_subject(corpus, members, seed_scores) == separate

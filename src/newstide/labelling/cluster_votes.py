@@ -21,6 +21,10 @@ _ROUNDS = 6
 _CLUSTERED_DIMENSIONS = 50
 _CLAIMING_RATE = 0.5  # of the highest rate at which any group uses the category's seeds
 _MIN_SIMILARITY, _COARSE_MIN_SIMILARITY = 0.15, -0.05  # cosines between `_directions`
+# Centring gives groups a mean cosine of about -1 / categories. These two are distances above that.
+_COARSE_PART, _PART = 0.2, 0.3
+_MOST_SIMILARITY = 0.2
+_FEW_CATEGORIES, _PART_RATE = 3, 0.3
 _BULK, _BULK_RATE = 0.55, 0.2
 _RARE_SEEDS, _RARE_RATE = 0.38, 0.12
 _MAX_DECISIVENESS_IF_SHORT = 0.26
@@ -60,7 +64,10 @@ def cluster_votes(
     points = unit_rows((features - features.mean(0))[rest, :_CLUSTERED_DIMENSIONS])
     fine = [free for free in _FINE if texts >= _LEAST_FINE_GROUP * (categories + free)]
     is_fine = bool(fine) and not (corpus.is_small or corpus.is_short)
-    similarity, votes = _MIN_SIMILARITY if is_fine else _COARSE_MIN_SIMILARITY, []
+    coarse = _COARSE_MIN_SIMILARITY
+    if not corpus.is_short:
+        coarse = min(max(coarse, _COARSE_PART - 1 / categories), _MIN_SIMILARITY)
+    similarity, votes = _MIN_SIMILARITY if is_fine else coarse, []
     for free in fine if is_fine else _COARSE:
         starts = np.full(texts, -1)
         with warnings.catch_warnings(action="ignore"):  # an empty group does no harm
@@ -144,7 +151,7 @@ def is_separate_subject(corpus: Corpus, members: Floats, seed_scores: Floats) ->
     if sizes[-1] > _BULK * len(members) and rate < _BULK_RATE and not corpus.is_small:
         # Where the categories are a small part of the corpus, the rest is a little like everything.
         return bool(similarity < _MIN_SIMILARITY)
-    if similarity > 0:
+    if _is_part_of_a_category(corpus, len(sizes) - 1, similarity, rate):
         return False
     if corpus.is_short:
         # Most short texts hold no seed, so the group must also favour no category.
@@ -152,6 +159,16 @@ def is_separate_subject(corpus: Corpus, members: Floats, seed_scores: Floats) ->
     # A rare seed may cover only part of its category, whose rest then looks like another subject.
     is_rare = seed_scores[members[:, -1] == 0].any(1).mean() < _RARE_SEEDS
     return bool(not is_rare or rate < _RARE_RATE)
+
+
+def _is_part_of_a_category(corpus: Corpus, categories: int, similarity: float, rate: float) -> bool:
+    """Judge a group by its highest cosine with a category, and its highest rate of one's seeds."""
+    if corpus.is_short:
+        return similarity > 0
+    if categories <= _FEW_CATEGORIES:
+        # So few groups all point away from their centre, and only the seeds can tell.
+        return similarity > 0 or (rate > _PART_RATE and not corpus.is_small)
+    return similarity > min(_PART - 1 / categories, _MOST_SIMILARITY)
 
 
 def _decisiveness(corpus: Corpus, members: Floats) -> float:

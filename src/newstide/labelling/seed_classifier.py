@@ -30,7 +30,7 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     - A category's name is one of its seeds.
     - `other` lets a text that fits no category be called "other".
     - `embed` adds sentence embeddings from `embed_model`, a name on the Hugging Face hub or a
-      folder. It helps with short texts, and needs the `embed` extra.
+      folder. It helps with short texts.
 
     After `fit`, `classes_` has the categories in the order given and then "other",
     `related_words_` the words learnt for each, and `missing_seeds_` the seeds never found.
