@@ -66,6 +66,13 @@ def test_status_reads_the_run_log_and_the_stages(on_sqlite):
         assert said in status
 
 
+def test_a_stored_model_can_be_compared_with_other_fits(on_sqlite):
+    models = on_sqlite.models
+    assert on_sqlite.study.robust(seeds=1)["found_in"].max() == 3
+    assert on_sqlite.study.export("changes")["points_kept"].min() == 1
+    assert on_sqlite.models == models
+
+
 def test_the_classifier_gives_the_same_categories(on_sqlite):
     classifier = SeedClassifier.load(on_sqlite.folder / "newstide-labels" / "classifier.npz")
     predictions = on_sqlite.expected["predictions"]

@@ -13,10 +13,10 @@ from newstide.reports.current import current_series
 from newstide.robust.results import read_robustness
 from newstide.robust.weighing import ArticleWeights, weigh
 from newstide.workspace.folder import Workspace
-from support.corpus import THEMES, articles
+from support.corpus import THEMES, articles, news
 from support.curation import edit
 from support.processes import in_process
-from support.studies import SETTINGS, add, run_stages, topic_of
+from support.studies import SETTINGS, add, build_study, run_stages, topic_of, without_prefect
 
 
 def check(study, seeds=1, topics=(6,)):
@@ -157,6 +157,60 @@ def test_a_restored_model_is_refitted_as_its_own_kind_and_with_its_own_terms(bui
 
     built.fit(restore=True)
     assert check(built).table["found_in"].sum() >= 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    ['[model]\nkind = "embedding"', "[text]\npassages = 20\n[model]"],
+    ids=["embedding", "passages"],
+)
+def test_other_fits_read_the_texts_as_the_model_does(tmp_path, settings, word_vectors):
+    study = build_study(tmp_path, news(), f"{settings}\ntopics = 6")
+    embedded = len(word_vectors)
+    before = check(study, seeds=2).table
+    assert before.filter(found_in=2, verdict="sound").height >= 4
+    assert len(word_vectors) == embedded
+
+    configure(study, '[text]\npassages = false\n[model]\nkind = "lda"\ntopics = 3')
+    run_stages(study)
+    study.fit(restore=True)
+    assert check(study, seeds=2).table.equals(before)
+    assert check(study, seeds=3).table["found_in"].max() == 3
+
+
+@pytest.mark.slow
+def test_an_extended_model_is_refitted_on_the_articles_that_extended_it(tmp_path):
+    earlier = news().filter(pl.col("section") != "weather")
+    study = build_study(tmp_path, earlier, "[model]\ntopics = 5\ntrain_to = 2002-12-31")
+    add(study, articles([(date(2003, 1, 5), "weather")] * 60, seed=5, prefix="b"))
+    with without_prefect():
+        study.fit(extend=1)
+    assert row_of(check(study), topic_of(study, "weather"))["found_in"] == 1
+
+    for _ in range(2):
+        study.fit(restore=True)
+    assert row_of(check(study, seeds=2), topic_of(study, "weather"))["found_in"] == 2
+
+
+def test_without_dates_topics_are_judged_by_being_found(tmp_path):
+    study = build_study(tmp_path, news().drop("date"), "[model]\ntopics = 6")
+    found = check(study)
+    assert found.table.select("verdict", "line_holds_in").unique().rows() == [("sound", None)]
+    assert set(found.notes.values()) == {"Found in 1 of 1 other fit."}
+    assert "same line" not in found.sentence
+    assert study.export("envelopes").is_empty()
+
+    configure(study, "[model]\ntopics = 5")
+    run_stages(study)
+    assert study.export("changes")["line_correlation"].is_null().all()
+
+
+def test_fits_that_cover_no_period_any_more_give_no_result(built):
+    check(built)
+    add(built, news(1).with_columns(id="more" + pl.col("id")))
+    built.build()
+    assert result(built) is None
 
 
 @pytest.mark.parametrize(("seeds", "topics"), [(0, [6]), (1, [0]), (1, [6, 100_000])])

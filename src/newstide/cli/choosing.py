@@ -1,13 +1,13 @@
 """Choose a model."""
 
 import json
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import newstide
+from newstide.cli.robustness import topic_counts
 from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars, say
 from newstide.errors import NewstideError
 from newstide.files.output import Format
@@ -30,14 +30,9 @@ def tune(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Try several numbers of topics, and recommend one."""
-    counts = None if topics is None else re.split(r"[\s,;]+", topics.strip(" ,"))
-    if counts and not all(map(str.isdecimal, counts)):
-        raise NewstideError(f"--topics is {topics!r}. Write whole numbers, as in 10,15,20.")
-
+    counts = topic_counts(topics)
     with progress_bars():
-        found = newstide.Study(study).tune(
-            list(map(int, counts or ())), kind=kind, seeds=seeds, plot=plot
-        )
+        found = newstide.Study(study).tune(counts, kind=kind, seeds=seeds, plot=plot)
     print_table(found.table, format)
     say(found.reason)
     use = f"`topics = {found.recommended}`" + (f' and `kind = "{kind}"`' if kind else "")

@@ -29,7 +29,8 @@ class Curves:
     @classmethod
     def of(cls, series: Series, lines: Lines) -> Self:
         table = series.timeline(lines).select("share", "smoothed", "low", "high")
-        return cls(*(column.to_numpy().reshape(len(series.periods), -1) for column in table))
+        shape = len(series.periods), len(lines.table)
+        return cls(*(column.to_numpy().reshape(shape) for column in table))
 
     @classmethod
     def of_weights(cls, series: Series, weights: Sparse, top3: Sparse | None) -> Self:

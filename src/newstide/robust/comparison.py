@@ -51,19 +51,32 @@ class RefitComparison:
         ).filter(pl.col("peak_at").is_in(np.flatnonzero(self._is_checked).tolist()))
         self._outcomes = [self._outcome(refits.fit(n)) for n in range(len(refits.facts["fits"]))]
 
+    @property
+    def has_lines(self) -> bool:
+        return not self._series.periods.is_empty()
+
+    @property
+    def is_outgrown(self) -> bool:
+        """Whether every period has since gained too many articles to be compared."""
+        return self.has_lines and not (self._is_checked & well_filled(self._series)).any()
+
     def table(self) -> pl.DataFrame:
         found, correlation, points = map(self._stacked, ("found", "correlation", "points_kept"))
         # A flat line has no correlation, and is judged by its points alone.
         holds = (~(correlation < LEAST_CORRELATION) & (points >= LEAST_POINTS_KEPT)).sum(0)
         fits = len(self._outcomes)
-        verdict = np.select([holds == fits, 2 * holds >= fits], ["sound", "varies"], "fragile")
+        # With no timeline there are no lines, and it is enough that a topic is found.
+        passed = holds if self.has_lines else found.sum(0)
+        verdict = np.select([passed == fits, 2 * passed >= fits], ["sound", "varies"], "fragile")
         table = pl.DataFrame(
             {
                 "topic": self._topics,
                 "verdict": verdict,
                 "fits": np.full(len(holds), fits),
                 "found_in": found.sum(0),
-                "line_holds_in": holds,
+                "line_holds_in": pl.Series(
+                    holds if self.has_lines else [None] * len(holds), dtype=pl.Int64
+                ),
                 "line_correlation": np.fmin.reduce(correlation).round(4),
                 "points_kept": np.fmin.reduce(points).round(4),
             },

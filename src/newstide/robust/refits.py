@@ -1,7 +1,6 @@
 """Fit the study's articles again with other seeds and numbers of topics."""
 
 import logging
-import shutil
 from collections.abc import Sequence
 from datetime import date
 from itertools import product
@@ -15,18 +14,17 @@ from newstide.numeric.arrays import Floats
 from newstide.progress import tracked
 from newstide.robust.stored import FORMAT, TrialFit, keep_refits
 from newstide.robust.weighing import weigh
-from newstide.settings.schema import ModelSettings, TextSettings
+from newstide.settings.schema import MOST_TOPICS
 from newstide.stages import STAGES
-from newstide.stages.fit import make_factors
+from newstide.stages.fit import copy_into_model, make_factors
 from newstide.stages.vectorize import make_vectors
-from newstide.stores.artifacts import MANIFEST, Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 from newstide.stores.scratch import ScratchArtifacts
 from newstide.topics.matching import similarity
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
 from newstide.workspace.scores import Scores
 from newstide.workspace.selection import Selection
-from newstide.workspace.vocabulary import VOCABULARY_FILES
 
 log = logging.getLogger(__name__)
 
@@ -56,30 +54,30 @@ def refit(workspace: Workspace, scores: Scores, fits: Sequence[dict[str, int]]) 
 def plan_fits(model: Model, seeds: int, topics: Sequence[int] | None) -> list[dict[str, int]]:
     """Return each fit's topics and seed. No two share a seed, and none has the model's."""
     facts = model.facts
-    most = min(facts["articles"], facts["terms"])
+    most = min(facts.get("texts") or facts["articles"], facts["terms"], MOST_TOPICS)
     if seeds < 1:
         raise NewstideError(f"--seeds is {seeds}. Ask for 1 or more fits of each number of topics.")
     if topics is None or not len(topics):
         topics = list((facts["topics"] * _AROUND).round().clip(1, most))
     counts = sorted(set(map(int, topics)))
     if wrong := [count for count in counts if not 1 <= count <= most]:
-        raise NewstideError(
-            f"--topics has {wrong[0]}, and the model's articles and terms allow 1 to {most}."
-        )
+        raise NewstideError(f"--topics has {wrong[0]}, and this study allows 1 to {most}.")
     pairs = enumerate(product(counts, range(seeds)), facts["seed"] + 1)
     return [{"topics": count, "seed": seed} for seed, (count, _) in pairs]
 
 
 def _training_vectors(artifacts: Artifacts, model: Model, selection: Selection) -> str:
-    """Return the counts that the model was fitted to.
+    """Return the features that the model was fitted to.
 
     A restored model has lost them, so its training window is counted again under its settings.
     """
     facts = model.facts
     if artifacts.exists(facts["vectors"]):
         return str(facts["vectors"])
-    window = ModelSettings(train_from=facts["train_from"], train_to=facts["train_to"])
-    return make_vectors(artifacts, selection.key, TextSettings(**facts["text"]), window)
+    text, settings = model.resolved_settings
+    if facts.get("extensions"):  # it was extended with every article, whatever its window
+        settings = settings.model_copy(update={"train_from": None, "train_to": None})
+    return make_vectors(artifacts, selection.key, text, settings)
 
 
 def _trial_model(artifacts: Artifacts, model: Model, vectors: str, topics: int, seed: int) -> Model:
@@ -87,10 +85,7 @@ def _trial_model(artifacts: Artifacts, model: Model, vectors: str, topics: int, 
     factors = make_factors(artifacts, vectors, model.facts["kind"], topics, seed)
 
     def write(folder: Path) -> Facts:
-        for name in VOCABULARY_FILES:
-            shutil.copyfile(artifacts.path(vectors) / name, folder / name)
-        skipped = shutil.ignore_patterns(MANIFEST)
-        shutil.copytree(artifacts.path(factors), folder, ignore=skipped, dirs_exist_ok=True)
+        copy_into_model(folder, artifacts, vectors, factors)
         return artifacts.facts(vectors) | artifacts.facts(factors) | {"vectors": vectors}
 
     return Model(artifacts, artifacts.make(fingerprint("trial", factors), write))

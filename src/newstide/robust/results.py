@@ -13,12 +13,12 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.robustness import VERDICTS, Robustness
 from newstide.workspace.series import Series
 
-_KIND, _VERSION = "robustness", 1
+_KIND, _VERSION = "robustness", 2
 _TABLES = ("table", "envelope", "spikes")
 
 
 def read_robustness(workspace: Workspace, series: Series) -> Robustness | None:
-    """Return None unless `robust` has been run on the series' own model."""
+    """Return None unless `robust` has been run on the series' own model, and still covers it."""
     model = series.scores.model
     if (refits := find_refits(workspace, model.key)) is None:
         return None
@@ -30,7 +30,7 @@ def read_robustness(workspace: Workspace, series: Series) -> Robustness | None:
         comparison = RefitComparison(series, merger(targets)[0], refits)
         for name in _TABLES:
             getattr(comparison, name)().write_parquet(folder / f"{name}.parquet")
-        return {"articles": len(refits.ids)}
+        return {"articles": len(refits.ids), "outgrown": comparison.is_outgrown}
 
     # Names are left out, so that a rename costs no new comparison.
     drawn = (
@@ -41,6 +41,8 @@ def read_robustness(workspace: Workspace, series: Series) -> Robustness | None:
     )
     curated = targets, series.topics["keep"].to_list(), series.spikes["peak"].to_list()
     key = series.artifacts.make(fingerprint(_KIND, _VERSION, refits.key, drawn, curated), write)
+    if (facts := series.artifacts.facts(key))["outgrown"]:
+        return None
     table, envelope, spikes = (
         pl.read_parquet(series.artifacts.path(key) / f"{name}.parquet", glob=False)
         for name in _TABLES
@@ -51,7 +53,8 @@ def read_robustness(workspace: Workspace, series: Series) -> Robustness | None:
         "seeds": [fit["seed"] for fit in fits],
         "topics": sorted({fit["topics"] for fit in fits}),
         "date": refits.facts["date"],
-        **series.artifacts.facts(key),
+        "articles": facts["articles"],
+        "lines": not series.periods.is_empty(),
         **{verdict: int((table["verdict"] == verdict).sum()) for verdict in VERDICTS},
         "spikes": len(spikes),
         "spikes_kept": int(spikes["kept"].sum()),
@@ -71,7 +74,7 @@ def robustness_table(workspace: Workspace, series: Series, table: str) -> pl.Dat
     """Return the `robustness` table or the `envelopes` table."""
     if (found := read_robustness(workspace, series)) is None:
         raise NewstideError(
-            "This model has not been compared with other fits. Run `newstide robust`."
+            "No other fits cover this model and these articles. Run `newstide robust`."
         )
     return found.table if table == "robustness" else _named(series, found.envelope)
 

@@ -19,7 +19,7 @@ class Robustness:
     table: pl.DataFrame  # the `robustness` table
     envelope: pl.DataFrame  # topic, period, lowest, highest, smoothed_lowest, smoothed_highest
     spikes: pl.DataFrame  # topic, peak, found_in, kept
-    summary: dict[str, Any]  # fits, seeds, topics, date, articles, and a count of each verdict
+    summary: dict[str, Any]  # the fits, and counts of each verdict and of spikes, for methods.json
 
     @property
     def sentence(self) -> str:
@@ -36,23 +36,27 @@ def robustness_sentence(summary: dict[str, Any]) -> str:
     *most, last = map(str, summary["topics"])
     counts = f"{', '.join(most)} or {last}" if most else last
     topics, spikes = sum(summary[verdict] for verdict in VERDICTS), summary["spikes"]
-    return (
+    same_line = (
+        f" with the same line (a correlation of {LEAST_CORRELATION} or more, and "
+        f"{LEAST_POINTS_KEPT:.0%} of points within their 95% intervals)"
+    )
+    said = (
         f"We compared the model with {counted(summary['fits'], 'other fit')}, with other seeds and "
         f"{counts} topics. Of {counted(topics, 'topic')}, {summary['sound']} came back in every "
-        f"fit with the same line (a correlation of {LEAST_CORRELATION} or more, and "
-        f"{LEAST_POINTS_KEPT:.0%} of points within their 95% intervals), and {summary['varies']} "
-        "more in at least half."
-    ) + (
-        f" Of {counted(spikes, 'spike')}, {summary['spikes_kept']} came back in most fits."
-        if spikes
-        else ""
+        f"fit{same_line if summary['lines'] else ''}, and {summary['varies']} more in at least "
+        "half."
     )
+    if spikes:
+        said += f" Of {counted(spikes, 'spike')}, {summary['spikes_kept']} came back in most fits."
+    return said
 
 
 def _note(row: dict[str, Any]) -> str:
     fits = counted(row["fits"], "other fit")
     if not row["found_in"]:
         return f"Found in none of {fits}: the topic depends on this one model."
+    if row["line_holds_in"] is None:
+        return f"Found in {row['found_in']} of {fits}."
     note = f"Found in {row['found_in']} of {fits}, with the same line in {row['line_holds_in']}."
     if row["line_correlation"] is not None:
         note += (
