@@ -194,7 +194,11 @@
  * @property {string | number} line A subject's name, or a topic's id.
  * @property {number} audited
  * @property {number | null} precision
+ * @property {number | null} precision_low
+ * @property {number | null} precision_high
  * @property {number | null} recall
+ * @property {number | null} recall_low
+ * @property {number | null} recall_high
  * @property {string} statement
  */
 

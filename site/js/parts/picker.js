@@ -95,17 +95,13 @@ export function picker() {
         { class: "plain" },
       ),
     );
-  const subjects = rows.filter(({ topic }) => topic.kind === "subject").length;
-  const choice = [
-    subjects && counted(subjects, "subject"),
-    counted(rows.length - subjects, "topic"),
-  ]
-    .filter(Boolean)
-    .join(", ");
+  const choice = rows.some(({ topic }) => topic.kind === "subject")
+    ? "subjects and topics"
+    : `from ${counted(rows.length, "topic")}`;
   const element = h(
     "details",
     { class: "picker", onkeydown: move },
-    h("summary", {}, `Choose from ${choice}`),
+    h("summary", {}, `Choose ${choice}`),
     search,
     jumps.length > 1 && h("div", { class: "jumps" }, jumps),
     found,

@@ -33,9 +33,11 @@ export async function subjectCaption(line) {
   const counts = subject.about
     ? `learnt from ${counted(subject.checks, "check")}`
     : `articles that match ${subject.query}`;
-  const measures = /** @type {const} */ (["precision", "recall"]).flatMap((name) =>
-    audit?.[name] == null ? [] : `${name} ${percent(audit[name])}`,
-  );
+  const measures = /** @type {const} */ (["precision", "recall"]).flatMap((name) => {
+    const [value, low, high] = [audit?.[name], audit?.[`${name}_low`], audit?.[`${name}_high`]];
+    if (value == null || low == null || high == null) return [];
+    return `${name} ${percent(value)} (${percent(low)}–${percent(high)})`;
+  });
   const audited = audit?.audited
     ? [`${whole(audit.audited)} audited`, ...measures].join(", ")
     : "not audited";

@@ -58,11 +58,14 @@ function lengthBars({ edges, counts, median }) {
   );
 }
 
-/** @param {unknown} value */
+/** @type {(value: unknown) => string} */
 function spelled(value) {
-  if (Array.isArray(value)) return value.join(", ") || "none";
+  if (Array.isArray(value)) return value.map(spelled).join(", ") || "none";
   if (value === null) return "not set";
-  return typeof value === "object" ? JSON.stringify(value) : String(value);
+  if (typeof value !== "object") return String(value);
+  return `(${Object.entries(value)
+    .map(([name, part]) => `${name} ${spelled(part)}`)
+    .join(", ")})`;
 }
 
 /**

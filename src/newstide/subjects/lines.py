@@ -86,7 +86,7 @@ class Subjects:
         directions = np.array([direction(scores.keywords, own) for own in self.weights.values()])
         best = [np.argsort(-own)[: min(_TERMS, np.count_nonzero(own))] for own in directions]
         table = lines.table.with_columns(
-            pl.Series("terms", [scores.model.terms["term"][at] for at in best], pl.List(pl.String)),
+            pl.Series("terms", [scores.model.written_terms[at] for at in best], pl.List(pl.String)),
             pl.Series(
                 "weights",
                 [d[at] for d, at in zip(directions, best, strict=True)],
