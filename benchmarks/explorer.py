@@ -20,7 +20,7 @@ from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 from harness import clock
-from playwright.sync_api import Browser, Request, sync_playwright
+from playwright.sync_api import Browser, Playwright, Request, sync_playwright
 
 from newstide.explorer.assets import read_data
 from newstide.workspace.sheet import as_bytes, read_entries
@@ -43,6 +43,13 @@ TOGGLE = """async (place) => {
   box.click();
   return (await painted(() => lines() === wanted)) - start;
 }"""
+
+
+def launch(playwright: Playwright) -> Browser:
+    return playwright.chromium.launch(
+        executable_path=shutil.which("chromium"),
+        args=["--disable-gpu", "--disable-background-networking", "--disable-component-update"],
+    )
 
 
 def build_seconds(study: Path) -> float:
@@ -137,10 +144,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         study = shutil.copytree(original, Path(scratch, "study"))
         build_seconds(study)
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=["--disable-gpu", "--disable-background-networking", "--disable-component-update"],
-        )
+        browser = launch(playwright)
         time_page(browser, study / "site")
         weigh_terms(browser, study / "site")
         browser.close()

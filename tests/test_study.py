@@ -153,6 +153,17 @@ def test_curate_gives_its_address_and_ends_on_ctrl_c(built, monkeypatch, capsys)
     assert re.search(r"http://127\.0\.0\.1:\d+/[\w-]{20,}/", capsys.readouterr().err)
 
 
+def test_check_page_gives_its_address_and_says_how_to_go_on(built, monkeypatch, capsys, caplog):
+    def interrupt(_server):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("newstide.curate.server.PageServer.serve_forever", interrupt)
+    with caplog.at_level("INFO", "newstide"):
+        built.check_page(0, audit=3, browser=False)
+    assert re.search(r"Audit .* at http://127\.0\.0\.1:\d+/", capsys.readouterr().err)
+    assert re.search(r"0 of 3. Go on: newstide check .* --audit 3", caplog.text)
+
+
 def test_plan_publish_and_publish(built, s3):
     assert "index.html" in built.plan_publish(f"{s3.url}/site").uploads
     assert not s3.listing()

@@ -237,6 +237,16 @@ class Study:
 
         serve_page(Curator(self.folder, self.build), port, browser)
 
+    def check_page(
+        self, subject: str | int, audit: int | None = None, port: int = 0, browser: bool = True
+    ) -> None:
+        """Serves the page that the `check` command opens. Returns when it is interrupted."""
+        from newstide.curate.check_page import CheckPage
+        from newstide.curate.session import serve_page
+        from newstide.subjects.checker import Checker
+
+        serve_page(CheckPage(Checker(Workspace(self.folder), subject), audit), port, browser)
+
     def publish(
         self,
         to: str | None = None,

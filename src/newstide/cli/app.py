@@ -10,6 +10,7 @@ import typer
 
 from newstide.cli import (
     articles,
+    checking,
     choosing,
     contrasting,
     crawling,
@@ -51,6 +52,7 @@ for group in (
     robustness,
     recommending,
     topics,
+    checking,
     site,
     publishing,
     labelling,
