@@ -67,7 +67,7 @@ def _rising_terms(scores: Scores, ids: pl.Series) -> list[str]:
         if len(read_shard(scores.artifacts, key, ["id"]).filter(wanted))
     )
     try:
-        found, _ = learn_vocabulary(texts, model.vocabulary.lexicon, (1, 2), min_df=_LEAST_ARTICLES)
+        found, _ = learn_vocabulary(texts, model.lexicon, (1, 2), min_df=_LEAST_ARTICLES, cased=True)
     except EmptyVocabularyError:
         return []
     # Both IDFs are 1 - log(share of articles); a term that the model lacks is its rarest.
@@ -75,7 +75,7 @@ def _rising_terms(scores: Scores, ids: pl.Series) -> list[str]:
     rising = (
         found.terms.join(model.terms, "words", "left", suffix="_then")
         .filter(rise > np.log(4))
-        .select("term", score=rise * (-pl.col("idf")).exp())
+        .select(term="whole", score=rise * (-pl.col("idf")).exp())
         .sort("score", "term", descending=[True, False])
         .head(50)
     )

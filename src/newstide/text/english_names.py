@@ -1,6 +1,17 @@
-"""English names that are made of common words. Headlines in Title Case cannot show them."""
+"""The parts of English names, and the names that are made of common words."""
 
 import polars as pl
+
+TITLES = frozenset(
+    """
+    ayatollah chairman chairwoman chancellor commissioner counsel
+    director dr gen general gov governor judge justice king
+    leader mayor minister mr mrs ms mullah pope president prince queen rep secretary sen senator
+    sheik sir speaker
+    """.split()
+)
+PARTICLES = frozenset({"bin", "ibn", "von"})
+COMPANY_ENDINGS = ("co", "corp", "inc", "llc", "ltd", "plc")
 
 # The list is model-written. It decides only where a corpus has no running text to go by.
 _NAMES = """

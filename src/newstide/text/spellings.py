@@ -7,15 +7,17 @@ from newstide.numeric.arrays import Ints
 from newstide.text.english_names import with_known_names
 from newstide.text.languages import lower_case_english
 from newstide.text.tokens import Tokens
+from newstide.text.whole_names import whole_names
 
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}]) "  # Chinese and Japanese have no spaces
 _TELLING_SHARE = 0.1  # of a word's uses must be in running text, for those to decide its case
 
 
-def commonest_spellings(spelled: list[Ints], tokens: Tokens, cased: bool) -> pl.DataFrame:
-    """Return each `term` in lower case and, if `cased`, as it is `written`.
+def commonest_spellings(spelled: list[Ints], tokens: Tokens, samples: list[Ints]) -> pl.DataFrame:
+    """Return each `term` in lower case and, given `samples`, as it is `written` and `whole`.
 
-    `spelled` has the rows that `ngrams.spellings` gave for each batch.
+    `spelled` has the rows that `ngrams.spellings` gave for each batch, and `samples` those that a
+    `NameSampler` gave.
     """
     rows = np.concatenate(spelled)
     width = (rows.shape[1] - 2) // 2
@@ -35,7 +37,7 @@ def commonest_spellings(spelled: list[Ints], tokens: Tokens, cased: bool) -> pl.
         return spaced.str.replace_all(_UNSPACED, "$1")
 
     term = joined([pl.lit(tokens.forms["form"]).gather(pl.col(place)) for place in places])
-    if not cased:
+    if not samples:
         return commonest.select(term=term)
     cases = _cases(tokens)
 
@@ -46,6 +48,8 @@ def commonest_spellings(spelled: list[Ints], tokens: Tokens, cased: bool) -> pl.
         )
         # One stray line of headline among running text must not decide.
         sure = (vote > 0) & (telling | (vote > 1))
+        # Where "attorney general" and "Attorney General" are both common, the words must agree.
+        sure |= (vote < 0) & (-vote < 0.4 * pl.col("uses")) & (pl.max_horizontal(votes) > 1)
         return pl.when(sure).then(capital).when(vote < 0).then(lower).otherwise(usual)
 
     terms = commonest.select(
@@ -55,7 +59,8 @@ def commonest_spellings(spelled: list[Ints], tokens: Tokens, cased: bool) -> pl.
     )
     if tokens.lexicon.language == "en":
         terms = terms.with_columns(written=with_known_names(pl.col("written"), pl.col("unsure")))
-    return terms.drop("unsure")
+    whole = whole_names(terms["written"], samples, cases, tokens.lexicon.links)
+    return terms.drop("unsure").with_columns(whole)
 
 
 def _cases(tokens: Tokens) -> pl.DataFrame:

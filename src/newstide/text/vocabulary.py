@@ -18,6 +18,7 @@ from newstide.text.figures import Figures
 from newstide.text.lexicon import Lexicon
 from newstide.text.spellings import commonest_spellings
 from newstide.text.tokens import PHRASE_END, Texts, TokenBatch, Tokens, positions_in, tokenise
+from newstide.text.whole_names import NameSampler
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,15 @@ class Vocabulary:
 
     `terms` has a row for each column of the counts: `term` is its commonest spelling, `words` the
     lemmas that it is matched by, and `idf` its smoothed inverse document frequency. A study's
-    terms are also `written` with the capitals that running text gives them.
+    terms are also `written` with the capitals that running text gives them, and `whole`: with the
+    rest of any name that they are a piece of.
     """
 
     lexicon: Lexicon
     terms: pl.DataFrame
 
     def count(self, texts: Texts) -> Sparse:
-        counts, _ = _count(tokenise([texts], self.lexicon), self._index, spell=False)
-        return counts
+        return _count(tokenise([texts], self.lexicon), self._index)[0]
 
     @cached_property
     def _index(self) -> "_TermIndex":
@@ -64,12 +65,12 @@ def learn_vocabulary(
             f"term is in at least {least:,} and at most {most:,} of them. "
             "Add texts, or change `min_df`, `max_df`, `stop_words` or `language`."
         )
-    counts, spelled = _count(tokens, _index_terms(terms["words"]), spell=True)
+    sampler = NameSampler(tokens, len(terms)) if cased else None
+    counts, spelled, samples = _count(tokens, _index_terms(terms["words"]), True, sampler)
     idf = ((1 + len(tokens)) / (1 + pl.col("texts"))).log() + 1
     terms = terms.select("words", idf=idf.cast(pl.Float32))
-    return Vocabulary(
-        tokens.lexicon, commonest_spellings(spelled, tokens, cased).hstack(terms)
-    ), counts
+    terms = commonest_spellings(spelled, tokens, samples).hstack(terms)
+    return Vocabulary(tokens.lexicon, terms), counts
 
 
 def _word_of_form(tokens: Tokens, words: pl.Series) -> Ints:
@@ -172,20 +173,20 @@ def _index_terms(terms: pl.Series) -> _TermIndex:
     return _TermIndex(words, trie, column_of_node, int(lengths.max()), len(terms))
 
 
-def _count(tokens: Tokens, index: _TermIndex, spell: bool) -> tuple[Sparse, list[Ints]]:
+def _count(tokens: Tokens, index: _TermIndex, spell: bool = False, sampler: NameSampler | None = None) -> tuple[Sparse, list[Ints], list[Ints]]:
     words, trie, column_of_node, longest, terms = index
     trie = trie._replace(word_of_form=_word_of_form(tokens, words))
 
-    def count_batch(batch: TokenBatch) -> tuple[Sparse, Ints | None]:
+    def count_batch(batch: TokenBatch) -> tuple[Sparse, Ints | None, Ints | None]:
         cells, spans = ngrams.occurrences(batch.forms, batch.offsets, trie, column_of_node, longest)
         uses = batch.forms, batch.cases, cells, spans
         spelled = ngrams.spellings(*uses, 2 * longest - 1) if spell else None
+        sample = sampler(batch, cells, spans) if sampler else None
         cells.sort()
         cells, counts = ngrams.frequent(cells, 1)
         starts = np.searchsorted(cells, np.arange(len(batch.offsets)) << 32)
         parts = counts.astype(np.float32), cells.astype(np.int32), starts.astype(np.int32)
-        return sparse.csr_matrix(parts, shape=(len(starts) - 1, terms)), spelled
+        return sparse.csr_matrix(parts, shape=(len(starts) - 1, terms)), spelled, sample
 
-    counted = thread_map(count_batch, tokens.batches)
-    matrix = sparse.vstack([counts for counts, _ in counted], format="csr")
-    return matrix, [spelled for _, spelled in counted if spelled is not None]
+    counts, spelled, samples = zip(*thread_map(count_batch, tokens.batches), strict=True)
+    return sparse.vstack(counts, format="csr"), list(spelled) * spell, list(samples) * bool(sampler)

@@ -1,49 +1,67 @@
 """Give each topic its automatic name, kind, suggestion and top terms."""
 
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.ranking import column_of, top_positions
+from newstide.topics.merges import article_similarity, suggested_merges
 from newstide.topics.people import is_person
-from newstide.topics.suggestions import suggestion
-from newstide.topics.terms import as_written, automatic_name
+from newstide.topics.suggestions import TopicProfile, junk_reasons, residual_idf
+from newstide.topics.terms import automatic_name, whole_phrases
 
-_TOP_TERMS, _SAMPLED_ARTICLES = 30, 40
+_CANDIDATES, _TOP_TERMS, _SAMPLED_ARTICLES = 100, 30, 40
 
 
 def describe_topics(
     basis: Floats,
     terms: pl.DataFrame,
+    counts: Sparse,
     weights: Sparse,
     articles: pl.DataFrame,
     given_names: Collection[str],
+    language: str,
 ) -> pl.DataFrame:
-    """`weights` is CSC, with a row for each of `articles` (source, title, snippet)."""
+    """`counts` and `weights` (CSC) have a row for each of `articles` (source, title, snippet).
+
+    In the result, `like` is the row of a topic that this one might be merged into.
+    """
     snippets = articles.select(pl.coalesce("snippet", "title", pl.lit(""))).to_series()
-    outlets = articles["source"].fill_null("")
-    outlet_shares = dict(outlets.value_counts(normalize=True).rows())
-    term_shares = np.exp(1 - terms["idf"].to_numpy())
-    rows = []
+    outlets, idf = articles["source"].fill_null(""), terms["idf"].to_numpy()
+    terms = terms.with_columns(residual_idf=residual_idf(counts, idf))
+    columns = {term: column for column, term in enumerate(terms["term"])}
+
+    def mean_uses(texts: Sparse, term: str) -> float:
+        uses = texts.data[texts.indices == columns.get(term, -1)]
+        return float(uses.sum()) / max(texts.shape[0], 1)
+
+    rows, profiles, samples = [], [], []
     for column, vector in enumerate(np.ascontiguousarray(basis.T)):
-        top = top_positions(vector, _TOP_TERMS)
-        words, strengths = terms["term"].gather(top).to_list(), vector[top].tolist()
+        top = top_positions(vector, _CANDIDATES)
+        own = terms[top].with_columns(weight=vector[top])
         members, values = column_of(weights, column)
-        strongest = members[top_positions(values, _SAMPLED_ARTICLES)]
-        sample = "\n".join(snippets.gather(strongest))
+        samples.append(strongest := members[top_positions(values, _SAMPLED_ARTICLES)])
         publishers = outlets.gather(strongest).to_list()
-        proper = as_written(words[0], sample)[:1].isupper()
-        rows.append(
-            {
-                "name": automatic_name(words, strengths, sample),
-                "kind": "person" if proper and is_person(words, given_names, sample) else "general",
-                "suggestion": suggestion(
-                    words, vector[top], term_shares[top], values, publishers, outlet_shares, proper
-                ),
-                "terms": words,
-                "weights": strengths,
-            }
+        profiles.append(TopicProfile(own.head(_TOP_TERMS), values, publishers))
+        person = is_person(
+            own["written"].head(_TOP_TERMS).to_list(),
+            given_names,
+            "\n".join(snippets.gather(strongest)),
+            partial(mean_uses, counts[strongest]),
         )
-    return pl.DataFrame(rows).with_columns(junk=pl.col("suggestion").str.starts_with("drop:"))
+        whole, strengths = own["whole"].to_list(), own["weight"].to_list()
+        shown = whole_phrases(whole, strengths, _TOP_TERMS)
+        rows.append((automatic_name(whole, strengths), person, list(shown), list(shown.values())))
+
+    reasons = junk_reasons(profiles, dict(outlets.value_counts(normalize=True).rows()), language)
+    junk = np.array(list(map(bool, reasons)))
+    like = suggested_merges(article_similarity(counts, idf, samples), ~junk)
+    return pl.DataFrame(rows, ["name", "kind", "terms", "weights"], orient="row").with_columns(
+        kind=pl.when(pl.col("kind") & ~junk).then(pl.lit("person")).otherwise(pl.lit("general")),
+        suggestion=pl.Series([reason and f"drop: {reason}" for reason in reasons]),
+        junk=junk,
+        like=pl.Series(like, dtype=pl.Int64),
+    )

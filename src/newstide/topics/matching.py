@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from newstide.numeric.arrays import Floats, Ints
 from newstide.text.tokens import positions_in
+from newstide.topics.terms import stems
 
 GOOD_MATCH = 0.7  # the least cosine at which a topic keeps its id and name
 GOOD_TERM_MATCH = 0.45  # the least at which a template's name attaches to a topic
@@ -24,7 +25,11 @@ def similarity(old: Floats, old_words: pl.Series, new: Floats, new_words: pl.Ser
 
 
 def term_similarity(old: Sequence[Sequence[str]], new: Sequence[Sequence[str]]) -> Floats:
-    """Return the cosines of lists of top terms, where a term counts for less the later it comes."""
+    """Return the cosines of lists of top terms, where a word counts for less the later it comes.
+
+    Words are compared, as one list may have "Supreme Court" where another has "court".
+    """
+    old, new = ([_words(terms) for terms in lists] for lists in (old, new))
     columns = {term: None for terms in (*old, *new) for term in terms}
     position = {term: column for column, term in enumerate(columns)}
     vectors = sparse.lil_array((len(old) + len(new), len(position)))
@@ -34,6 +39,10 @@ def term_similarity(old: Sequence[Sequence[str]], new: Sequence[Sequence[str]]) 
     rows = vectors.tocsr()
     cosines: Floats = (rows[: len(old)] @ rows[len(old) :].T).toarray()
     return cosines
+
+
+def _words(terms: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(word for term in terms for word in stems(term)))
 
 
 def pair(cosines: Floats, least: float = 0) -> tuple[Ints, Ints]:

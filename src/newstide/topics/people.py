@@ -2,38 +2,60 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
-_TITLES = frozenset(
-    (
-        "mr mrs ms dr sir president secretary senator sen rep governor gov mayor minister "
-        "chancellor general gen judge justice pope king queen prince mullah sheik ayatollah"
-    ).split()
-)
-_FAMILY_PARTICLES = frozenset({"bin", "ibn", "von"})
+from newstide.text.english_names import COMPANY_ENDINGS, PARTICLES, TITLES
+
+_NOT_PEOPLE = {
+    *COMPANY_ENDINGS,
+    *"""
+    act airlines airport avenue bank bridge brothers center city college committee county
+    department foundation group
+    hall holdings hospital institute island motor motors office park party
+    river school square street university
+    """.split(),
+}
 
 
-def is_person(terms: Sequence[str], given_names: Collection[str], sample: str = "") -> bool:
-    """True if the first term is a name, or the word that follows a given name or a title.
+def is_person(
+    terms: Sequence[str],
+    given_names: Collection[str],
+    sample: str = "",
+    uses: Callable[[str], float] = lambda term: 0,
+) -> bool:
+    """Say whether the topic's first term is a person's name, or a part of one.
 
-    The evidence is the topic's other terms and, if there is one, a `sample` of its text.
+    `terms` are its top terms, with their capitals. `sample` is some of its text, and `uses` says
+    how often, on average, one of its strongest articles has a term, given in lower case.
     """
-    phrases = [[word for word in term.split() if len(word) > 1] for term in terms]
+    names = [term for term in terms if term.split()[-1][0].isupper()]
+    if terms[0] not in names or re.search(r"\b(?!Ma?c|De|L[ae])[A-Z][a-z]*[A-Z]", terms[0]):
+        return False
+    phrases = [[w for w in term.lower().replace(".", "").split() if len(w) > 1] for term in names]
     pairs = [pair for words in phrases for pair in pairwise(words)]
-    surname = terms[0].split()[-1]
-    before = {first for first, second in pairs if second == surname}
-    written = re.findall(
-        rf"\b([A-Z][a-z]+)\.? (?:[A-Z]\. )?{re.escape(surname.title())}\b(?![ -][A-Z])", sample
-    )
-    before |= {word.lower() for word, uses in Counter(written).most_common(2) if uses >= 3}
-    if before & _TITLES and surname not in _TITLES:
-        return True
-    if any(word in given_names for word in before):
-        return True
-    # A topic that leads with the start of a name: "mullah" before "omar", "bin" before "laden".
-    opens_name = surname in _FAMILY_PARTICLES or surname in _TITLES
-    return opens_name and any(
-        first == surname and (second in given_names or first in _FAMILY_PARTICLES)
-        for first, second in pairs[:2]
-    )
+    surname = (phrases[0] or [""])[-1]
+    for first, second in pairs[:3]:  # the topic may lead with "Barack", "Mullah" or "Bin"
+        is_opening = first in given_names or first in PARTICLES or first in TITLES
+        is_opening = uses(first) < uses(second) if uses(second) else is_opening
+        if first == surname and is_opening and surname not in dict(pairs[:2]).values():
+            surname = second
+    after = {second for first, second in pairs if first == surname}
+    if not surname or surname in TITLES or surname in _NOT_PEOPLE or after & set(COMPANY_ENDINGS):
+        return False
+
+    spelled = rf"(?=[A-Z])(?i:{re.escape(surname)})\b"
+    found = re.findall(rf"\b([A-Z][a-z]+)\.? (?:[A-Z]\. )?{spelled}(?![ -][A-Z])", sample)
+    with_article = re.findall(rf"\b[Tt]he (?:[A-Z]\w+ )?{spelled}(?![ -]\w|['’])", sample)
+    if len(with_article) > max(len(found) / 4, 1):
+        return False
+    before = [first for first, second in pairs if second == surname]
+    before += [word.lower() for word, count in Counter(found).most_common(2) if count >= 3]
+    if not before:
+        return False
+    # A person is named in full once, and then by surname. A firm keeps its first word.
+    first, full, last = uses(before[0]), uses(f"{before[0]} {surname}"), uses(surname)
+    if full > 2 and last < 1.3 * full and before[0] not in PARTICLES:
+        return False
+    is_shortened = 0.4 < full < last / 3 and first < 2 * full
+    return is_shortened or any(w in given_names or w in TITLES or w in PARTICLES for w in before)

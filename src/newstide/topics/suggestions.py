@@ -1,54 +1,87 @@
-"""Reasons to drop a topic. They are advice: only a person drops one."""
+"""Which topics are junk, and why. It is advice: only a person drops one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from newstide.numeric.arrays import Floats
+from newstide.numeric.arrays import Floats, Sparse
+from newstide.topics.general_words import BOILERPLATE, GENERAL
 
-_BOILERPLATE_WORDS = frozenset(
-    (
-        "advertisement advertisements afp caption click comments content continued contributed "
-        "copyright courtesy credit download editing embed getty hide iframe images inbox "
-        "javascript loading newsletter newsletters photo photos podcast read replay reporting "
-        "reserved reuters sign subscribe subscriber subscription toggle transcript video videos "
-        "watch watched"
-    ).split()
-)
 _FEW_ARTICLES = 4
-_COMMON_SHARE = 0.2
+_JUDGED = 15  # top terms
+_GENERIC = 0.6
 
 
-def suggestion(
-    terms: Sequence[str],
-    term_weights: Floats,
-    term_shares: Floats,
-    article_weights: Floats,
-    outlets: Sequence[str],
-    outlet_shares: dict[str, float],
-    about_a_name: bool = False,
-) -> str:
-    """`term_shares` is the share of all articles that use each top term.
+@dataclass(frozen=True)
+class TopicProfile:
+    terms: pl.DataFrame  # the top ones: written, words, idf, residual_idf, weight
+    article_weights: Floats
+    outlets: Sequence[str]  # of its strongest articles
 
-    `outlets` published the topic's strongest articles, and `outlet_shares` covers the corpus.
+
+def residual_idf(counts: Sparse, idf: Floats) -> Floats:
+    """Return how much each term keeps to fewer texts than chance would have it.
+
+    A text repeats the words of its subject, and uses other words once (Church and Gale, 1995).
     """
-    mass = term_weights[:12] ** 2 / np.sum(term_weights[:12] ** 2)
-    is_boilerplate = [not _BOILERPLATE_WORDS.isdisjoint(term.split()) for term in terms[:12]]
-    boilerplate = mass @ is_boilerplate if sum(is_boilerplate) >= 3 else 0
-    outlet, articles = Counter(outlets).most_common(1)[0]
-    one_outlet = articles >= 0.95 * len(outlets) and outlet_shares[outlet] < 0.25
-    if boilerplate > (0.15 if one_outlet else 0.5):
-        return f"drop: boilerplate{f' of {outlet}' if one_outlet and outlet else ''}"
-    if one_outlet and outlet and outlet_shares[outlet] < 0.1 and len(outlets) >= 20:
-        return f"drop: only in {outlet}, so perhaps its boilerplate"
-    effective_articles = np.sum(article_weights**2) ** 2 / np.sum(article_weights**4)
-    if effective_articles < _FEW_ARTICLES:
-        return f"drop: rests on about {max(round(effective_articles), 1)} articles".replace(
-            "1 articles", "1 article"
-        )
-    usual = mass @ term_shares[:12]
-    diffuse = np.sum(term_weights[:12] ** 2) < 0.2
-    if usual > _COMMON_SHARE / (2 if diffuse else 1) and not about_a_name:
-        return f"drop: too generic, its top terms are in {usual:.0%} of all articles"
+    rate = np.bincount(counts.indices, counts.data, len(idf)) / counts.shape[0]
+    residual: Floats = np.log(1e-12 - np.expm1(-rate)) + idf - 1
+    return residual
+
+
+def junk_reasons(
+    topics: Sequence[TopicProfile], outlet_shares: Mapping[str, float], language: str
+) -> list[str]:
+    """Say for each topic why it is about no subject, or give "" if it has one."""
+    return [
+        _boilerplate(topic, outlet_shares)
+        or _few_articles(topic.article_weights)
+        or ("too generic, its top terms name no subject" if score > _GENERIC else "")
+        for topic, score in zip(topics, generic_scores(topics, language), strict=True)
+    ]
+
+
+def generic_scores(topics: Sequence[TopicProfile], language: str) -> Floats:
+    """Add the share of general words in a topic to how much less than usual its words recur."""
+    general, recurring = [], []
+    for topic in topics:
+        terms = topic.terms.head(_JUDGED)
+        if language == "en":
+            own = [
+                np.mean([word in GENERAL for word in words.split()]) * written.islower()
+                for written, words in zip(terms["written"], terms["words"], strict=True)
+            ]
+        else:  # with no list, a word is as general as it is common
+            own = list(np.minimum(1.5 * np.exp(1 - terms["idf"].to_numpy()), 0.5))
+        general.append(np.average(own, weights=terms["weight"]))
+        # Phrases seldom recur, whatever they are about.
+        weights = terms["weight"] * (~terms["words"].str.contains(" ", literal=True) + 1e-6)
+        recurring.append(np.average(terms["residual_idf"], weights=weights))
+    usual = np.median(recurring)
+    # In headlines no word recurs, and so this says nothing.
+    shortfall = (usual - np.array(recurring)) / max(usual, 0.3)
+    scores: Floats = general + np.where(shortfall > 0, shortfall, shortfall / 4)
+    return scores
+
+
+def _boilerplate(topic: TopicProfile, outlet_shares: Mapping[str, float]) -> str:
+    terms, weights = topic.terms["written"].head(_JUDGED), topic.terms["weight"].to_numpy()
+    outlet, articles = Counter(topic.outlets or [""]).most_common(1)[0]
+    one_outlet = outlet and articles >= 0.9 * len(topic.outlets) and outlet_shares[outlet] < 0.25
+    standard = [not BOILERPLATE.isdisjoint(term.lower().split()) for term in terms]
+    share = np.average(standard, weights=weights[:_JUDGED])
+    if sum(standard) >= 3 and share > (0.25 if one_outlet else 0.5):
+        return f"boilerplate of {outlet}" if one_outlet else "boilerplate"
+    # The words of a fixed passage always come together, so they all weigh much the same.
+    if one_outlet and articles >= 20 and weights[-1] > 0.5 * weights[0]:
+        return f"only in {outlet}, so perhaps its boilerplate"
     return ""
+
+
+def _few_articles(weights: Floats) -> str:
+    effective = np.sum(weights**2) ** 2 / (np.sum(weights**4) + 1e-30)
+    count = max(round(effective), 1)
+    return f"rests on about {count} article{'s' * (count > 1)}" if effective < _FEW_ARTICLES else ""

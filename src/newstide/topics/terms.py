@@ -1,11 +1,24 @@
-"""A topic's top terms, and a name made from them."""
+"""A topic's top terms as whole phrases, and a name made from them."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+
+from newstide.text.english_names import COMPANY_ENDINGS, TITLES
 
 SEPARATOR = ", "
 SHOWN = 12  # terms in topics.csv
+_LINKS = {"of", "and", "for", "in", "on"}
+_COMPANY_ENDING = re.compile(rf"(?:(?:^| )(?=[A-Z])(?i:{'|'.join(COMPANY_ENDINGS)})\.?)+$")
+# These also start other names: General Motors, Justice Department, King County.
+_OFFICES = sorted(TITLES - {"general", "king", "prince", "queen"})
+_OFFICE = re.compile(
+    rf"^(?:.* )?(?i:secretary of state|attorney general|chief executive|{'|'.join(_OFFICES)})\.? "
+    r"(?=[A-Z]\S*(?: [A-Z]\S*)+$)"
+)
+# A longer phrase takes a term's place if it has this much of its weight.
+_WORD_IN_NAME, _WORD_IN_PHRASE, _PHRASE_IN_PHRASE = 0.3, 0.5, 0.65
+_NAME_CHARACTERS = 42
 
 
 def split_terms(cell: str) -> list[str]:
@@ -13,48 +26,91 @@ def split_terms(cell: str) -> list[str]:
     return [term.strip().lower() for term in re.split(r",(?!\d{3})|;", cell) if term.strip()]
 
 
-def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int) -> list[str]:
-    """Choose top terms that share no word, preferring a strong phrase to one of its words."""
-    chosen: list[str] = []
-    taken: set[str] = set()
+@lru_cache(1 << 16)
+def stems(phrase: str) -> tuple[str, ...]:
+    """Return a phrase's words without case, plurals or links. A Chinese character is a word."""
+    words = re.findall("[\u3400-\u9fff]|[^\\s\u3400-\u9fff-]+", phrase.lower().replace(".", ""))
+    return tuple(re.sub(r"(?<=...)(?:i?e?s|[ey])$", "", w) for w in words if w not in _LINKS)
+
+
+def whole_phrases(terms: Sequence[str], weights: Sequence[float], count: int) -> dict[str, float]:
+    """Return the top phrases with their weights, so that none is a piece of another.
+
+    `terms` run from the strongest down.
+    """
+    strongest: dict[str, float] = {}
     for term, weight in zip(terms, weights, strict=True):
-        longer = [
-            other
-            for other, other_weight in zip(terms, weights, strict=True)
-            if term in other and f" {term} " in f" {other} " and other_weight >= 0.5 * weight
-        ]
-        if taken.isdisjoint(stems := _stems(phrase := max(longer, key=len))):
-            chosen.append(phrase)
-            taken |= stems
+        strongest.setdefault(term if term.islower() else _bare_name(term, terms), weight)
+    candidates = list(strongest.items())
+    chosen: dict[str, float] = {}
+    parts: list[set[str]] = []
+    seen: set[str] = set()
+    firsts, lasts = set(), set()  # of the chosen phrases
+    for at, (term, weight) in enumerate(candidates):
+        if seen.issuperset(stems(term)):
+            continue
+        phrase = _longest(term, weight, candidates[at + 1 :])
+        words = stems(phrase)
+        seen.update(words)
+        overlaps = words[0] in lasts or words[-1] in firsts  # "House press", "member of Al"
+        if not (overlaps or any(part.issubset(words) for part in parts)):
+            chosen[phrase] = weight
+            parts.append(set(words))
+            firsts.add(words[0])
+            lasts.add(words[-1])
         if len(chosen) == count:
             break
     return chosen
 
 
-def _stems(phrase: str) -> set[str]:
-    return {word.rstrip("s")[:5] for word in re.split("[ -]", phrase) if word not in ("of", "and")}
+def _longest(term: str, weight: float, weaker: Sequence[tuple[str, float]]) -> str:
+    """Return the phrase that accounts for most of a term's weight, or else the term."""
+    words, least = set(stems(term)), _WORD_IN_NAME * weight
+    for other, other_weight in weaker:
+        if other_weight < least:
+            break
+        if words < set(stems(other)):
+            is_name = other.istitle() and other.endswith(term)
+            share = _WORD_IN_NAME if is_name else _WORD_IN_PHRASE
+            if other_weight >= (share if len(words) == 1 else _PHRASE_IN_PHRASE) * weight:
+                term, words, weight = other, set(stems(other)), other_weight
+    return term
 
 
-def automatic_name(terms: Sequence[str], weights: Sequence[float], sample: str) -> str:
-    """Join up to three phrases, capitalised as they are in `sample`, the topic's own text."""
-    phrases = distinct_phrases(terms, weights, 3)
-    if len(SEPARATOR.join(phrases)) > 42:
+def _bare_name(term: str, terms: Sequence[str]) -> str:
+    """Remove the office before a person's full name, and "Inc" where a firm goes without it."""
+    firm = _COMPANY_ENDING.sub("", term)
+    if firm in ("Group", "Holdings", "Motor", "Motors"):
+        return ""
+    return _OFFICE.sub("", firm if " " in firm or firm in terms or not firm else term)
+
+
+def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int) -> list[str]:
+    """Return the top whole phrases that share no word, nor a word's root as Iran and Iranian do."""
+    chosen: list[str] = []
+    taken: set[str] = set()
+    for phrase in whole_phrases(terms, weights, 3 * count):
+        words = stems(phrase)
+        if len(words) > 1 and phrase[0].isupper():  # "IMF" adds nothing to its long form
+            words += stems("".join(word[0] for word in words))
+        if not any(_share_a_root(word, other) for word in words for other in taken):
+            chosen.append(phrase)
+            taken.update(words)
+    return chosen[:count]
+
+
+def _share_a_root(word: str, other: str) -> bool:
+    short, long = sorted((word, other), key=len)
+    if len(short) < 4:
+        return long in (short, f"{short}{short[-1]}ing")
+    return long.startswith(short[:5])
+
+
+def automatic_name(terms: Sequence[str], weights: Sequence[float]) -> str:
+    """Join up to three phrases."""
+    phrases = distinct_phrases(terms, weights, 3) or list(terms[:1])
+    if len(SEPARATOR.join(phrases)) > _NAME_CHARACTERS:
         phrases = phrases[:2]
-    name = SEPARATOR.join(as_written(phrase, sample) for phrase in phrases)
-    return name[:1].upper() + name[1:]
-
-
-def as_written(phrase: str, sample: str) -> str:
-    def commonest(word: str) -> str:
-        if re.fullmatch(r"[a-z]|([a-z]\.)+", word):  # an initial, or "u.s."
-            return word.upper()
-        found = re.findall(rf"([\w,] )?\b({re.escape(word)})(?!\w)", sample, re.IGNORECASE)
-        # Any word has a capital at the start of a sentence, so those count last.
-        spellings = [spelling for before, spelling in found if before] or [s for _, s in found]
-        # Datelines and old headlines are all in capitals, which says nothing about the word.
-        spellings = (
-            [s for s in spellings if not s.isupper()] if word.title() in spellings else spellings
-        )
-        return str(Counter(spellings).most_common(1)[0][0]) if spellings else word
-
-    return " ".join(map(commonest, phrase.split()))
+    name = SEPARATOR.join(phrases)
+    has_own_capitals = re.match(r"\w+", name) and not re.split(r"\W", name)[0].islower()  # iPhone
+    return name if has_own_capitals else name[:1].upper() + name[1:]

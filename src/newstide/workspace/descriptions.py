@@ -14,5 +14,10 @@ def described_topics(artifacts: Artifacts, vectors: str, factors: str) -> pl.Dat
     basis = np.load(artifacts.path(factors) / "basis.npy")
     weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
     rows = pl.read_parquet(artifacts.path(vectors) / "rows.parquet", glob=False)
-    terms = StoredVocabulary(artifacts, vectors).terms
-    return describe_topics(basis, terms, weights, rows, given_names())
+    counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
+    vocabulary = StoredVocabulary(artifacts, vectors)
+    terms = vocabulary.terms.with_columns(
+        written=vocabulary.written_terms, whole=vocabulary.whole_terms
+    )
+    language = vocabulary.lexicon.language
+    return describe_topics(basis, terms, counts, weights, rows, given_names(), language)

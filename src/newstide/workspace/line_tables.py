@@ -34,7 +34,7 @@ def spike_table(
 ) -> pl.DataFrame:
     """The spikes of these lines, tested as one family. `labels` names the periods."""
     titles, stories = scores.selection.articles["title"].to_list(), scores.selection.stories
-    terms = scores.model.terms["term"].to_list()
+    terms = scores.model.whole_terms.to_list()
     main = weights.multiply(leading).tocsc()
     means = sparse.diags(1 / (np.asarray(main.sum(0)).ravel() + 1e-9)) @ (main.T @ scores.keywords)
     usual = means.T.tocsc().sorted_indices()

@@ -98,6 +98,11 @@ class StoredVocabulary(ArtifactReader):
         return self.terms["written" if "written" in self.terms.columns else "term"]
 
     @cached_property
+    def whole_terms(self) -> pl.Series:
+        """Each term as a label shows it: with its capitals, and the rest of any name it is in."""
+        return self.terms.get_column("whole", default=self.written_terms)
+
+    @cached_property
     def vocabulary(self) -> "Vocabulary":
         from newstide.text.vocabulary import Vocabulary
 

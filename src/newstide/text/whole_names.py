@@ -1,0 +1,74 @@
+"""Complete the terms that are pieces of a longer name: "York Stock" is "New York Stock Exchange"."""
+
+import numpy as np
+import polars as pl
+
+from newstide.numeric.arrays import Bools, Ints
+from newstide.text.english_names import COMPANY_ENDINGS, PARTICLES
+from newstide.text.tokens import TokenBatch, Tokens
+
+_REACH = 4  # words on each side; a name that fills them all may go on, and is left alone
+_SAMPLES = 8  # of each term in each batch, from different texts
+_LEAST_SAMPLES, _LEAST_SHARE = 4, 0.8
+_PLACES = [f"{side}{step}" for side in ("left", "right") for step in range(_REACH)]
+
+
+class NameSampler:
+    """Samples the words around the phrases that start with a capital."""
+
+    def __init__(self, tokens: Tokens, terms: int) -> None:
+        forms, self._terms = tokens.forms["form"].fill_null(""), terms
+        self._joins: Bools = forms.is_in([*tokens.lexicon.links, *PARTICLES]).to_numpy()
+        self._ends: Bools = forms.is_in(["", *COMPANY_ENDINGS]).to_numpy()
+
+    def __call__(self, batch: TokenBatch, cells: Ints, spans: Ints) -> Ints:
+        """Return rows of a column, the forms at `_PLACES` (0 beyond the name), and their cases."""
+        uses = np.flatnonzero((batch.cases[spans >> 8] >= 0) & (spans & 255 > 1))
+        slots = np.full(self._terms * _SAMPLES, -1)
+        slots[(cells[uses] & 0xFFFFFFFF) * _SAMPLES + (cells[uses] >> 32) % _SAMPLES] = uses
+        uses, steps = slots[slots >= 0], np.arange(_REACH)
+        starts, lengths = spans[uses, None] >> 8, spans[uses, None] & 255
+        at = np.stack([starts - 1 - steps, starts + lengths + steps], 1) % len(batch.forms)
+        forms, cases = batch.forms[at], batch.cases[at]
+        inside = np.logical_and.accumulate(
+            ((cases >= 0) | self._joins[forms]) & ~self._ends[forms], 2
+        )
+        around = (part.reshape(-1, len(_PLACES)) for part in (forms * inside, cases))
+        return np.column_stack([cells[uses] & 0xFFFFFFFF, *around]).astype(np.int32)
+
+
+def whole_names(
+    written: pl.Series, samples: list[Ints], cases: pl.DataFrame, links: list[str]
+) -> pl.Series:
+    """Add to each phrase with a capital the words that nearly always stand beside it.
+
+    `cases` has each form's spellings: with a `capital`, and the `usual` one.
+    """
+    rows = np.concatenate(samples)
+    rows = rows[written.str.contains(r"^\p{Lu}").to_numpy()[rows[:, 0]]]
+    totals = np.bincount(rows[:, 0], minlength=len(written))
+    needed = np.where(totals >= _LEAST_SAMPLES, _LEAST_SHARE * totals, np.inf)
+    words = {}
+    for at, place in enumerate(_PLACES, 1):
+        own = rows[rows[:, at] > 0]
+        pairs, pair_of, counts = np.unique(
+            own[:, 0].astype(np.int64) << 32 | own[:, at], return_inverse=True, return_counts=True
+        )
+        sure = 4 * np.bincount(pair_of, own[:, at + len(_PLACES)], len(pairs)) > counts
+        usual = counts >= needed[pairs >> 32]
+        spelled = cases[pairs[usual] & 0xFFFFFFFF].select(
+            pl.when(pl.Series(sure[usual])).then("capital").otherwise("usual")
+        )
+        words[place] = written.clear(len(written)).scatter(pairs[usual] >> 32, spelled.to_series())
+
+    link = f"(?:{'|'.join(map(pl.escape_regex, links))})"
+    left, right = (
+        pl.when(pl.all_horizontal(pl.col(places).is_not_null()))
+        .then(pl.lit(""))
+        .otherwise(pl.concat_str(places, separator=" ", ignore_nulls=True))
+        for places in (_PLACES[_REACH - 1 :: -1], _PLACES[_REACH:])
+    )
+    left = left.str.replace(rf"^(?:{link}(?: |$))+", "")
+    right = right.str.replace(r"(?:(?:^| )\p{Ll}+)+$", "")
+    whole = pl.concat_str(left, pl.lit(written), right, separator=" ").str.strip_chars(" ")
+    return pl.DataFrame(words).select(whole=whole).to_series()
