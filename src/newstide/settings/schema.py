@@ -118,7 +118,7 @@ CountOrShare = Count | Annotated[StrictFloat, Field(ge=0, le=1)]
 
 
 class TextSettings(Section):
-    language: str = "en"
+    language: str = "auto"
     kind: TextKind | Literal["auto"] = "auto"
     min_words: Annotated[StrictInt, Field(ge=0)] = 1
     passages: Annotated[StrictInt, Field(ge=20)] | Literal["auto", False] = "auto"  # words in each

@@ -70,7 +70,7 @@ def contexts_of(ids: Ints, shapes: Ints) -> Ints:
             if run >= 3 or (run and capitalised > 1 and not letters & _LOWER):
                 contexts[at + 1 - min(run, 3) : at + 1] = SHOUTED
             elif run == 2 and contexts[at - 1] == UNSURE:  # as in a dateline: THE HAGUE
-                contexts[at - 1] = SHOUTED
+                contexts[at - 1], contexts[at] = SHOUTED, UNSURE
             before = own
         start = stop + 1
     return contexts

@@ -37,6 +37,11 @@ class Entry:
     def own_kind(self) -> str | None:
         return self.kind if self.kind not in ("", self.auto_kind) else None
 
+    @property
+    def is_junk(self) -> bool:
+        """Whether the model advises dropping it, and nobody has named it."""
+        return self.suggestion.startswith("drop:") and not self.own_name
+
     @cached_property
     def cells(self) -> dict[str, Value]:
         """The cells that a person can edit. An automatic name or kind counts as empty."""

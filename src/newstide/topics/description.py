@@ -8,10 +8,11 @@ import polars as pl
 
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.ranking import column_of, top_positions
+from newstide.topics.matching import term_similarity
 from newstide.topics.merges import article_similarity, suggested_merges
 from newstide.topics.people import is_person
 from newstide.topics.suggestions import TopicProfile, junk_reasons, residual_idf
-from newstide.topics.terms import automatic_name, whole_phrases
+from newstide.topics.terms import SHOWN, automatic_name, whole_phrases
 
 _CANDIDATES, _TOP_TERMS, _SAMPLED_ARTICLES = 100, 30, 40
 
@@ -58,8 +59,11 @@ def describe_topics(
 
     reasons = junk_reasons(profiles, dict(outlets.value_counts(normalize=True).rows()), language)
     junk = np.array(list(map(bool, reasons)))
-    like = suggested_merges(article_similarity(counts, idf, samples), ~junk)
-    return pl.DataFrame(rows, ["name", "kind", "terms", "weights"], orient="row").with_columns(
+    topics = pl.DataFrame(rows, ["name", "kind", "terms", "weights"], orient="row")
+    lists, people = topics["terms"].list.head(SHOWN).to_list(), topics["kind"].to_numpy()
+    alike = (article_similarity(counts, idf, samples) + term_similarity(lists, lists)) / 2
+    like = suggested_merges(alike, ~junk & ~people)
+    return topics.with_columns(
         kind=pl.when(pl.col("kind") & ~junk).then(pl.lit("person")).otherwise(pl.lit("general")),
         suggestion=pl.Series([reason and f"drop: {reason}" for reason in reasons]),
         junk=junk,

@@ -3,11 +3,22 @@
 BOILERPLATE = frozenset(
     """
     advertisement advertisements afp alerts caption click comments content continued contributed
-    cookies copyright courtesy credit download editing embed enlarge getty hide href http https
-    iframe image images inbox javascript loading login newsletter newsletters photo photos playback
+    cookies copyright courtesy credit download editing embed enlarge font getty gt hide href http https
+    iframe image images inbox javascript loading login lt
+    newsletter newsletters photo photos playback
     podcast read replay reporting reserved reuters sign subscribe subscriber subscription toggle
     transcript unsupported video videos watch watched
     """.split()
+)
+
+# A topic that leads with one of these gathers texts by their credit, rubric or markup.
+MARKERS = frozenset(
+    term.strip()
+    for term in """
+    afp, agence france-presse, ap, associated press, bloomberg news, canadian press, cp, dpa, reuters,
+    upi, xinhua, briefing, briefs, corrections, digest, factbox, instant view, news summary, roundup,
+    amp, br, gt, href, lt, nbsp, quot
+    """.split(",")
 )
 
 _SAYING = """
@@ -29,7 +40,7 @@ _DOING = """
     set shall show sit stand start stay step stop try turn use wait walk work
 """
 _VAGUE = """
-    actually american bad basically best better big bit case certain certainly chance clear close
+    actually bad basically best better big bit case certain certainly chance clear close
     condition country course different difficult easy effect exactly example fact far fine general
     gonna good great guy hard high important interest interesting issue kind large level life likely
     little long look lot low major man matter maybe measure moment nation national necessary new
@@ -44,3 +55,6 @@ _TIME_AND_AMOUNT = """
     time today tomorrow tonight total week weekend year yesterday
 """
 GENERAL = frozenset(" ".join([_SAYING, _THINKING, _DOING, _VAGUE, _TIME_AND_AMOUNT]).split())
+
+# In the American press, which most English corpora are from, any subject brings these.
+HOME_COUNTRY = frozenset(["America", "American", "Americans", "States", "U.S.", "United States"])

@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 from newstide.text.tfidf import tfidf
 
-_ALIKE = 0.6
+_ALIKE = 0.34
 
 
 def article_similarity(counts: Sparse, idf: Floats, samples: Sequence[Ints]) -> Floats:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.topics.general_words import BOILERPLATE, GENERAL
+from newstide.topics.general_words import BOILERPLATE, GENERAL, HOME_COUNTRY, MARKERS
 
-_FEW_ARTICLES = 4
+_FEW_ARTICLES, _FEW_OF_USUAL = 10, 0.2
 _JUDGED = 15  # top terms
-_GENERIC = 0.6
+_GENERIC = 0.53
 
 
 @dataclass(frozen=True)
@@ -36,35 +36,46 @@ def junk_reasons(
     topics: Sequence[TopicProfile], outlet_shares: Mapping[str, float], language: str
 ) -> list[str]:
     """Say for each topic why it is about no subject, or give "" if it has one."""
+    sizes = [_effective_articles(topic.article_weights) for topic in topics]
+    few = min(_FEW_ARTICLES, _FEW_OF_USUAL * np.median(sizes))
+    scores = generic_scores(topics, language)
     return [
         _boilerplate(topic, outlet_shares)
-        or _few_articles(topic.article_weights)
+        or (_rests_on(max(round(size), 1)) if size < few else "")
         or ("too generic, its top terms name no subject" if score > _GENERIC else "")
-        for topic, score in zip(topics, generic_scores(topics, language), strict=True)
+        for topic, size, score in zip(topics, sizes, scores, strict=True)
     ]
 
 
 def generic_scores(topics: Sequence[TopicProfile], language: str) -> Floats:
-    """Add the share of general words in a topic to how much less than usual its words recur."""
+    """Add the share of general words in a topic to how much less than usual its words recur.
+
+    The weights are rounded from a logistic regression on model-labelled topics.
+    """
     general, recurring = [], []
     for topic in topics:
         terms = topic.terms.head(_JUDGED)
         if language == "en":
-            own = [
-                np.mean([word in GENERAL for word in words.split()]) * written.islower()
-                for written, words in zip(terms["written"], terms["words"], strict=True)
-            ]
+            own = list(map(_generality, terms["written"], terms["words"]))
         else:  # with no list, a word is as general as it is common
-            own = list(np.minimum(1.5 * np.exp(1 - terms["idf"].to_numpy()), 0.5))
+            own = list(np.minimum(1.5 * np.exp(1 - terms["idf"].to_numpy()), 0.45))
         general.append(np.average(own, weights=terms["weight"]))
         # Phrases seldom recur, whatever they are about.
-        weights = terms["weight"] * (~terms["words"].str.contains(" ", literal=True) + 1e-6)
+        single = ~terms["words"].str.contains(" ", literal=True).to_numpy()
+        weights = terms["weight"].to_numpy() * (single + 1e-6)
         recurring.append(np.average(terms["residual_idf"], weights=weights))
     usual = np.median(recurring)
     # In headlines no word recurs, and so this says nothing.
     shortfall = (usual - np.array(recurring)) / max(usual, 0.3)
-    scores: Floats = general + np.where(shortfall > 0, shortfall, shortfall / 4)
+    scores: Floats = general + 0.55 * np.where(shortfall > 0, shortfall, shortfall / 4)
     return scores
+
+
+def _generality(written: str, lemmas: str) -> float:
+    if written in HOME_COUNTRY:
+        return 1
+    # A name is weak evidence: it may be an outlet's, a reporter's or a dateline.
+    return float(np.mean([w in GENERAL for w in lemmas.split()])) if written.islower() else 0.2
 
 
 def _boilerplate(topic: TopicProfile, outlet_shares: Mapping[str, float]) -> str:
@@ -75,13 +86,18 @@ def _boilerplate(topic: TopicProfile, outlet_shares: Mapping[str, float]) -> str
     share = np.average(standard, weights=weights[:_JUDGED])
     if sum(standard) >= 3 and share > (0.25 if one_outlet else 0.5):
         return f"boilerplate of {outlet}" if one_outlet else "boilerplate"
+    lead = terms[0].lower()
+    if lead in MARKERS or lead.endswith((" briefing", "&gt", "&lt")):
+        return f"its articles share the label “{terms[0]}”, and no subject"
     # The words of a fixed passage always come together, so they all weigh much the same.
     if one_outlet and articles >= 20 and weights[-1] > 0.5 * weights[0]:
         return f"only in {outlet}, so perhaps its boilerplate"
     return ""
 
 
-def _few_articles(weights: Floats) -> str:
-    effective = np.sum(weights**2) ** 2 / (np.sum(weights**4) + 1e-30)
-    count = max(round(effective), 1)
-    return f"rests on about {count} article{'s' * (count > 1)}" if effective < _FEW_ARTICLES else ""
+def _effective_articles(weights: Floats) -> float:
+    return float(np.sum(weights**2) ** 2 / (np.sum(weights**4) + 1e-30))
+
+
+def _rests_on(count: int) -> str:
+    return f"rests on about {count} article{'s' * (count > 1)}"

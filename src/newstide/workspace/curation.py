@@ -183,7 +183,7 @@ def _write(
     entries = {entry.topic: entry for entry in curation.entries}
     topics = [row.topic for row in order]
     if set(topics) != entries.keys():
-        topics = sorted(entries, key=lambda topic: topic or 0)
+        topics = sorted(entries, key=lambda topic: (entries[topic].is_junk, topic or 0))
     revision = history.new_revision(curation.entries)
     history.add(cause, revision, curation.entries, curation.unmatched)
 

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -110,7 +111,13 @@ class Model(StoredVocabulary):
             auto_name="name",
             auto_kind="kind",
         )
-        return [Entry(**row) for row in columns.iter_rows(named=True)]
+        entries = [Entry(**row) for row in columns.iter_rows(named=True)]
+        for at, like in enumerate(self.topics.get_column("like", default=pl.Series([]))):
+            if like is not None:
+                target = f"{entries[like].topic} ({entries[like].name})"
+                advice = f"merge into {target}: their terms and articles are much alike"
+                entries[at] = replace(entries[at], suggestion=advice)
+        return entries
 
 
 def settings_fingerprint(workspace: Workspace, model: Model) -> str:

@@ -100,7 +100,8 @@ class StoredVocabulary(ArtifactReader):
     @cached_property
     def whole_terms(self) -> pl.Series:
         """Each term as a label shows it: with its capitals, and the rest of any name it is in."""
-        return self.terms.get_column("whole", default=self.written_terms)
+        written = self.written_terms
+        return self.terms.get_column("whole", default=written).fill_null(written)
 
     @cached_property
     def vocabulary(self) -> "Vocabulary":
