@@ -19,7 +19,11 @@ SURNAMES = (
 def main() -> None:
     topics = json.loads((Path(sys.argv[1]) / "original-site" / "topic-terms.json").read_bytes())
     people = {name for name in topics if set(name.split()) & set(SURNAMES)}
-    found = {name for name, terms in topics.items() if is_person(terms.split(", "), given_names())}
+    found = {
+        name
+        for name, terms in topics.items()
+        if is_person(terms.title().split(", "), given_names())
+    }
     right = len(found & people)
     print(f"{len(topics)} topics, {len(people)} about a person")
     print(f"precision {right / len(found):.2f}, recall {right / len(people):.2f}")

@@ -22,4 +22,4 @@ def test_a_new_story_is_reported_with_its_terms(built):
     )
     add(built, pl.concat([usual, story.drop("url")], how="diagonal"))
     run_stages(built)
-    assert "shuttle columbia" in report_novelty(workspace, workspace.latest("score"))
+    assert "shuttle Columbia" in report_novelty(workspace, workspace.latest("score"))

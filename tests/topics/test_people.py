@@ -9,12 +9,28 @@ from newstide.topics.people import is_person
 @pytest.mark.parametrize(
     ("terms", "sample", "expected"),
     [
-        (["lincoln", "union", "abraham lincoln"], "", True),
-        (["nehru", "india", "prime minister nehru"], "", True),
-        (["nehru", "india"], "Mr. Nehru spoke. " * 3, True),
-        (["anthrax", "spores", "senator daschle"], "", False),
-        (["court", "supreme court", "justice"], "", False),
+        (["Lincoln", "union", "Abraham Lincoln"], "", True),
+        (["Nehru", "India", "Prime Minister Nehru"], "", True),
+        (["Nehru", "India"], "Mr. Nehru spoke. " * 3, True),
+        (["anthrax", "spores", "Senator Daschle"], "", False),
+        (["rules", "law", "judge", "judge rules"], "A Judge Rules. " * 3, False),
+        (["Justice Department", "Department", "Justice"], "", False),
+        (["Dell", "Michael Dell", "Dell Inc"], "", False),
     ],
 )
 def test_topics_about_one_person(terms, sample, expected):
     assert is_person(terms, given_names(), sample) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "uses", "expected"),
+    [
+        ("Zorba Quillon", (1.1, 1, 9), True),  # no list knows the name, but the text shortens it
+        ("Zorba Quillon", (9, 1, 1.1), False),
+        ("Morgan Stanley", (6, 6, 6), False),
+    ],
+)
+def test_a_person_is_named_in_full_once_and_then_by_surname(name, uses, expected):
+    first, last = name.split()
+    counts = dict(zip(map(str.lower, (first, name, last)), uses, strict=True))
+    assert is_person([last, name], given_names(), "", lambda term: counts.get(term, 0)) == expected

@@ -49,7 +49,8 @@ def export(
         return changes(workspace)
     if table == "topics":
         entries = curated(workspace, current_model(workspace))
-        return as_table(entries).drop("auto_name", "auto_kind").sort("topic")
+        entries = sorted(entries, key=lambda entry: (entry.is_junk, entry.topic))
+        return as_table(entries).drop("auto_name", "auto_kind")
     return _from_series(workspace, table, by, only)
 
 

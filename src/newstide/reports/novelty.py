@@ -67,7 +67,9 @@ def _rising_terms(scores: Scores, ids: pl.Series) -> list[str]:
         if len(read_shard(scores.artifacts, key, ["id"]).filter(wanted))
     )
     try:
-        found, _ = learn_vocabulary(texts, model.lexicon, (1, 2), min_df=_LEAST_ARTICLES, cased=True)
+        found, _ = learn_vocabulary(
+            texts, model.lexicon, (1, 2), min_df=_LEAST_ARTICLES, cased=True
+        )
     except EmptyVocabularyError:
         return []
     # Both IDFs are 1 - log(share of articles); a term that the model lacks is its rarest.

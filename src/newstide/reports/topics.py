@@ -28,12 +28,12 @@ def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
     if count > BEST_ARTICLES:
         best = _extended(workspace, series, count)
     rows = (
-        series.topics.select("topic", "name", "keep", best=best)
+        series.topics.select("topic", "name", "keep", "junk", best=best)
         .filter("keep")
         .explode("best")
         .drop_nulls("best")
         .with_columns(rank=pl.col("best").cum_count().over("topic"))
-        .sort("topic", "rank")
+        .sort("junk", "topic", "rank")
     )
     shown = series.articles.select("id", "date", pl.coalesce("title", "snippet"), "url")
     return rows.select("topic", "name", "rank").hstack(shown[rows["best"]])

@@ -49,7 +49,9 @@ def commonest_spellings(spelled: list[Ints], tokens: Tokens, samples: list[Ints]
         # One stray line of headline among running text must not decide.
         sure = (vote > 0) & (telling | (vote > 1) & (vote > 0.3 * pl.col("uses")))
         # Where "attorney general" and "Attorney General" are both common, the words must agree.
-        sure |= (vote < 0) & (-vote < 0.4 * pl.col("uses")) & (pl.max_horizontal(votes) > 1) & telling
+        sure |= (
+            (vote < 0) & (-vote < 0.4 * pl.col("uses")) & (pl.max_horizontal(votes) > 1) & telling
+        )
         sure |= (vote == 0) & (pl.max_horizontal(votes) > 0.5 * pl.col("uses"))  # always an opening
         return pl.when(sure).then(capital).when(vote < 0).then(lower).otherwise(usual)
 

@@ -173,7 +173,9 @@ def _index_terms(terms: pl.Series) -> _TermIndex:
     return _TermIndex(words, trie, column_of_node, int(lengths.max()), len(terms))
 
 
-def _count(tokens: Tokens, index: _TermIndex, spell: bool = False, sampler: NameSampler | None = None) -> tuple[Sparse, list[Ints], list[Ints]]:
+def _count(
+    tokens: Tokens, index: _TermIndex, spell: bool = False, sampler: NameSampler | None = None
+) -> tuple[Sparse, list[Ints], list[Ints]]:
     words, trie, column_of_node, longest, terms = index
     trie = trie._replace(word_of_form=_word_of_form(tokens, words))
 

@@ -1,4 +1,4 @@
-"""Complete the terms that are pieces of a longer name: "York Stock" is "New York Stock Exchange"."""
+"""Complete the pieces of longer names: "York Stock" is "New York Stock Exchange"."""
 
 import numpy as np
 import polars as pl
@@ -61,14 +61,15 @@ def whole_names(
         )
         words[place] = written.clear(len(written)).scatter(pairs[usual] >> 32, spelled.to_series())
 
-    link = f"(?:{'|'.join(map(pl.escape_regex, links))})"
+    first = "|".join([r"\p{Lu}\S*", *PARTICLES])
+    inner = "|".join([first, *map(pl.escape_regex, links)])
     left, right = (
         pl.when(pl.all_horizontal(pl.col(places).is_not_null()))
         .then(pl.lit(""))
         .otherwise(pl.concat_str(places, separator=" ", ignore_nulls=True))
         for places in (_PLACES[_REACH - 1 :: -1], _PLACES[_REACH:])
     )
-    left = left.str.replace(rf"^(?:{link}(?: |$))+", "")
-    right = right.str.replace(r"(?:(?:^| )\p{Ll}+)+$", "")
+    left = left.str.extract(rf"(?:^| )((?:{first})(?: (?:{inner}))*)$").fill_null("")
+    right = right.str.extract(rf"^((?:(?:{inner}) )*\p{{Lu}}\S*)").fill_null("")
     whole = pl.concat_str(left, pl.lit(written), right, separator=" ").str.strip_chars(" ")
     return pl.DataFrame(words).select(whole=whole).to_series()

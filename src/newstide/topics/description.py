@@ -25,10 +25,12 @@ def describe_topics(
     articles: pl.DataFrame,
     given_names: Collection[str],
     language: str,
+    directions: Floats | None = None,
 ) -> pl.DataFrame:
     """`counts` and `weights` (CSC) have a row for each of `articles` (source, title, snippet).
 
-    In the result, `like` is the row of a topic that this one might be merged into.
+    `directions` are those of topics that lie among embeddings. In the result,
+    `like` is the row of a topic that this one might be merged into.
     """
     snippets = articles.select(pl.coalesce("snippet", "title", pl.lit(""))).to_series()
     outlets, idf = articles["source"].fill_null(""), terms["idf"].to_numpy()
@@ -61,7 +63,11 @@ def describe_topics(
     junk = np.array(list(map(bool, reasons)))
     topics = pl.DataFrame(rows, ["name", "kind", "terms", "weights"], orient="row")
     lists, people = topics["terms"].list.head(SHOWN).to_list(), topics["kind"].to_numpy()
-    alike = (article_similarity(counts, idf, samples) + term_similarity(lists, lists)) / 2
+    if directions is None:
+        alike = article_similarity(counts, idf, samples)
+    else:
+        alike = directions @ directions.T
+    alike = (alike + term_similarity(lists, lists)) / 2
     like = suggested_merges(alike, ~junk & ~people)
     return topics.with_columns(
         kind=pl.when(pl.col("kind") & ~junk).then(pl.lit("person")).otherwise(pl.lit("general")),

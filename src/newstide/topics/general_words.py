@@ -3,11 +3,10 @@
 BOILERPLATE = frozenset(
     """
     advertisement advertisements afp alerts caption click comments content continued contributed
-    cookies copyright courtesy credit download editing embed enlarge font getty gt hide href http https
-    iframe image images inbox javascript loading login lt
-    newsletter newsletters photo photos playback
-    podcast read replay reporting reserved reuters sign subscribe subscriber subscription toggle
-    transcript unsupported video videos watch watched
+    cookies copyright courtesy credit download editing embed enlarge font getty gt hide href http
+    https iframe image images inbox javascript loading login lt newsletter newsletters photo photos
+    playback podcast read replay reporting reserved reuters sign subscribe subscriber subscription
+    toggle transcript unsupported video videos watch watched
     """.split()
 )
 
@@ -15,17 +14,17 @@ BOILERPLATE = frozenset(
 MARKERS = frozenset(
     term.strip()
     for term in """
-    afp, agence france-presse, ap, associated press, bloomberg news, canadian press, cp, dpa, reuters,
-    upi, xinhua, briefing, briefs, corrections, digest, factbox, instant view, news summary, roundup,
-    amp, br, gt, href, lt, nbsp, quot
+    afp, agence france-presse, ap, associated press, bloomberg news, canadian press, cp, dpa,
+    reuters, upi, xinhua, briefing, briefs, corrections, digest, factbox, instant view,
+    news summary, roundup, amp, br, gt, href, lt, nbsp, quot
     """.split(",")
 )
 
 _SAYING = """
-    according acknowledge add admit agree announce announcement answer argue argument ask bless call cite
-    comment confirm decline describe detail discuss discussion express explain familiar hear inform
-    information insist interview invite mention note quote recommend recommendation refer remark
-    reply report reporter request respond response source speak spokesman spokeswoman
+    according acknowledge add admit agree announce announcement answer argue argument ask bless call
+    cite comment confirm decline describe detail discuss discussion express explain familiar hear
+    inform information insist interview invite mention note quote recommend recommendation refer
+    remark reply report reporter request respond response source speak spokesman spokeswoman
     statement submit suggest suggestion talk tell thank urge warn word write
 """
 _THINKING = """
@@ -40,13 +39,13 @@ _DOING = """
     set shall show sit stand start stay step stop try turn use wait walk work
 """
 _VAGUE = """
-    actually bad basically best better big bit case certain certainly chance clear close
-    condition country course different difficult easy effect exactly example fact far fine general
-    gonna good great guy hard high important interest interesting issue kind large level life likely
-    little long look lot low major man matter maybe measure moment nation national necessary new
-    nice number oh ok okay old part people person place point possible power pretty probably problem
-    process proper proposal public purpose result simple simply situation small sort stuff
-    subject system thing true way well world wrong yeah yes
+    actually bad basically best better big bit case certain certainly chance clear close condition
+    country course different difficult easy effect exactly example fact far fine general gonna good
+    great guy hard high important interest interesting issue kind large level life likely little
+    long look lot low major man matter maybe measure moment nation national necessary new nice
+    number oh ok okay old part people person place point possible power pretty probably problem
+    process proper proposal public purpose result simple simply situation small sort stuff subject
+    system thing true way well world wrong yeah yes
 """
 _TIME_AND_AMOUNT = """
     afternoon ago amount annual average billion century current daily day decade earlier early

@@ -10,10 +10,9 @@ from newstide.text.english_names import COMPANY_ENDINGS, PARTICLES, TITLES
 _NOT_PEOPLE = {
     *COMPANY_ENDINGS,
     *"""
-    act airlines airport avenue bank bridge brothers center city college committee county
-    department foundation group
-    hall holdings hospital institute island motor motors office park party
-    river school square street university
+    act airlines airport avenue bank bridge brothers center city college committee county department
+    foundation group hall holdings hospital institute island motor motors office park party river
+    school square street university
     """.split(),
 }
 
@@ -54,8 +53,8 @@ def is_person(
     if not before:
         return False
     # A person is named in full once, and then by surname. A firm keeps its first word.
-    first, full, last = uses(before[0]), uses(f"{before[0]} {surname}"), uses(surname)
+    given, full, last = uses(before[0]), uses(f"{before[0]} {surname}"), uses(surname)
     if full > 2 and last < 1.3 * full and before[0] not in PARTICLES:
         return False
-    is_shortened = 0.4 < full < last / 3 and first < 2 * full
+    is_shortened = 0.4 < full < last / 3 and given < 2 * full
     return is_shortened or any(w in given_names or w in TITLES or w in PARTICLES for w in before)

@@ -7,6 +7,7 @@ from scipy import sparse
 from newstide.stores.artifacts import Artifacts
 from newstide.text.languages import given_names
 from newstide.topics.description import describe_topics
+from newstide.workspace.model import SPACE_FILE
 from newstide.workspace.vocabulary import StoredVocabulary
 
 
@@ -20,4 +21,6 @@ def described_topics(artifacts: Artifacts, vectors: str, factors: str) -> pl.Dat
         written=vocabulary.written_terms, whole=vocabulary.whole_terms
     )
     language = vocabulary.lexicon.language
-    return describe_topics(basis, terms, counts, weights, rows, given_names(), language)
+    space = artifacts.path(factors) / SPACE_FILE
+    directions = dict(np.load(space))["directions"] if space.exists() else None
+    return describe_topics(basis, terms, counts, weights, rows, given_names(), language, directions)
