@@ -25,15 +25,13 @@ from playwright.sync_api import Page, sync_playwright
 # Each time counts from the key's own time stamp, so it includes any wait for a busy page.
 TIME_NEXT_KEY = """() => {
   const article = () => document.querySelector("article");
-  const text = (id) => document.getElementById(id).textContent;
-  const [before, tally] = [article(), text("tally")];
-  const timed = (start, isDone) => painted(isDone).then((end) => end - start);
+  const before = article();
   addEventListener("keydown", ({ timeStamp }) => {
-    window.shown = timed(timeStamp, () => article() && article() !== before);
-    (window.saved ??= []).push(timed(timeStamp, () => text("status") !== "Saving…"));
-    (window.learnt ??= []).push(timed(timeStamp, () => text("tally") !== tally));
+    window.shown = painted(() => article() && article() !== before).then((end) => end - timeStamp);
   }, { once: true });
 }"""
+DURATIONS = """(name) =>
+  performance.getEntriesByName(location.href + name).map(({ duration }) => duration)"""
 
 
 @contextmanager
@@ -41,12 +39,13 @@ def serving(study: Path) -> Iterator[str]:
     command = [sys.executable, "-m", "newstide", "check", "timed", "--no-browser"]
     with subprocess.Popen(command, cwd=study, stderr=subprocess.PIPE, text=True) as process:
         try:
+            said = ""
             for line in process.stderr or []:
                 if address := re.search(r"http://\S+", line):
                     yield address[0]
                     return
-                print(line, end="", file=sys.stderr)
-            raise SystemExit(1)
+                said += line
+            raise SystemExit(said)
         finally:
             process.terminate()
 
@@ -60,8 +59,11 @@ def time_answers(page: Page, word: str, answers: int, pause: int) -> None:
         shown.append(page.evaluate("shown"))
         page.wait_for_timeout(pause)
     report("next article painted", shown, "ms")
-    report("answer saved", page.evaluate("Promise.all(saved)"), "ms")
-    report("line redrawn", page.evaluate("Promise.all(learnt.slice(20, -1))"), "ms")
+    page.get_by_text("Saved to checks.csv").wait_for()
+    report("answer saved", page.evaluate(DURATIONS, "answer"), "ms")
+    # The last half, since nothing is learnt from the first few answers.
+    updates = page.evaluate(DURATIONS, "update")
+    report("new line received", updates[len(updates) // 2 :], "ms")
 
 
 def main() -> None:
@@ -76,7 +78,7 @@ def main() -> None:
         with (study / "study.toml").open("a") as settings:
             settings.write(f"\n[subjects.timed]\nabout = {json.dumps(given.about)}\n")
         page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
-        page.add_init_script(WATCH)
+        page.add_init_script(f"{WATCH} performance.setResourceTimingBufferSize(100_000);")
         for start in ("first", "second"):
             with clock() as figures, serving(study):
                 pass
