@@ -243,9 +243,8 @@ class Study:
         """Serves the page that the `check` command opens. Returns when it is interrupted."""
         from newstide.curate.check_page import CheckPage
         from newstide.curate.session import serve_page
-        from newstide.subjects.checker import Checker
 
-        serve_page(CheckPage(Checker(Workspace(self.folder), subject), audit), port, browser)
+        serve_page(CheckPage(Workspace(self.folder), subject, audit), port, browser)
 
     def publish(
         self,

@@ -52,7 +52,7 @@ def serve():
     with ExitStack() as stack:
 
         def started(study, subject="health", audit=None):
-            page = CheckPage(Checker(Workspace(study.folder), subject), audit)
+            page = CheckPage(Workspace(study.folder), subject, audit)
             page.start()
             return stack.enter_context(serving(PageServer(page)))
 

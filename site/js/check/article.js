@@ -5,9 +5,6 @@ import { dateName, headline } from "../format.js";
 
 /** @import {Question} from "./questions.js" */
 
-/** @param {Question} question */
-export const titleOf = (question) => headline({ ...question, speaker: null });
-
 /**
  * The text, with the passage marked. Their white space may differ.
  * @param {string} text
@@ -27,7 +24,7 @@ function marked(text, passage) {
  * @param {string | undefined} text With none, the passage is shown.
  */
 export function articleOf(question, text) {
-  const { date, source, url, title, passage, again } = question;
+  const { date, source, speaker, url, title, passage, again } = question;
   const body = text ?? passage ?? "";
   const link = /^https?:\/\//i.test(url ?? "") && {
     href: url,
@@ -38,8 +35,8 @@ export function articleOf(question, text) {
     "article",
     {},
     again && h("p", { class: "again" }, "You have seen this article before. Take a second look."),
-    h("p", { class: "kicker" }, [dateName(date), source].filter(Boolean).join(" · ")),
-    h("h2", { dir: "auto" }, titleOf(question)),
+    h("p", { class: "kicker" }, [dateName(date), speaker, source].filter(Boolean).join(" · ")),
+    h("h2", { dir: "auto" }, headline(question)),
     body.trim() !== title?.trim() &&
       h("p", { class: "text", dir: "auto" }, text ? marked(text, passage ?? "") : body),
     link && h("p", { class: "note" }, h("a", link, "Open the original")),

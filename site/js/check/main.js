@@ -1,10 +1,10 @@
 // Say by keyboard which articles belong to a subject: yes, no, skip, undo.
 
 import { block, fill, h } from "../dom.js";
-import { counted, whole } from "../format.js";
+import { counted, headline, whole } from "../format.js";
 import { actionFor, ask, byId, keyButtons, report } from "../local.js";
 import { followTheme } from "../theme.js";
-import { articleOf, titleOf } from "./article.js";
+import { articleOf } from "./article.js";
 import { progressOf } from "./progress.js";
 import { Questions } from "./questions.js";
 
@@ -86,7 +86,7 @@ function recentOf(recent) {
   const items = latest.slice(-LISTED).map((question) => {
     const answer = h("b", { class: `tag ${question.answer}` }, question.answer);
     const attributes = { type: "button", onclick: () => takeBack(question) };
-    return h("li", {}, h("button", attributes, answer, h("span", {}, titleOf(question))));
+    return h("li", {}, h("button", attributes, answer, h("span", {}, headline(question))));
   });
   const list = h("ol", {}, items.reverse());
   return items.length > 0 && block("Your last answers", "Choose one to answer it again.", list);

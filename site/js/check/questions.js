@@ -11,6 +11,7 @@ import { ask, report } from "../local.js";
  * @property {string | null} date
  * @property {string | null} title
  * @property {string | null} source
+ * @property {string | null} speaker
  * @property {string | null} url
  * @property {string | null} [passage]
  * @property {boolean} [again]

@@ -10,8 +10,10 @@ import polars as pl
 from newstide.curate.requests import AboutQuestion, Answer, Replies, Reply
 from newstide.curate.server import Routes
 from newstide.errors import NewstideError
+from newstide.explorer.cards import written_date
 from newstide.explorer.opening import usual_window
 from newstide.subjects.checker import Checker
+from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +41,10 @@ class CheckPage:
 
     command = "check"
 
-    def __init__(self, checker: Checker, audit: int | None = None) -> None:
+    def __init__(self, workspace: Workspace, subject: str | int, audit: int | None = None) -> None:
         if audit is not None and audit < 1:
             raise NewstideError(f"An audit needs at least one article, not {audit}.")
-        self._checker, self._audit = checker, audit
+        self._workspace, self._checker, self._audit = workspace, Checker(workspace, subject), audit
         self._questions: list[_Question] = []
         self._queue: list[_Question] = []
         self._answered: list[_Question] = []
@@ -118,7 +120,10 @@ class CheckPage:
         return self._questions[request.question]
 
     def _enqueue(self, articles: pl.DataFrame) -> None:
-        shown = articles.with_columns(pl.col("date").cast(pl.String))
+        stored = self._workspace.articles.read(articles["id"].to_list())
+        bylines = stored.select("id", "speaker", written_date())
+        shown = articles.drop("date", "speaker", strict=False)
+        shown = shown.join(bylines, "id", "left", maintain_order="left")
         if self._audit:  # the passage is the model's choice, so an auditor gets the whole text
             shown = shown.drop("passage", "again")
         for row in shown.to_dicts():

@@ -16,7 +16,7 @@ _TAGS = 20
 def local_cards(articles: pl.DataFrame) -> pl.DataFrame:
     """Cards for a page that stays on this computer, from which nothing need be withheld."""
     return articles.select(
-        _written_date(),
+        written_date(),
         *(_shortened(pl.col(name)) for name in ("title", "source", "speaker")),
         snippet=_unless_the_title(pl.col("snippet")),
     )
@@ -39,7 +39,7 @@ def public_cards(
     )
     return cut.select(
         public_ids(articles, secret),
-        _written_date(),
+        written_date(),
         *(_shortened(pl.col(name)) for name in (*fields, "snippet")),
         "words",
         row=pl.int_range(pl.len()),
@@ -77,7 +77,7 @@ def _public_lists(lists: pl.Series) -> pl.Series:
     return lists.list.eval(_shortened(pl.element().replace(distinct, redact_column(distinct))))
 
 
-def _written_date() -> pl.Expr:
+def written_date() -> pl.Expr:
     """The date as `2001-09-11`, or as much of that as the publisher gave."""
     length = pl.col("precision").replace_strict({"year": 4, "month": 7}, default=10)
     return pl.col("date").cast(pl.String).str.head(length)
