@@ -84,7 +84,9 @@ class Study:
         """Says which column becomes what, and returns the articles. It stores nothing."""
         from newstide.stages.importing import preview_files
 
-        return preview_files(list(map(Path, files)), ImportOptions(**options))
+        is_study = (self.folder / SETTINGS_FILE).exists()
+        language = self._workspace.settings.text.language if is_study else None
+        return preview_files(list(map(Path, files)), ImportOptions(**options), language)
 
     def remove(
         self,

@@ -47,8 +47,9 @@ def with_reading_options(
     *own, _ = inspect.signature(command).parameters.values()
     added = [
         *(_option(f"{field}_column", f"The column that holds the {field}.") for field in _FIELDS),
-        _option("encoding", "The files' encoding, if it is not UTF-8."),
-        _option("date_format", "dmy, mdy, or a pattern such as %d/%m/%Y."),
+        _option("encoding", "The files' encoding, if newstide detects it wrongly."),
+        _option("pattern", 'Read fields from paths, as in "{source}_{n}_{year}.txt".'),
+        _option("date_format", "dmy, mdy, ymd, or a pattern such as %d/%m/%Y."),
         *more,
     ]
     gathered.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]

@@ -8,10 +8,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 from newstide.extraction.article_body import article_body, tidied
 from newstide.extraction.markup import parse
+from newstide.extraction.notices import opening_of
 from newstide.extraction.nyt_markup import mark_nyt_text, nyt_body
 from newstide.extraction.outcomes import Outcome
 from newstide.extraction.outline import Outline, Paragraph, outline
-from newstide.extraction.page_checks import is_challenge, judge
+from newstide.extraction.page_checks import before_wall, find_wall, is_challenge, judge
 from newstide.extraction.page_facts import PageMetadata, page_facts
 
 _SURE_FROM = 600  # characters; a shorter text calls for a closer look
@@ -41,19 +42,23 @@ def extract_pages(pages: Sequence[tuple[bytes | str, str | None]]) -> Extraction
         page, body = _read(tree, facts, url)
         if is_challenge(tree, page):
             return Extraction("", outcome=Outcome.BLOCKED, reason="a challenge page")
-        read.append((page, body, facts, url))
-    whole = sum(paragraph.size for _, body, _, _ in read for paragraph in body)
+        read.append((page, body, facts, url, find_wall(tree, page, body)))
+    whole = sum(paragraph.size for _, body, *_ in read for paragraph in body)
     texts: list[str] = []
-    for page, body, facts, url in read:
-        outcome, reason = judge(page, body, facts, url, whole)
+    for page, body, facts, url, wall in read:
+        outcome, reason = judge(page, body, facts, url, whole, wall)
         if outcome not in (Outcome.FETCHED, Outcome.TEASER):
             return Extraction("", outcome=outcome, reason=reason)
+        if outcome is Outcome.TEASER:
+            body = before_wall(page, body, wall)
         earlier = set(texts)
         texts += [paragraph.text for paragraph in body if paragraph.text not in earlier]
         if reason:
             break
-    _, _, first, _ = read[0]
-    return Extraction("\n\n".join(texts), first.title, first.date, first.url, outcome, reason)
+    first, text = read[0][2], "\n\n".join(texts)
+    if outcome is Outcome.TEASER and (opening := opening_of(text)):
+        text = opening.text
+    return Extraction(text, first.title, first.date, first.url, outcome, reason)
 
 
 def _read(

@@ -6,15 +6,17 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from newstide.extraction.markup import LINK, one_line
+from newstide.extraction.notices import OTHER_OFFER, TEASER_SIZE, is_notice, opening_of
 from newstide.extraction.outcomes import Outcome
-from newstide.extraction.outline import Outline, Paragraph, outline
+from newstide.extraction.outline import Box, Outline, Paragraph, outline
 from newstide.extraction.page_facts import PageMetadata
-from newstide.extraction.roles import HEADINGS
+from newstide.extraction.roles import HEADINGS, Role
 
 Verdict = tuple[Outcome, str | None]
 
 # Sizes are in characters. A text longer than these may mention any of the phrases.
-_NOTICE_SIZE, _TEASER_SIZE, _LOCKED_SIZE = 700, 2500, 1000
+_NOTICE_SIZE, _LOCKED_SIZE = 700, 1000
 _LEAST_SIZE = 80
 _CHALLENGE = re.compile(
     r"(?:enable|turn on) (?:js|javascript|cookies)|(?:javascript|cookies) (?:is|are|must be) "
@@ -50,6 +52,23 @@ _WALL = re.compile(
     r"reached your (?:\w+ ){0,3}limit|"
     r"réservée? aux abonnés|exclusivo para (?:suscriptores|assinantes)|"
     r"nur für abonnenten|riservato agli abbonati"
+)
+# What a wall is made of, in any language.
+_WALL_PARTS = ", ".join(
+    [
+        *(
+            f"[{attribute}*={name} i]"
+            for attribute in ("class", "id")
+            for name in ("paywall", "regwall", "pay-wall", "payment-wall", "subscriber-only")
+        ),
+        *(
+            f'{LINK}[href*="/{name}" i]'
+            for name in "subscri login signin sign-in join membership register plans abo/ abonn "
+            "abbona suscri assine prenumer".split()
+        ),
+        f'{LINK}[href$="/abo" i]',
+        "form:has(input[type=password])",
+    ]
 )
 _CUT_OFF = ("trouble retrieving the article content", "patience while we verify access")
 _MISSING = re.compile(
@@ -89,7 +108,7 @@ def is_challenge(tree: LexborHTMLParser, page: Outline | None = None) -> bool:
     paragraphs = (page or outline(tree)).paragraphs
     prose = [paragraph for paragraph in paragraphs if paragraph.linked < 0.5]
     size = sum(paragraph.size for paragraph in prose)
-    if size > _TEASER_SIZE:
+    if size > TEASER_SIZE:
         return False
     title = tree.css_first("title")
     if title and _CHALLENGE_TITLE.match(title.text().strip()):
@@ -101,15 +120,20 @@ def is_challenge(tree: LexborHTMLParser, page: Outline | None = None) -> bool:
 
 
 def judge(
-    page: Outline, body: Sequence[Paragraph], facts: PageMetadata, url: str | None, whole: int
+    page: Outline,
+    body: Sequence[Paragraph],
+    facts: PageMetadata,
+    url: str | None,
+    whole: int,
+    wall: Paragraph | None,
 ) -> Verdict:
-    """`whole` is the size of the text on all the article's pages."""
+    """`whole` is the size of the text on all the article's pages. `wall` is from `find_wall`."""
     size = sum(paragraph.size for paragraph in body)
-    if size < _TEASER_SIZE and _MISSING.search(facts.title or ""):
+    if size < TEASER_SIZE and _MISSING.search(facts.title or ""):
         return Outcome.GONE, "the page says that it was not found"
     if _is_front_page(page, body, facts, url):
         return Outcome.NOT_ARTICLE, "a front page or a list of articles"
-    if body and (_meets_wall(page, body, size) or _falls_short(body[-1], facts, whole)):
+    if body and (wall or _meets_wall(page, body, size) or _falls_short(body, facts, whole)):
         return Outcome.TEASER, "the page shows only the start of the article"
     if not body or whole < _LEAST_SIZE:
         return Outcome.NOT_ARTICLE, "the page has no text"
@@ -149,6 +173,50 @@ def _is_front_page(
     return is_list or (headlines >= 15 and blurbs + others < 150)
 
 
+def find_wall(tree: LexborHTMLParser, page: Outline, body: Sequence[Paragraph]) -> Paragraph | None:
+    """Find where a short text gives way to an offer, by the offer's words or by its markup."""
+    if not body or sum(paragraph.size for paragraph in body) > TEASER_SIZE:
+        return None
+    first, last = page.paragraphs.index(body[0]), page.paragraphs.index(body[-1])
+    near = page.paragraphs[max(first + 1, last - 4) : last + 5]
+    if worded := next((p for p in near if is_notice(p.text) or _WALL.search(p.text.lower())), None):
+        return worded
+    near = [paragraph for paragraph in near if not _is_site_wide(paragraph)]
+    if sum(p.size for p in body) > 1.5 * _LOCKED_SIZE or any(OTHER_OFFER.search(p.text) for p in near):
+        return None
+    parts = [one_line(node.text()) for node in tree.css(_WALL_PARTS)[:50]]
+    # A wrapper of the whole text is no wall, and nor is a link in a sentence of the story.
+    parts = [part for part in parts if len(part) > 3 and body[0].text[:40] not in part]
+    for paragraph in near:
+        is_closing = page.paragraphs.index(paragraph) >= last and paragraph.size < 200
+        if any(paragraph.text in part or (is_closing and part in paragraph.text) for part in parts):
+            return paragraph
+    return None
+
+
+def _is_site_wide(paragraph: Paragraph) -> bool:
+    box: Box | None = paragraph.box
+    while box and box.tag not in ("nav", "footer", "header") and box.role is not Role.COMMENTS:
+        if re.search("foot|sidebar|menu|nav", box.names or ""):
+            return True
+        box = None if box.tag in ("article", "main") else box.parent
+    return box is not None
+
+
+def before_wall(page: Outline, body: Sequence[Paragraph], wall: Paragraph | None) -> list[Paragraph]:
+    """A teaser's own paragraphs. An offer's box may open with a heading or a line of its own."""
+    if wall is None:
+        return [p for p in body if not any(phrase in p.text.lower() for phrase in _CUT_OFF)]
+    end, first = page.paragraphs.index(wall), page.paragraphs.index(body[0])
+    if wall.size > 200 and opening_of(wall.text):  # the notice ends a paragraph of the story
+        end += 1
+    box = wall.box.parent
+    if box and box.start > first and sum(p.size for p in page.paragraphs[box.start : end]) < 200:
+        end = box.start
+    own = set(page.paragraphs[:end])
+    return [paragraph for paragraph in body if paragraph in own]
+
+
 def _meets_wall(page: Outline, body: Sequence[Paragraph], size: int) -> bool:
     start, last = page.paragraphs.index(body[0]), page.paragraphs.index(body[-1])
     around = " ".join(
@@ -156,14 +224,15 @@ def _meets_wall(page: Outline, body: Sequence[Paragraph], size: int) -> bool:
     ).lower()
     if any(phrase in around for phrase in _CUT_OFF):
         return True
-    return size <= _TEASER_SIZE and bool(_WALL.search(around))
+    return size <= TEASER_SIZE and bool(_WALL.search(around))
 
 
-def _falls_short(last: Paragraph, facts: PageMetadata, size: int) -> bool:
-    if size > _TEASER_SIZE:
+def _falls_short(body: Sequence[Paragraph], facts: PageMetadata, size: int) -> bool:
+    if size > TEASER_SIZE:
         return False
     # Characters rather than words, which Chinese and Japanese do not set apart.
     is_short_of_claim = facts.words is not None and size < facts.words * 2
-    trails_off = size < _LOCKED_SIZE and last.text.endswith(("...", "…", "…]", "...]"))
+    text = "\n\n".join(paragraph.text for paragraph in body)
+    trails_off = size < _LOCKED_SIZE and opening_of(text) is not None
     is_locked = facts.is_locked and size < _LOCKED_SIZE and facts.words is None
     return is_short_of_claim or trails_off or is_locked

@@ -75,6 +75,6 @@ def _article(pages: Sequence[tuple[str, str]]) -> dict[str, object]:
         found = extract_pages(pages)
     except NoTextError as error:
         return {"outcome": error.outcome.value, "reason": error.reason}
-    text = found.text if found.outcome is Outcome.FETCHED else None
+    text = found.text or None  # a teaser's too
     described = {"title": found.title, "date": found.date}
     return {"outcome": found.outcome.value, "reason": found.reason, "text": text, **described}

@@ -2,23 +2,37 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 import polars as pl
 
+from newstide.files.records import column_of_values
 from newstide.files.urls import canonical_url
 from newstide.stores.articles import GIVEN, digest
 
 Record = Mapping[str, Any]
 
 OUTLET = "The New York Times"
+_OTHER_FIELDS = (
+    *("subsection_name", "document_type", "type_of_material", "print_section", "print_page"),
+    "word_count",
+)
 
 
 def articles_of_records(records: Iterable[Record], origin: str = "import") -> pl.DataFrame:
     """A row of GIVEN columns for each record, in order. What a record lacks is null."""
     return pl.DataFrame([_article(record) | {"origin": origin} for record in records], GIVEN)
+
+
+def table_of_records(records: Sequence[Record]) -> pl.DataFrame:
+    """Saved records as a table to import, with their other plain fields as further columns."""
+    articles = articles_of_records(records).drop("origin", "precision", "queries", "extra", "text")
+    others = {name: [record.get(name) for record in records] for name in _OTHER_FIELDS}
+    bylines = (record.get("byline") for record in records)
+    others["byline"] = [b.get("original") if isinstance(b, dict) else b for b in bylines]
+    return articles.with_columns(**{name: column_of_values(v) for name, v in others.items()})
 
 
 def read_reply(reply: Any) -> tuple[list[Record], int | None]:

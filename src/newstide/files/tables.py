@@ -1,16 +1,14 @@
 """Read a table as people save it: find its header, and account for every row."""
 
 import csv
-import gzip
 import io
 import json
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +16,25 @@ import polars as pl
 
 from newstide.decoding import decode
 from newstide.errors import NewstideError
+from newstide.files.headers import plain_name
 from newstide.files.output import file_kind
+from newstide.files.packed import read_bytes, refuse_unpacking
+from newstide.files.records import cell_text, columns_of_records, records_in
 from newstide.files.spreadsheet import unmark_formulas
 from newstide.stores.exclusions import Reason, Rejection
 
-MAX_UNPACKED_BYTES = 2**30
+__all__ = ["Table", "name_columns", "plain_name", "read_bytes", "read_table", "read_text"]
+
 _HEADER_WITHIN_LINES = 50
-_MAIN_KEYS = ("value", "main", "text", "rendered", "$date", "$oid", "name")  # of a nested object
 _DELIMITERS = ",;\t|"
+_KINDS_OF_CELL = {
+    "date": re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{2,4}"),
+    "url": re.compile("https?://"),
+    "number": re.compile(r"-?\d+(?:\.\d+)?$"),
+}
+
+Grid = Iterator[tuple[str, list[str]]]  # each row's place and cells
+Record = tuple[str, Any]  # its place, and the JSON value
 
 
 @dataclass(frozen=True)
@@ -35,11 +44,9 @@ class Table:
     rows: pl.DataFrame
     places: list[str]
     rejected: list[Rejection] = field(default_factory=list)
-
-
-def plain_name(header: str) -> str:
-    """ "Pub Date", "pubDate" and "pub_date" are one name."""
-    return re.sub(r"[\W_]+", "", header).lower()
+    notes: list[str] = field(default_factory=list)  # what the user should know of the reading
+    # The place and column of each "NA" that is a word. None if the format has its own null.
+    quoted: frozenset[tuple[str, str]] | None = None
 
 
 def name_columns(
@@ -71,62 +78,60 @@ def read_table(
     names = {plain_name(name) for name in expected}
     match file_kind(path):
         case ".csv" | ".tsv" | ".tab" | ".txt":
-            return _delimited(read_text(path, encoding, options), names, path)
+            return delimited_table(read_text(path, encoding, options), names, path)
         case ".jsonl" | ".ndjson" | ".json":
-            return _json(read_text(path, encoding), path)
+            return from_records(json_records(read_text(path, encoding), path))
         case ".xlsx":
-            return _workbook(path, names)
+            return workbook_table(path.read_bytes(), names, path)
         case ".parquet" | ".pq":
-            return _parquet(path)
+            return parquet_table(read_bytes(path), path)
     raise NewstideError(
         f"{path} is not a kind of file that newstide reads. "
         "Save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
     )
 
 
-def read_bytes(path: Path, limit: int = MAX_UNPACKED_BYTES) -> bytes:
-    """The content of a file, unpacked if its name ends in .gz."""
-    if path.suffix.lower() != ".gz":
-        return path.read_bytes()
-    try:
-        with gzip.open(path) as file:
-            _refuse_unpacking(path, file.seek(limit + 1), limit)  # measures without keeping
-            file.seek(0)
-            return file.read()
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise NewstideError(f"{path} is not a whole gzip file: {error}. Copy it again.") from None
+def read_text(path: Path, encoding: str | None = None, options: bool = True) -> str:
+    return decode(read_bytes(path), path, encoding, has_option=options).text
 
 
-def read_text(
-    path: Path, encoding: str | None = None, options: bool = True, limit: int = MAX_UNPACKED_BYTES
-) -> str:
-    return decode(read_bytes(path, limit), path, encoding, has_option=options).text
+def is_data(cells: Iterable[str]) -> bool:
+    """Whether a row holds what no header does: a date, an address or a sentence."""
+    return any(_kind_of(cell) in ("date", "url") or len(cell.split()) > 9 for cell in cells)
 
 
-def _refuse_unpacking(path: Path, size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
-    if size > limit:
-        raise NewstideError(
-            f"{path} unpacks to more than the limit of {limit >> 20:,} MiB. "
-            "Split it, or import it as plain CSV or Parquet."
-        )
+def known_headers(line: str, names: Collection[str]) -> int:
+    """How many of a line's cells have one of these plain names."""
+    return _known(re.split(f"[{_DELIMITERS}]", line[:9999]), names)
+
+
+def _known(cells: Sequence[str], names: Collection[str]) -> int:
+    found = {name for cell in cells if len(cell) < 100 and (name := plain_name(cell)) in names}
+    return 0 if len(found) < 3 and len(found) < len(cells) / 2 and is_data(cells) else len(found)
+
+
+def _kind_of(cell: str) -> str | None:
+    return next((kind for kind, form in _KINDS_OF_CELL.items() if form.match(cell.strip())), None)
 
 
 def _header_position(rows: Iterable[Sequence[str]], names: set[str]) -> int:
     scores = [
-        (min(len(names & set(map(plain_name, cells))), 2), any(cells))
+        (min(_known(cells, names), 2), any(map(str.strip, cells)))
         for cells in islice(rows, _HEADER_WITHIN_LINES)
     ]
     return scores.index(max(scores)) if scores else 0
 
 
-def _delimited(text: str, names: set[str], path: Path) -> Table:
+def delimited_table(text: str, names: set[str], path: Path) -> Table:
     lines = io.StringIO(text, newline="").readlines()
     skipped = _header_position((re.split(f"[{_DELIMITERS}]", line[:9999]) for line in lines), names)
-    lines = lines[skipped:]
-    header = lines[0] if lines else ""
+    above, lines = lines[:skipped], lines[skipped:]
+    header = re.sub(r'"[^"]*"', "", lines[0]) if lines else ""
     delimiter = max(
         "\t" + _DELIMITERS if file_kind(path) == ".tsv" else _DELIMITERS, key=header.count
     )
+    if "\t" in header and is_data(header.split("\t")):  # its commas are those of a text
+        delimiter = "\t"
     csv.field_size_limit(2**31 - 1)
     # Databases write tab-separated text with no quoting, so a field may open with a quotation.
     bare = delimiter == "\t" and _has_bare_quotes(lines)
@@ -137,21 +142,57 @@ def _delimited(text: str, names: set[str], path: Path) -> Table:
         skipinitialspace=True,
         quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
     )
+    with_na: dict[str, str] = {}  # the rows that have the cell NA, as they were written
 
-    def numbered() -> Iterator[tuple[str, list[str]]]:
-        line = skipped + 1
+    def numbered() -> Grid:
+        read = 0
         try:
             for cells in reader:
-                yield f"line {line}", cells
-                line = skipped + reader.line_num + 1
+                place = f"line {skipped + read + 1}"
+                if "NA" in cells:
+                    with_na[place] = "".join(lines[read : reader.line_num])
+                yield place, cells
+                read = reader.line_num
         except csv.Error as error:
             raise NewstideError(
-                f"{path}, line {line}: a quotation mark is unclosed or not doubled ({error}), so "
-                "the rows after it cannot be told apart. Mend that line."
+                f"{path}, line {skipped + read + 1}: a quotation mark is unclosed or not doubled "
+                f"({error}), so the rows after it cannot be told apart. Mend that line."
             ) from None
 
     table = _from_grid(numbered(), names)
-    return Table(unmark_formulas(table.rows), table.places, table.rejected)
+    return replace(
+        table,
+        rows=unmark_formulas(table.rows),
+        notes=_note_of_rows_above([line.split(delimiter) for line in above], table, "The file"),
+        quoted=_quoted_na(with_na, delimiter, table.rows.columns),
+    )
+
+
+def _quoted_na(
+    rows: Mapping[str, str], delimiter: str, columns: Sequence[str]
+) -> frozenset[tuple[str, str]]:
+    """R writes a missing value as NA, and Namibia as "NA". Quoting every cell says nothing."""
+    if not any('"NA"' in row for row in rows.values()):
+        return frozenset()
+    separator = re.escape(delimiter)
+    cell = re.compile(rf'(?:^|{separator}) *("(?:[^"]++|"")*+"|[^{separator}\r\n]*)')
+    cells = {place: cell.findall(row) for place, row in rows.items()}
+    if all(written.startswith('"') for row in cells.values() for written in row):
+        return frozenset()
+    return frozenset(
+        (place, column)
+        for place, row in cells.items()
+        for column, written in zip(columns, row, strict=False)
+        if written == '"NA"'
+    )
+
+
+def _note_of_rows_above(above: Sequence[Sequence[str]], table: Table, what: str) -> list[str]:
+    """A title is no loss, but rows as full as the table's may be articles."""
+    full = [row for row in above if sum(bool(c.strip()) for c in row) >= max(table.rows.width, 2)]
+    if not any(map(is_data, full)):
+        return []
+    return [f"{what} has rows above its header, which were not read. Move the header to the top."]
 
 
 def _has_bare_quotes(lines: list[str]) -> bool:
@@ -164,34 +205,75 @@ def _has_bare_quotes(lines: list[str]) -> bool:
     )
 
 
-def _workbook(path: Path, names: set[str]) -> Table:
+def workbook_table(data: bytes, names: set[str], path: Path) -> Table:
+    tables: list[Table] = []
+    notes: list[str] = []
+    header: list[str] = []  # of the last sheet that had one
+    example: list[str] = []  # a cell of each of its columns
+    sheets = {name: grid for name, grid in _sheets(data, path) if any(map(any, grid))}
+    starts = {name: _header_position(grid, names) for name, grid in sheets.items()}
+    any_header = any(_known(sheets[name][start], names) for name, start in starts.items())
+    for name, grid in sheets.items():
+        start = starts[name]
+        rows = [(f"sheet {name}, row {n}", cells) for n, cells in enumerate(grid, 1)][start:]
+        if _known(grid[start], names) or grid[start] == header or not (any_header or tables):
+            header = grid[start]
+            example = [
+                next(filter(None, cells), "") for cells in zip(*grid[start + 1 :], strict=True)
+            ]
+            tables.append(_from_grid(iter(rows), names))
+            notes += _note_of_rows_above(grid[:start], tables[-1], f"The sheet {name}")
+        elif _continues(grid[start:], example):
+            padded = ((place, cells + [""] * len(header)) for place, cells in rows)
+            tables.append(_from_grid(chain([("", header)], padded), names))
+            notes.append(f"The sheet {name} has no header, and was read like the one before it.")
+        else:
+            notes.append(f"The sheet {name} has no header that newstide knows, and was not read.")
+    return replace(joined_tables(tables), notes=notes, quoted=frozenset())
+
+
+def _sheets(data: bytes, path: Path) -> list[tuple[str, list[list[str]]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with zipfile.ZipFile(path) as archive:
-            _refuse_unpacking(path, sum(entry.file_size for entry in archive.infolist()))
-        book = CalamineWorkbook.from_path(path)
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                refuse_unpacking(path, sum(entry.file_size for entry in archive.infolist()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+            (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(False))
             for name in book.sheet_names
         ]
     except (zipfile.BadZipFile, CalamineError) as error:
         raise NewstideError(f"{path} is not a workbook: {error}. Save it again.") from None
-    tables = []
-    for name, sheet in zip(book.sheet_names, sheets, strict=True):
-        grid = [[_cell_text(cell) or "" for cell in row] for row in sheet]
-        places = (f"sheet {name}, row {row}" for row in range(1, len(grid) + 1))
-        rows = islice(zip(places, grid, strict=True), _header_position(grid, names), None)
-        tables.append(_from_grid(rows, names))
-    tables = [t for t in tables if names & set(map(plain_name, t.rows.columns))] or tables[:1]
-    return Table(
-        pl.concat([table.rows for table in tables], how="diagonal"),
-        [place for table in tables for place in table.places],
-        [rejection for table in tables for rejection in table.rejected],
+    return [
+        (name, [[cell_text(cell) or "" for cell in row] for row in sheet]) for name, sheet in sheets
+    ]
+
+
+def _continues(grid: list[list[str]], example: Sequence[str]) -> bool:
+    """Whether a sheet fills most of the columns of the one before, with like values."""
+    own = [next(filter(None, cells), "") for cells in zip(*grid, strict=True)]
+    if any(own[len(example) :]):
+        return False
+    pairs = [(mine, theirs) for mine, theirs in zip(own, example, strict=False) if mine and theirs]
+    return len(pairs) > sum(map(bool, example)) / 2 and all(
+        _kind_of(mine) == _kind_of(theirs) or "NA" in (mine, theirs) for mine, theirs in pairs
     )
 
 
-def _from_grid(grid: Iterator[tuple[str, list[str]]], names: set[str]) -> Table:
+def joined_tables(tables: Sequence[Table]) -> Table:
+    quoted = [table.quoted for table in tables if table.quoted is not None]
+    return Table(
+        pl.concat([table.rows for table in tables], how="diagonal") if tables else pl.DataFrame(),
+        [place for table in tables for place in table.places],
+        [rejection for table in tables for rejection in table.rejected],
+        [note for table in tables for note in table.notes],
+        frozenset().union(*quoted) if quoted else None,
+    )
+
+
+def _from_grid(grid: Grid, names: set[str]) -> Table:
     header = [cell.strip() for cell in next(grid, ("", []))[1]]
     while header and not header[-1]:
         header.pop()
@@ -216,43 +298,30 @@ def _from_grid(grid: Iterator[tuple[str, list[str]]], names: set[str]) -> Table:
     return Table(pl.DataFrame(columns), places, rejected)
 
 
-def _json(text: str, path: Path) -> Table:
+def json_records(text: str, path: Path) -> list[Record]:
     try:
-        whole = json.loads(text)
+        found = records_in(json.loads(text))
     except (ValueError, RecursionError) as error:
         if file_kind(path) == ".json" and not re.match(r"\s*\{.*\}\s*\n\s*\{", text):
             raise NewstideError(f"{path} is not valid JSON: {error}. Mend that place.") from None
         lines = enumerate(io.StringIO(text, newline=None), 1)
-        return from_records((f"line {n}", _json_line(line)) for n, line in lines if line.strip())
-    records = _records_in(whole)
-    places = [f"record {number}" for number in range(1, len(records) + 1)]
-    if records and all(
-        isinstance(r, dict) and isinstance(r.get("headline"), dict) for r in records
-    ):
-        from newstide.files.nyt_records import articles_of_records
-
-        return Table(articles_of_records(records), places)
-    return from_records(zip(places, records, strict=True))
+        return [record for n, line in lines if line.strip() for record in _json_line(n, line)]
+    return [(f"record {number}", record) for number, record in enumerate(found, 1)]
 
 
-def _json_line(line: str) -> Any:
+def _json_line(number: int, line: str) -> list[Record]:
+    """A line may hold a whole reply of an API."""
     try:
-        return json.loads(line)
+        value = json.loads(line)
     except (ValueError, RecursionError):
-        return None
+        value = None
+    found = records_in(value) if isinstance(value, dict) else [None]
+    if len(found) == 1:
+        return [(f"line {number}", found[0])]
+    return [(f"line {number}, record {n}", record) for n, record in enumerate(found, 1)]
 
 
-def _records_in(whole: Any) -> list[Any]:
-    """An array of records, bare or in the envelope that an API or an export puts around it."""
-    if not isinstance(whole, dict):
-        return whole if isinstance(whole, list) else [whole]
-    for key in ("response", "docs", "articles", "data", "items", "records", "results", "rows"):
-        if isinstance(whole.get(key), dict | list):
-            return _records_in(whole[key])
-    return [whole]
-
-
-def from_records(records: Iterable[tuple[str, Any]]) -> Table:
+def from_records(records: Iterable[Record]) -> Table:
     rows, places, rejected = [], [], []
     for place, record in records:
         if isinstance(record, dict):
@@ -260,40 +329,20 @@ def from_records(records: Iterable[tuple[str, Any]]) -> Table:
             places.append(place)
         else:
             rejected.append((place, Reason("not a JSON object")))
-    names = dict.fromkeys(name for row in rows for name in row)
-    columns = {name: column_of_values([row.get(name) for row in rows]) for name in names}
+    if rows and all(isinstance(row.get("headline"), dict) for row in rows):
+        from newstide.files.nyt_records import table_of_records
+
+        return Table(table_of_records(rows), places, rejected)
+    try:
+        columns = columns_of_records(rows)
+    except RecursionError:
+        raise NewstideError("The records are nested too deeply. Flatten them.") from None
     return Table(pl.DataFrame(columns), places, rejected)
 
 
-def column_of_values(values: Sequence[Any]) -> pl.Series:
-    """Returns a column of text, or of lists of text if any value is a list."""
-    if not any(isinstance(value, list) for value in values):
-        return pl.Series([_cell_text(value) for value in values], dtype=pl.String)
-    lists = (value if isinstance(value, list) else [value] for value in values)
-    texts = [list(filter(None, map(_cell_text, items))) or None for items in lists]
-    return pl.Series(texts, dtype=pl.List(pl.String))
-
-
-def _cell_text(value: Any) -> str | None:
-    match value:
-        case None:
-            return None
-        case str():  # JSON can spell half of a surrogate pair, which UTF-8 cannot
-            return value if value.isascii() else value.encode(errors="replace").decode()
-        case float() if value != value:
-            return None
-        case float() if value.is_integer():
-            return str(int(value))
-        case dict() if key := next((key for key in _MAIN_KEYS if key in value), None):
-            return _cell_text(value[key])
-        case dict() | list():
-            return _cell_text(json.dumps(value, ensure_ascii=False, default=str))
-    return str(value)
-
-
-def _parquet(path: Path) -> Table:
+def parquet_table(data: bytes, path: Path) -> Table:
     try:
-        rows = pl.read_parquet(read_bytes(path))
-    except pl.exceptions.PolarsError as error:
+        rows = pl.read_parquet(data)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise NewstideError(f"{path} is not whole Parquet: {error}. Copy it again.") from None
     return Table(rows, [f"row {number}" for number in range(1, len(rows) + 1)])

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.files.articles import HEADERS
+from newstide.files.headers import HEADERS
 from newstide.files.output import file_kind
 from newstide.files.tables import Table, name_columns, plain_name, read_table, read_text
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from newstide import progress
+from newstide.extraction.notices import closing_of, repeated_closings
 from newstide.extraction.outcomes import Outcome
 from newstide.fetch.hosts import COOLDOWN_SECONDS, Cooldown
 from newstide.fetch.pages import extract_shard, extracted_key, read_extracted, save_pages
@@ -51,6 +52,7 @@ def fetch(
         run.store_shards()
         run.download(lacking)
         run.store_shards()
+        run.find_teasers()
     _summarise(run.changed)
     return dict(Counter(note["outcome"] for note in run.changed.values()))
 
@@ -87,6 +89,7 @@ class _FetchRun:
         self.extract_shards, self.retry = extract_shards, retry
         self.notes = self.store.notes(OUTCOMES)
         self.changed: dict[str, Note] = {}
+        self.endings: list[pl.DataFrame] = []  # of the texts that this run stored
 
     def download(self, lacking: pl.DataFrame) -> None:
         cooldowns = {host: Cooldown(**note) for host, note in self.store.notes(_COOLDOWNS).items()}
@@ -169,12 +172,44 @@ class _FetchRun:
         self._note(
             found.select("id", "asked", "outcome", pl.coalesce("reason", source), host=None).rows()
         )
-        offered = found.select("id", pl.col("text", "title", "date").name.suffix("_found"))
+        is_whole = pl.col("outcome") == Outcome.FETCHED.value
+        self.endings.append(
+            found.filter(is_whole).select(
+                "id",
+                "asked",
+                outlet=pl.col("asked").str.extract("//([^/]+)"),
+                size=pl.col("text").str.len_chars(),
+                closing=closing_of(pl.col("text")),
+            )
+        )
+        found = found.with_columns(
+            text=pl.when(is_whole).then("text"), summary=pl.when(~is_whole).then("text")
+        )
+        filling = ("text", "summary", "title", "date")
+        offered = found.select("id", pl.col(filling).name.suffix("_found"))
         stored = self.store.read(found["id"].to_list(), with_text=True)
         filled = stored.join(offered, "id").with_columns(
-            pl.coalesce(name, f"{name}_found") for name in ("text", "title", "date")
+            pl.coalesce(name, f"{name}_found") for name in filling
         )
         self.store.write(complete(filled))
+
+    def find_teasers(self) -> None:
+        """Some notices show only across a site's pages. Such a text becomes the abstract."""
+        if not self.endings:
+            return
+        endings = pl.concat(self.endings)
+        if (cut := endings.filter(repeated_closings(endings))).is_empty():
+            return
+        reason = "the site's short pages all end in one notice"
+        self._note([(*row, Outcome.TEASER.value, reason, None) for row in cut["id", "asked"].rows()])
+        stored = self.store.read(cut["id"].to_list(), with_text=True)
+        stored = stored.join(cut.select("id", "size"), "id")
+        is_fetched = pl.col("text").str.len_chars() == pl.col("size")
+        opening = pl.col("text").str.replace(r"\s*\n[^\n]+$", "")
+        abstracts = stored.filter(is_fetched).with_columns(
+            summary=pl.coalesce("summary", opening), text=None
+        )
+        self.store.write(complete(abstracts))
 
     def _note(self, outcomes: Sequence[tuple[Any, ...]]) -> None:
         notes = {}

@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -10,12 +11,13 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.files.articles import Incoming, read_articles
 from newstide.files.corrections import find_corrections
-from newstide.files.ids import COMPARED, compared_with_stored, second_id, with_stored_ids
+from newstide.files.ids import COMPARED, WRITTEN, compared_with_stored, second_id, with_stored_ids
 from newstide.files.options import ImportOptions
 from newstide.files.plurals import counted
 from newstide.files.urls import canonical_url
 from newstide.progress import tracked
-from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore
+from newstide.stores import extra
+from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore, text_kind
 from newstide.stores.exclusions import Reason
 from newstide.stores.imports import ImportRecord, read_imports, record_imports, record_key
 from newstide.stores.removals import forget_removals, read_removals, removed_with_files
@@ -24,23 +26,54 @@ from newstide.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
+_PREVIEWED = (
+    "id",
+    "date",
+    "title",
+    "url",
+    "source",
+    "section",
+    "speaker",
+    "summary",
+    "tags",
+    "text",
+)
+
 
 def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOptions) -> int:
     """Returns how many articles are new."""
-    return store_incoming(workspace, _read_files(paths, options), options.on_conflict)
+    files = _read_files(paths, options, workspace.settings.text.language)
+    return store_incoming(workspace, files, options.on_conflict)
 
 
-def preview_files(paths: Sequence[Path], options: ImportOptions) -> pl.DataFrame:
-    """Returns the articles that an import would read."""
-    files = _read_files(paths, options)
-    return pl.concat(file.articles for file in files.values()).select(ARTICLE.names())
+def preview_files(
+    paths: Sequence[Path], options: ImportOptions, language: str | None = None
+) -> pl.DataFrame:
+    """Returns the articles as an import would read them, with the files' other columns."""
+    files = _read_files(paths, options, language).values()
+    rejected = [row for file in files for row in file.rejected]
+    for cause, count in Counter(reason.cause for _, reason in rejected).items():
+        example = next(where for where, reason in rejected if reason.cause == cause)
+        log.warning(f"{counted(count, 'row')} would be left out ({cause}), such as {example}.")
+    articles = pl.concat(file.articles for file in files)
+    shown = articles.select(*_PREVIEWED, text_kind(), date_precision="precision")
+    return shown.hstack(extra.unpack(articles["extra"]))
 
 
-def _read_files(paths: Sequence[Path], options: ImportOptions) -> dict[str, Incoming]:
+def _read_files(
+    paths: Sequence[Path], options: ImportOptions, language: str | None
+) -> dict[str, Incoming]:
+    if not paths:
+        raise NewstideError("Name a file or a folder to import.")
     for path in paths:
         if not path.exists():
             raise NewstideError(f"{path} does not exist. Check the name.")
-    return {str(path.resolve()): read_articles(path, options) for path in tracked("import", paths)}
+    files = {}
+    for path in tracked("import", paths):
+        files[str(path.resolve())] = file = read_articles(path, options, language)
+        for level, message in file.notes:
+            log.log(level, message)
+    return files
 
 
 def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict: str) -> int:
@@ -64,7 +97,9 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
             rows, corrected = _refuse_corrections(rows, corrected, known, on_conflict), {}
         accepted = rows.filter(pl.col("cause").is_null())
         new = accepted.filter(~pl.col("stored"))
-        updated = _updated(accepted.filter("stored", "adds"), store)
+        replaces = on_conflict == "replace"
+        updates = pl.any_horizontal("adds", "changes", "cleans") if replaces else pl.col("adds")
+        updated = _updated(accepted.filter("stored", updates), store, replaces)
         workspace.require_articles(arriving=new["id"].to_list())
 
         if corrected:
@@ -80,6 +115,12 @@ def store_incoming(workspace: Workspace, files: dict[str, Incoming], on_conflict
         unmatched = set(known["id"]).difference(rows["id"], corrected)
         added = new.filter(~pl.col("id").is_in(list(corrected.values())))
         _warn_of_unreplaced(set(added["file"]), records, unmatched)
+    elif uncleaned := accepted["cleans"].sum():
+        log.warning(
+            f"The study holds {counted(int(uncleaned), 'article')} as an earlier import read them, "
+            "such as with markup. To read them afresh, import again with --on-conflict replace."
+        )
+    _warn_of_unsplit_downloads(files, known)
     replacing = len(set(corrected.values()).intersection(new["id"]))
     counts = {
         "updated": len(updated) + replacing,
@@ -96,7 +137,10 @@ def _resolve_conflicts(
     incoming: pl.DataFrame, known: pl.DataFrame, on_conflict: str
 ) -> pl.DataFrame:
     """Mark the rows that `lost` to another with their id, and give each one left out a `cause`."""
-    content = pl.struct(COMPARED).struct.json_encode()
+    # Two downloads of one article may be laid out differently.
+    content = (
+        pl.when("from_database").then("id").otherwise(pl.struct(COMPARED).struct.json_encode())
+    )
     winner = pl.last if on_conflict == "replace" else pl.first
     rows = compared_with_stored(incoming, known).with_columns(content=content)
     rows = rows.with_columns(
@@ -174,6 +218,16 @@ def _warn_of_unreplaced(files: set[str], records: list[ImportRecord], unmatched:
             )
 
 
+def _warn_of_unsplit_downloads(files: dict[str, Incoming], known: pl.DataFrame) -> None:
+    """Version 0.1 took a download in a folder for one article, whose id is its path."""
+    paths = [path for file in files.values() for path in file.downloads]
+    if whole := known.filter(pl.col("id").is_in(paths))["id"].to_list():
+        log.warning(
+            f"The study also holds {counted(len(whole), 'whole download')} as one article each. "
+            f"Take them out with `newstide remove {shlex.join(whole)}`."
+        )
+
+
 def _record(key: str, file: Incoming, rows: pl.DataFrame) -> ImportRecord:
     left_out = rows.drop_nulls("cause").select("where", "cause", "detail").iter_rows()
     rejected = file.rejected + [(where, Reason(cause, detail)) for where, cause, detail in left_out]
@@ -206,16 +260,31 @@ def _returned(
     ]
 
 
-def _updated(rows: pl.DataFrame, store: ArticleStore) -> pl.DataFrame:
-    """The stored articles, with every value that these rows give. An empty cell erases nothing."""
+def _updated(rows: pl.DataFrame, store: ArticleStore, replaces: bool) -> pl.DataFrame:
+    """The stored articles with their blanks filled, or if it `replaces`, with the rows' values.
+
+    An empty cell erases nothing, but for a value that is stored as it was written, such as "NA".
+    """
     stored = store.read(rows["id"].to_list(), with_text=True)
-    pairs = stored.join(rows.select(ARTICLE.names()), "id", suffix="_new")
-    follows = {"precision": "date", "words": "text"}
+    pairs = stored.join(rows.select(*ARTICLE, *WRITTEN), "id", suffix="_new")
+    follows = {"precision": "date", "words": "digest", "text": "digest"}
+
+    def takes_new(name: str) -> pl.Expr:
+        old, new = pl.col(name), pl.col(f"{name}_new")
+        if not replaces:
+            return old.is_null()
+        return new.is_not_null() | (
+            (old == pl.col(f"written_{name}")) if name in COMPARED else False
+        )
+
     return pairs.with_columns(
-        pl.when(pl.col(f"{follows.get(name, name)}_new").is_not_null())
-        .then(f"{name}_new")
-        .otherwise(name)
-        .alias(name)
-        for name in ["text", *CATALOGUE]
-        if name not in ("id", "origin")
+        *(
+            pl.when(takes_new(follows.get(name, name)))
+            .then(f"{name}_new")
+            .otherwise(name)
+            .alias(name)
+            for name in ["text", *CATALOGUE]
+            if name not in ("id", "origin", "extra")
+        ),
+        extra=extra.merge(pairs["extra"], pairs["extra_new"]),
     ).select(ARTICLE.names())

@@ -1,0 +1,1 @@
+"""Downloads from news databases: a module for each layout."""

@@ -1,0 +1,64 @@
+"""What the readers of downloads return, and the steps that they share."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from newstide.extraction.markup import one_line
+from newstide.stores.exclusions import Reason, Rejection
+
+Fields = dict[str, str | None]  # an article's, under the names of `HEADERS` where it has them
+
+_COPYRIGHT = re.compile(
+    r"\W{0,2}(?:(?:copy(?:right)?|\(c\)|©)\W{0,3}(?:\(c\)|©|[12]\d{3})|©|"
+    r"copyright\b(?P<between>.{0,80}?)\b[12]\d{3}|"
+    r"(?:all rights reserved|alle rechte vorbehalten|tous droits réservés|"
+    r"todos los derechos reservados|alle rechten voorbehouden)\W*$)",
+    re.IGNORECASE,
+)
+_BY = re.compile(r"^(?:by|von|par|por|door)\s+(?=\S)", re.IGNORECASE)
+
+
+@dataclass
+class Download:
+    database: str
+    articles: list[tuple[str, Fields]] = field(default_factory=list)  # each with its place
+    rejected: list[Rejection] = field(default_factory=list)
+    stated: int | None = None  # how many articles it says there are
+    # Whether `stated` counts a whole search, which may have been downloaded in several files.
+    states_search: bool = False
+
+    def add(self, fields: Fields, number: int | None = None) -> None:
+        self.articles.append((f"document {number or self._next()}", fields))
+
+    def reject(self, detail: str, number: int | None = None) -> None:
+        place = f"document {number or self._next()}"
+        self.rejected.append((place, Reason("incomplete document", detail)))
+
+    def _next(self) -> int:
+        return len(self.articles) + len(self.rejected) + 1
+
+
+def lines_of(text: str) -> list[str]:
+    return [line for written in text.split("\n") if written and (line := one_line(written))]
+
+
+def is_copyright(paragraph: str) -> bool:
+    """Whether a paragraph is a notice, and not a sentence about copyright."""
+    if len(paragraph) > 400 or not (found := _COPYRIGHT.match(paragraph)):
+        return False
+    if not (between := found["between"]):
+        return True
+    return all(word[0].isupper() or len(word) < 4 for word in between.split())
+
+
+def body_of(paragraphs: Iterable[str]) -> str | None:
+    return "\n\n".join([text for text in paragraphs if text and not is_copyright(text)]) or None
+
+
+def byline_of(text: str | None) -> str | None:
+    return _BY.sub("", text or "").strip(" ;,") or None
+
+
+def number_of(digits: str) -> int:
+    return int(re.sub(r"\D", "", digits))

@@ -1,0 +1,117 @@
+"""Fill an article's fields from a table's chosen columns, and keep its other columns."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from newstide.extraction.tags import without_markup
+from newstide.files.cells import as_text, openings, tags_in, with_lists_joined
+from newstide.files.columns import Choice, date_parts
+from newstide.files.plurals import counted
+from newstide.stores import extra
+
+MAX_EXTRA_CHARACTERS = 1_000  # on average; every command loads the other columns of all articles
+_PROSE = ("title", "text", "summary")
+# What newstide's own exports and backups derive from the fields.
+_DERIVED = {"words", "text_kind", "date_precision", "queries", "origin", "precision", "digest"}
+
+
+@dataclass
+class Filled:
+    fields: pl.DataFrame  # all but the date
+    kept: list[str] = field(default_factory=list)  # the columns in `extra`
+    notes: list[str] = field(default_factory=list)
+
+
+def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool) -> Filled:
+    """`is_table` is False for downloads and documents, whose cells no program has printed."""
+    rows = len(next(iter(columns.values())))
+
+    def read(name: str, column: str) -> pl.Series:
+        if name == "tags":
+            return tags_in(columns[column])
+        between = "\n\n" if name == "text" else "; "
+        text = (with_lists_joined if is_table and name != "id" else as_text)(
+            columns[column], between
+        )
+        return text if name in ("id", "url") else without_markup(text)
+
+    blank = pl.repeat(None, rows, dtype=pl.String, eager=True)
+    fields = dict.fromkeys(_PROSE, blank)
+    for name, own in choice.fields.items():
+        if name != "date":
+            fields[name] = pl.select(pl.coalesce(read(name, column) for column in own)).to_series()
+    frame = pl.DataFrame(fields)
+    for column in choice.shorter:
+        frame = _with_shorter(frame, read("text", column))
+    frame, cut = _with_cut_texts_as_abstracts(frame)
+    filled = Filled(frame.with_columns(pl.col("title").str.replace_all(r"\s*\n\n\s*", " ")))
+    if cut:
+        filled.notes.append(f"{counted(cut, 'text')} had been cut short, and became abstracts.")
+    _keep_the_rest(filled, columns, choice)
+    return filled
+
+
+def _with_shorter(frame: pl.DataFrame, shorter: pl.Series) -> pl.DataFrame:
+    """A column of teasers gives the abstract, and the text where it has the only whole one."""
+    size, own = pl.lit(shorter).str.len_chars(), pl.col("text").str.len_chars()
+    is_text = (size > 2 * own.fill_null(0)) & (size > own.median() / 2)
+    return frame.with_columns(
+        text=pl.when(is_text).then(shorter).otherwise("text"),
+        summary=pl.coalesce("summary", pl.when(~is_text).then(shorter)),
+    )
+
+
+def _with_cut_texts_as_abstracts(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    cut, trimmed = openings(frame["text"]), openings(frame["summary"])
+    # Abstracts often trail off, and then they have no notice to lose.
+    has_notice = trimmed.is_not_null() & ~frame["summary"].str.contains(r"(?:…|\.\.\.)$")
+    summary = trimmed.zip_with(has_notice.fill_null(False), frame["summary"]).replace("", None)
+    if rows := cut.is_not_null().arg_true().to_list():
+        both = [_joined(given, text) for given, text in zip(summary[rows], cut[rows], strict=True)]
+        summary = summary.clone().scatter(rows, pl.Series(both, dtype=pl.String))
+    whole = pl.when(pl.lit(cut).is_null()).then("text")
+    return frame.with_columns(text=whole, summary=summary), len(rows)
+
+
+def _joined(summary: str | None, opening: str) -> str | None:
+    """Keep both, unless one is the beginning of the other."""
+    if not summary or not opening.strip("…"):
+        return summary or (opening if opening.strip("…") else None)
+    shorter, longer = sorted([summary, opening], key=len)
+    return longer if shorter.rstrip(".… ")[:60] in longer else f"{summary}\n\n{opening}"
+
+
+def _keep_the_rest(filled: Filled, columns: Mapping[str, pl.Series], choice: Choice) -> None:
+    taken = choice.taken | (_DERIVED if columns.keys() & {"text_kind", "digest"} else set())
+    if "date" in choice.fields:
+        taken |= set(date_parts(columns, choice.fields["date"][0]))
+    if "summary" not in choice.fields:
+        taken |= set(choice.shorter[:1])
+    kept, too_long = [], []
+    for name, column in columns.items():
+        if name in taken or not (text := with_lists_joined(column)).count():
+            continue
+        parent = name.rpartition(".")[0]
+        if _is_row_numbers(text) or (parent in columns and text.equals(as_text(columns[parent]))):
+            continue
+        if int(text.str.len_chars().sum()) > MAX_EXTRA_CHARACTERS * text.count():
+            too_long.append(name)
+        else:
+            kept.append(text.alias(name))
+    filled.kept = [column.name for column in kept]
+    packed = extra.pack(pl.DataFrame(kept), len(filled.fields))
+    filled.fields = filled.fields.with_columns(extra=packed)
+    if too_long:
+        filled.notes.append(
+            f"{', '.join(too_long)} would be too long beside the text, and is not kept. If that is "
+            "the text, name it with --text-column."
+        )
+
+
+def _is_row_numbers(column: pl.Series) -> bool:
+    """R and pandas write them in a first column that has no name."""
+    is_unnamed = re.fullmatch(r"\(column 1\)|Unnamed: 0|\.\.\.1|__index_level_0__", column.name)
+    return bool(is_unnamed) and column.str.contains(r"^\d+$").all()
