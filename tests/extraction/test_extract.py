@@ -210,7 +210,26 @@ def test_what_is_not_a_whole_article_says_so(html, outcome):
     assert bool(found.text) == (outcome == "teaser")
 
 
+WALLS = [
+    "<p>Subscribe now to continue reading.</p>",
+    "<div><h3>Like what you see?</h3><p>Join the Courier club for the rest.</p></div>",
+    "<p>Vil du læse videre? Bliv abonnent i dag.</p>",
+    "<div class='paywall'><p>Good journalism costs money, and we need yours.</p></div>",
+    "<p>Tämä on vain alku, ja loppu odottaa sinua. <a href='/subscribe?x=1'>Tule mukaan</a></p>",
+    "<form><p>Ein Wort noch, bevor es weitergeht.</p><input type=password></form>",
+]
+
+
+@pytest.mark.parametrize("wall", WALLS)
+def test_a_teaser_loses_its_notice_however_that_is_worded(wall):
+    found = extract(page(f"<article><h1>Harbour</h1>{paragraphs(TWO)}{wall}</article>"))
+    assert (found.outcome, found.text) == ("teaser", "\n\n".join(TWO))
+
+
 LOOKALIKES = {
+    "an offer in the footer": article_page(TWO, after="<footer><a href=/subscribe>Subscribe</a>"),
+    "a newsletter": article_page(TWO, after="<p><a href=/subscribe>Get our newsletter</a></p>"),
+    "in a paywall's wrapper": page(f"<div class=paywall>{paragraphs(TWO)}</div>").decode(),
     "a brief": article_page(STORY[:1]),
     "about robots": article_page([*STORY, "Sites now ask you to verify that you are human."]),
     "a title like a block": article_page(STORY, "Access denied to the harbour"),

@@ -104,6 +104,17 @@ def test_only_articles_are_stored_and_each_other_page_has_a_reason(site, listed)
     assert site.asked == ["/broken", "/cut"]
 
 
+def test_a_teaser_is_an_abstract_even_if_only_its_repetition_tells(site, listed):
+    notice = "Our reporters worked for weeks on what follows, and it has its price."
+    openings = [story("ferry" + "s" * n, 2) for n in range(3)]
+    pages = [article_page([*opening, notice]) for opening in openings]
+    pages += [TEASER, article_page(story(count=1)), *(article_page(story(w, 40)) for w in "ab")]
+    study = listed([site.add(f"/{n}", page) for n, page in enumerate(pages)])
+    assert study.fetch() == {"teaser": 4, "fetched": 3}
+    abstracts = study.workspace.articles.read().filter(pl.col("digest").is_null())["summary"]
+    assert set(abstracts) == {"\n\n".join(opening) for opening in [*openings, story(count=2)]}
+
+
 def test_says_who_it_is_and_sends_no_credentials(site, listed):
     site.add("/a", Reply(status=302, headers={"Location": "/b", "Set-Cookie": "seen=1"}))
     site.add("/b", article_page())

@@ -156,7 +156,7 @@ def test_tabs_without_quoting_keep_their_quotation_marks(study):
         ("a.parquet", b"PAR1", "not whole Parquet"),
         ("a.xlsx", b"text", "not a workbook"),
         ("a.csv.gz", gzip.compress(CSV.encode())[:-9], "gzip"),
-        ("a.pdf", "x", "not a kind of file"),
+        ("a.sav", "x", "not a kind of file"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )

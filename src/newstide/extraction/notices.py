@@ -59,7 +59,8 @@ _READING_ON = re.compile(
 _PLAIN_NOTICE = re.compile(
     r"already (?:a subscriber|subscribed|a member|have an account)\?|"
     r"(?:reached|hit) your (?:\w+ ){0,3}limit|réservée? aux abonnés|nur für abonnenten|"
-    r"exclusivo para (?:suscriptores|assinantes)|riservato agli abbonati|(?:kun|bare) for abonnenter"
+    r"exclusivo para (?:suscriptores|assinantes)|riservato agli abbonati|"
+    r"(?:kun|bare) for abonnenter"
 )
 _REPORTED = re.compile(r"\b(?:said|says|told|announced|according to|sagte|selon|dijo)\b|^[\"“]")
 OTHER_OFFER = re.compile(r"newsletter|podcast|\bcomment|youtube|\binbox\b|like this", re.IGNORECASE)

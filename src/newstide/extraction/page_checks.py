@@ -182,7 +182,9 @@ def find_wall(tree: LexborHTMLParser, page: Outline, body: Sequence[Paragraph]) 
     if worded := next((p for p in near if is_notice(p.text) or _WALL.search(p.text.lower())), None):
         return worded
     near = [paragraph for paragraph in near if not _is_site_wide(paragraph)]
-    if sum(p.size for p in body) > 1.5 * _LOCKED_SIZE or any(OTHER_OFFER.search(p.text) for p in near):
+    if sum(p.size for p in body) > 1.5 * _LOCKED_SIZE or any(
+        OTHER_OFFER.search(p.text) for p in near
+    ):
         return None
     parts = [one_line(node.text()) for node in tree.css(_WALL_PARTS)[:50]]
     # A wrapper of the whole text is no wall, and nor is a link in a sentence of the story.
@@ -203,7 +205,9 @@ def _is_site_wide(paragraph: Paragraph) -> bool:
     return box is not None
 
 
-def before_wall(page: Outline, body: Sequence[Paragraph], wall: Paragraph | None) -> list[Paragraph]:
+def before_wall(
+    page: Outline, body: Sequence[Paragraph], wall: Paragraph | None
+) -> list[Paragraph]:
     """A teaser's own paragraphs. An offer's box may open with a heading or a line of its own."""
     if wall is None:
         return [p for p in body if not any(phrase in p.text.lower() for phrase in _CUT_OFF)]

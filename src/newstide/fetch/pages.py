@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from newstide.extraction.outcomes import NoTextError, Outcome
+from newstide.extraction.outcomes import NoTextError
 from newstide.stores.articles import digest
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
 

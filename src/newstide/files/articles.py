@@ -19,7 +19,7 @@ from newstide.files.headers import HEADERS, plain_name, usual_field
 from newstide.files.ids import WRITTEN, with_ids
 from newstide.files.options import ImportOptions
 from newstide.files.plurals import counted
-from newstide.files.tables import Table, is_data
+from newstide.files.tables import Table, is_data, name_columns
 from newstide.stores import extra
 from newstide.stores.articles import complete, digest
 from newstide.stores.exclusions import Reason, Rejection
@@ -70,6 +70,8 @@ def _articles(found: Gathered, name: str, options: ImportOptions, language: str 
         label = _label(batch, name)
         rejected += batch.table.rejected
         notes += [(logging.WARNING, f"{name}: {note}") for note in batch.table.notes]
+        if unused := [f"--{field}-column" for field in options.columns if field not in columns]:
+            notes.append((logging.INFO, f"{label}: {', '.join(unused)} names no column here."))
         if batch.table.rows.is_empty():
             if batch.kind == "table" and batch.files != [""]:
                 unreadable += [
@@ -174,8 +176,8 @@ class _BatchReader:
             choice = choose_columns(columns, chosen, has_header)
         else:
             columns = table.rows.to_dict()
-            named = {name: name for name in HEADERS if name in columns} | dict(chosen)
-            choice = Choice({name: [column] for name, column in named.items() if column in columns})
+            named = name_columns(list(columns), {name: [name] for name in HEADERS}, chosen)
+            choice = Choice({name: [column] for name, column in named.items()})
         if not choice.fields.keys() & {"text", "title", "summary", "url"}:
             raise NewstideError(
                 f"No column holds the text; the columns are {', '.join(columns)[:300]}. "

@@ -23,7 +23,7 @@ from newstide.stores.articles import digest
 def as_written(
     rows: pl.DataFrame, chosen: Mapping[str, str], articles: pl.DataFrame, dated_by: str | None
 ) -> pl.DataFrame:
-    """Returns the WRITTEN columns. `articles` are the rows as cleaned, with dates from `dated_by`."""
+    """Returns WRITTEN. `articles` are the rows as cleaned, with dates from `dated_by`."""
     plain = set(map(plain_name, rows.columns))
     named = name_columns(
         rows.columns, HEADERS, {name: c for name, c in chosen.items() if plain_name(c) in plain}

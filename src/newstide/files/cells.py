@@ -39,7 +39,7 @@ def as_text(column: pl.Series, between: str = "; ") -> pl.Series:
     elif column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     elif column.dtype == pl.Binary:
-        texts = [cell and cell.decode(errors="replace") or None for cell in column]
+        texts = [(cell and cell.decode(errors="replace")) or None for cell in column]
         column = pl.Series(column.name, texts, pl.String)
     elif column.dtype in (pl.Duration, pl.Object):
         column = column_of_values(column.to_list()).alias(column.name)

@@ -11,7 +11,7 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.files.cells import as_text
 from newstide.files.dates import AmbiguousDatesError, is_date_line, read_dates
-from newstide.files.headers import HEADERS, USUAL_HEADERS, plain_name, usual_field
+from newstide.files.headers import HEADERS, USUAL_HEADERS, is_wrapper, plain_name, usual_field
 from newstide.files.tables import name_columns
 
 _SAMPLE = 200
@@ -100,8 +100,11 @@ class _Chooser:
 
     def _by_header(self, name: str, is_named: bool) -> None:
         taken = self.choice.taken
+        if name != "text":  # `_source` is no outlet if it holds the article
+            paths = (column.partition(".") for column in self._columns)
+            taken |= {parent for parent, _, inner in paths if inner and is_wrapper(parent)}
         ranks = {
-            c: found[1] for c in self._columns if (found := usual_field(c)) and found[0] == name
+            c: usual[1] for c in self._columns if (usual := usual_field(c)) and usual[0] == name
         }
         found = sorted((c for c in ranks if c not in taken), key=lambda c: ("." in c, ranks[c]))
         if name == "id":
@@ -135,7 +138,7 @@ class _Chooser:
         fields = self.choice.fields
         headed = fields.get("text", [])
         # Notes beside an address or an abstract are no text, and would keep it from being fetched.
-        least = 40 if headed or fields.keys() & {"url", "summary"} else 8
+        least: float = 40 if headed or fields.keys() & {"url", "summary"} else 8
         least = max(least, *(4 * self._words(name) for name in headed), 0)
         prose = [
             name
@@ -210,7 +213,7 @@ class _Chooser:
         return is_dates > 0.8 and self._holds_dates(name)
 
     def _find_url(self) -> None:
-        """An address is published and may be fetched, so any column serves only for want of text."""
+        """An address is published and may be fetched, so one is sought only where it must be."""
         fields = self.choice.fields
         source = fields.get("source", [None])[0]
         if source and len(self._sample(source)) > 1 and self._is_links(source):

@@ -205,5 +205,5 @@ def _page(html: bytes | str, path: Path) -> Document:
     if page.outcome not in (Outcome.FETCHED, Outcome.TEASER):
         raise NewstideError(f"{path} has no article: {page.reason}.")
     body = "text" if page.outcome is Outcome.FETCHED else "summary"
-    day = page.date and page.date.isoformat()
+    day = page.date.isoformat() if page.date else None
     return Document({"date": day, "title": page.title, body: page.text}, is_titled_by_name=False)

@@ -82,8 +82,8 @@ def _read_all(values: Sequence[str], order: str | None, language: str | None) ->
     for value, found in named.items():
         if len(months[found.month]) > 1:
             raise AmbiguousDatesError(
-                f"Dates such as {value} are ambiguous: that month's name differs in meaning between "
-                "languages. Set `language` under [text] in study.toml."
+                f"Dates such as {value} are ambiguous: languages differ on which month that is. "
+                "Set `language` under [text] in study.toml."
             )
     bare = {value: _without_junk(value) for value in values if value not in named}
     order = order or _order_of(bare.values())

@@ -73,7 +73,7 @@ def rtf_text(data: bytes, name: object) -> str:
         raise NewstideError(f"{name} is cut short: its RTF does not end. Download it again.")
     source = _RTF_PICTURE.sub(r"\1", source)
     source = source.replace("\\fldinst{", "\\fldinst {")  # or each link's address joins the text
-    source = re.sub(r"\\b1?(?![a-z\d]) ?", rf"\\b {BOLD}", source)
+    source = re.sub(r"\\(?<!\\\\)b1?(?![a-z\d]) ?", rf"\\b {BOLD}", source)
     # striprtf takes a step of Python for each character, so plain runs go round it.
     runs: list[str] = []
 
@@ -109,7 +109,8 @@ def pdf_text(data: bytes, name: object) -> str:
             raise NewstideError(f"{name} needs a password. Save a copy without one.")
         for page in reader.pages:
             check_time()
-            if (contents := page.get_contents()) and len(contents.get_data()) > MAX_PDF_PAGE_BYTES:
+            contents = page.get_contents()
+            if contents is not None and len(contents.get_data()) > MAX_PDF_PAGE_BYTES:
                 raise NewstideError(
                     f"{name} has a page past the limit of {MAX_PDF_PAGE_BYTES >> 20} MiB, "
                     "pictures apart. Save its text as a .txt file."

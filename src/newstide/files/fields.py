@@ -94,8 +94,10 @@ def _keep_the_rest(filled: Filled, columns: Mapping[str, pl.Series], choice: Cho
     for name, column in columns.items():
         if name in taken or not (text := with_lists_joined(column)).count():
             continue
-        parent = name.rpartition(".")[0]
-        if _is_row_numbers(text) or (parent in columns and text.equals(as_text(columns[parent]))):
+        # An object's own column repeats its main value, such as `source.name`.
+        twins = [name.rpartition(".")[0], *(path for path in taken if path.startswith(f"{name}."))]
+        is_repeat = any(text.equals(as_text(columns[twin])) for twin in twins if twin in columns)
+        if is_repeat or _is_row_numbers(text):
             continue
         if int(text.str.len_chars().sum()) > MAX_EXTRA_CHARACTERS * text.count():
             too_long.append(name)

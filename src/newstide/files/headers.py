@@ -79,6 +79,10 @@ _RANKS = {
 }
 
 
+def is_wrapper(name: str) -> bool:
+    return bool(_WRAPPERS.fullmatch(f"{name}."))
+
+
 @lru_cache(4096)
 def usual_field(header: str) -> tuple[str, int] | None:
     """The field that a header or a path such as `fields.bodyText` names, and the header's rank."""

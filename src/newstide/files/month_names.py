@@ -49,7 +49,8 @@ def month_words() -> dict[str, dict[str, int]]:
                 for name in names.get(month, ()):
                     word = " ".join(_tokens(name))
                     is_word = len(word) > 2 or not word.isascii() or re.fullmatch("[ivx]+", word)
-                    if is_word and word not in common and not word.isdigit():
+                    is_whole = not word.isdigit() and _fold(name).rstrip(".’'").endswith(word[-1:])
+                    if is_word and is_whole and word not in common:
                         words[word].setdefault(language.partition("-")[0], number)
     return dict(words) | {f"{number}月": {"zh": number} for number in range(1, 13)}
 

@@ -15,6 +15,7 @@ from newstide.stores.articles import GIVEN, digest
 Record = Mapping[str, Any]
 
 OUTLET = "The New York Times"
+_FIELDS = ("id", "date", "title", "url", "source", "section", "summary", "tags")
 _OTHER_FIELDS = (
     *("subsection_name", "document_type", "type_of_material", "print_section", "print_page"),
     "word_count",
@@ -28,7 +29,7 @@ def articles_of_records(records: Iterable[Record], origin: str = "import") -> pl
 
 def table_of_records(records: Sequence[Record]) -> pl.DataFrame:
     """Saved records as a table to import, with their other plain fields as further columns."""
-    articles = articles_of_records(records).drop("origin", "precision", "queries", "extra", "text")
+    articles = articles_of_records(records).select(_FIELDS)
     others = {name: [record.get(name) for record in records] for name in _OTHER_FIELDS}
     bylines = (record.get("byline") for record in records)
     others["byline"] = [b.get("original") if isinstance(b, dict) else b for b in bylines]

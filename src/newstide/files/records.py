@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.files.headers import usual_field
+from newstide.files.headers import is_wrapper, usual_field
 
 MAX_COLUMNS = 2_000
 _MAX_DEPTH = 6
@@ -36,7 +36,7 @@ def _unwrapped(value: Any, depth: int) -> list[Any]:
     for key in _ENVELOPES:
         if isinstance(value.get(key), dict | list):
             inner = _unwrapped(value[key], depth + 1)
-            if not own or _worth(inner) > len(own):
+            if not own - {"id"} or _worth(inner) > len(own):
                 return inner
     if "text" in own or {"title", "date"} <= own:
         return [value]
@@ -56,7 +56,7 @@ def _unwrapped(value: Any, depth: int) -> list[Any]:
 
 
 def _names_a_part(key: str) -> bool:
-    return bool(usual_field(key) or usual_field(f"{key}.text"))
+    return bool(usual_field(key)) or is_wrapper(key)
 
 
 def _keyed(record: Any, key: str) -> Any:
@@ -73,10 +73,11 @@ def _fields_of(record: Mapping[str, Any], prefix: str = "") -> set[str]:
     for key, value in record.items():
         usual = usual_field(prefix + key)
         if isinstance(value, dict):
-            if usual and any(main in value for main in _MAIN_KEYS) and key not in _ENVELOPES:
-                found.add(usual[0])
-            elif not prefix and key not in _ENVELOPES:
+            if not prefix and key not in _ENVELOPES:
                 found |= _fields_of(value, f"{key}.")
+            has_main = any(main in value for main in _MAIN_KEYS)
+            if usual and has_main and (usual[0] == "text" or not is_wrapper(key)):
+                found.add(usual[0])
         elif usual and value and not isinstance(value, list):
             found.add(usual[0])
     return found

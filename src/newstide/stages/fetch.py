@@ -201,7 +201,9 @@ class _FetchRun:
         if (cut := endings.filter(repeated_closings(endings))).is_empty():
             return
         reason = "the site's short pages all end in one notice"
-        self._note([(*row, Outcome.TEASER.value, reason, None) for row in cut["id", "asked"].rows()])
+        self._note(
+            [(*row, Outcome.TEASER.value, reason, None) for row in cut["id", "asked"].rows()]
+        )
         stored = self.store.read(cut["id"].to_list(), with_text=True)
         stored = stored.join(cut.select("id", "size"), "id")
         is_fetched = pl.col("text").str.len_chars() == pl.col("size")

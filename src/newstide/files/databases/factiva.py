@@ -38,7 +38,8 @@ _LANGUAGES = frozenset(
     "polski japanese 日本語 chinese 中文 turkish arabic korean catalan català czech hungarian".split()
 )
 _RESULTS = re.compile(
-    r"(?:Results Found|Résultats trouvés|Gefundene Ergebnisse)[\s|]+(\d[\d,.]{0,9})"
+    r"(?:Results Found|Résultats trouvés|Gefundene Ergebnisse)"
+    r"[\s|]+(\d[\d,.]{0,9})"
 )
 _PAGE_FOOTER = re.compile(r"(?:Page|Seite|Página) \d+ \w+ \d+\b.{0,6}©.*Factiva")
 _AUTHOR, _PARAGRAPH = "\ue003", "\ue004"

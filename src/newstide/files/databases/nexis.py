@@ -16,7 +16,8 @@ from newstide.files.dates import is_date_line
 
 _NUMBER = r"(\d[\d,.]{0,9})"
 _OPENING = re.compile(
-    rf"\n[^\S\n]*+(?:FOCUS - )?(?:{_NUMBER} (?:of|OF|de|van|von|sur) {_NUMBER} DO[CK]UMENT[A-Z]{{0,2}}"
+    rf"\n[^\S\n]*+(?:FOCUS - )?"
+    rf"(?:{_NUMBER} (?:of|OF|de|van|von|sur) {_NUMBER} DO[CK]UMENT[A-Z]{{0,2}}"
     rf"|Do[ck]umento? {_NUMBER} (?:von|de|van|di|sur) {_NUMBER})[^\S\n]*(?=\n|$)"
 )
 _REQUEST = re.compile(r"(?im)^\s*(?:[\w-]+ ){0,3}?(?:request|anforderung|auftrag|demande)\b.*:.*$")
