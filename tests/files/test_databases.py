@@ -102,7 +102,7 @@ def test_nexis_uni_as_rtf_and_pdf(read):
         "Dokument 1 von 1\n\nHafenkurier\n\nDienstag 5. März 2019\n\nFerry\n\nAUTOR: Von Ann\n\n"
         "RUBRIK: News; S. 4 Ausg. 54\n\nLÄNGE: 2 Wörter\n\nIt sailed.\n\nUPDATE: 6. März 2019\n\n"
         "SPRACHE: GERMAN; DEUTSCH\n\nCopyright 2019 Kurier\nAlle Rechte Vorbehalten",
-        "Document 1 de 1\n\nHafenkurier\n\n5 mars 2019 mardi 3:00 AM GMT\n\nFerry\n\nAUTEUR: Ann\n\n"
+        "Document 1 de 1\n\nHafenkurier\n\n5 mars 2019 mardi 3:00 GMT\n\nFerry\n\nAUTEUR: Ann\n\n"
         "RUBRIQUE: News; Pg. 4\n\nLONGUEUR: 2 mots\n\nIt sailed.\n\nDATE-CHARGEMENT: 6 mars 2019",
         "1 of 1 DOCUMENT\n\nCopyright 2019 Kurier\nHafenkurier\n\nMarch 5, 2019, Tuesday, Final\n\n"
         "SECTION: News; Page 4\n\nLENGTH: 2 words\n\nHEADLINE: Ferry\n\nBYLINE: Ann\n\nBODY:\n"

@@ -69,7 +69,7 @@ def _nexis_blocks(story, number, total):
 
 def _nexis_cover(items):
     return (
-        f"Download Request: Selected Items: 1-{len(items)}\nTime Of Request: Monday, June 03, 2021  "
+        f"Download Request: Selected Items: 1-{len(items)}\nTime Of Request: June 03, 2021  "
         "09:00:00\n\nSend To:\nUNIVERSITY LIBRARY\n\nTerms: (harbour)"
     )
 

@@ -86,4 +86,4 @@ def is_wrapper(name: str) -> bool:
 @lru_cache(4096)
 def usual_field(header: str) -> tuple[str, int] | None:
     """The field that a header or a path such as `fields.bodyText` names, and the header's rank."""
-    return _RANKS.get(plain_name(header)) or _RANKS.get(plain_name(_WRAPPERS.sub("", header)))
+    return _RANKS.get(plain_name(_WRAPPERS.sub("", header))) or _RANKS.get(plain_name(header))

@@ -35,7 +35,7 @@ _LANGUAGES = frozenset(
     "english anglais englisch inglés inglese french français französisch francés german deutsch "
     "allemand alemán spanish español espagnol spanisch italian italiano portuguese português dutch "
     "nederlands russian русский swedish svenska danish dansk norwegian norsk finnish suomi polish "
-    "polski japanese 日本語 chinese 中文 turkish arabic korean catalan català czech hungarian".split()
+    "polski japanese 日本語 chinese 中文 turkish arabic korean catalan czech hungarian".split()
 )
 _RESULTS = re.compile(
     r"(?:Results Found|Résultats trouvés|Gefundene Ergebnisse)"
