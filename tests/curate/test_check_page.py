@@ -168,6 +168,13 @@ def test_an_articles_markup_stays_text(visit, serve, built, articles):
     assert page.locator("img, a").count() == 0
 
 
+def test_the_page_says_when_no_article_is_left(visit, serve, built, articles):
+    built.check("health", dict.fromkeys(articles["id"][1:]))
+    page = visit(serve(built).url, ready="article")
+    assert _press(page, "y") == articles["title"][0]
+    expect(page.locator("main")).to_contain_text("No article is left")
+
+
 def test_an_audit_gives_no_hint_and_ends_with_its_result(visit, serve, built):
     server = serve(built, "asked", audit=5)
     page = visit(server.url, ready="article .text:not(:empty)")
