@@ -3,7 +3,7 @@
 import pytest
 
 from newstide.text.languages import given_names
-from newstide.topics.people import is_person
+from newstide.topics.people import full_name, is_person
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,8 @@ def test_a_person_is_named_in_full_once_and_then_by_surname(name, uses, expected
     first, last = name.split()
     counts = dict(zip(map(str.lower, (first, name, last)), uses, strict=True))
     assert is_person([last, name], given_names(), "", lambda term: counts.get(term, 0)) == expected
+
+
+def test_a_surname_gains_its_given_name():
+    assert full_name(["Reid", "Sen. Reid", "told Reid", "Harry Reid"]) == "Harry Reid"
+    assert full_name(["Reid", "Senate"]) == "Reid"

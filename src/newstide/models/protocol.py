@@ -23,6 +23,7 @@ class TextFeatures:
     counts: Sparse  # (texts, terms)
     idf: Floats
     embeddings: Floats | None = None  # (texts, dimensions), for a kind that `embeds`
+    sublinear_tf: bool = True  # whether NMF reads X, or the TF-IDF of the plain counts
 
     @cached_property
     def X(self) -> Sparse:
@@ -31,15 +32,24 @@ class TextFeatures:
 
         return tfidf(self.counts, self.idf)
 
+    @cached_property
+    def factorised(self) -> Sparse:
+        """The TF-IDF matrix that NMF reads."""
+        from newstide.text.tfidf import tfidf
+
+        return self.X if self.sublinear_tf else tfidf(self.counts, self.idf, sublinear=False)
+
     def take(self, rows: Ints) -> "TextFeatures":
         embeddings = None if self.embeddings is None else self.embeddings[rows]
-        return TextFeatures(self.counts[rows], self.idf, embeddings)
+        return replace(self, counts=self.counts[rows], embeddings=embeddings)
 
 
 def stacked(parts: Sequence[TextFeatures]) -> TextFeatures:
     embeddings = [part.embeddings for part in parts if part.embeddings is not None]
     counts = sparse.vstack([part.counts for part in parts], "csr")
-    return TextFeatures(counts, parts[0].idf, np.vstack(embeddings) if embeddings else None)
+    return replace(
+        parts[0], counts=counts, embeddings=np.vstack(embeddings) if embeddings else None
+    )
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,8 @@ def _model(record: Record) -> Iterator[str]:
         f"{topic_model(model['kind']).method} (seed {model['seed']}){added}{merged}, and kept "
         f"{counts['topics_kept']}."
     )
+    if fit["sublinear_tf"]:
+        yield "Term frequencies were sublinear (1 + log count)."
     if fit["embedding_model"]:
         yield f"The embeddings are those of {fit['embedding_model']}."
     if fit["passage_words"]:

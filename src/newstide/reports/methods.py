@@ -82,6 +82,7 @@ def methods_record(
             "iterations": fit["iterations"],
             "embedding_model": model.embed_model,
             "passage_words": model.passage_words,
+            "sublinear_tf": model.sublinear_tf if fit["kind"] == "nmf" else None,
             "extensions": model.extensions,
         },
         "robustness": robustness and robustness.summary,

@@ -129,6 +129,7 @@ class TextSettings(Section):
     max_terms: Count = 100_000
     min_df: CountOrShare | None = None
     max_df: CountOrShare | None = None
+    sublinear_tf: bool | None = None
     drop_duplicates: bool = True
     drop_repeated_lines: bool = True
 

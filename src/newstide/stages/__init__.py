@@ -30,7 +30,7 @@ STAGES = {
             version=4,
             status="{selected:,} of {stored:,} articles, by {text_kind} text",
         ),
-        Stage("vectorize", ("vectorize",), 5, "{terms:,} terms in {articles:,} articles"),
+        Stage("vectorize", ("vectorize",), 6, "{terms:,} terms in {articles:,} articles"),
         Stage("fit", ("fit",), 3, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 3),
         Stage("timeseries", ("timeseries",), 6, "by {timeline[period]}"),

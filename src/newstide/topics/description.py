@@ -10,7 +10,7 @@ from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.ranking import column_of, top_positions
 from newstide.topics.matching import term_similarity
 from newstide.topics.merges import article_similarity, suggested_merges
-from newstide.topics.people import is_person
+from newstide.topics.people import full_name, is_person
 from newstide.topics.suggestions import TopicProfile, junk_reasons, residual_idf
 from newstide.topics.terms import SHOWN, automatic_name, whole_phrases
 
@@ -56,6 +56,8 @@ def describe_topics(
             partial(mean_uses, counts[strongest]),
         )
         whole, strengths = own["whole"].to_list(), own["weight"].to_list()
+        if person:
+            whole[0] = full_name(whole)
         shown = whole_phrases(whole, strengths, _TOP_TERMS)
         rows.append((automatic_name(whole, strengths), person, list(shown), list(shown.values())))
 

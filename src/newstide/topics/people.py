@@ -58,3 +58,15 @@ def is_person(
         return False
     is_shortened = 0.4 < full < last / 3 and given < 2 * full
     return is_shortened or any(w in given_names or w in TITLES or w in PARTICLES for w in before)
+
+
+def full_name(terms: Sequence[str]) -> str:
+    """Return the first of a person's top terms, with a given name if it is a bare surname."""
+    for term in terms if " " not in terms[0] else ():
+        *given, surname = term.split()
+        is_name = given and all(
+            w[0].isupper() and w.lower().strip(".") not in TITLES for w in given
+        )
+        if is_name and surname == terms[0]:
+            return term
+    return terms[0]

@@ -128,7 +128,7 @@ def _fresh_fit(name: str, corpus: TrainingCorpus, method: str, k: int, seed: int
     started = perf_counter()
     topics: TopicSet
     if method == "als":
-        topics = als.factorise(corpus.texts.X, k, np.random.default_rng(seed))
+        topics = als.factorise(corpus.texts.factorised, k, np.random.default_rng(seed))
     elif method.startswith("sklearn"):
         log.info("Fitting with scikit-learn, which can take many minutes on a large study.")
         topics = _scikit_learn(corpus, k, seed)

@@ -50,7 +50,8 @@ class FeatureReader:
         return shard_embeddings(model.artifacts, shard, *rules, NMF_ADVICE)[0]
 
     def _features(self, counts: Sparse, embeddings: Floats | None) -> TextFeatures:
-        return TextFeatures(counts, self.model.terms["idf"].to_numpy(), embeddings)
+        idf = self.model.terms["idf"].to_numpy()
+        return TextFeatures(counts, idf, embeddings, self.model.sublinear_tf)
 
     def _counts(self, texts: pl.DataFrame) -> tuple[Sparse, Ints]:
         if not self._reuses:

@@ -88,9 +88,11 @@ class TrainingTexts:
 def training_features(artifacts: Artifacts, vectors: str) -> TextFeatures:
     """Return what a `vectorize` artifact holds, with a row for each row of its rows.parquet."""
     folder = artifacts.path(vectors)
-    embedded = artifacts.facts(vectors).get("embed_model")
+    vocabulary = StoredVocabulary(artifacts, vectors)
+    embedded = vocabulary.facts.get("embed_model")
     return TextFeatures(
         sparse.load_npz(folder / "counts.npz"),
-        StoredVocabulary(artifacts, vectors).terms["idf"].to_numpy(),
+        vocabulary.terms["idf"].to_numpy(),
         np.load(folder / "embeddings.npy") if embedded else None,
+        vocabulary.sublinear_tf,
     )

@@ -92,6 +92,15 @@ class StoredVocabulary(ArtifactReader):
     def terms(self) -> pl.DataFrame:
         return self._table("terms")
 
+    @property
+    def sublinear_tf(self) -> bool:
+        """Whether NMF reads the logarithms of the counts, as it always did in release 0.1.0.
+
+        Unless [text] says, it does for passages. Whole articles' lines are truer without.
+        """
+        setting = self.facts["text"].get("sublinear_tf", True)
+        return bool(self.facts["passage_words"] if setting is None else setting)
+
     @cached_property
     def written_terms(self) -> pl.Series:
         """Each term with its capitals. A model of release 0.1.0 has them only in lower case."""

@@ -15,7 +15,7 @@ from newstide.numeric.arrays import Floats, unit_rows
 
 
 class NmfModel:
-    method = "non-negative matrix factorisation of sublinear TF-IDF"
+    method = "non-negative matrix factorisation of TF-IDF"
     error_name, error_label = "error", "Fit error"
     embeds = False
 
@@ -28,23 +28,25 @@ class NmfModel:
     ) -> FittedTopics:
         from newstide.models.nmf.factorise import factorise
 
-        return factorise(texts.X, topics, np.random.default_rng(seed), on_iteration=on_iteration)
+        return factorise(
+            texts.factorised, topics, np.random.default_rng(seed), on_iteration=on_iteration
+        )
 
     def extend(self, texts: TextFeatures, kept: TopicSet, more: int, seed: int) -> FittedTopics:
         from newstide.models.nmf.extension import extend
 
-        return extend(texts.X, kept.H, more, np.random.default_rng(seed))
+        return extend(texts.factorised, kept.H, more, np.random.default_rng(seed))
 
     def fit_with_scikit_learn(self, texts: TextFeatures, topics: int, seed: int) -> TopicSet:
         from sklearn.decomposition import NMF
 
-        return TopicSet(unit_rows(NMF(topics, random_state=seed).fit(texts.X).components_))
+        return TopicSet(unit_rows(NMF(topics, random_state=seed).fit(texts.factorised).components_))
 
     def transform(self, topics: TopicSet) -> Transform:
         from newstide.models.nmf.least_squares import LeastSquares
 
         solve = LeastSquares(topics.H.T)
-        return lambda texts: solve(texts.X)
+        return lambda texts: solve(texts.factorised)
 
     def without_traces(self, W: Floats) -> Floats:
         """Soft thresholding: a weight just above the trace level counts for nearly nothing too."""
@@ -54,7 +56,7 @@ class NmfModel:
     def errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:
         from newstide.models.nmf.least_squares import relative_error
 
-        X = texts.X
+        X = texts.factorised
         error = relative_error(X, topics.H)
         mean_square = np.square(X.data).sum(dtype=float) / X.shape[0] / X.shape[1]
         return {"error": error, "mean_squared_error": error**2 * mean_square}
