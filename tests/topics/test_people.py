@@ -27,6 +27,7 @@ def test_topics_about_one_person(terms, sample, expected):
     [
         ("Zorba Quillon", (1.1, 1, 9), True),  # no list knows the name, but the text shortens it
         ("Zorba Quillon", (9, 1, 1.1), False),
+        ("South China", (1.1, 1, 9), False),
         ("Morgan Stanley", (6, 6, 6), False),
     ],
 )

@@ -15,6 +15,7 @@ _NOT_PEOPLE = {
     school square street university
     """.split(),
 }
+_PLACE = re.compile("(?:north|south|east|west)(?:ern)?|central|fort|lake|mount|new|san|santa|st")
 
 
 def is_person(
@@ -50,7 +51,7 @@ def is_person(
         return False
     before = [first for first, second in pairs if second == surname]
     before += [word.lower() for word, count in Counter(found).most_common(2) if count >= 3]
-    if not before:
+    if not before or _PLACE.fullmatch(before[0]):
         return False
     # A person is named in full once, and then by surname. A firm keeps its first word.
     given, full, last = uses(before[0]), uses(f"{before[0]} {surname}"), uses(surname)
