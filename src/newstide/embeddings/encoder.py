@@ -1,4 +1,4 @@
-"""Sentence embeddings from an ONNX model, on the Hugging Face hub or in a folder."""
+"""Sentence embeddings from a pretrained model, on the Hugging Face hub or in a folder."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from newstide import progress
-from newstide.embeddings.hub import ModelDownloadError, download
+from newstide.embeddings.bert import Bert
+from newstide.embeddings.hub import MULTILINGUAL_MODEL, ModelDownloadError, download
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Floats, Ints, unit_rows
-from newstide.numeric.threads import thread_map
+from newstide.numeric.threads import serial_blas, thread_map
 from newstide.stores.articles import digest
 
 _MAX_TOKENS = 256  # the longest text that the default model was made for
@@ -55,7 +56,8 @@ def embed(texts: Sequence[str], model: str) -> Floats:
         openings = [text[:_MAX_CHARACTERS] for text in texts[start : start + _TEXTS_AT_A_TIME]]
         tokens = [encoding.ids for encoding in tokenize(openings)]
         batches = _of_equal_length(np.array([len(ids) for ids in tokens]))
-        means = thread_map(encode, [np.array([tokens[row] for row in rows]) for rows in batches])
+        with serial_blas():
+            means = thread_map(encode, [np.array([tokens[at] for at in rows]) for rows in batches])
         parts.append(np.concatenate(means)[np.argsort(np.concatenate(batches))])
     progress.report("embed", 1, 1)
     has_words = np.array([any(map(str.isalnum, text)) for text in texts])
@@ -65,20 +67,25 @@ def embed(texts: Sequence[str], model: str) -> Floats:
 @lru_cache(1)
 def _load(model: str) -> tuple[Callable[[list[str]], Any], Callable[[Ints], Floats]]:
     """Return a function from texts to their tokens, and one from token ids to mean vectors."""
-    import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
-    network, words = _files(model)
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a batch for each thread is faster than splitting one
+    *network, words = _files(model)
     try:
         tokenizer = Tokenizer.from_file(words)
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
-        compiled = tokenizer.compile()
-        session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # neither library has an exception class to catch
+        encode = Bert(*network) if model == MULTILINGUAL_MODEL else _onnx(*network)
+        return tokenizer.compile().encode_batch, encode
+    except Exception as error:  # these libraries have no exception class to catch
         raise NewstideError(f"{model} is not a usable model: {error}. Get it again.") from None
+
+
+def _onnx(network: Path) -> Callable[[Ints], Floats]:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a batch for each thread is faster than splitting one
+    session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
     wanted = [given.name for given in session.get_inputs()]
 
     def encode(ids: Ints) -> Floats:
@@ -86,7 +93,7 @@ def _load(model: str) -> tuple[Callable[[list[str]], Any], Callable[[Ints], Floa
         means: Floats = session.run(None, {name: inputs[name] for name in wanted})[0].mean(1)
         return means
 
-    return compiled.encode_batch, encode
+    return encode
 
 
 def _of_equal_length(lengths: Ints) -> list[Ints]:
@@ -98,8 +105,11 @@ def _of_equal_length(lengths: Ints) -> list[Ints]:
     return batches
 
 
-def _files(model: str) -> tuple[Path, Path]:
-    """Return the paths of the ONNX network and its tokenizer, downloading them if need be."""
+def _files(model: str) -> tuple[Path, ...]:
+    """Return the network's files and then its tokenizer's, downloading them if need be."""
+    if model == MULTILINGUAL_MODEL:
+        names = "model.safetensors", "config.json", "tokenizer.json"
+        return tuple(download(model, name) for name in names)
     folder = Path(model).expanduser()
     if folder.is_dir():
         networks = [*folder.glob("onnx/model.onnx"), *folder.glob("model.onnx")]

@@ -11,6 +11,12 @@ from newstide.settings.schema import EMBED_MODEL
 
 log = logging.getLogger(__name__)
 
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ITS_LANGUAGES = (  # as its model card lists them
+    "ar bg ca cs da de el es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms "
+    "my nb nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh"
+)
+
 
 class ModelDownloadError(NewstideError):
     """A model is not on this machine, and the hub did not supply it."""
@@ -18,7 +24,9 @@ class ModelDownloadError(NewstideError):
 
 def embedding_model(language: str) -> str | None:
     """Name the model that embeds texts in this language, if there is one."""
-    return EMBED_MODEL if language == "en" else None
+    if language == "en":
+        return EMBED_MODEL
+    return MULTILINGUAL_MODEL if language in _ITS_LANGUAGES.split() else None
 
 
 def download(model: str, name: str) -> Path:

@@ -22,30 +22,32 @@ class Weigher:
 
     def __call__(self, texts: TextFeatures) -> tuple[Sparse, Floats]:
         """Each text's weights, which sum to 1 unless it has none, and its projections."""
+        W, projections = self._unscaled(texts)
+        return _scaled(W), projections
+
+    def of_articles(self, passages: TextFeatures, owners: Ints) -> tuple[Sparse, Sparse, Floats]:
+        """Return the TF-IDF, weights and projections of the articles that `owners` numbers.
+
+        Passages' weights are summed before they are scaled, so that a passage counts for as much
+        as the topics explain of it. Their projections are averaged.
+        """
+        W, projections = self._unscaled(passages)
+        if owners[-1] + 1 == len(owners):
+            return passages.X, _scaled(W), projections
+        sums = sparse.csr_matrix((np.ones(len(W), np.float32), (owners, np.arange(len(W)))))
+        whole = TextFeatures((sums @ passages.counts).sorted_indices(), passages.idf)
+        sizes = np.bincount(owners).astype(np.float32)[:, None]
+        return whole.X, _scaled(sums @ W), sums @ projections / sizes
+
+    def _unscaled(self, texts: TextFeatures) -> tuple[Floats, Floats]:
         raw, projections = self._transform(texts)
-        W = self._model.without_traces(raw[:, : self._k])
-        sums = W.sum(1, keepdims=True)
-        W /= np.where(sums > 0, sums, 1)
-        return sparse.csr_matrix(W), projections[:, : self._k]
+        return self._model.without_traces(raw[:, : self._k]), projections[:, : self._k]
 
 
-def summed_to_articles(
-    passages: TextFeatures, owners: Ints, weights: Sparse, projections: Floats
-) -> tuple[Sparse, Sparse, Floats]:
-    """Return the articles' TF-IDF, and the means of their passages' weights and projections.
-
-    `owners` has each passage's article. An article's passages are of about one length, so each
-    that has a topic counts the same.
-    """
-    if (articles := int(owners[-1]) + 1) == len(owners):
-        return passages.X, weights, projections
-    cells = owners, np.arange(len(owners))
-    sums = sparse.csr_matrix((np.ones(len(owners), np.float32), cells))
-    counted = weights.getnnz(axis=1) > 0
-    shares = counted / np.maximum(np.bincount(owners, counted, articles), 1)[owners]
-    means = sparse.csr_matrix((shares.astype(np.float32), cells))
-    whole = TextFeatures((sums @ passages.counts).sorted_indices(), passages.idf)
-    return whole.X, (means @ weights).sorted_indices(), means @ projections
+def _scaled(W: Floats) -> Sparse:
+    sums = W.sum(1, keepdims=True)
+    W /= np.where(sums > 0, sums, 1)
+    return sparse.csr_matrix(W)
 
 
 def trace_level(values: Floats) -> Floats:

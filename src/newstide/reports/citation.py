@@ -86,7 +86,7 @@ def _model(record: Record) -> Iterator[str]:
     if fit["passage_words"]:
         yield (
             f"Articles were modelled in passages of about {fit['passage_words']:,} words, and "
-            "given the mean of their passages' weights."
+            "their passages' weights were summed."
         )
     if (fitted_with := record["fitted_with"]["newstide"]) != record["versions"]["newstide"]:
         yield f"The topics were fitted with newstide {fitted_with}."

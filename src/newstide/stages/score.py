@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from newstide.models.protocol import TextFeatures
-from newstide.models.weights import Weigher, summed_to_articles
+from newstide.models.weights import Weigher
 from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Facts
@@ -61,7 +61,7 @@ class Scorer:
         self, read: Callable[[], tuple[TextFeatures, Ints]]
     ) -> tuple[Sparse, Sparse, Floats]:
         weigher, (passages, owners) = self._weigher, read()
-        return summed_to_articles(passages, owners, *weigher.result()(passages))
+        return weigher.result().of_articles(passages, owners)
 
 
 def shard_scores_key(shard: str, model: str) -> str:

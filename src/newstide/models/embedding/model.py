@@ -12,6 +12,7 @@ from newstide.models.protocol import (
 )
 from newstide.numeric.arrays import Floats, Sparse, unit_rows
 
+_TERMS_SHARE, _RIDGE = 0.4, 2.0
 _POOR_SHARE = 0.3  # new topics start from this share of the texts, the worst explained
 
 
@@ -58,13 +59,24 @@ class EmbeddingModel:
         return _with_terms(texts, centre, unit_rows(model.components_), model.n_iter_)
 
     def transform(self, topics: TopicSet) -> Transform:
-        from newstide.models.embedding.sparse_coding import encode
+        """Weigh texts by an elastic net, on their embeddings and their terms side by side.
 
-        D, centre = _space(topics)
+        Terms tell apart the names that the network does not know. The lasso alone would give all
+        of a text to one of two like topics, by chance; the ridge shares it between them.
+        """
+        from newstide.models.embedding.sparse_coding import penalised_weights
+        from newstide.numeric.products import sparse_dot
+        from newstide.numeric.simd import padded
+
+        (D, centre), H = _space(topics), topics.H
+        basis, ridge = padded(H.T), _RIDGE * np.eye(len(D), dtype=np.float32)
+        gram = (1 - _TERMS_SHARE) * (D @ D.T) + _TERMS_SHARE * (H @ H.T) + ridge
 
         def weigh(texts: TextFeatures) -> tuple[Floats, Floats]:
-            E = _centred(texts, centre)
-            return encode(E, D)[0].toarray(), np.maximum(E @ D.T, 0)
+            cosines = (1 - _TERMS_SHARE) * (_centred(texts, centre) @ D.T)
+            cosines += _TERMS_SHARE * sparse_dot(texts.X, basis)[:, : len(D)]
+            W, _ = penalised_weights(cosines.__getitem__, len(cosines), gram)
+            return W.toarray(), np.maximum(cosines, 0)
 
         return weigh
 

@@ -4,6 +4,8 @@ E is (texts, dimensions) and D is (topics, dimensions), both with rows of unit l
 W >= 0 minimise  |E - W D|^2 / 2 + PENALTY * sum(W).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
@@ -17,22 +19,28 @@ from newstide.numeric.threads import blocks, serial_blas, thread_map
 PENALTY = 0.1
 _MAX_ITER, _TOLERANCE = 40, 5e-4
 _KMEANS_ITER, _SEEDING_TEXTS = 10, 10_000
-_SWEEPS, _SWEEP_TOLERANCE = 200, 1e-4
+_SWEEPS, _SWEEP_TOLERANCE = 200, 1e-2
 
 
-def encode(E: Floats, D: Floats, penalty: float | None = None) -> tuple[Sparse, float]:
+def encode(E: Floats, D: Floats) -> tuple[Sparse, float]:
     """Return the best weights, and by how much they lower twice the objective."""
-    columns, G = padded(D.T), padded(D @ D.T)
+    return penalised_weights(lambda rows: E[rows] @ D.T, len(E), D @ D.T)
+
+
+def penalised_weights(
+    projections: Callable[[slice], Floats], texts: int, gram: Floats
+) -> tuple[Sparse, float]:
+    """Solve the lasso from the texts' products with the topics, and the topics' with each other."""
+    G = padded(gram)
 
     def of_block(rows: slice) -> tuple[Sparse, float]:
-        B = E[rows] @ columns
-        B[:, : len(D)] -= PENALTY if penalty is None else penalty
+        B = padded(projections(rows) - np.float32(PENALTY))
         W = np.zeros_like(B)
         gain = descend_rows(W, G, B, _SWEEPS, _SWEEP_TOLERANCE)
-        return sparse.csr_matrix(W[:, : len(D)]), gain
+        return sparse.csr_matrix(W[:, : len(gram)]), gain
 
     with serial_blas():
-        weights, gains = zip(*thread_map(of_block, blocks(len(E))), strict=True)
+        weights, gains = zip(*thread_map(of_block, blocks(texts)), strict=True)
     return sparse.vstack(weights, "csr"), float(sum(gains))
 
 
