@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from newstide import Study
-from newstide.models.protocol import KINDS
+from newstide.models.protocol import KINDS, topic_model
 from newstide.remote.fit_request import FitRequest, fulfil
 from newstide.settings.schema import ModelSettings
 from newstide.stages.select import select
@@ -22,7 +22,8 @@ def main() -> None:
         study.import_files(corpus)
         workspace = Workspace(study.folder)
         selection, text = select(workspace), workspace.settings.text
-        for kind in KINDS:
+        # A kind that embeds would download its network, and has no kernel that the others lack.
+        for kind in (kind for kind in KINDS if not topic_model(kind).embeds):
             request = FitRequest(
                 selection=selection, text=text, model=ModelSettings(kind=kind), topics=20
             )

@@ -14,13 +14,16 @@ from newstide import progress
 from newstide.cloud.sizes import DEFAULT_QUOTA, memory_gib, sizes_for
 from newstide.cloud.version import code_version
 from newstide.errors import NewstideError
+from newstide.settings.schema import EMBED_MODEL
+from newstide.workspace.embedded import article_embeddings
+from newstide.workspace.selection import Selection
 from newstide.remote.batch_fit import fit_remotely, open_batch
 from newstide.stages.select import select
 from newstide.workspace.folder import Workspace
 from support.aws import client
 from support.corpus import THEMES, news
 from support.processes import NEWSTIDE, free_port, running, wait_until
-from support.studies import SETTINGS, add, new_study
+from support.studies import EMBEDDING, SETTINGS, add, build_study, new_study, run_stages
 
 
 @pytest.fixture
@@ -241,3 +244,13 @@ def test_the_worker_loads_nothing_that_a_fit_does_not_need(remote, queue):
     loaded = {line.split("|")[-1].strip() for line in worker.stderr.decode().splitlines()}
     assert "numba" in loaded
     assert not loaded & {"prefect", "sklearn", "spacy", "motor", "httpx"}
+
+
+def test_a_job_fits_embeddings_and_uses_those_that_are_stored(remote, word_vectors, tmp_path):
+    local = build_study(tmp_path / "local", news(), EMBEDDING)
+    workspace = Workspace((study := remote(settings=EMBEDDING)).folder)
+    article_embeddings(Selection(workspace.artifacts, select(workspace)), EMBED_MODEL)
+    fit(study)
+    assert Workspace(local.folder).latest("fit") in workspace.artifacts.keys()  # noqa: SIM118
+    run_stages(study)
+    assert study.export("weights").equals(local.export("weights"))

@@ -20,7 +20,7 @@ from newstide.workspace.folder import Workspace
 from support.corpus import THEMES, news, text_about
 from support.pages import FETCH_SETTINGS, article_page, serving_pages
 from support.processes import free_port, newstide, running, wait_until
-from support.studies import SETTINGS, add, build_study, new_study
+from support.studies import EMBEDDING, SETTINGS, add, build_study, new_study
 
 
 @contextmanager
@@ -52,9 +52,9 @@ def cluster(s3_server, tmp_path_factory):
         yield started
 
 
-def study_on(address, s3, folder):
+def study_on(address, s3, folder, settings=SETTINGS):
     return new_study(
-        folder, f'{SETTINGS}[store]\nartifacts = "{s3.url}"\n[compute]\ndask = "{address}"\n'
+        folder, f'{settings}[store]\nartifacts = "{s3.url}"\n[compute]\ndask = "{address}"\n'
     )
 
 
@@ -67,14 +67,14 @@ def score_files(study):
     ]
 
 
-def run_beside_a_local_study(cluster, s3, tmp_path, monkeypatch, shard_words):
+def run_beside_a_local_study(cluster, s3, tmp_path, monkeypatch, shard_words, settings=SETTINGS):
     def not_here(*arguments):
         raise NewstideError("a shard was scored on the local machine")
 
     monkeypatch.setattr("newstide.workspace.shards._USUAL_WORDS", shard_words)
-    local = build_study(tmp_path / "local", news())
+    local = build_study(tmp_path / "local", news(), settings)
     monkeypatch.setattr("newstide.stages.score.Scorer.of_shard", not_here)
-    add(study := study_on(cluster.address, s3, tmp_path / "shared"), news())
+    add(study := study_on(cluster.address, s3, tmp_path / "shared", settings), news())
     study.run()
     assert score_files(study) == score_files(local)
     assert study.export("timeline").equals(local.export("timeline"))
@@ -95,6 +95,13 @@ def test_scores_are_the_local_ones(prefect_server, cluster, s3, tmp_path, monkey
 
     monkeypatch.setattr("newstide.tasks.cluster.run_shards", None)
     study.run()  # with nothing new, the cluster is not asked
+
+
+def test_the_cluster_scores_from_stored_embeddings(
+    prefect_server, cluster, s3, tmp_path, monkeypatch, word_vectors
+):
+    study = run_beside_a_local_study(cluster, s3, tmp_path, monkeypatch, 60_000, EMBEDDING)
+    assert "by embedding" in study.status()
 
 
 @pytest.mark.large

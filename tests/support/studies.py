@@ -12,6 +12,7 @@ from newstide.workspace.folder import Workspace
 from support.corpus import THEMES
 
 SETTINGS = f'[model]\ntopics = {len(THEMES)}\n[timeline]\nperiod = "month"\n'
+EMBEDDING = '[text]\nlanguage = "en"\n' + SETTINGS.replace("[model]", '[model]\nkind = "embedding"')
 
 
 def new_study(folder, settings=SETTINGS):

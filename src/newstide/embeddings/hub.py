@@ -41,7 +41,7 @@ def download(model: str, name: str) -> Path:
             return Path(cached)
         log.info(f"Downloading {name} of {model} from the Hugging Face hub. This is needed once.")
         return Path(hf_hub_download(model, name, tqdm_class=_progress_bar()))
-    except (OSError, ValueError) as error:
+    except Exception as error:  # the hub's client passes on those of whatever transport it uses
         raise ModelDownloadError(
             f"The embedding model {model} could not be downloaded from the Hugging Face hub "
             f"({type(error).__name__}). Check the connection."

@@ -12,6 +12,7 @@ from newstide.errors import NewstideError
 from newstide.numeric.ranking import column_of
 from newstide.reports.current import current_series
 from newstide.topics.curation import merge_targets
+from newstide.workspace.best_passages import best_passages
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.series import Series
@@ -20,7 +21,7 @@ _LEADING_SECTIONS = 3
 
 
 def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
-    """topic, name, rank, id, date, title and url. An untitled article shows its opening."""
+    """topic, name, rank, id, date, title and url. An untitled article shows its best passage."""
     if count < 1:
         raise NewstideError("Ask for one headline or more.")
     series = current_series(workspace)
@@ -28,15 +29,17 @@ def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
     if count > BEST_ARTICLES:
         best = _extended(workspace, series, count)
     rows = (
-        series.topics.select("topic", "name", "keep", "junk", best=best)
+        series.topics.select("topic", "name", "keep", "junk", "terms", "weights", best=best)
         .filter("keep")
         .explode("best")
         .drop_nulls("best")
         .with_columns(rank=pl.col("best").cum_count().over("topic"))
         .sort("junk", "topic", "rank")
     )
-    shown = series.articles.select("id", "date", pl.coalesce("title", "snippet"), "url")
-    return rows.select("topic", "name", "rank").hstack(shown[rows["best"]])
+    passages = best_passages(series.scores, rows.select("terms", "weights", row="best"))
+    title = pl.coalesce("title", pl.lit(passages), "snippet")
+    shown = series.articles[rows["best"]].select("id", "date", title, "url")
+    return rows.select("topic", "name", "rank").hstack(shown)
 
 
 def _extended(workspace: Workspace, series: Series, count: int) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -136,10 +137,10 @@ class TextSettings(Section):
     @field_validator("passages", mode="wrap")
     @classmethod
     def _one_message(cls, value: object, check: Callable[[object], object]) -> object:
-        try:
-            return check(value)
-        except ValueError:
-            raise ValueError('write "auto", false, or a number of words from 20 up') from None
+        with suppress(ValueError):
+            if type(checked := check(value)) is type(value):  # pydantic takes 0 for false
+                return checked
+        raise ValueError('write "auto", false, or a number of words from 20 up')
 
 
 class ModelSettings(Section):

@@ -12,7 +12,7 @@ from newstide.models.protocol import (
 )
 from newstide.numeric.arrays import Floats, Sparse, unit_rows
 
-_TERMS_SHARE, _RIDGE = 0.4, 2.0
+_TERMS_SHARE, _RIDGE = 0.35, 4.0
 _POOR_SHARE = 0.3  # new topics start from this share of the texts, the worst explained
 
 
