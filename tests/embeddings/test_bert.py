@@ -13,7 +13,9 @@ WIDTH, HEADS, LAYERS = 8, 2, 2
 
 
 def random_weights():
-    sizes = {f"embeddings.{name}_embeddings": (10, WIDTH) for name in ("word", "position", "token_type")}
+    sizes = {
+        f"embeddings.{name}_embeddings": (10, WIDTH) for name in ("word", "position", "token_type")
+    }
     sizes["embeddings.LayerNorm"] = (WIDTH,)
     for number in range(LAYERS):
         layer = {f"attention.self.{part}": (WIDTH, WIDTH) for part in ("query", "key", "value")}
@@ -50,7 +52,8 @@ def slow_mean(weights, ids):
         return norm(f"{layer}.output", v + dense(f"{layer}.output.dense", inner))
 
     words, places, types = (
-        weights[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position", "token_type")
+        weights[f"embeddings.{name}_embeddings.weight"]
+        for name in ("word", "position", "token_type")
     )
     tokens = [norm("embeddings", words[id] + places[at] + types[0]) for at, id in enumerate(ids)]
     for number in range(LAYERS):

@@ -64,7 +64,9 @@ def test_a_download_reports_its_progress_and_is_needed_once(hub):
     assert download("someone/model", "tokenizer.json") == path
 
 
-@pytest.mark.parametrize("fault", [close, lambda hub: setattr(hub, "sends", 10)], ids=["off", "cut"])
+@pytest.mark.parametrize(
+    "fault", [close, lambda hub: setattr(hub, "sends", 10)], ids=["off", "cut"]
+)
 def test_without_the_hub_the_error_names_nmf(hub, tmp_path, fault):
     fault(hub)
     add(study := new_study(tmp_path / "study", '[model]\nkind = "embedding"'), news().head(30))

@@ -29,7 +29,9 @@ def test_a_text_is_weighed_by_the_elastic_net_of_its_vector_and_its_terms():
     weights, _ = model.MODEL.transform(topics)(texts)
 
     def joined(vectors, terms):
-        return np.hstack([vectors * (1 - model._TERMS_SHARE) ** 0.5, terms * model._TERMS_SHARE**0.5])
+        return np.hstack(
+            [vectors * (1 - model._TERMS_SHARE) ** 0.5, terms * model._TERMS_SHARE**0.5]
+        )
 
     both = sparse_coding.PENALTY + model._RIDGE
     net = ElasticNet(

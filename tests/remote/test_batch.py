@@ -14,12 +14,12 @@ from newstide import progress
 from newstide.cloud.sizes import DEFAULT_QUOTA, memory_gib, sizes_for
 from newstide.cloud.version import code_version
 from newstide.errors import NewstideError
-from newstide.settings.schema import EMBED_MODEL
-from newstide.workspace.embedded import article_embeddings
-from newstide.workspace.selection import Selection
 from newstide.remote.batch_fit import fit_remotely, open_batch
+from newstide.settings.schema import EMBED_MODEL
 from newstide.stages.select import select
+from newstide.workspace.embedded import article_embeddings
 from newstide.workspace.folder import Workspace
+from newstide.workspace.selection import Selection
 from support.aws import client
 from support.corpus import THEMES, news
 from support.processes import NEWSTIDE, free_port, running, wait_until
