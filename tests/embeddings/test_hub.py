@@ -70,7 +70,7 @@ def test_a_download_reports_its_progress_and_is_needed_once(hub):
 def test_without_the_hub_the_error_names_nmf(hub, tmp_path, fault):
     fault(hub)
     add(study := new_study(tmp_path / "study", '[model]\nkind = "embedding"'), news().head(30))
-    with pytest.raises(NewstideError, match='could not be downloaded.*kind = "nmf"'):
+    with pytest.raises(NewstideError, match=r'could not be downloaded.*kind = "nmf"'):
         run_stages(study)
 
 

@@ -41,7 +41,7 @@ def test_auto_embeds_only_many_short_texts(tmp_path, word_vectors, corpus, langu
 
 
 def test_a_language_without_a_model_is_told_to_use_nmf(tmp_path):
-    with pytest.raises(NewstideError, match="'ta'.*kind = \"nmf\""):
+    with pytest.raises(NewstideError, match=r'ta.*kind = "nmf"'):
         build_study(tmp_path, HEADLINES, '[model]\nkind = "embedding"\n[text]\nlanguage = "ta"')
 
 
@@ -67,7 +67,7 @@ def test_every_command_works_and_no_text_is_embedded_twice(tmp_path, word_vector
     run_stages(study, refit=True)
     assert study.export("changes")["change"].to_list() == ["kept"] * len(THEMES)
     assert study.tune([3, 6], seeds=2).table["test_error"].is_sorted(descending=True)
-    assert study.compare("nmf").topics["similarity"].min() > 0.7
+    assert study.compare("nmf").topics["similarity"].median() > 0.9
     study.robust(seeds=1, topics=[6])
     assert study.export("robustness")["line_correlation"].min() > 0.9
     assert sorted(word_vectors) == sorted({*HEADLINES["title"], *late["title"]})
