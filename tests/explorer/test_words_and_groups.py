@@ -33,7 +33,7 @@ def corpus():
         + " "
         + (number % 7).clip(0, 3).replace_strict(range(4), SENTENCES)
         + pl.when(number % 9 == 0).then(pl.lit(f" {SPELLINGS}.")).otherwise(pl.lit("")),
-        speaker=pl.when(number % 70 == 69).then(pl.lit(ODD)).otherwise(country),
+        country=pl.when(number % 70 == 69).then(pl.lit(ODD)).otherwise(country),
         informant=pl.format("Deep Throat {}", number % 2),
     )
 
@@ -43,7 +43,7 @@ def study(tmp_path_factory, corpus):
     """Each file of spellings has about one, so that any slip in their order loses a term."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(words, "_SPELLING_BYTES", 40)
-        settings = f'[text]\nmax_terms = 400\n{SETTINGS}groups = ["Speaker"]\n'
+        settings = f'[text]\nmax_terms = 400\n{SETTINGS}groups = ["Country"]\n'
         return build_study(tmp_path_factory.mktemp("words"), corpus, settings)
 
 
@@ -102,7 +102,7 @@ def test_a_topics_page_overlays_its_top_words(visit, study):
 def test_any_two_groups_share_an_axis_with_the_numbers_of_the_export(visit, study):
     health = topic_of(study, "health")
     page = visit(site_of(study, f"timeline?topics={health}&from=2001-01&to=2003-06"))
-    page.get_by_label("Split by").select_option("speaker")
+    page.get_by_label("Split by").select_option("country")
     for typed, lines in (("land 68", 1), ("cote", 2)):
         page.get_by_role("combobox", name="Compare on one axis").fill(typed)
         page.keyboard.press("Enter")
@@ -112,14 +112,14 @@ def test_any_two_groups_share_an_axis_with_the_numbers_of_the_export(visit, stud
 
     assert page.locator(".plot").count() == 1
     assert page.locator(".choosing .chip").all_inner_texts() == ["Land 68", ODD]
-    exported = study.export("timeline", by="speaker")
-    exported = exported.filter(pl.col("speaker").is_in(["Land 68", ODD]), topic=health)
-    shown, order = _table(page, schema=exported.schema), ["speaker", "period"]
+    exported = study.export("timeline", by="country")
+    exported = exported.filter(pl.col("country").is_in(["Land 68", ODD]), topic=health)
+    shown, order = _table(page, schema=exported.schema), ["country", "period"]
     assert_frame_equal(shown.sort(order), exported.sort(order), rel_tol=1e-4, abs_tol=2e-5)
     assert serious_findings(page) == []
 
-    go(page, f"timeline?topics={health}&split=speaker&groups=Land 68&period=2001-01&until=2003-06")
-    count = exported.filter(speaker="Land 68")["articles"].sum()
+    go(page, f"timeline?topics={health}&split=country&groups=Land 68&period=2001-01&until=2003-06")
+    count = exported.filter(country="Land 68")["articles"].sum()
     assert f"of {count} article" in page.locator(".reading").inner_text()
 
 
