@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from newstide import site_update
 from support.browser import go, serious_findings, settle, site_of
-from support.corpus import THEMES, articles, news
+from support.corpus import THEMES, articles, as_html, news
 from support.studies import build_study, topic_of
 
 
@@ -18,7 +18,7 @@ def study(tmp_path_factory):
     """In November 2002 a sports paper enters, and the other two turn to the weather."""
     days = [date(2002, month, day) for month in (11, 12) for day in range(2, 29, 2)]
     sport = articles([(day, "sport") for day in days * 2], 1, "s").with_columns(
-        source=pl.lit("<i>Dugout</i>")
+        source=pl.lit(as_html("<i>Dugout</i>"))
     )
     weather = articles([(day, "weather") for day in days], 2, "w")
     study = build_study(tmp_path_factory.mktemp("caveats"), pl.concat([news(), sport, weather]))

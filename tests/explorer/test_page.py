@@ -26,7 +26,7 @@ from newstide.reports.current import current_scores
 from newstide.workspace.folder import Workspace
 from newstide.workspace.sheet import as_bytes, read_entries
 from support.browser import download, go, serious_findings, serving, settle, site_of
-from support.corpus import THEMES, articles, news
+from support.corpus import THEMES, articles, as_html, news
 from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><b>Anthrax</b> spores letter vaccine'
@@ -38,7 +38,7 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     late = articles([(date(2003, 1, 2), theme) for theme in THEMES], seed=1, prefix="late")
     odd = articles([(date(2001, 3, 1), "health")] * 2, seed=2, prefix="odd").with_columns(
-        title=pl.Series([MARKUP, None]),
+        title=pl.Series([as_html(MARKUP), None]),
         url=pl.Series(["javascript:window.ran=1", "https://reader:hunter2@news.example/odd"]),
     )
     corpus = pl.concat([news().filter(pl.col("date").dt.strftime("%Y-%m") != "2002-06"), late, odd])

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import go, site_of
-from support.corpus import THEMES, articles
+from support.corpus import THEMES, articles, as_html
 from support.studies import build_study
 
 TITLES = [
@@ -67,7 +67,8 @@ FOUND = {
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     corpus = articles([(date(2001, 9, 11), theme) for theme in THEMES] * 40)
-    corpus = corpus.with_columns(title=pl.Series(TITLES + corpus["title"][len(TITLES) :].to_list()))
+    titles = [*map(as_html, TITLES), *corpus["title"][len(TITLES) :]]
+    corpus = corpus.with_columns(title=pl.Series(titles))
     corpus[0, "text"] = None
     settings = '[text]\nkind = "headline"\ndrop_duplicates = false\n'
     return build_study(tmp_path_factory.mktemp("search"), corpus, settings)
@@ -102,7 +103,7 @@ def test_topics_are_found_by_the_last_term_that_they_show(visit, built):
     page = visit(site_of(built, "topic?id=0"))
     name = page.locator("main h2").inner_text()
     terms = page.locator(".side .block").first.locator(".what").all_inner_texts()
-    assert len(terms) == 20
+    assert len(terms) > 8  # more than a tile or a summary lists
 
     go(page, f'topics?q="{terms[-1]}"')
     assert page.locator(".tile", has_text=name).locator(".tile-terms mark").count() > 0

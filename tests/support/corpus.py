@@ -1,5 +1,6 @@
 """Made-up articles whose topics are known."""
 
+import html
 from datetime import date
 from functools import cache
 
@@ -31,6 +32,11 @@ def text_about(theme, rng, words=60):
     return " ".join(
         " ".join(part).capitalize() + "." for part in np.array_split(drawn, words // 10)
     )
+
+
+def as_html(text):
+    """A cell that imports as this text, tags and all. Import takes bare tags out."""
+    return f"<b>{html.escape(text)}</b>"
 
 
 def articles(plan, seed=0, prefix="a"):
