@@ -75,6 +75,7 @@ def _training_vectors(artifacts: Artifacts, model: Model, selection: Selection) 
     if artifacts.exists(facts["vectors"]):
         return str(facts["vectors"])
     text, settings = model.resolved_settings
+    text = text.model_copy(update={"sublinear_tf": model.sublinear_tf})
     if model.sublinear_tf and not model.passage_words:  # as in release 0.1.0
         text = text.model_copy(update={"sublinear_tf": True})
     if facts.get("extensions"):  # it was extended with every article, whatever its window
