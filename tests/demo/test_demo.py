@@ -26,4 +26,5 @@ def test_the_demo_names_its_topics_and_shows_terrorism_rising(tmp_path):
     )
     assert after > 5 * before
     assert "Enemies and terrorism" in study.export("spikes").filter(start="2002")["name"]
+    assert study.export("subjects").filter(subject="immigration")["articles"].sum() > 100
     assert (study.folder / "site" / "index.html").exists()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from newstide.topics.terms import automatic_name, stems, whole_phrases
+from newstide.topics.terms import automatic_name, in_own_case, stems, whole_phrases
 
 
 def falling(terms):
@@ -42,9 +42,15 @@ def test_no_phrase_of_a_list_is_part_of_another():
         ("Laden, bin Laden, bin, tapes, tape, cave", "Bin Laden, tapes, cave"),
         ("Iran, Iranian, sanctions, Tehran", "Iran, sanctions, Tehran"),
         ("IMF, International Monetary Fund, loans", "IMF, loans"),
+        ("Freddie Mac, Fannie Mae", "Freddie Mac, Fannie Mae"),
         ("iPhone, sales", "iPhone, sales"),
         ("Inc", "Inc"),
     ],
 )
 def test_a_name_says_nothing_twice(terms, name):
     assert automatic_name(*falling(terms)) == name
+
+
+def test_a_word_is_cased_as_its_own_topic_has_it():
+    sample = "Union leaders said the union would strike in Detroit. The union met in Detroit."
+    assert in_own_case(["Union", "Detroit", "UAW"], sample) == ["union", "Detroit", "UAW"]

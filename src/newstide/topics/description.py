@@ -12,7 +12,7 @@ from newstide.topics.matching import term_similarity
 from newstide.topics.merges import article_similarity, suggested_merges
 from newstide.topics.people import full_name, is_person
 from newstide.topics.suggestions import TopicProfile, junk_reasons, residual_idf
-from newstide.topics.terms import SHOWN, automatic_name, whole_phrases
+from newstide.topics.terms import SHOWN, automatic_name, in_own_case, whole_phrases
 
 _CANDIDATES, _TOP_TERMS, _SAMPLED_ARTICLES = 100, 30, 40
 
@@ -49,13 +49,14 @@ def describe_topics(
         samples.append(strongest := members[top_positions(values, _SAMPLED_ARTICLES)])
         publishers = outlets.gather(strongest).to_list()
         profiles.append(TopicProfile(own.head(_TOP_TERMS), values, publishers))
+        sample = "\n".join(snippets.gather(strongest))
         person = is_person(
             own["written"].head(_TOP_TERMS).to_list(),
             given_names,
-            "\n".join(snippets.gather(strongest)),
+            sample,
             partial(mean_uses, counts[strongest]),
         )
-        whole, strengths = own["whole"].to_list(), own["weight"].to_list()
+        whole, strengths = in_own_case(own["whole"].to_list(), sample), own["weight"].to_list()
         if person:
             whole[0] = full_name(whole)
         shown = whole_phrases(whole, strengths, _TOP_TERMS)

@@ -90,7 +90,7 @@ def _boilerplate(topic: TopicProfile, outlet_shares: Mapping[str, float]) -> str
     if lead in MARKERS or lead.endswith((" briefing", "&gt", "&lt")):
         return f"its articles share the label “{terms[0]}”, and no subject"
     # The words of a fixed passage always come together, so they all weigh much the same.
-    if one_outlet and articles >= 20 and weights[-1] > 0.5 * weights[0]:
+    if one_outlet and articles >= 20 and weights[-1] > 0.6 * weights[len(weights) // 3]:
         return f"only in {outlet}, so perhaps its boilerplate"
     return ""
 

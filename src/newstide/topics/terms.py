@@ -1,6 +1,7 @@
 """A topic's top terms as whole phrases, and a name made from them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -91,12 +92,17 @@ def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int)
     taken: set[str] = set()
     for phrase in whole_phrases(terms, weights, 3 * count):
         words = stems(phrase)
-        if len(words) > 1 and phrase[0].isupper():  # "IMF" adds nothing to its long form
-            words += stems("".join(word[0] for word in words))
-        if not any(_share_a_root(word, other) for word in words for other in taken):
+        if not (
+            any(_share_a_root(word, other) for word in words for other in taken)
+            or any(_abbreviates(phrase, other) or _abbreviates(other, phrase) for other in chosen)
+        ):
             chosen.append(phrase)
             taken.update(words)
     return chosen[:count]
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    return " " in long and short.replace(".", "") == "".join(re.findall(r"\b[A-Z]", long))
 
 
 def _share_a_root(word: str, other: str) -> bool:
@@ -104,6 +110,18 @@ def _share_a_root(word: str, other: str) -> bool:
     if len(short) < 4:
         return long in (short, f"{short}{short[-1]}ing")
     return long.startswith(short[:5])
+
+
+def in_own_case(terms: Sequence[str], sample: str) -> list[str]:
+    """Take the capital from each word that the topic's own text, `sample`, mostly has without.
+
+    In a corpus, "White" may mostly be the White House, and in one of its topics a colour.
+    """
+    uses = Counter(re.findall(r"(?<=[\w,] )\w+", sample))
+    return [
+        term.lower() if term.istitle() and uses[term.lower()] > max(uses[term], 1) else term
+        for term in terms
+    ]
 
 
 def automatic_name(terms: Sequence[str], weights: Sequence[float]) -> str:
