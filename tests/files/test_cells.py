@@ -179,6 +179,20 @@ def test_a_continuation_sheet_is_read_and_another_is_named(read, caplog):
     assert "Codes has no header that newstide knows" in caplog.text
 
 
+@pytest.mark.parametrize("between", [" ", "\t", ","])
+def test_a_table_from_r_whose_row_numbers_have_no_header(read, between):
+    rows = [['"title"', '"text"'], ['"1"', "NA", '"Cafe\u0301 one"'], ['"2"', '"B"', '"two"']]
+    articles = read("a.txt", "\n".join(map(between.join, rows)))
+    assert articles["title", "text"].rows() == [(None, "Café one"), ("B", "two")]
+
+
+def test_a_sheet_with_a_cell_far_away_is_refused(read):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        book.add_worksheet().write("ZZ40000", "text")
+    with pytest.raises(NewstideError, match="stray cell"):
+        read("a.xlsx", content.getvalue())
+
+
 def test_a_mistyped_field_is_refused(read):
     with pytest.raises(NewstideError, match="key 'txet'"):
         read("a.csv", "text,words\na,b", columns={"txet": "words"})

@@ -120,10 +120,9 @@ def test_a_review_file_back_from_a_spreadsheet(file):
     assert found.rows() == [(A, "art", True), (B, None, False)]
 
 
-def test_a_review_file_in_another_encoding_gets_advice_that_works(tmp_path):
+def test_a_review_file_in_another_encoding_is_read(tmp_path):
     (path := tmp_path / "review.csv").write_text(f"label,opening,url\nart,café,{A}\n", "cp1252")
-    with pytest.raises(NewstideError, match=r"line 2.*CSV UTF-8\" in Excel\)\.$"):
-        labels_in_file(path, CLASSES)
+    assert labels_in_file(path, CLASSES).select("url", "label").rows() == [(A, "art")]
 
 
 def test_a_misspelt_label_is_named(file):

@@ -14,10 +14,11 @@ _UNITS = r"(?:chars?|characters?|symbols?)"
 # An API's count of what it left out. Polars reads this pattern too.
 COUNT_OF_THE_REST = (
     rf"(?i)(?:{_DOTS}\s*[\[(][^\[\]()]{{0,20}}\+\s*\d[^\[\]()]{{0,30}}[\])]|"
-    rf"{_DOTS}\s*[\[(]\s*\d[\d,. ]*[^\W\d][^\[\]()\d]{{2,25}}[\])]|"
+    rf"{_DOTS}\s*[\[(]\s*\d[\d,. ]{{2,}}\d? [^\W\d][^\[\]()\d]{{2,25}}[\])]|"
     rf"{_DOTS}?\s*[\[(]\s*(?:\+\s*\d[\d,.]* ?(?:{_UNITS}|words)|\d[\d,.]* (?:more \w+|{_UNITS})|"
     r"(?:\w+ )?truncated[^\[\]()]{0,30})\s*[\])])\s*$"
 )
+_COUNT_OF_THE_REST = re.compile(COUNT_OF_THE_REST)
 _READ_MORE = (
     r"(?:(?:click (?:here )?to )?(?:read|see|view|show) (?:more|on|(?:the )?(?:full|whole|entire|"
     r"complete|rest of the) (?:story|article|post|text)|the rest)|(?:continue|keep) reading|"
@@ -28,9 +29,11 @@ _READ_MORE = (
 _SURE_ENDING = re.compile(
     rf"[\[(]\s*{_DOTS}\s*[\])]\s*(?:The post .{{0,250}} appeared first on .{{0,80}}|"
     rf"{_READ_MORE}.{{0,120}})?$|"
-    rf"(?:{_DOTS}|(?<=[.!?\n]))\s*[\[(]?{_READ_MORE}(?: (?:here|at|on) ?\S*(?: \S+){{0,3}})?\W*$|"
-    rf"{_DOTS}\s*(?:{_READ_MORE}.{{0,120}}|\[[^\[\]]{{2,40}}\]|[^.!?]{{0,40}}[»→›>])$",
+    rf"{_DOTS}\s*(?:\(?{_READ_MORE}.{{0,120}}|\[[^\[\]]{{2,40}}\]|[^.!?]{{0,40}}[»→›>])$",
     re.IGNORECASE,
+)
+_LINK_TO_THE_REST = re.compile(
+    rf"(?<=[.!?\n])\s*[\[(]?{_READ_MORE}(?: (?:here|at|on) ?\S*(?: \S+){{0,3}})?\W*$", re.IGNORECASE
 )
 # Dots, then at most a label of a few words, or a line of its own.
 _TRAILS_OFF = re.compile(rf"{_DOTS}(?:\s*[A-Z][^\s.!?]*(?: [^\s.!?]+){{0,5}}|\s*\n.{{0,200}})?$")
@@ -38,18 +41,20 @@ _TRAILS_OFF = re.compile(rf"{_DOTS}(?:\s*[A-Z][^\s.!?]*(?: [^\s.!?]+){{0,5}}|\s*
 _ACCESS = re.compile(
     r"subscri|\b(?:log|sign)(?:ged|ed)?[ -]?(?:in|up)\b|\bregist|\bmember|\bpremium\b|paywall|"
     r"\b(?:free|an|your) account|\btrial\b|\bunlock|\bpaid\b|\bpaying\b|\bupgrade|\bjoin\b|"
-    r"\bpurchase|\bbuy\b|\bday pass|supporter|\bpatron|\baccess\b|[$£€] ?\d|\d ?(?:€|kr\b)|"
+    r"\bpurchase|\bbuy\b|\bday pass|supporter|\bpatron|\baccess\b|\d\S{0,4} ?(?:/|a |per )(?:mo|week)|"
     r"\babo\b|abonn|anmeld|einlogg|\w\+(?!\w)|\bplus\b|connectez|suscr|inicia sesión|assin[ae]|"
     r"abbona|accedi|inlog|log[g]?a? inn?d?\b|prenumer|tilaa|subskryp|předplat|подпис|会员|会員|订阅"
 )
 _READING_ON = re.compile(
-    r"(?:continue|keep|finish|carry on) reading|to continue\W*$|to continue,|\bread on\b|"
-    r"\b(?:read|see|view|get|access|unlock|want|for) (?:the )?(?:rest|remainder)\b(?! of (?!th))|"
+    r"(?:continue|keep|finish|carry on) reading|\bread on\b|"
+    r"(?:subscribe|register|upgrade|(?:log|sign) ?(?:in|up))(?: \w+){0,3} to continue\b|"
+    r"\b(?:read|see|view|get|access|unlock|want|for) the (?:rest|remainder)\b(?! of)|"
     r"\b(?:full|whole|entire|complete|rest of th\w+) (?:story|article|post|text|piece|content)\b|"
     r"\b(?:read|view|access|unlock|finish) this (?:\w+ )?(?:story|article|post|piece|content)|"
     r"\bthis (?:\w+ )?(?:story|article|post|piece|content) is (?:\w+ ){0,3}"
     r"(?:for|to|behind|locked|reserved|exclusive|premium)|\bfree (?:articles|stories)\b|"
-    r"\b(?:subscribers?|members?)[ -]only\b|only available (?:in|to|for) (?:paid|subscr|member)|"
+    r"\bfor (?:subscribers|members) only\b|\b(?:subscriber|member)s?-only (?:story|article|content)|"
+    r"only available (?:in|to|for) (?:paid|subscr|member)|"
     r"weiter(?:zu)?lesen|lesen sie (?:\w+ )?weiter|(?:ganzen|vollständigen|diese[nr]) artikel|"
     r"la suite|cet article|reste à lire|(?:seguir|sigue|continuar) le[y]?endo|este artículo|"
     r"continuar? (?:a ler|lendo)|continua(?:re)? a leggere|questo articolo|verder te lezen|"
@@ -83,7 +88,7 @@ def is_notice(text: str) -> bool:
 def opening_of(text: str) -> Opening | None:
     """Returns the text without its notice, or None if nothing says that it was cut short."""
     start = max(len(text) - 400, 0)
-    if found := re.compile(COUNT_OF_THE_REST).search(text, start):
+    if found := _COUNT_OF_THE_REST.search(text, start):
         # A cut by length falls inside a word.
         kept = text[: found.start()].rstrip()
         whole, _, last = kept.rpartition(" ")
@@ -92,16 +97,17 @@ def opening_of(text: str) -> Opening | None:
         return None
     if (before := _before_notice(text)) is not None:
         return Opening(before, True)
-    if found := _SURE_ENDING.search(text, start):
+    is_short = len(text) < TRAILING_OFF_SIZE
+    if found := _SURE_ENDING.search(text, start) or (is_short and _LINK_TO_THE_REST.search(text, start)):
         kept = text[: found.start()].rstrip()
         return Opening(kept + "…" * kept[-1:].isalnum(), True)
-    if len(text) < TRAILING_OFF_SIZE and (found := _TRAILS_OFF.search(text, start)):
+    if is_short and (found := _TRAILS_OFF.search(text, start)):
         return Opening(f"{text[: found.start()].rstrip()}…", False)
     return None
 
 
 def _before_notice(text: str) -> str | None:
-    tail = max(len(text) - 2 * _NOTICE_SIZE, 0)
+    tail = max(len(text) - _NOTICE_SIZE, 0)
     if not (_READING_ON.search(lower := text[tail:].lower()) or _PLAIN_NOTICE.search(lower)):
         return None
     starts = [0, *(found.end() for found in re.finditer(r"\n\s*|(?<=[.!?…\]])\s+", text))]

@@ -282,6 +282,8 @@ class _BatchReader:
         self.notes.insert(0, (logging.INFO, f"{self._label}: {read}{kept}."))
         for note in filled.notes:
             self._warn(note)
+        if kind == "download" and (textless := self.articles["text"].null_count()):
+            self._warn(f"{counted(textless, 'article')} came without a full text.")
         undated = self.articles["date"].null_count()
         if kind == "table":
             for name in ("text", "date"):

@@ -3,8 +3,10 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -148,6 +150,11 @@ def _name_of(item: Any) -> str | None:
     if isinstance(item, dict):
         item = next((item[key] for key in _NAME_KEYS if item.get(key)), item)
     return (cell_text(item) or "").strip() or None
+
+
+def composed(text: pl.Series) -> pl.Series:
+    """A Mac may write "é" as two characters, which would make one outlet two."""
+    return _changed(text, "[\u0300-\u036f\u3099\u309a]", partial(unicodedata.normalize, "NFC"))
 
 
 def with_lists_joined(column: pl.Series, between: str = "; ") -> pl.Series:

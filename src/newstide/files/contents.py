@@ -1,6 +1,7 @@
 """Tell what a file holds from its content, and read it: a table, records, a download or a text."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZipFile
@@ -170,7 +171,7 @@ def _is_quoted_table(start: str, kind: str) -> bool:
 def _download(text: str) -> Download | None:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\u00a0", " ").replace("\f", "\n")
+    text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\f", "\n")
     plain = without_marks(text)
     return read_proquest(plain) or read_nexis(plain) or read_nexis_uni(plain) or read_factiva(text)
 

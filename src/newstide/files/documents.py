@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from newstide.decoding import detect_encoding
 from newstide.errors import NewstideError
 from newstide.extraction.tags import BLOCK_TAGS, HIDDEN_MARKUP, without_entities
 from newstide.files.packed import read_member
@@ -67,7 +68,7 @@ def docx_text(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: object) -
 def rtf_text(data: bytes, name: object) -> str:
     from striprtf.striprtf import rtf_to_text
 
-    source = data.decode("cp1252", "replace")
+    source = data.decode("cp1252" if b"\\bin" in data else detect_encoding(data), "replace")
     braces = re.sub(r"\\[\\{}]", "", source)
     if braces.count("{") > braces.count("}") and "\\bin" not in source:
         raise NewstideError(f"{name} is cut short: its RTF does not end. Download it again.")

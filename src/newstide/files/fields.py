@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from newstide.extraction.tags import without_markup
-from newstide.files.cells import as_text, openings, tags_in, with_lists_joined
+from newstide.files.cells import as_text, composed, openings, tags_in, with_lists_joined
 from newstide.files.columns import Choice, date_parts
 from newstide.files.plurals import counted
 from newstide.stores import extra
@@ -36,7 +36,7 @@ def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool
         text = (with_lists_joined if is_table and name != "id" else as_text)(
             columns[column], between
         )
-        return text if name in ("id", "url") else without_markup(text)
+        return text if name in ("id", "url") else composed(without_markup(text))
 
     blank = pl.repeat(None, rows, dtype=pl.String, eager=True)
     fields = dict.fromkeys(_PROSE, blank)
@@ -49,7 +49,7 @@ def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool
     frame, cut = _with_cut_texts_as_abstracts(frame)
     filled = Filled(frame.with_columns(pl.col("title").str.replace_all(r"\s*\n\n\s*", " ")))
     if cut:
-        filled.notes.append(f"{counted(cut, 'text')} had been cut short, and became abstracts.")
+        filled.notes.append(f"a text that was cut short is kept as an abstract ({counted(cut, 'article')}).")
     _keep_the_rest(filled, columns, choice)
     return filled
 
@@ -102,7 +102,7 @@ def _keep_the_rest(filled: Filled, columns: Mapping[str, pl.Series], choice: Cho
         if int(text.str.len_chars().sum()) > MAX_EXTRA_CHARACTERS * text.count():
             too_long.append(name)
         else:
-            kept.append(text.alias(name))
+            kept.append(composed(text).alias(name))
     filled.kept = [column.name for column in kept]
     packed = extra.pack(pl.DataFrame(kept), len(filled.fields))
     filled.fields = filled.fields.with_columns(extra=packed)
@@ -116,4 +116,4 @@ def _keep_the_rest(filled: Filled, columns: Mapping[str, pl.Series], choice: Cho
 def _is_row_numbers(column: pl.Series) -> bool:
     """R and pandas write them in a first column that has no name."""
     is_unnamed = re.fullmatch(r"\(column 1\)|Unnamed: 0|\.\.\.1|__index_level_0__", column.name)
-    return bool(is_unnamed) and column.str.contains(r"^\d+$").all()
+    return bool(is_unnamed) and column.str.contains(r"^\d+(?:\.0)?$").all()

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,13 +17,14 @@ from newstide.decoding import decode
 from newstide.errors import NewstideError
 from newstide.files.headers import plain_name
 from newstide.files.output import file_kind
-from newstide.files.packed import read_bytes, refuse_unpacking
+from newstide.files.packed import MAX_UNPACKED_BYTES, open_zip, read_bytes, read_member
 from newstide.files.records import cell_text, columns_of_records, records_in
 from newstide.files.spreadsheet import unmark_formulas
 from newstide.stores.exclusions import Reason, Rejection
 
 __all__ = ["Table", "name_columns", "plain_name", "read_bytes", "read_table", "read_text"]
 
+MAX_SHEET_CELLS = 20_000_000
 _HEADER_WITHIN_LINES = 50
 _DELIMITERS = ",;\t|"
 _KINDS_OF_CELL = {
@@ -102,7 +102,11 @@ def is_data(cells: Iterable[str]) -> bool:
 
 def known_headers(line: str, names: Collection[str]) -> int:
     """How many of a line's cells have one of these plain names."""
-    return _known(re.split(f"[{_DELIMITERS}]", line[:9999]), names)
+    return _known(_rough_cells(line), names)
+
+
+def _rough_cells(line: str) -> list[str]:
+    return re.split(f'[{_DELIMITERS}]|" "', line[:9999])
 
 
 def _known(cells: Sequence[str], names: Collection[str]) -> int:
@@ -124,7 +128,7 @@ def _header_position(rows: Iterable[Sequence[str]], names: set[str]) -> int:
 
 def delimited_table(text: str, names: set[str], path: Path) -> Table:
     lines = io.StringIO(text, newline="").readlines()
-    skipped = _header_position((re.split(f"[{_DELIMITERS}]", line[:9999]) for line in lines), names)
+    skipped = _header_position(map(_rough_cells, lines), names)
     above, lines = lines[:skipped], lines[skipped:]
     header = re.sub(r'"[^"]*"', "", lines[0]) if lines else ""
     delimiter = max(
@@ -132,6 +136,8 @@ def delimited_table(text: str, names: set[str], path: Path) -> Table:
     )
     if "\t" in header and is_data(header.split("\t")):  # its commas are those of a text
         delimiter = "\t"
+    if lines and re.fullmatch(r'(?:"[^"]+" )+"[^"]+"\s*', lines[0]):  # as R's write.table has it
+        delimiter = " "
     csv.field_size_limit(2**31 - 1)
     # Databases write tab-separated text with no quoting, so a field may open with a quotation.
     bare = delimiter == "\t" and _has_bare_quotes(lines)
@@ -237,18 +243,36 @@ def _sheets(data: bytes, path: Path) -> list[tuple[str, list[list[str]]]]:
 
     try:
         if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                refuse_unpacking(path, sum(entry.file_size for entry in archive.infolist()))
+            _refuse_large_sheets(data, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [
             (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(False))
             for name in book.sheet_names
         ]
-    except (zipfile.BadZipFile, CalamineError) as error:
+    except CalamineError as error:
         raise NewstideError(f"{path} is not a workbook: {error}. Save it again.") from None
     return [
         (name, [[cell_text(cell) or "" for cell in row] for row in sheet]) for name, sheet in sheets
     ]
+
+
+def _refuse_large_sheets(data: bytes, path: Path) -> None:
+    """A sheet is loaded as a rectangle, so one stray cell far away could fill any memory."""
+    archive = open_zip(data, path)
+    for member in archive.infolist():
+        if re.fullmatch(r"xl/worksheets/[^/]+", member.filename):
+            sheet = read_member(archive, member, path, MAX_UNPACKED_BYTES)
+            filled = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>]*+(?<!/)>', sheet)
+            rows = max((int(row) for _, row in filled), default=0)
+            widths = (
+                sum((letter - 64) * 26**power for power, letter in enumerate(name[::-1]))
+                for name in {name for name, _ in filled}
+            )
+            if rows * max(widths, default=0) > MAX_SHEET_CELLS:
+                raise NewstideError(
+                    f"{path} has a sheet that spans more than the limit of {MAX_SHEET_CELLS:,} "
+                    "cells. Delete any stray cell far from the table, or save it as CSV."
+                )
 
 
 def _continues(grid: list[list[str]], example: Sequence[str]) -> bool:
@@ -275,13 +299,19 @@ def joined_tables(tables: Sequence[Table]) -> Table:
 
 def _from_grid(grid: Grid, names: set[str]) -> Table:
     header = [cell.strip() for cell in next(grid, ("", []))[1]]
-    while header and not header[-1]:
+    body = [(place, cells) for place, cells in grid if any(map(str.strip, cells))]
+    # R's write.table gives its row numbers no header.
+    is_numbered = all(len(cells) == len(header) + 1 and cells[0].isdecimal() for _, cells in body)
+    if is_numbered and _fill_a_column(body, len(header)) and not re.search("(?i)id$|year", header[0]):
+        header.insert(0, "")
+    # A last column with no name is one only if every row fills it. Else those rows have a comma.
+    while header and not header[-1] and not _fill_a_column(body, len(header) - 1):
         header.pop()
     # Files that were pasted together repeat their header. A first row that names nothing is data.
     repeated = header if names & set(map(plain_name, header)) else None
     rows, places, rejected = [], [], []
-    for place, cells in grid:
-        if not any(map(str.strip, cells)) or cells[: len(header)] == repeated:
+    for place, cells in body:
+        if cells[: len(header)] == repeated:
             continue
         if len(cells) < len(header) or any(map(str.strip, cells[len(header) :])):
             found = f"{len(cells)}, where the header has {len(header)}"
@@ -296,6 +326,10 @@ def _from_grid(grid: Grid, names: set[str]) -> Table:
         unique = name if name and seen[name] == 1 else f"{name} (column {position + 1})".strip()
         columns[unique] = pl.Series([row[position] for row in rows], dtype=pl.String)
     return Table(pl.DataFrame(columns), places, rejected)
+
+
+def _fill_a_column(rows: Sequence[tuple[str, list[str]]], position: int) -> bool:
+    return len(rows) > 1 and all(len(cells) > position and cells[position] for _, cells in rows)
 
 
 def json_records(text: str, path: Path) -> list[Record]:
