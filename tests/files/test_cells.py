@@ -129,6 +129,15 @@ def test_a_whole_text_is_not_taken_for_a_cut_one(ending):
     assert openings(pl.Series([LONG + ending, *[LONG] * 9])).count() == 0
 
 
+def test_a_notice_in_any_words_shows_by_ending_only_short_texts(read):
+    notice = "\n\nOur reporters worked for weeks on what follows."
+    short, long = [LEAD + " More." * n for n in range(3)], [LONG * 7, LONG * 8]
+    articles = read("a.csv", csv_of(text=[text + notice for text in short] + long))
+    assert articles["summary"].to_list() == [*short, None, None]
+    everywhere = read("b.csv", csv_of(text=[text + notice for text in short + long]))
+    assert set(everywhere["text_kind"]) == {"full"}
+
+
 def test_texts_that_were_all_cut_at_one_length():
     assert openings(pl.Series([f"{n} {LONG}"[:255] for n in range(4)] + [LEAD])).count() == 4
 
@@ -243,6 +252,13 @@ def test_the_records_are_found(read, whole):
     assert read("a.json", json.dumps(whole))["title", "date", "text"].rows() == [
         (f"Ferry {n}", date(2016, 5, n), f"Sailed {n}") for n in (1, 2)
     ]
+
+
+def test_records_with_no_known_name(read):
+    records = [{"txt": text, "pictures": [{"url": "/a.png"}]} for text in ("one", "two")]
+    for whole in (records, {"took": 3, "payload": {"found": records}}):
+        articles = read("a.json", json.dumps(whole), columns={"text": "txt"})
+        assert articles["text"].to_list() == ["one", "two"]
 
 
 def test_a_path_names_a_nested_field_in_json_and_parquet(read):

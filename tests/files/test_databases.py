@@ -1,5 +1,6 @@
 """Downloads from Nexis, Factiva and ProQuest."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -131,6 +132,21 @@ def test_other_languages_and_older_layouts(read, text):
         "Ann",
         "It sailed.",
     )
+
+
+def test_an_unknown_label_above_the_text_stays_out_of_it(read):
+    content = downloads.nexis_txt(stories()).replace(b"SECTION:", b"KICKER: Boats\r\n\r\nSECTION:")
+    assert read("a.txt", content).select(FIELDS).rows() == expected(stories())
+
+
+def test_proquest_without_its_ids(read):
+    content = re.sub(b"ProQuest document ID.*", b"", downloads.proquest_txt(stories()))
+    assert read("a.txt", content).select(FIELDS).rows() == expected(stories())
+
+
+def test_a_download_that_cannot_be_split_is_not_taken_for_one_article(read):
+    with pytest.raises(NewstideError, match="several articles"):
+        read("a.txt", downloads.nexis_txt(stories()).replace(b"DOCUMENTS", b"items"))
 
 
 def test_a_table_whose_cell_holds_a_download_is_a_table(read):

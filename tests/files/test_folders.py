@@ -24,7 +24,7 @@ MIX = {
     "json/2.json": json.dumps({"title": "In JSON too", "date_publish": None, "maintext": "B."}),
     "report.docx": downloads.docx(["In Word", "3 March 2020", "The pier was mended."]),
     "2020-04-05 In a PDF.pdf": downloads.pdf(["The barley harvest", "is late."]),
-    "note.txt": "The story, the title and the date of the play were all changed by its author.",
+    "note.txt": "Story, title\nand date were all changed by the author.",
     "broken.docx": downloads.docx(["Text"])[:900],
     "codes.csv": "code,meaning\n1,yes\n",
     "__MACOSX/._note.txt": "hidden",

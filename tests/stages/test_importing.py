@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from newstide.errors import NewstideError
-from newstide.files import tables
+from newstide.files import packed, tables
 from newstide.files.dates import read_dates
 from newstide.files.spreadsheet import to_csv
 from support.studies import new_study
@@ -178,7 +178,7 @@ def test_input_past_a_limit_is_refused(study, tmp_path):
     assert "limit" in study.export("excluded")["reason"].item()
     (bomb := tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(b" " * 2**21))
     with pytest.raises(NewstideError, match="limit of 1 MiB"):
-        tables.read_bytes(bomb, limit=2**20)
+        packed.read_bytes(bomb, limit=2**20)
 
 
 def test_missing_ids_come_from_the_url_or_the_content_not_the_row(study):

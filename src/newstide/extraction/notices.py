@@ -41,7 +41,8 @@ _TRAILS_OFF = re.compile(rf"{_DOTS}(?:\s*[A-Z][^\s.!?]*(?: [^\s.!?]+){{0,5}}|\s*
 _ACCESS = re.compile(
     r"subscri|\b(?:log|sign)(?:ged|ed)?[ -]?(?:in|up)\b|\bregist|\bmember|\bpremium\b|paywall|"
     r"\b(?:free|an|your) account|\btrial\b|\bunlock|\bpaid\b|\bpaying\b|\bupgrade|\bjoin\b|"
-    r"\bpurchase|\bbuy\b|\bday pass|supporter|\bpatron|\baccess\b|\d\S{0,4} ?(?:/|a |per )(?:mo|week)|"
+    r"\bpurchase|\bbuy\b|\bday pass|supporter|\bpatron|\baccess\b|"
+    r"\d\S{0,4} ?(?:/|a |per )(?:mo|week)|"
     r"\babo\b|abonn|anmeld|einlogg|\w\+(?!\w)|\bplus\b|connectez|suscr|inicia sesión|assin[ae]|"
     r"abbona|accedi|inlog|log[g]?a? inn?d?\b|prenumer|tilaa|subskryp|předplat|подпис|会员|会員|订阅"
 )
@@ -53,7 +54,8 @@ _READING_ON = re.compile(
     r"\b(?:read|view|access|unlock|finish) this (?:\w+ )?(?:story|article|post|piece|content)|"
     r"\bthis (?:\w+ )?(?:story|article|post|piece|content) is (?:\w+ ){0,3}"
     r"(?:for|to|behind|locked|reserved|exclusive|premium)|\bfree (?:articles|stories)\b|"
-    r"\bfor (?:subscribers|members) only\b|\b(?:subscriber|member)s?-only (?:story|article|content)|"
+    r"\bfor (?:subscribers|members) only\b|"
+    r"\b(?:subscriber|member)s?-only (?:story|article|content)|"
     r"only available (?:in|to|for) (?:paid|subscr|member)|"
     r"weiter(?:zu)?lesen|lesen sie (?:\w+ )?weiter|(?:ganzen|vollständigen|diese[nr]) artikel|"
     r"la suite|cet article|reste à lire|(?:seguir|sigue|continuar) le[y]?endo|este artículo|"
@@ -98,7 +100,8 @@ def opening_of(text: str) -> Opening | None:
     if (before := _before_notice(text)) is not None:
         return Opening(before, True)
     is_short = len(text) < TRAILING_OFF_SIZE
-    if found := _SURE_ENDING.search(text, start) or (is_short and _LINK_TO_THE_REST.search(text, start)):
+    link = _LINK_TO_THE_REST.search(text, start) if is_short else None
+    if found := _SURE_ENDING.search(text, start) or link:
         kept = text[: found.start()].rstrip()
         return Opening(kept + "…" * kept[-1:].isalnum(), True)
     if is_short and (found := _TRAILS_OFF.search(text, start)):
@@ -141,3 +144,7 @@ def repeated_closings(texts: pl.DataFrame) -> pl.Series:
 def closing_of(text: pl.Expr) -> pl.Expr:
     """A text's last paragraph, if it has several."""
     return text.str.tail(_NOTICE_SIZE + 1).str.extract(r"\n([^\n]+)$")
+
+
+def without_closing(text: pl.Expr) -> pl.Expr:
+    return text.str.replace(r"\s*\n[^\n]+$", "")

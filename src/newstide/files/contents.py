@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZipFile
@@ -40,6 +41,7 @@ _DELIMITED, _JSON = (".csv", ".tsv", ".tab"), (".json", ".jsonl", ".ndjson")
 _PAGES = (".html", ".htm", ".xhtml")
 _SIGNATURES = (b"PK", b"%PDF", b"{\\rtf", b"PAR1", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")
 _TEXT_KINDS = (*_DELIMITED, *_JSON, *_PAGES, ".txt", ".md", ".xml")
+_DATABASE_LABELS = ("LOAD-DATE:", "Load-Date:", "ProQuest document ID:")
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|meta|div|table)\b", re.IGNORECASE)
 
 
@@ -88,10 +90,10 @@ class ContentReader:
         if data.startswith(b"PAR1") or kind in (".parquet", ".pq"):
             return parquet_table(data, path)
         if data[:20].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{\\rtf"):
-            return _formatted(documents.rtf_text(data, path))
+            return _formatted(documents.rtf_text(data, path), path)
         if data.startswith(b"%PDF") or kind == ".pdf":
             text = documents.pdf_text(data, path)
-            return _download(text) or Document({"text": text}, guesses=_first_date(text))
+            return _download(text, path) or Document({"text": text}, guesses=_first_date(text))
         if not may_be_readable(path, data[:1024]) or data.startswith(_SIGNATURES[-1]):
             raise unknown_kind(path)
         try:
@@ -111,7 +113,7 @@ class ContentReader:
         archive = open_zip(data, path)
         members = {member.filename: member for member in archive.infolist()}
         if main := members.get("word/document.xml") or members.get("word/document2.xml"):
-            return _formatted(documents.docx_text(archive, main, path))
+            return _formatted(documents.docx_text(archive, main, path), path)
         if "xl/workbook.xml" in members or file_kind(path) == ".ods":
             return workbook_table(data, self._names, path)
         if members.keys() & {"[Content_Types].xml", "mimetype"}:  # slides, or an e-book
@@ -126,7 +128,12 @@ class ContentReader:
         headers = known_headers(first_line, self._names)
         is_header = len(first_line.split()) < 8 * max(headers, 1) or "\t" in first_line
         if (headers > 1 and is_header and kind != ".md") or (headers and kind in _DELIMITED):
-            return delimited_table(text, self._names, path)
+            if alone or kind != ".txt":
+                return delimited_table(text, self._names, path)
+            with suppress(NewstideError):  # an article may open with words such as "Title, date"
+                table = delimited_table(text, self._names, path)
+                if len(table.rows) > len(table.rejected):
+                    return table
         if (
             start.startswith("<")
             and not _HTML.search(start)
@@ -136,13 +143,13 @@ class ContentReader:
                 return download
             raise NewstideError(f"{path} is XML, but not a download from Factiva.")
         if kind in _PAGES or (start.startswith("<") and _HTML.search(start)):
-            if download := _download(documents.html_text(marked_html(text))):
+            if download := _download(documents.html_text(marked_html(text)), path):
                 return download
             if kind not in (".txt", ".md"):
                 return _page(text if self._options.encoding else data, path)
         elif "ppsarticle" in start and (found := read_factiva_xml(documents.xml_root(text, path))):
             return found
-        elif not _is_quoted_table(start, kind) and (download := _download(text)):
+        elif not _is_quoted_table(start, kind) and (download := _download(text, path)):
             return download
         if kind in _DELIMITED or (alone and kind == ".txt" and self._has_header(start)):
             return delimited_table(text, self._names, path)
@@ -168,16 +175,22 @@ def _is_quoted_table(start: str, kind: str) -> bool:
     return kind in _DELIMITED and bool(re.search(r'(?m)(?:^|[,;\t])"', start[:500]))
 
 
-def _download(text: str) -> Download | None:
+def _download(text: str, path: Path) -> Download | None:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\f", "\n")
     plain = without_marks(text)
-    return read_proquest(plain) or read_nexis(plain) or read_nexis_uni(plain) or read_factiva(text)
+    found = read_proquest(plain) or read_nexis(plain) or read_nexis_uni(plain) or read_factiva(text)
+    if not found and any(plain.count(f"\n{label}") > 1 for label in _DATABASE_LABELS):
+        raise NewstideError(
+            f"{path} looks like a download of several articles, but nothing marks where each "
+            "begins. Download it again with the database's usual options, in English."
+        )
+    return found
 
 
-def _formatted(text: str) -> Download | Document:
-    if download := _download(text):
+def _formatted(text: str, path: Path) -> Download | Document:
+    if download := _download(text, path):
         return download
     paragraphs = [part for part in map(one_line, without_marks(text).split("\n\n")) if part]
     guesses = _first_date("\n".join(paragraphs[:4]))

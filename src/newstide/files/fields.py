@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from newstide.extraction.notices import closing_of, repeated_closings, without_closing
 from newstide.extraction.tags import without_markup
 from newstide.files.cells import as_text, composed, openings, tags_in, with_lists_joined
 from newstide.files.columns import Choice, date_parts
@@ -49,7 +50,9 @@ def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool
     frame, cut = _with_cut_texts_as_abstracts(frame)
     filled = Filled(frame.with_columns(pl.col("title").str.replace_all(r"\s*\n\n\s*", " ")))
     if cut:
-        filled.notes.append(f"a text that was cut short is kept as an abstract ({counted(cut, 'article')}).")
+        filled.notes.append(
+            f"a text that was cut short is kept as an abstract ({counted(cut, 'article')})."
+        )
     _keep_the_rest(filled, columns, choice)
     return filled
 
@@ -66,6 +69,12 @@ def _with_shorter(frame: pl.DataFrame, shorter: pl.Series) -> pl.DataFrame:
 
 def _with_cut_texts_as_abstracts(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     cut, trimmed = openings(frame["text"]), openings(frame["summary"])
+    text = pl.col("text")
+    outlet = pl.col("source") if "source" in frame.columns else pl.lit("")
+    endings = frame.select(outlet=outlet, size=text.str.len_chars(), closing=closing_of(text))
+    if (repeats := repeated_closings(endings)).any():
+        bare = pl.when(repeats).then(without_closing(text))
+        cut = frame.select(pl.coalesce(cut, bare)).to_series()
     # Abstracts often trail off, and then they have no notice to lose.
     has_notice = trimmed.is_not_null() & ~frame["summary"].str.contains(r"(?:…|\.\.\.)$")
     summary = trimmed.zip_with(has_notice.fill_null(False), frame["summary"]).replace("", None)

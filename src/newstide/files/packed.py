@@ -51,7 +51,9 @@ def open_zip(data: bytes, name: object) -> zipfile.ZipFile:
     return archive
 
 
-def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: object, limit: int | None = None) -> bytes:
+def read_member(
+    archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: object, limit: int | None = None
+) -> bytes:
     refuse_unpacking(name, member.file_size, limit or MAX_MEMBER_BYTES)
     if member.flag_bits & 1:
         raise NewstideError(f"{name} needs a password. Unpack it, and import the folder.")

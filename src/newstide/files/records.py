@@ -18,7 +18,28 @@ _ENVELOPES = ("response", "docs", "articles", "data", "items", "records", "resul
 def records_in(whole: Any) -> list[Any]:
     """The records, bare or in the envelopes that an API, pandas or an export puts around them."""
     items = whole if isinstance(whole, list) else [whole]
-    return [record for item in items for record in _unwrapped(item, 0)]
+    found = [record for item in items for record in _unwrapped(item, 0)]
+    if len(found) == 1 and isinstance(found[0], dict) and not _worth(found):
+        # No name is known, so the records are the list that makes up most of the file.
+        longest = max(_lists_in(found[0], 0), key=_size, default=[])
+        return longest if _is_most_of(longest, found[0]) else found
+    return found
+
+
+def _lists_in(value: Mapping[str, Any], depth: int) -> Iterator[list[Any]]:
+    for inner in value.values():
+        if isinstance(inner, dict) and depth < _MAX_DEPTH:
+            yield from _lists_in(inner, depth + 1)
+        elif isinstance(inner, list) and len(inner) > 1 and isinstance(inner[0], dict):
+            yield inner
+
+
+def _size(value: Any) -> int:
+    return len(str(value))
+
+
+def _is_most_of(records: list[Any], whole: Any) -> bool:
+    return bool(records) and 2 * _size(records) > _size(whole)
 
 
 def _unwrapped(value: Any, depth: int) -> list[Any]:
@@ -38,12 +59,15 @@ def _unwrapped(value: Any, depth: int) -> list[Any]:
             inner = _unwrapped(value[key], depth + 1)
             if not own - {"id"} or _worth(inner) > len(own):
                 return inner
-    if "text" in own or {"title", "date"} <= own:
+    if "text" in own or ("title" in own and own & {"date", "url"}):
         return [value]
     # Records may be keyed by their ids, or listed under each query or day.
     parts = {k: _unwrapped(v, depth + 1) for k, v in value.items() if isinstance(v, dict | list)}
     parts = {key: part for key, part in parts.items() if _worth(part[:20]) and part}
-    if not parts:
+    found = [record for part in parts.values() for record in part]
+    # An article's pictures and links have addresses too.
+    is_articles = any(_fields_of(r) & {"title", "text"} for r in found[:20] if isinstance(r, dict))
+    if not is_articles or any(isinstance(v, str) and len(v) > 500 for v in value.values()):
         return [value]
     best = max(parts.values(), key=_worth)
     shape = _fields_of(next(record for record in best if isinstance(record, dict)))

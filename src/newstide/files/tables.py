@@ -22,8 +22,6 @@ from newstide.files.records import cell_text, columns_of_records, records_in
 from newstide.files.spreadsheet import unmark_formulas
 from newstide.stores.exclusions import Reason, Rejection
 
-__all__ = ["Table", "name_columns", "plain_name", "read_bytes", "read_table", "read_text"]
-
 MAX_SHEET_CELLS = 20_000_000
 _HEADER_WITHIN_LINES = 50
 _DELIMITERS = ",;\t|"
@@ -302,7 +300,11 @@ def _from_grid(grid: Grid, names: set[str]) -> Table:
     body = [(place, cells) for place, cells in grid if any(map(str.strip, cells))]
     # R's write.table gives its row numbers no header.
     is_numbered = all(len(cells) == len(header) + 1 and cells[0].isdecimal() for _, cells in body)
-    if is_numbered and _fill_a_column(body, len(header)) and not re.search("(?i)id$|year", header[0]):
+    if (
+        is_numbered
+        and _fill_a_column(body, len(header))
+        and not re.search("(?i)id$|year", header[0])
+    ):
         header.insert(0, "")
     # A last column with no name is one only if every row fills it. Else those rows have a comma.
     while header and not header[-1] and not _fill_a_column(body, len(header) - 1):

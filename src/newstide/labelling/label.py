@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from newstide.embeddings.encoder import Embedder
-from newstide.files.tables import plain_name
+from newstide.files.headers import plain_name
 from newstide.labelling import review
 from newstide.labelling.classifier import Classifier
 from newstide.labelling.classifier_files import SavedClassifier, write_classifier

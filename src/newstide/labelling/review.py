@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from newstide.errors import NewstideError
+from newstide.files.headers import plain_name
 from newstide.files.spreadsheet import to_csv
-from newstide.files.tables import plain_name
 from newstide.files.urls import canonical_url
 from newstide.labelling import user_labels
 from newstide.labelling.documents import Documents

@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.files.headers import HEADERS
+from newstide.files.headers import HEADERS, plain_name
 from newstide.files.output import file_kind
-from newstide.files.tables import Table, name_columns, plain_name, read_table, read_text
+from newstide.files.tables import Table, name_columns, read_table, read_text
 
 URL_HEADERS = [*HEADERS["url"], "urls", "links", "address", "page url", "website", "uri"]
 _HEADERS = {

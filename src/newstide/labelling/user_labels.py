@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.files.headers import HEADERS
-from newstide.files.tables import Table, name_columns, plain_name, read_table
+from newstide.files.headers import HEADERS, plain_name
+from newstide.files.tables import Table, name_columns, read_table
 from newstide.labelling.url_lists import URL_HEADERS, cells_of, refuse_rejected
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from newstide import progress
-from newstide.extraction.notices import closing_of, repeated_closings
+from newstide.extraction.notices import closing_of, repeated_closings, without_closing
 from newstide.extraction.outcomes import Outcome
 from newstide.fetch.hosts import COOLDOWN_SECONDS, Cooldown
 from newstide.fetch.pages import extract_shard, extracted_key, read_extracted, save_pages
@@ -207,7 +207,7 @@ class _FetchRun:
         stored = self.store.read(cut["id"].to_list(), with_text=True)
         stored = stored.join(cut.select("id", "size"), "id")
         is_fetched = pl.col("text").str.len_chars() == pl.col("size")
-        opening = pl.col("text").str.replace(r"\s*\n[^\n]+$", "")
+        opening = without_closing(pl.col("text"))
         abstracts = stored.filter(is_fetched).with_columns(
             summary=pl.coalesce("summary", opening), text=None
         )

@@ -12,8 +12,9 @@ import polars as pl
 
 from newstide.errors import NewstideError
 from newstide.files.output import file_kind, format_of, render
+from newstide.files.packed import read_bytes
 from newstide.files.spreadsheet import unmark_formulas
-from newstide.files.tables import read_bytes, read_table
+from newstide.files.tables import read_table
 from newstide.stores.articles import digest
 from newstide.stores.files import write_atomically
 from newstide.stores.imports import read_imports

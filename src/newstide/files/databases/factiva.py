@@ -25,7 +25,7 @@ _CODED = re.compile(r"([A-Z]{2,3})(?:$| ?\| ?| )(.*)")
 # The accession number closes an article: a source's code, the day it was filed, and a serial.
 _ACCESSION = re.compile(
     r"\n[^\S\n]*+(?:AN[\s|]++)?(?:Do[ck]umento?|Документ|文書|文件|文档)[^\S\n]*+"
-    r"(\w{5,12}(?:19|20)\d{6}\w{5,12})[^\S\n]*(?=\n|$)"
+    r"(?=\w*\d)([A-Za-z0-9_]{8,32})[^\S\n]*(?=\n|$)"
 )
 _WORD_COUNT = re.compile(
     r"\d[\d,. ]{0,8} ?(?:words?|mots?|Wörter|palabras|parole|palavras|woorden|ord|слов\w?|語|字)"

@@ -23,6 +23,7 @@ _OPENING = re.compile(
 _REQUEST = re.compile(r"(?im)^\s*(?:[\w-]+ ){0,3}?(?:request|anforderung|auftrag|demande)\b.*:.*$")
 _RANGES = re.compile(r": *(\d{1,6}(?: ?- ?\d{1,6})?(?:, ?\d{1,6}(?: ?- ?\d{1,6})?)*) *$")
 _LABEL_LINE = re.compile(rf"\n(?=(?:{'|'.join(label.upper() for label in LABELS)}):)")
+_LENGTH = re.compile(r"\d[\d,. ]* (?:words?|Wörter|mots|woorden|palabras)")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n\s*+")
 
 
@@ -72,7 +73,7 @@ def _document(text: str) -> tuple[Fields, bool]:
     found["title"] = "; ".join(
         text.rstrip(";") for text in paragraphs[at:first] if not is_copyright(text)
     )
-    start = first
+    start = _past_the_length(paragraphs, labels, first)
     while start < len(blocks) and (label := labels[start]) and label[0] in HEAD_LABELS:
         start += 1
         if label[0] == "body":
@@ -84,6 +85,19 @@ def _document(text: str) -> tuple[Fields, bool]:
     values = dict(filter(None, labels[first:start] + labels[end:]))
     found["text"] = body_of([values.get("body", ""), *paragraphs[start:end]])
     return article(found, values), end < len(blocks) or any(map(is_copyright, paragraphs[-2:]))
+
+
+def _past_the_length(
+    paragraphs: list[str], labels: list[tuple[str, str] | None], first: int
+) -> int:
+    """All down to the article's length is its head, even lines with a label that is unknown."""
+    for at in range(first, min(first + 8, len(paragraphs) - 1)):
+        if len(paragraphs[at]) > 400:
+            break
+        if (label := labels[at]) and _LENGTH.fullmatch(label[1]) and label[0] in HEAD_LABELS:
+            after = labels[at + 1]
+            return first if after and after[0] not in HEAD_LABELS else at + 1
+    return first
 
 
 def _label(paragraph: str) -> tuple[str, str] | None:

@@ -36,6 +36,7 @@ _AFTER_BODY = {
 }
 # A cover page or a headline may open with these too.
 _AMBIGUOUS = {"source", "quelle", "name", "series", "show", "datum", "title", "body", "author"}
+_SUBHEADS = {"ABSTRACT", "FULL TEXT"}
 _PAGE_NUMBER = re.compile(r"Page \d+ of \d+")
 
 
@@ -77,7 +78,7 @@ def _document(lines: list[str]) -> Fields | None:
         "source": lines[dated - 1],
         "date": lines[dated],
         "edition": " ".join(edition[:notice]),
-        "text": body_of(lines[start:end]),
+        "text": body_of(line for line in lines[start:end] if line not in _SUBHEADS),
     }
     return article(found, _values(lines[first:start]) | _values(lines[end:]))
 

@@ -52,6 +52,7 @@ _ID = re.compile(
 _RULE = re.compile(r"\n_{20,}\s*+")
 _NUMBERED = re.compile(r"Do[ck]umento? (\d[\d,.]{0,9}) \w{2,3} (\d[\d,.]{0,9})[^\S\n]*(?:\n|$)")
 _LABELLED = re.compile(r"([^\W\d_][\w /()'-]{1,40}?) ?:(?!//)\s*")
+_FOOTER = re.compile(r"\nContact us at:.*", re.DOTALL)
 _NOTHING = re.compile(r"(?i)(?:none|not) available\.?|nicht verfügbar\.?|non? disponible\.?")
 _CREDIT = re.compile(r"(?i)credit: *(.*)")
 _NOT_TEXT = re.compile(r"(?i)(?:caption|credit|photo|illustration|word count)(?::|$)|_{20,}$")
@@ -72,7 +73,7 @@ def read_proquest(text: str) -> Download | None:
             documents[-1] += f"\n{part}"
     if not is_numbered and not _ID.search(documents[-1]) and len(documents[-1]) < 500:
         documents.pop()  # the contact address and the terms of use
-    download, totals = Download("ProQuest"), Counter[int]()
+    download, totals, has_ids = Download("ProQuest"), Counter[int](), bool(_ID.search(text))
     for document in documents:
         number = None
         if numbered := _NUMBERED.match(document):
@@ -80,13 +81,16 @@ def read_proquest(text: str) -> Download | None:
             totals[number_of(numbered[2])] += 1
         if found := _ID.search(document):
             download.add(_document(document[: found.start()], found[1]), number)
+        elif not has_ids:  # the user chose fewer fields
+            link = re.search(r"/docview/(\d+)", document)
+            download.add(_document(_FOOTER.sub("", document), link and link[1]), number)
         else:
             download.reject("it ends before its ProQuest document ID", number)
     download.stated = totals.most_common(1)[0][0] if totals else None
     return download
 
 
-def _document(text: str, number: str) -> Fields:
+def _document(text: str, number: str | None) -> Fields:
     blocks = [block for part in re.split(r"\n[^\S\n]*+\n", text) if (block := part.strip())]
     labels = [_LABELLED.match(block) for block in blocks]
     names = [_LABELS.get(label[1].lower()) if label else None for label in labels]
@@ -111,7 +115,7 @@ def _document(text: str, number: str) -> Fields:
     return _fields(values, blocks[0] if blocks and names[0] is None else None, number)
 
 
-def _fields(values: dict[str, str], heading: str | None, number: str) -> Fields:
+def _fields(values: dict[str, str], heading: str | None, number: str | None) -> Fields:
     lines = lines_of(values.pop("text", ""))
     plain = {name: " ".join(value.split()) for name, value in values.items() if name}
     info = _INFO.match(plain.pop("info", "")[:300])
@@ -121,7 +125,7 @@ def _fields(values: dict[str, str], heading: str | None, number: str) -> Fields:
     year = plain.pop("year", None)
     return {
         **plain,
-        "id": f"proquest-{number}",
+        "id": number and f"proquest-{number}",
         # Older titles end in their edition, as in "Ferry sails: [Final Edition]".
         "title": re.sub(r":\s+\[[^\[\]]*\]$", "", plain.get("title") or heading or ""),
         "source": (plain.get("source") or (info[1] if info else "")).partition(";")[0],
@@ -130,5 +134,7 @@ def _fields(values: dict[str, str], heading: str | None, number: str) -> Fields:
         "text": body,
         # Built anew, as the given one has the library's proxy and account. Without a text it
         # would be fetched, which ProQuest forbids.
-        "url": own_url[0] if own_url else body and f"https://www.proquest.com/docview/{number}",
+        "url": own_url[0]
+        if own_url
+        else body and number and f"https://www.proquest.com/docview/{number}",
     }
