@@ -2,7 +2,7 @@
 
 Articles are drawn more often where the line is likelier to be wrong, and each answer is weighted
 by the inverse of its chance (Zrnic and Candès, "Active statistical inference", 2024). Rare
-subjects leave too few errors in a sample for their normal intervals, so these are Jeffreys'.
+subjects leave too few errors in a sample for their normal intervals, so these are Bayesian.
 """
 
 from dataclasses import dataclass
@@ -59,8 +59,8 @@ def draw(
             own = doubt[rows[side]].astype(float) + 1e-9
             rates[side] = share * (_UNIFORM / len(own) + (1 - _UNIFORM) * own / own.sum())
     chances = _chances(rates, size)
-    # Systematic sampling, in the order of the chances, also spreads the sample over them.
-    order = np.lexsort((chances, counted[rows]))
+    # Systematic sampling, in random order within each side, so that each side gets its share.
+    order = np.argsort(counted[rows], kind="stable")
     places = np.searchsorted(
         np.cumsum(chances[order])[:-1], rng.random() + np.arange(size), "right"
     )

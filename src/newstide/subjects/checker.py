@@ -168,6 +168,11 @@ class Checker:
         return Progress(checks, yes, 0, movement, settled, said, audited, timeline)
 
     @property
+    def weights(self) -> Floats:
+        """Each article's weight in the line, by the answers so far."""
+        return self._weights(self._answers)
+
+    @property
     def _answers(self) -> Answers:
         return self._checks.of(self._key, self._articles)
 
@@ -213,7 +218,7 @@ class Checker:
         stored = self._workspace.articles.read(shown["id"].to_list(), with_text=True)
         stored = shown.select("id").join(stored, "id", "left", maintain_order="left")
         scores, subject = self._series.scores, self._subject
-        toward = direction(scores.keywords, self._weights(self._answers))
+        toward = direction(scores.keywords, self.weights)
         toward = toward / max(toward.max(), 1e-9) + self._own_terms
         texts = stored.select(pl.coalesce(body("full"), "summary")).to_series()
         passages = telling_passages(scores.model, texts, toward)
