@@ -12,6 +12,7 @@ from newstide.reports.exports import TABLES
 from newstide.settings.schema import Settings
 from support.corpus import THEMES, news
 from support.processes import in_process, newstide
+from support.studies import new_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -69,6 +70,16 @@ def test_the_commands_of_a_study_and_its_curation(folder):
     changes = pl.read_csv(said["export changes"][0].stdout.encode())
     assert changes.columns == documented_columns("changes")
     assert "kept" in changes["change"]
+
+
+def test_a_question_becomes_a_figure(folder):
+    study = new_study(folder / "floods", "".join(blocks("docs/subjects.md", "toml")))
+    said = printed_by("docs/subjects.md", folder)
+    hits = said["search"][0].stdout.splitlines()[1:]
+    assert len(hits) == len(study.export("matches")) > 100
+    assert all(re.search("(?i)flood|levee", hit) for hit in hits)
+    assert "levees" in said["contrast"][0].stdout
+    assert set(pl.read_csv(folder / "floods.csv")["source"]) == {"Courier", "Ledger"}
 
 
 def documented_columns(table):

@@ -88,6 +88,13 @@ def test_fetch_and_unfetched(tmp_path):
     assert study.fetch(retry=True) == {"bad address": 1}
 
 
+def test_search_and_check(built):
+    new_study(built.folder, f'{SETTINGS}[subjects.ill]\nabout = "vaccine"\n')
+    ill = set(built.search("vaccine")["id"])
+    built.check("ill", {id_: id_ in ill for id_ in built.to_check("ill", 20)["id"]})
+    assert built.export("accuracy")["checks"].to_list() == [20]
+
+
 def test_fit_and_restore(built):
     before = built.topics()
     new_study(built.folder, SETTINGS.replace("topics = 6", "topics = 3"))

@@ -3,8 +3,11 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from newstide.subjects import questions
 from newstide.subjects.audit import accuracy, draw
+from newstide.subjects.learner import FEATURE_VARIANCE, INTERCEPT_VARIANCE, Learnt
 from newstide.subjects.logistic import fit_logistic
+from newstide.subjects.questions import next_questions, span_means
 
 
 def examples():
@@ -54,3 +57,26 @@ def test_an_audit_of_every_article_is_exact():
     found = accuracy(counted, belongs.astype(float), rows, weights)
     assert sorted(rows) == list(range(30))
     assert (found.precision.low, found.recall.high, found.share.value) == (0.4, 0.4, 1 / 3)
+
+
+def test_each_question_lowers_the_lines_variance_most():
+    rng, unit = np.random.default_rng(2), (INTERCEPT_VARIANCE / FEATURE_VARIANCE) ** 0.5
+    dense, chances = rng.normal(size=(120, 4)), rng.uniform(0.1, 0.9, 120)
+    spans, doubt = span_means(np.arange(120) // 10), chances * (1 - chances)
+    assert spans.toarray() == pytest.approx(np.kron(np.eye(4), np.full(30, 1 / 30)))
+    X = np.column_stack([dense, np.full(120, unit)])
+    slopes = spans @ (X * doubt[:, None])
+    slopes -= questions._SHAPE * slopes.mean(0)
+    precision = X[:5].T @ X[:5] + np.eye(5) / FEATURE_VARIANCE
+    told = [
+        np.outer(x, x) / (1 / d + questions._OWN_VARIANCE) for x, d in zip(X, doubt, strict=True)
+    ]
+    left, expected = list(range(120)), []
+    for _ in range(6):
+        variances = [
+            np.trace(slopes @ np.linalg.solve(precision + told[n], slopes.T)) for n in left
+        ]
+        expected.append(left.pop(np.argmin(variances)))
+        precision += told[expected[-1]]
+    learnt = Learnt(chances, np.arange(0), np.arange(5), np.ones(5))
+    assert next_questions(learnt, dense, spans, np.ones(120, bool), 6, rng).tolist() == expected

@@ -13,14 +13,15 @@ import polars as pl
 from newstide.analysis.text_kinds import body
 from newstide.errors import NewstideError
 from newstide.files.plurals import counted
-from newstide.numeric.arrays import Bools, Floats, Ints
+from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 from newstide.reports.current import current_series
 from newstide.subjects.audit import doubts, draw
 from newstide.subjects.audited import NO_AUDIT, Audit
 from newstide.subjects.checks import Answers, Checks, topic_key
 from newstide.subjects.excerpts import matching_passages
-from newstide.subjects.learner import Learnt, most_telling
+from newstide.subjects.learner import Learnt
 from newstide.subjects.lines import direction, line_of
+from newstide.subjects.questions import next_questions, span_means
 from newstide.subjects.space import terms_of
 from newstide.subjects.subject import Subject
 from newstide.subjects.telling import telling_passages
@@ -100,7 +101,8 @@ class Checker:
         eligible = free & ~self._taken(answers)
         if (originals := eligible & self._articles["copy_of"].is_null().to_numpy()).any():
             eligible = originals
-        fresh = most_telling(learnt.probabilities, eligible, count - len(again), rng)
+        dense = subject.learner.features.dense
+        fresh = next_questions(learnt, dense, self._spans, eligible, count - len(again), rng)
         rows = rng.permutation(np.concatenate([again, fresh]).astype(np.int64))
         return self._described(rows).with_columns(again=np.isin(rows, again))
 
@@ -156,11 +158,8 @@ class Checker:
         weights = self._weights(answers)
         timeline, movement = self._timeline(weights), None
         if self.kind == "learnt" and checks >= 2 * _RECENT:
-            earlier = self._timeline(self._weights(answers.without_last(_RECENT)))
-            moved = ((timeline["share"] - earlier["share"]).abs() * timeline["total"]).sum()
-            movement = float(moved) / max(
-                float((timeline["share"] * timeline["total"]).sum()), 1e-9
-            )
+            moved = self._spans @ (weights - self._weights(answers.without_last(_RECENT)))
+            movement = float(np.abs(moved).sum() / max((self._spans @ weights).sum(), 1e-9))
         settled = movement is not None and movement < _SETTLED
         settled = settled and checks >= _LEAST_TO_SETTLE and yes >= _LEAST_YESES
         said = _statement(checks, yes, movement, settled) if self.kind == "learnt" else ""
@@ -228,6 +227,10 @@ class Checker:
         return shown.with_columns(passages.alias("passage"))
 
     @cached_property
+    def _spans(self) -> Sparse:
+        return span_means(self._series.period_of)
+
+    @cached_property
     def _own_terms(self) -> Floats:
         terms: Floats = terms_of(self._series.scores, self.meaning).toarray().ravel()
         return terms
@@ -244,7 +247,7 @@ def _statement(checks: int, yes: int, movement: float | None, settled: bool) -> 
             f"Only {yes} of {checks} answers are yes, so the line rests mostly on the words of "
             "`about`. Go on, or try words that the articles use."
         )
-    if movement is None:
-        return f"The line is still rough. {_LEAST_TO_SETTLE} answers or more can settle it."
+    if movement is None or checks < _LEAST_TO_SETTLE:
+        return f"The line is still rough. It takes {_LEAST_TO_SETTLE} answers or more to settle."
     moved = f"The last {_RECENT} answers moved the line by {movement:.0%} of its height."
     return f"{moved} {'It has settled, so you can stop and audit it.' if settled else 'Go on.'}"

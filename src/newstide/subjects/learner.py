@@ -16,12 +16,16 @@ from newstide.numeric.threads import serial_blas
 from newstide.subjects.logistic import fit_logistic
 
 # The prior variances of the coefficients.
-_FEATURES, _KEYWORDS, _MATCH, _INTERCEPT = 15.0, 7.5, 2.0, 25.0
-_SEEDS, _SEED_SHARE, _SEEDS_WORTH = 150, 0.02, 6.0  # together they weigh as so many answers
-_NOES, _NOES_WORTH = 300, 400.0
-_LOW = 0.95  # an article scores low if it is under this quantile
+FEATURE_VARIANCE, INTERCEPT_VARIANCE, _KEYWORDS, _MATCH = 15.0, 25.0, 7.5, 2.0
+_SEEDS, _SEED_SHARE = 150, 0.02
+_SEEDS_WORTH, _SEEDS_HALF_LIFE = 6.0, 60  # in answers
+_NOES, _NOES_WORTH = 200, 100.0
+# No noes come from the articles that score highest: at first a twentieth, and then a multiple of
+# the subject's share. The words alone miss many that belong, so that takes a few passes.
+_FIRST_SPARED, _SPARED, _MOST_SPARED, _MOST_PASSES = 0.05, 2.0, 0.8, 4
 _SLIP = 0.03  # the chance that an answer is wrong
-_ODD = 0.15  # an answer that the others make less likely than this is asked again
+_MODERATION = 0.5  # log odds from a few answers are too extreme to judge another answer by
+_ODD = 0.25  # an answer that the others make less likely than this is asked again
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Features:
 class Learnt:
     probabilities: Floats  # of each article
     odd: Ints  # the rows whose answers look like slips, the oddest first
+    examples: Ints  # the rows that it learnt from, answered or not
+    roots: Floats  # of the loss's curvature at each of them
 
 
 @dataclass(frozen=True)
@@ -51,19 +57,23 @@ class Learner:
         """`times` says how often each was asked. An answer that was given again is more certain."""
         kept = self.allowed[rows]
         rows, answers, times = rows[kept], answers[kept], times[kept]
-        if not (len(rows) or len(self._known)):
-            return Learnt(np.zeros(len(self.allowed)), rows)
+        if not len(known := self._known):
+            return Learnt(np.zeros(len(self.allowed)), rows[:0], rows[:0], np.zeros(0))
+        ranking, spared = self._scaled_match, _FIRST_SPARED
         with serial_blas():
-            # The words alone miss many articles that belong. The second pass takes fewer as noes.
-            scores, _ = self._scores(rows, answers, times, self._scaled_match)
-            scores, likelihood = self._scores(rows, answers, times, scores)
-        order = np.argsort(likelihood)
-        odd = rows[order][(likelihood[order] < _ODD) & (times[order] == 1)]
-        return Learnt(expit(scores) * self.allowed, odd)
+            for done in range(_MOST_PASSES):
+                low = known[ranking[known] <= np.quantile(ranking[known], 1 - spared)]
+                learnt = self._pass(rows, answers, times, low)
+                ranking, before = learnt.probabilities, spared
+                spared = min(_SPARED * float(ranking[known].mean()), _MOST_SPARED)
+                if done and spared < max(1.2 * before, _FIRST_SPARED):
+                    break
+        return learnt
 
     @cached_property
     def _known(self) -> Ints:
-        return self.features.known[self.allowed[self.features.known]]
+        known = self.features.known[self.allowed[self.features.known]]
+        return known if len(known) else np.flatnonzero(self.allowed)
 
     @cached_property
     def _seeds(self) -> Ints:
@@ -77,55 +87,38 @@ class Learner:
         scaled: Floats = np.minimum(self.match / least, 1.5)
         return scaled
 
-    def _noes(self, scores: Floats, taken: Ints) -> Ints:
-        known = self._known
-        if not len(known):
-            return known
-        is_low = scores[known] <= np.quantile(scores[known], _LOW)
-        return known[is_low & ~np.isin(known, taken)][:_NOES]
-
-    def _scores(
-        self, rows: Ints, answers: Bools, times: Ints, earlier: Floats
-    ) -> tuple[Floats, Floats]:
-        """Return each article's log odds, and how likely the other answers make each answer."""
+    def _pass(self, rows: Ints, answers: Bools, times: Ints, low: Ints) -> Learnt:
+        """`low` are the rows that may be taken as noes."""
         seeds = np.setdiff1d(self._seeds, rows)
-        noes = self._noes(earlier, np.concatenate([rows, seeds]))
+        noes = low[~np.isin(low, np.concatenate([rows, seeds]))][:_NOES]
         taken, counts = np.concatenate([rows, seeds, noes]), [len(rows), len(seeds), len(noes)]
-        weights = np.repeat([1, _SEEDS_WORTH / max(len(self._seeds), 1), self._no_weight], counts)
+        seeds_worth = _SEEDS_WORTH / (1 + len(rows) / _SEEDS_HALF_LIFE)
+        # Among few articles the subject is likely to be a large share, so the noes weigh less.
+        noes_worth = min(_NOES_WORTH, 0.05 * len(self._known))
+        each = [1, seeds_worth / max(len(self._seeds), 1), noes_worth / max(len(noes), 1)]
+        weights = np.repeat(each, counts)
         targets = np.concatenate([answers, np.repeat([1.0, 0.0], counts[1:])])
         features, match = self.features, self._scaled_match
         dense, keywords = features.dense[taken], features.keywords[taken]
         kernel = (
-            _FEATURES * (dense @ dense.T).astype(float)
+            FEATURE_VARIANCE * (dense @ dense.T).astype(float)
             + _KEYWORDS * (keywords @ keywords.T).toarray()
             + _MATCH * np.outer(match[taken], match[taken])
-            + _INTERCEPT
+            + INTERCEPT_VARIANCE
         )
         fit = fit_logistic(kernel, targets, weights)
-        expected = expit(fit.left_out(len(rows)))
+        expected = expit(_MODERATION * fit.left_out(len(rows)))
         likelihood, slip = np.where(answers, expected, 1 - expected), _SLIP**times
         right = likelihood * (1 - slip) / (likelihood * (1 - slip) + (1 - likelihood) * slip)
         targets[: len(rows)] = np.where(answers, right, 1 - right)
-        dual = fit_logistic(kernel, targets, weights, fit.dual).dual
+        dual = (fit := fit_logistic(kernel, targets, weights, fit.dual)).dual
         single = dual.astype(np.float32)  # so that the features are not copied to doubles
         scores = (
-            _FEATURES * (features.dense @ (single @ dense))
+            FEATURE_VARIANCE * (features.dense @ (single @ dense))
             + _KEYWORDS * (features.keywords @ (keywords.T @ single))
             + _MATCH * match * (dual @ match[taken])
-            + _INTERCEPT * dual.sum()
+            + INTERCEPT_VARIANCE * dual.sum()
         )
-        return scores, likelihood
-
-    @cached_property
-    def _no_weight(self) -> float:
-        """Among few articles, the subject is likely to be a large share, so the noes weigh less."""
-        return min(_NOES_WORTH, 0.05 * len(self._known)) / min(_NOES, max(len(self._known), 1))
-
-
-def most_telling(
-    probabilities: Floats, eligible: Bools, count: int, rng: np.random.Generator
-) -> Ints:
-    """Draw rows to ask about, mostly those whose answers are least certain."""
-    rows = np.flatnonzero(eligible)
-    doubt = (probabilities[rows] * (1 - probabilities[rows]) + 1e-9) ** 3
-    return rows[np.argsort(rng.exponential(size=len(rows)) / doubt)[:count]]
+        order = np.argsort(likelihood)
+        odd = rows[order][(likelihood[order] < _ODD) & (times[order] == 1)]
+        return Learnt(expit(scores) * self.allowed, odd, taken, fit.roots)

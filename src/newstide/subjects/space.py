@@ -109,7 +109,8 @@ def article_features(workspace: Workspace, scores: Scores) -> ArticleFeatures:
     """Made when first needed, and then kept for as long as the study has a learnt subject."""
     artifacts, key = workspace.artifacts, fingerprint(_KIND, VERSION, scores.key)
     if not artifacts.exists(key):
-        space = fingerprint("space", VERSION, scores.model.key)
+        if not artifacts.exists(space := fingerprint("space", VERSION, scores.model.key)):
+            log.info("Preparing the articles for learning subjects. This is needed once a fit.")
         artifacts.make(space, lambda folder: _write_space(scores, folder))
         artifacts.make(key, lambda to: _write(scores, Space(artifacts, space), to), [space])
     if workspace.state.latest.get(_KIND) != key:
