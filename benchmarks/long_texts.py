@@ -1,8 +1,9 @@
 """Whole texts against passages: python benchmarks/long_texts.py DATA [--passages false auto 200]
 
 State of the Union addresses, with default settings: for each subject, the highest correlation of
-a topic's yearly share with the yearly rate of the subject's words. TED talks, with 60 topics:
-agreement with the tags that have 60 talks or more.
+a topic's yearly share with the yearly rate of the subject's words, and then that topic's
+correlation with its own top terms. TED talks, with 60 topics: agreement with the tags that have
+60 talks or more.
 """
 
 import argparse
@@ -43,30 +44,34 @@ def addresses() -> pl.DataFrame:
     return index.select("date", id="fileid", text=pl.Series(texts))
 
 
-def fitted(articles: pl.DataFrame, settings: str) -> tuple[pl.DataFrame, np.ndarray, pl.Series]:
-    """Return the articles that count, their weights, and the topics' names."""
+def fitted(articles: pl.DataFrame, settings: str) -> tuple[pl.DataFrame, np.ndarray, pl.DataFrame]:
+    """Return the articles that count, their weights, and the topics."""
     with tempfile.TemporaryDirectory() as folder:
         articles.select("^(id|date|title|text)$").write_parquet(path := Path(folder, "in.parquet"))
         scores = current_scores(run_stages(Path(folder, "study"), settings, [path]))
         kept = scores.selection.articles.select("id", day="date")
         kept = kept.join(articles, "id", maintain_order="left")
-        return kept, scores.weights.toarray(), scores.model.topics["name"]
+        return kept, scores.weights.toarray(), scores.model.topics
 
 
 def speeches(setting: str) -> None:
-    articles, weights, names = fitted(addresses(), setting)
-    text, years = pl.col("text").str.to_lowercase(), articles["day"].dt.year().to_numpy()
-    rates = articles.select(
-        (text.str.count_matches(rf"\b(?:{words})\b") / text.str.count_matches(r"\S+")).alias(name)
-        for name, words in SUBJECTS.items()
-    ).to_numpy()
-    by_year = np.unique(years)[:, None] == years
+    articles, weights, topics = fitted(addresses(), setting)
+    texts, years = articles["text"].str.to_lowercase(), articles["day"].dt.year().to_numpy()
+    lengths, by_year = texts.str.count_matches(r"\S+"), np.unique(years)[:, None] == years
     by_year = by_year / by_year.sum(1, keepdims=True)
-    found = correlations(by_year @ rates, by_year @ weights)
-    for subject, row in zip(SUBJECTS, found, strict=True):
-        print(f"  {subject:18}{row.max():.3f}  {names[int(row.argmax())]}")
-    best = found.max(1)
-    print(f"  {len(names)} topics: median {np.median(best):.3f}, mean {best.mean():.3f}")
+
+    def with_topics(words: str) -> np.ndarray:
+        rate = (texts.str.count_matches(rf"\b(?:{words})\b") / lengths).to_numpy()
+        return correlations(by_year @ rate[:, None], by_year @ weights)[0]
+
+    found = []
+    for subject, words in SUBJECTS.items():
+        best = int((row := with_topics(words)).argmax())
+        own = "|".join(topics["terms"][best].head(5).str.to_lowercase().str.escape_regex())
+        found.append((row[best], with_topics(own)[best]))
+        print(f"  {subject:18}{found[-1][0]:.3f} {found[-1][1]:.3f}  {topics['name'][best]}")
+    medians, clear = np.median(found, 0).round(3), (np.array(found) >= 0.95).sum(0)
+    print(f"  {len(topics)} topics: medians {medians}, at 0.95 or more {clear}")
 
 
 def talks(data: Path, setting: str) -> None:

@@ -92,7 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--bertopic", type=Path, metavar="PYTHON")
-    parser.add_argument("--sample", type=int, default=20_000, help="headlines to time; 0 for all")
+    parser.add_argument("--sample", type=int, default=10_000, help="headlines to time; 0 for all")
     options = parser.parse_args()
     if options.bertopic:
         articles = nyt(options.data)

@@ -14,6 +14,7 @@ import pytest
 
 from newstide import SeedClassifier
 from support.corpus import articles
+from support.studies import add, run_stages, without_prefect
 
 SHEETS = ("topics.csv", "unmatched-names.csv")
 
@@ -108,3 +109,17 @@ def test_a_host_that_kept_refusing_is_still_left_alone(on_sqlite, expected, nyt)
         )
     on_sqlite.change_setting("enabled = false", "enabled = true")
     assert set(on_sqlite.study.fetch()) == {"postponed"}
+
+
+def test_a_stored_model_is_extended_and_keeps_its_topics(on_sqlite):
+    study = on_sqlite.study
+    before = study.topics()
+    add(study, articles([(date(2003, 1, 1), "weather")] * 9, prefix="late"))
+    with without_prefect():
+        study.fit(extend=1)
+    after = study.topics()
+    assert len(after) == len(before) + 1
+    assert set(before["topic"]) < set(after["topic"])
+    assert set(before["name"]) < set(after["name"])
+    assert run_stages(study).exists()
+    assert len(study.topics()) == len(after)

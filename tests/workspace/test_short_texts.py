@@ -10,7 +10,7 @@ from newstide.errors import NewstideError
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
 from support.corpus import THEMES, articles, news
-from support.studies import SETTINGS, add, build_study, run_stages, topic_of
+from support.studies import EMBEDDING, SETTINGS, add, build_study, run_stages, topic_of
 
 HEADLINES = news().drop("text")
 
@@ -76,3 +76,12 @@ def test_every_command_works_and_no_text_is_embedded_twice(tmp_path, word_vector
     assert study.classify("?!").is_empty()
     similar = study.recommend(text=THEMES["courts"]).similar
     assert set(similar.join(news(), "id")["section"]) == {"courts"}
+
+
+@pytest.mark.slow
+def test_the_real_network_finds_a_topic_for_a_text_with_none_of_its_terms(tmp_path):
+    """This one downloads the model from the Hugging Face hub."""
+    study = build_study(tmp_path, HEADLINES[:240], EMBEDDING)
+    unseen = {"courts": "Magistrate acquits the accused", "weather": "Blizzard and gales ahead"}
+    for theme, text in unseen.items():
+        assert study.classify(text)["topic"][0] == topic_of(study, theme)
