@@ -32,6 +32,10 @@ _THINKING = """
     guess happy hope idea imagine know like mean opinion question realize reason regard remember
     sense sure think thought understand view want wish wonder
 """
+_HEADLINE = """
+    aim apologize battle boost criticism criticize decline drop eye fall fear gain hit jump loom
+    rise risk slam slip struggle surge victory voice vow warning weigh win worry
+"""
 _DOING = """
     able act action allow appear begin bring carry change come continue create effort end face find
     follow happen help hold include involve keep lead leave let live look lose meet move need offer
@@ -53,7 +57,9 @@ _TIME_AND_AMOUNT = """
     month morning night past percent period preceding previous recent recently second soon thousand
     time today tomorrow tonight total week weekend year yesterday
 """
-GENERAL = frozenset(" ".join([_SAYING, _THINKING, _DOING, _VAGUE, _TIME_AND_AMOUNT]).split())
+GENERAL = frozenset(
+    " ".join([_SAYING, _THINKING, _HEADLINE, _DOING, _VAGUE, _TIME_AND_AMOUNT]).split()
+)
 
 # In the American press, which most English corpora are from, any subject brings these.
 HOME_COUNTRY = frozenset(["America", "American", "Americans", "States", "U.S.", "United States"])

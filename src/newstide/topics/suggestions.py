@@ -11,7 +11,7 @@ from newstide.numeric.arrays import Floats, Sparse
 from newstide.topics.general_words import BOILERPLATE, GENERAL, HOME_COUNTRY, MARKERS
 
 _FEW_ARTICLES, _FEW_OF_USUAL = 10, 0.2
-_JUDGED = 15  # top terms
+_JUDGED = 10  # top terms
 _GENERIC = 0.53
 
 
