@@ -39,3 +39,12 @@ export async function recentRise(topic, settled, { measure, denominator }) {
   // The adjustment may take a rise or a fall away, but never makes one.
   return { before, lately, rise: median([raw, adjusted, 0]) ?? 0 };
 }
+
+/**
+ * Whether a line moved by a fifth or more, and the mix of outlets explains most of that.
+ * @param {{before: number, lately: number, rise: number}} recent
+ */
+export function isMostlyMix({ before, lately, rise }) {
+  const moved = Math.abs(lately - before);
+  return moved >= Math.max(before, lately) / 5 && Math.abs(rise) < moved / 2;
+}

@@ -163,5 +163,6 @@ def _write_model(
         "vectors": vectors,
         "factors": factors,
         "changes": list(map(asdict, changes)),
+        "fitted_after": old.key,
         "extensions": [*old.extensions, extension],
     }

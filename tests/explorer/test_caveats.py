@@ -54,6 +54,8 @@ def test_an_outlet_that_enters_is_marked_and_makes_no_recent_rise(visit, study):
         assert _tiles(page)[0] == study.ids["weather"]
         sport = page.locator(".tile").nth(_tiles(page).index(study.ids["sport"]))
         assert "mostly outlet mix" in sport.inner_text()
+    go(page, "topics?sort=rise&denominator=none")  # the other themes' counts hardly move
+    assert page.locator(".tile", has_text="mostly outlet mix").count() == 1
 
 
 def test_junk_is_last_and_folded_but_can_be_found(visit, study):

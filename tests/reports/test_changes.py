@@ -28,3 +28,6 @@ def test_each_line_is_compared_with_the_previous_models(built):
     np.testing.assert_allclose(kept["line_correlation"], kept["correlation"], atol=1e-3)
     np.testing.assert_allclose(kept["points_kept"], kept["inside"], atol=1e-3)
     assert changes.filter(change="gone")["line_correlation"].is_null().all()
+
+    built.fit(restore=True)
+    assert built.export("changes")["line_correlation"].is_null().all()

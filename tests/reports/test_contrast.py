@@ -55,6 +55,20 @@ def test_groups_that_follow_each_other_are_compared_with_a_warning(built, caplog
     found = built.contrast(by="speaker", groups=["2002", "2001"])
     assert "may be a change over time" in caplog.text
     assert found["topic", "low", "p"].equals(built.contrast(before=NEW_YEAR)["topic", "low", "p"])
+    swapped = built.contrast(by="speaker", groups=["2001", "2002"])
+    assert swapped["p"].equals(found["p"])
+    assert swapped["low"].equals(-found["high"])
+
+
+def test_a_subject_is_compared_as_its_matches_are_and_a_short_span_gets_a_note(built, caplog):
+    new_study(built.folder, SETTINGS + '[subjects.games]\nquery = "baseball"')
+    found = built.contrast("Games", by="source").row(0, named=True)
+    assert found["kind"] == "subject"
+    assert found["share_a"] == pytest.approx(len(built.export("matches")) / 380, abs=0.01)
+    assert found["share_b"] == 0 < found["low"]
+    assert "rests on only" not in caplog.text
+    built.contrast("games", by="source", first=NEW_YEAR)
+    assert "rests on only 12 months" in caplog.text
 
 
 def test_a_study_with_no_dates_compares_groups_but_not_times(tmp_path):
@@ -105,5 +119,7 @@ def test_an_outlet_that_comes_and_goes_is_recorded_and_makes_no_spike(built, cap
     assert change["date"] == "2002-01-01"
     assert change["change"].startswith("Star entered (50% of articles); Ledger left")
     assert change["change"] in record["paragraph"]
-    built.contrast(before=NEW_YEAR)
+    built.contrast(before=NEW_YEAR, where={"source": "Courier"})
+    assert "The outlets changed on" not in caplog.text
+    built.contrast(before=NEW_YEAR, where={"source": ["Ledger", "Star"]})
     assert "The outlets changed on" in caplog.text

@@ -123,6 +123,28 @@ def test_published_groups_must_be_columns(study):
         study.build()
 
 
+@pytest.mark.parametrize("column", ["id", "URL", "title", "summary"])
+def test_groups_cannot_publish_what_the_site_would_cut_or_hide(built, column):
+    new_study(built.folder, SETTINGS + f'groups = ["{column}"]\n[site]\nsnippets = false')
+    with pytest.raises(NewstideError, match=f"would publish each article's {column.lower()}"):
+        built.build()
+
+
+def test_subjects_follow_the_topics_among_spikes_and_best_articles(study):
+    new_study(study.folder, SETTINGS + '[subjects.germs]\nquery = "anthrax"')
+    assert table(study, "spikes")["topic", "peak"].rows() == [
+        (topic_of(study, "health"), "2001-10"),
+        (None, "2001-10"),
+    ]
+    assert table(study, "best").tail(25)["name", "rank"].rows() == [
+        ("germs", rank) for rank in range(1, 26)
+    ]
+    only = {"where": {"country": "Chile"}, "last": date(2001, 2, 28)}
+    matches = set(table(study, "matches", **only)["id"])
+    assert set(table(study, "best", **only).filter(name="germs")["id"]) == matches != set()
+    assert table(study, "spikes", where={"country": ["Peru", ""]}).is_empty()
+
+
 def test_a_line_is_found_by_its_id_or_name(built):
     sheet = pl.read_csv(path := built.folder / "topics.csv").sort("topic")
     sheet.with_columns(

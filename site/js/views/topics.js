@@ -12,7 +12,7 @@ import { points } from "../numbers.js";
 import { searchText } from "../parts/picker.js";
 import { badge } from "../parts/standing.js";
 import { colourOf } from "../pens.js";
-import { recentCount, recentRise } from "../rise.js";
+import { isMostlyMix, recentCount, recentRise } from "../rise.js";
 import { change, link, route, scale } from "../route.js";
 import { asTyped, highlighter, matcher, showQuery } from "../search.js";
 import { axisTitle, during, valueFormat, when } from "../wording.js";
@@ -54,9 +54,8 @@ async function measured(topic, now, sort) {
 function tile({ topic, line, peak, recent, verdict }, now, highlight, top) {
   const show = valueFormat(now);
   const chart = line.length > 1 && peak;
-  const isMix = recent && Math.abs(recent.rise) < Math.abs(recent.lately - recent.before) / 2;
   const left = recent
-    ? `${show(recent.before)} → ${show(recent.lately)}${isMix ? ", mostly outlet mix" : ""}`
+    ? `${show(recent.before)} → ${show(recent.lately)}${isMostlyMix(recent) ? ", mostly outlet mix" : ""}`
     : `${percent(topic.size)} overall`;
   const values = line.map(({ smoothed }) => smoothed);
   // Terms that match come first, so that the tile shows why it was found.

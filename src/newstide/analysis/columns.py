@@ -12,6 +12,7 @@ _STANDARD = {
     **{name: name for name in (*EXACT, "title", "summary", "words")},
     "date_precision": "precision",
 }
+_OF_ONE_ARTICLE = (*EXACT, "title", "summary")
 _INSTEAD = {"date": " For dates, use --from and --to.", "text": " For texts, use `search`."}
 
 
@@ -27,6 +28,20 @@ def find_column(articles: pl.DataFrame, name: str, asker: str = "") -> str:
         f"{asker and f'{asker}: '}There is no column {name!r} to choose articles by. "
         f"The columns are: {', '.join([*own, *_STANDARD])}.{_INSTEAD.get(key, '')}"
     )
+
+
+def published_column(articles: pl.DataFrame, name: str) -> str:
+    """As `find_column`, for one that `groups` names.
+
+    A group's name escapes the site's rules for ids, links and snippets, so those are refused.
+    """
+    setting = "`groups` under [timeline]"
+    if (column := find_column(articles, name, setting)) in _OF_ONE_ARTICLE:
+        raise NewstideError(
+            f"{setting} names {name!r}, which would publish each article's {column} in full. "
+            "Take it out, and name only columns that articles share, such as a country."
+        )
+    return column
 
 
 def groups(articles: pl.DataFrame, name: str) -> pl.Series:

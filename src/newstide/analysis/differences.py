@@ -15,7 +15,7 @@ from scipy import linalg, special
 from newstide.analysis.timeline import by_period
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 
-_ALPHA = 0.05
+ALPHA = 0.05
 _BLOCKS = 24
 _CORRELATIONS = np.arange(10) / 10  # of neighbouring blocks
 _SIZES = np.array([0, *2 ** np.arange(-4, 9, 0.5)])  # the effect's variance, over the blocks' own
@@ -52,6 +52,9 @@ class Difference:
     b: Floats
     margin: Floats
     p: Floats
+
+    def reversed(self) -> "Difference":
+        return Difference(self.b, self.a, self.margin, self.p)
 
 
 def between_groups(a: Tally, b: Tally) -> Difference:
@@ -114,10 +117,10 @@ def _difference(a: Floats, b: Floats, sides: list[_Blocks], quietest: float) -> 
         tails: Floats = 2 * (chances * special.ndtr(-distance / errors)).sum(0)
         return tails
 
-    low, high = -special.ndtri(_ALPHA / 2) * np.array([errors.min(0), errors.max(0)])
+    low, high = -special.ndtri(ALPHA / 2) * np.array([errors.min(0), errors.max(0)])
     for _ in range(24):  # bisection, for all lines at once
         middle = np.sqrt(low * high)
-        short = beyond(middle) > _ALPHA
+        short = beyond(middle) > ALPHA
         low, high = np.where(short, middle, low), np.where(short, high, middle)
     return Difference(a, b, high, beyond(np.abs(a - b)).clip(0, 1))
 

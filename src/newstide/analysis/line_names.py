@@ -55,5 +55,6 @@ def _unknown(asked: str, names: list[str]) -> str:
     guess = f" Did you mean {' or '.join(repr(spellings[name]) for name in close[:3])}?"
     return (
         f"No topic, subject or category is called {asked!r}.{guess if close else ''} "
-        "`newstide topics` lists the topics, and study.toml the subjects."
+        "`newstide topics` lists the topics, and study.toml the subjects. A learnt subject has no "
+        "line until it has been checked."
     )

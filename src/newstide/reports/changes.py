@@ -30,6 +30,9 @@ def _line_changes(workspace: Workspace, model: Model) -> pl.DataFrame:
     key = workspace.state.previous_model
     if not (key and workspace.artifacts.exists(key)):
         return pl.DataFrame(schema=schema)
+    # After `fit --restore`, the other model is the later one, of which the changes say nothing.
+    if workspace.artifacts.facts(key).get("fitted_after") == model.key:
+        return pl.DataFrame(schema=schema)
     from scipy import sparse
 
     from newstide.reports.current import current_scores, series_of

@@ -10,7 +10,7 @@ import polars as pl
 from scipy.stats import false_discovery_control
 
 from newstide.analysis.columns import memberships
-from newstide.analysis.differences import Difference, Tally, between_groups, between_times
+from newstide.analysis.differences import ALPHA, Difference, Tally, between_groups, between_times
 from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter, in_groups, require_day
 from newstide.analysis.lines import Lines
 from newstide.analysis.views import View
@@ -22,6 +22,7 @@ from newstide.workspace.series import Series
 log = logging.getLogger(__name__)
 
 _LEAST_SHARED = 0.25  # of either group's articles, for a comparison within periods
+_FEW_PERIODS = 24  # below this, a slow drift makes false alarms well above 5%
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ def contrast(
     elif before is not None:
         sides = _times(series, values, before, only)
     found = sides.difference
+    if 1 < sides.periods < _FEW_PERIODS and (found.p < ALPHA).any():
+        unit = str(series.settings.period)
+        log.warning(
+            f"This rests on only {counted(sides.periods, unit)}. A line that "
+            "drifts slowly can pass for a lasting difference in so few, so look at its timeline."
+        )
     difference = found.a - found.b
     return (
         lines.table[columns]
@@ -115,8 +122,11 @@ def _groups(
             "its own time. A difference between them may be a change over time."
         )
         used = int(np.count_nonzero(a.totals + b.totals))
+        first_is_later = np.average(np.arange(periods), weights=a.totals) >= np.average(
+            np.arange(periods), weights=b.totals
+        )
         a, b = a.within(a.totals > 0), b.within(b.totals > 0)
-        difference = between_times(a, b)
+        difference = between_times(a, b) if first_is_later else between_times(b, a).reversed()
     if len(a.totals) == len(b.totals) == 1:
         log.warning("Each group has only one period, so the interval says nothing of other times.")
     return _Sides(names, [int(side.totals.sum()) for side in (a, b)], used, difference)
@@ -174,7 +184,7 @@ def _times(series: Series, values: Sparse, day: date, only: ArticleFilter) -> _S
 
 def _warn_of_changes(series: Series, first: date, last: date, only: ArticleFilter) -> None:
     changes = {"queries": (series.facts["query_changes"], "")}
-    if "source" not in map(str.lower, only.where or ()):
+    if series.articles["source"].filter(only.matches(series.articles)).n_unique() > 1:
         hint = " To follow one outlet, add --where source=NAME."
         changes["outlets"] = series.facts["outlet_changes"], hint
     for what, (listed, hint) in changes.items():

@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 
 from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
+from newstide.analysis.lines import Lines
 from newstide.analysis.outliers import outlying
+from newstide.analysis.views import View
 from newstide.errors import NewstideError
 from newstide.reports.changes import changes
 from newstide.reports.counts import not_stored
@@ -13,11 +15,12 @@ from newstide.stores.articles import text_kind
 from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
+from newstide.workspace.series import Series
 from newstide.workspace.sheet import as_table
 
 _SPLIT = ("timeline", "subjects")
 _FILTERED = ("articles", "weights", "timeline", "spikes", "best", "subjects", "matches")
-SUBJECT_TABLES = ("subjects", "matches", "accuracy")
+SUBJECT_TABLES = ("subjects", "matches", "accuracy", "spikes", "best")  # with rows for subjects
 TABLES = (*_FILTERED, "excluded", "topics", "changes", "accuracy", "robustness", "envelopes")
 
 
@@ -40,7 +43,7 @@ def export(
     by: str | None = None,
     only: ArticleFilter = EVERY_ARTICLE,
 ) -> pl.DataFrame:
-    """Any table but those of subjects, which that feature makes."""
+    """Any table but the `SUBJECT_TABLES`, which that feature makes."""
     if table == "articles":
         return _articles(workspace, with_text, only)
     if table == "excluded":
@@ -90,11 +93,31 @@ def _excluded(workspace: Workspace) -> pl.DataFrame:
     return table
 
 
+def spikes_table(series: Series, lines: Lines, only: ArticleFilter) -> pl.DataFrame:
+    """The lines' spikes that reach into the dates asked for."""
+    spikes = lines.spikes.join(lines.table.select("id", "topic", "name"), "id")
+    if only.first or only.last:
+        shown = View.of(series.articles, series.periods, series.period_of, only).labels
+        spikes = spikes.filter(pl.col("end") >= shown[0], pl.col("start") <= shown[-1])
+    articles = [series.articles["id"].gather(rows).to_list() for rows in spikes["rows"]]
+    return spikes.select(
+        *("topic", "name", "start", "peak", "end", "score"),
+        pl.Series("articles", articles, pl.List(pl.String)),
+        *("ratio", "terms"),
+    ).sort("topic", "name", "start", nulls_last=True)
+
+
+def best_table(series: Series, lines: Lines) -> pl.DataFrame:
+    best = lines.table.select("id", "topic", "name", "best").explode("best").drop_nulls("best")
+    best = best.with_columns(rank=pl.col("best").cum_count().over("id"))
+    described = series.articles.select("id", "date", "title", "url")[best["best"]]
+    return best.drop("id", "best").hstack(described).sort("topic", "name", "rank", nulls_last=True)
+
+
 def _from_series(
     workspace: Workspace, table: str, by: str | None, only: ArticleFilter
 ) -> pl.DataFrame:
     from newstide.reports.current import series_to_report
-    from newstide.workspace.narrowing import best_among, spikes_among
 
     series = series_to_report(workspace)
     ids = series.articles["id"]
@@ -104,20 +127,6 @@ def _from_series(
         return robustness_table(workspace, series, table)
     if table == "timeline":
         return series.timeline(series.lines, by, only)
-    if table == "spikes":
-        spikes = spikes_among(series, only)
-        articles = [ids.gather(rows).to_list() for rows in spikes["rows"]]
-        return spikes.select(
-            *("topic", "name", "start", "peak", "end", "score"),
-            pl.Series("articles", articles, pl.List(pl.String)),
-            *("ratio", "terms"),
-        )
-    if table == "best":
-        best = series.topics.with_columns(best_among(series, only)).filter("keep")
-        best = best.select("topic", "name", "best").explode("best")
-        best = best.drop_nulls().with_columns(rank=pl.col("best").cum_count().over("topic"))
-        described = series.articles.select("id", "date", "title", "url")[best["best"]]
-        return best.drop("best").hstack(described).sort("topic", "rank")
     cells = series.weights.tocoo()
     order = np.lexsort((cells.col, -cells.data, cells.row))
     return pl.DataFrame(

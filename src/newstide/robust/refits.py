@@ -76,8 +76,6 @@ def _training_vectors(artifacts: Artifacts, model: Model, selection: Selection) 
         return str(facts["vectors"])
     text, settings = model.resolved_settings
     text = text.model_copy(update={"sublinear_tf": model.sublinear_tf})
-    if model.sublinear_tf and not model.passage_words:  # as in release 0.1.0
-        text = text.model_copy(update={"sublinear_tf": True})
     if facts.get("extensions"):  # it was extended with every article, whatever its window
         settings = settings.model_copy(update={"train_from": None, "train_to": None})
     return make_vectors(artifacts, selection.key, text, settings)

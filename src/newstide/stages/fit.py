@@ -195,5 +195,6 @@ def _write_model(
         "kind_setting": workspace.settings.model.kind,
         "topics_setting": workspace.settings.model.topics,
         "changes": list(map(asdict, changes)),
+        "fitted_after": old and old.key,
     }
     return artifacts.facts(vectors) | artifacts.facts(factors) | window | made

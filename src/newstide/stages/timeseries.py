@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from newstide.analysis.columns import find_column
+from newstide.analysis.columns import published_column
 from newstide.analysis.outliers import outlying
 from newstide.analysis.periods import calendar, default_period, outlet_totals, overlaps
 from newstide.analysis.text_gaps import thin_spans
@@ -41,7 +41,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
     articles, known = scores.selection.articles, coverage(workspace)
     period = workspace.period or default_period(articles)
     settings = workspace.settings.timeline
-    groups = [find_column(articles, name, "`groups` under [timeline]") for name in settings.groups]
+    groups = [published_column(articles, name) for name in settings.groups]
     settings = settings.model_copy(update={"period": period, "groups": list(dict.fromkeys(groups))})
     today, thin = date.today(), thin_spans(scores.selection.text_coverage, period)
     periods, period_of = calendar(articles, period, today, [*known.missing, *thin])

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
 from newstide.analysis.lines import Lines
 from newstide.files.plurals import counted
 from newstide.numeric.arrays import Floats, Sparse
@@ -80,6 +81,9 @@ class Subjects:
 
     @cached_property
     def lines(self) -> Lines | None:
+        return self.lines_among(EVERY_ARTICLE)
+
+    def lines_among(self, only: ArticleFilter) -> Lines | None:
         if not self.weights:
             return None
         lines, scores = self.plain_lines, self.series.scores
@@ -96,7 +100,7 @@ class Subjects:
         strength = lines.leading.multiply(lines.weights).multiply(
             scores.keywords @ directions.T + 1e-9
         )
-        return self.series.described(replace(lines, table=table), strength.tocsc())
+        return self.series.described(replace(lines, table=table), strength.tocsc(), only)
 
     @property
     def stamp(self) -> object:

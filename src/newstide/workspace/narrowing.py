@@ -1,42 +1,23 @@
 """The topics' spikes and best articles, among only the articles that a filter passes."""
 
-import numpy as np
+from dataclasses import replace
+
 import polars as pl
-from scipy import sparse
 
 from newstide.analysis.examples import strengths
 from newstide.analysis.filters import ArticleFilter
-from newstide.analysis.views import View
+from newstide.analysis.lines import Lines
 from newstide.analysis.weights import merger
 from newstide.workspace.series import Series
 
 
-def spikes_among(series: Series, only: ArticleFilter) -> pl.DataFrame:
-    """As `Series.spikes`. Dates choose among the spikes, but do not shorten their baselines."""
-    spikes = series.spikes
-    if only.where:
-        from newstide.workspace.line_tables import spike_table
-
-        chosen = only.has_values(series.articles)
-        own = (sparse.diags(chosen.astype(np.float32)) @ series.weights).tocsr()
-        topics = series.topics.with_columns(id=pl.col("topic").cast(pl.String))
-        labels, tested_in = series.periods["period"], np.where(chosen, series.tested_in, -1)
-        found = spike_table(series.scores, topics["id"], own, series.leading, labels, tested_in)
-        kept = topics.filter("keep").select("id", "topic", "name")
-        spikes = found.join(kept, "id").sort("topic", "start")
-    if not (only.first or only.last):
-        return spikes
-    shown = View.of(series.articles, series.periods, series.period_of, only).labels
-    return spikes.filter(pl.col("end") >= shown[0], pl.col("start") <= shown[-1])
-
-
-def best_among(series: Series, only: ArticleFilter) -> pl.Series:
-    """As the `best` column of `Series.topics`."""
+def topics_among(series: Series, only: ArticleFilter) -> Lines:
+    """As `Series.lines`. Dropped topics are tested too, so that dropping one moves no spike."""
     if not only:
-        return series.topics["best"]
-    from newstide.workspace.line_tables import best_articles
-
+        return series.lines
     scores, (merge, _) = series.scores, merger(series.facts["merge_targets"])
-    chosen = sparse.diags(only.matches(series.articles).astype(np.float32))
-    strength = chosen @ strengths(scores.weights, scores.projections, merge)
-    return best_articles(scores, strength.tocsc(), series.period_of)
+    table = series.topics.with_columns(id=pl.col("topic").cast(pl.String))
+    every = Lines(table, series.weights, series.leading, series.leading)
+    found = series.described(every, strengths(scores.weights, scores.projections, merge), only)
+    kept = series.lines.table.with_columns(found.table.filter("keep")["best"])
+    return replace(series.lines, table=kept, spikes=found.spikes.join(kept, "id", "semi"))

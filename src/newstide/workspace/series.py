@@ -12,7 +12,7 @@ from newstide.analysis.line_names import find_line
 from newstide.analysis.lines import Lines
 from newstide.analysis.spikes import Spike
 from newstide.analysis.views import View
-from newstide.numeric.arrays import Ints, Sparse
+from newstide.numeric.arrays import Bools, Ints, Sparse
 from newstide.settings.schema import TimelineSettings
 from newstide.workspace.reader import ArtifactReader
 from newstide.workspace.scores import Scores
@@ -88,18 +88,27 @@ class Series(ArtifactReader):
             self.topics, self.weights, self.leading, self._matrix("top3"), self.spikes
         )
 
-    def described(self, lines: Lines, strength: Sparse) -> Lines:
-        """Further lines, with their spikes and best articles found as the topics' were."""
+    def described(
+        self, lines: Lines, strength: Sparse, only: ArticleFilter = EVERY_ARTICLE
+    ) -> Lines:
+        """Any lines, with their spikes and best articles found among `only` some articles.
+
+        Dates choose among the best articles, but do not shorten the spikes' baselines.
+        """
         from newstide.workspace.line_tables import best_articles, spike_table
 
-        tested_in, ids = self.tested_in, lines.table["id"]
-        return replace(
-            lines,
-            table=lines.table.with_columns(best_articles(self.scores, strength, self.period_of)),
-            spikes=spike_table(
-                self.scores, ids, lines.weights, lines.leading, self.periods["period"], tested_in
-            ),
+        chosen = only.has_values(self.articles)
+        strength = _only_rows(strength, chosen & only.within_dates(self.articles)).tocsc()
+        spikes = spike_table(
+            self.scores,
+            lines.table["id"],
+            _only_rows(lines.weights, chosen),
+            lines.leading,
+            self.periods["period"],
+            np.where(chosen, self.tested_in, -1),
         )
+        best = best_articles(self.scores, strength, self.period_of)
+        return replace(lines, table=lines.table.with_columns(best), spikes=spikes)
 
     def find_spikes(self, weights: Sparse, leading: Sparse) -> list[Spike]:
         """The spikes of any lines, tested as the topics' were."""
@@ -123,3 +132,8 @@ class Series(ArtifactReader):
 
     def _matrix(self, name: str) -> Sparse:
         return sparse.load_npz(self._folder / f"{name}.npz")
+
+
+def _only_rows(matrix: Sparse, chosen: Bools) -> Sparse:
+    """The matrix with zeros in the other rows."""
+    return (sparse.diags(chosen.astype(np.float32)) @ matrix).tocsr().sorted_indices()
