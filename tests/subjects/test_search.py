@@ -43,6 +43,7 @@ def study(tmp_path_factory):
         ('"climate change"', "climate"),
         ("“CLIMATE   change”", "climate"),
         ("clim", ""),
+        ('"sea, and" "grow!"', "climate"),
         ("emission*", "climate who"),
         ('"clim* ch?nge"', "climate"),
         ('"to be or not to be"', "who"),
@@ -84,6 +85,10 @@ def test_a_query_finds_just_its_articles(study, query, found):
         ("author:smith", 1, "no field"),
         ("a NEAR/x b", 3, "number of words"),
         ("war *", 5, "no letter"),
+        ("sea flood!", 5, r"Write \* for any ending"),
+        ("flood, storm", 1, "Write OR"),
+        ("flood|storm", 1, "Write OR"),
+        ("sea pre/5 level", 5, "Write NEAR"),
         ("  ", 1, "nothing to look for"),
     ],
 )

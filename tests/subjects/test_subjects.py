@@ -70,6 +70,7 @@ def test_checks_teach_a_subject_its_articles_and_its_level(study):
     assert sum(found.values()) == pytest.approx(len(truth), rel=0.2)
     record = methods(study)
     assert "checked articles" in record["paragraph"]
+    assert "whose headline, abstract or text matches" in record["paragraph"]
     assert "It has not been audited." in record["paragraph"]
     assert study.contrast("health", before=date(2001, 10, 1))["name"].to_list() == ["Health"]
     progress = Checker(Workspace(study.folder), "health").progress()
@@ -178,6 +179,39 @@ def test_faults_in_the_files_are_named(study, caplog):
         settings.write('[subjects.bad]\nquery = "a AND"\n')
     with pytest.raises(NewstideError, match="subject 'bad': At position 3"):
         study.build()
+
+
+def test_subjects_that_overlap_each_keep_their_spikes(study):
+    days = [(date(2002, 3, day), "health") for day in range(1, 21)]
+    add(
+        study,
+        articles(days, 5, "n").with_columns(pl.col("text") + " cholera", source=pl.lit("Post")),
+    )
+    add(study, articles(days, 6, "m").with_columns(pl.col("text") + " cholera"))
+    with (study.folder / "study.toml").open("a") as settings:
+        settings.write('[subjects.one]\nquery = "cholera"\n[subjects.two]\nquery = "choler*"\n')
+    study.build()
+    own = pl.col("name").is_in(["one", "two"])
+    spikes = study.export("spikes").filter(own)
+    assert spikes.select("topic", "name", "peak").rows() == [
+        (None, "one", "2002-03"),
+        (None, "two", "2002-03"),
+    ]
+
+
+def test_a_subject_has_one_line_whatever_the_measure(study):
+    teach(study)
+    before, path = study.export("subjects"), study.folder / "study.toml"
+    path.write_text(path.read_text().replace("[timeline]", '[timeline]\nmeasure = "top3"'))
+    assert study.export("subjects").equals(before)
+
+
+@pytest.mark.parametrize("name", ["MAIL", "topic 3", "", "mail "])
+def test_a_name_that_would_share_anothers_answers_is_refused(study, name):
+    with (study.folder / "study.toml").open("a") as settings:
+        settings.write(f'[subjects."{name}"]\nabout = "judge"\n')
+    with pytest.raises(NewstideError, match=f"rename the subject '{name}'"):
+        study.check(name, {"a00000": True})
 
 
 def test_undo_takes_back_only_the_last_answer(study):

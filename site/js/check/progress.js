@@ -15,6 +15,7 @@ import { counted } from "../format.js";
  * @property {string} statement
  * @property {string} accuracy
  * @property {Point[] | null} timeline
+ * @property {boolean} is_share Or else the line counts articles.
  */
 
 const [WIDTH, HEIGHT, BASE, TICKS] = [420, 220, 196, 4];
@@ -26,15 +27,16 @@ const drawn = new Map();
 /**
  * @param {Point[]} points
  * @param {Point[]} earlier
+ * @param {boolean} isShare
  */
-function chart(points, earlier) {
-  const label = "The subject’s share of the articles in each period";
+function chart(points, earlier, isShare) {
+  const label = "The subject’s line over time";
   const svg = create("svg").attr("viewBox", `0 0 ${WIDTH} ${HEIGHT}`);
   svg.attr("role", "img").attr("aria-label", label);
   const top = max([...points, ...earlier], ({ smoothed }) => smoothed) || 0.01;
   const y = scaleLinear([0, top * 1.1], [BASE, 8]).clamp(true);
-  const x = timeScale([0, points.length - 1], valueAxisWidth(y, TICKS, true), WIDTH - 4);
-  valueAxis(svg, x, y, TICKS, true);
+  const x = timeScale([0, points.length - 1], valueAxisWidth(y, TICKS, isShare), WIDTH - 4);
+  valueAxis(svg, x, y, TICKS, isShare);
 
   const ticks = range(0, points.length, Math.ceil(points.length / TICKS));
   const axis = add(svg, "g", { class: "periods", "text-anchor": "middle" });
@@ -54,7 +56,7 @@ function chart(points, earlier) {
 }
 
 /** @param {Progress} progress */
-export function progressOf({ checks, needed, settled, statement, accuracy, timeline }) {
+export function progressOf({ checks, needed, settled, statement, accuracy, timeline, is_share }) {
   if (!timeline) {
     return block(
       "No line yet",
@@ -74,9 +76,9 @@ export function progressOf({ checks, needed, settled, statement, accuracy, timel
   return block(
     "The line so far",
     timeline.length
-      ? `Its share of the articles, with each period’s 95% interval.${dashed}`
+      ? `Its ${is_share ? "share of the" : "number of"} articles, with each period’s 95% interval.${dashed}`
       : "No article has a date, so there is none to draw.",
-    timeline.length > 0 && chart(timeline, drawn.get(then ?? NaN) ?? []),
+    timeline.length > 0 && chart(timeline, drawn.get(then ?? NaN) ?? [], is_share),
     h(
       "p",
       { id: "statement" },

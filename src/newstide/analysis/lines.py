@@ -44,7 +44,7 @@ class Lines:
     table: pl.DataFrame
     weights: Sparse
     leading: Sparse  # one where the article counts among the line's articles
-    top3: Sparse  # one where the `top3` measure counts the article
+    top3: Sparse  # one where the `top3` measure counts the article; a subject's is its weights
     spikes: pl.DataFrame = field(default_factory=SPIKES.to_frame)
 
     def __post_init__(self) -> None:
@@ -106,7 +106,7 @@ class Lines:
     ) -> pl.DataFrame:
         """The `timeline` table, over the articles whose `period_of` is not -1."""
         top3 = settings.measure == "top3"
-        values, members = (self.top3, self.top3) if top3 else (self.weights, self.leading)
+        values, members = (self.top3, self.top3 >= 0.5) if top3 else (self.weights, self.leading)
         totals: Floats | None = None
         if settings.denominator == "corpus":
             totals = np.bincount(period_of[period_of >= 0], minlength=len(periods)).astype(float)

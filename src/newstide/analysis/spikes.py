@@ -45,12 +45,14 @@ def find_spikes(
     period_of: Ints,
     stories: Ints | None = None,
     outlet_of: Ints | None = None,
+    overlapping: bool = False,
 ) -> list[Spike]:
     """Test each period of each topic, and join significant neighbours into one spike.
 
     `stories` has the same number for all the copies of an article. Copies are not independent
     evidence, so the tests count a story once in a period; ratios count all, as the line does.
     With `outlet_of`, a rise must also hold when each outlet is set against its own baseline.
+    `overlapping` lines do not compete for an article, so each leads all of its `members`.
     """
     filled = np.unique(period_of[period_of >= 0])
     if len(filled) <= _LEAST_BASELINE:
@@ -58,7 +60,7 @@ def find_spikes(
     once = period_of if stories is None else _without_copies(period_of, stories)
     cells, drawn = _Cells.of(once), _Cells.of(period_of)
     # Small weights from unrelated articles dilute a burst, so leading articles are tested too.
-    matrices = weights, heaviest(weights, 1).sign()
+    matrices = weights, members if overlapping else heaviest(weights, 1).sign()
     tests, ratios = np.stack([_test(matrix, cells) for matrix in matrices], 1)
     share = drawn.summed(weights) / drawn.n
     drawn_ratio = _test(weights, drawn)[1] if (once != period_of).any() else ratios[0]

@@ -45,6 +45,7 @@ class CheckPage:
         if audit is not None and audit < 1:
             raise NewstideError(f"An audit needs at least one article, not {audit}.")
         self._workspace, self._checker, self._audit = workspace, Checker(workspace, subject), audit
+        self._asked = str(subject)  # a topic's name may be another line's too
         self._questions: list[_Question] = []
         self._queue: list[_Question] = []
         self._answered: list[_Question] = []
@@ -68,7 +69,7 @@ class CheckPage:
 
     def stop(self) -> str:
         if self._audit and self._queue:
-            rest = f"newstide check {shlex.quote(self._checker.name)} --audit {len(self._queue)}"
+            rest = f"newstide check {shlex.quote(self._asked)} --audit {len(self._queue)}"
             return f"Stopped after {len(self._answered)} of {len(self._questions)}. Go on: {rest}"
         progress = self._checker.progress()
         said = progress.accuracy if self._audit else progress.statement

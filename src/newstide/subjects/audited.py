@@ -84,7 +84,7 @@ def accuracy_records(subjects: Subjects) -> list[dict[str, Any]]:
     checked = {name.lower() for name in subjects.checks.subjects}
     for column, (topic, name, keep) in enumerate(series.topics["topic", "name", "keep"].rows()):
         if keep and topic_key(topic) in checked:
-            answers = subjects.checks.of(topic_key(topic), series.articles)
+            answers = subjects.checks.of(topic_key(topic))
             audit = Audit(answers, series.leading[:, column].toarray().ravel() > 0)
             records.append({"kind": "topic", "line": topic, "name": name, **audit.record()})
     return records
@@ -111,8 +111,9 @@ def subjects_record(subjects: Subjects) -> dict[str, Any]:
     """The subjects' part of the methods record. One that is not drawn is not published at all."""
     described = []
     for name in subjects.weights:
-        own, checks = subjects.all[name].settings, len(subjects.answers[name].latest)
-        matches = f"the articles that match the query {own.query}"
+        subject, checks = subjects.all[name], len(subjects.answers[name].latest)
+        own = subject.settings
+        matches = f"the articles whose {subject.parts_read} matches the query {own.query}"
         statement = f"The subject “{name}” counts {matches}."
         if own.about:
             statement = (

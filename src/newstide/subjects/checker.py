@@ -23,7 +23,7 @@ from newstide.subjects.learner import Learnt
 from newstide.subjects.lines import direction, line_of
 from newstide.subjects.questions import next_questions, span_means
 from newstide.subjects.space import terms_of
-from newstide.subjects.subject import Subject
+from newstide.subjects.subject import Subject, subjects_of
 from newstide.subjects.telling import telling_passages
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
 
@@ -45,6 +45,7 @@ class Progress:
     statement: str
     accuracy: str
     timeline: pl.DataFrame | None
+    is_share: bool = True  # or else the line counts articles
 
 
 class Checker:
@@ -52,17 +53,17 @@ class Checker:
 
     def __init__(self, workspace: Workspace, subject: str | int) -> None:
         self._workspace, self._series = workspace, current_series(workspace)
-        self._checks, self._articles = Checks(workspace), self._series.articles
+        self._articles = self._series.articles
+        self._checks = Checks(workspace, self._articles)
         self._learnt: dict[str, Learnt] = {}
         self.kind: Literal["learnt", "query", "topic"]
         self._subject: Subject | None = None
         asked = str(subject).strip().casefold().removeprefix("subject:")
-        for name, own in workspace.settings.subjects.items():
+        for name, own in subjects_of(workspace, self._series.scores).items():
             if name.casefold() == asked:
-                self._subject = Subject(workspace, self._series.scores, name, own)
-                self.name = self._key = name
-                self.kind = "learnt" if own.about else "query"
-                self.meaning = own.about or own.query or ""
+                self._subject, self.name, self._key = own, name, name
+                self.kind = "learnt" if own.is_learnt else "query"
+                self.meaning = own.settings.about or own.settings.query or ""
                 return
         self._column = self._find_topic(subject)
         topic = self._series.lines.table.row(self._column, named=True)
@@ -122,16 +123,15 @@ class Checker:
             rng, eligible = np.random.default_rng(), ~self._taken(answers)
             rows, inverse = draw(self._counted(weights), doubt, eligible, int(short), rng)
             drawn = self._articles.select("id", "title")[rows]
-            drawn = drawn.with_columns(weight=inverse.round(3), drawn_from=len(self._articles))
+            drawn = drawn.with_columns(weight=inverse, drawn_from=len(self._articles))
             self._checks.add_audit(self._key, drawn)
         rows = self._answers.audit.filter("is_open")["row"].head(count).to_numpy()
         return self._described(rows).with_columns(again=False)
 
     def answer(self, answers: Mapping[str, bool | None]) -> None:
         """None skips an article. Nothing is saved unless every answer can be."""
-        asked = self._articles.with_row_index("place").filter(
-            pl.col("id").is_in(list(map(str, answers)))
-        )
+        answers = {str(id_): answer for id_, answer in answers.items()}
+        asked = self._articles.with_row_index("place").filter(pl.col("id").is_in(list(answers)))
         titles = dict(asked.select("id", pl.col("title").fill_null("")).rows())
         for id_, answer in answers.items():
             if id_ not in titles:
@@ -164,7 +164,8 @@ class Checker:
         settled = settled and checks >= _LEAST_TO_SETTLE and yes >= _LEAST_YESES
         said = _statement(checks, yes, movement, settled) if self.kind == "learnt" else ""
         audited = Audit(answers, self._counted(weights)).record()["statement"]
-        return Progress(checks, yes, 0, movement, settled, said, audited, timeline)
+        is_share = self._series.settings.denominator != "none"
+        return Progress(checks, yes, 0, movement, settled, said, audited, timeline, is_share)
 
     @property
     def weights(self) -> Floats:
@@ -173,7 +174,7 @@ class Checker:
 
     @property
     def _answers(self) -> Answers:
-        return self._checks.of(self._key, self._articles)
+        return self._checks.of(self._key)
 
     def _learnt_subject(self) -> Subject:
         if self._subject and self._subject.is_learnt:
@@ -237,7 +238,11 @@ class Checker:
 
 
 def _require_count(count: int) -> None:
-    if isinstance(count, bool) or not isinstance(count, int) or not 1 <= count <= _MOST_AT_ONCE:
+    if (
+        isinstance(count, bool)
+        or not isinstance(count, int | np.integer)
+        or not 1 <= count <= _MOST_AT_ONCE
+    ):
         raise NewstideError(f"Ask for 1 to {_MOST_AT_ONCE:,} articles at a time, not {count!r}.")
 
 

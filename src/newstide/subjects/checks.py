@@ -27,7 +27,8 @@ _ANSWERS = {
     "?": "skip",
     "": "",
 }
-_IS_AUDIT = pl.col("weight") != ""
+_IS_AUDIT = (pl.col("weight") != "") | (pl.col("drawn_from") != "")
+_ROUNDED_FROM = 1e11  # where Excel starts to show a number with an exponent
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,9 @@ class Answers:
 
     @property
     def latest(self) -> pl.DataFrame:
-        """Each training article's last yes or no, and how many `times` it has been asked."""
-        counted = self.training.with_columns(times=pl.len().over("row")).drop_nulls("answer")
-        return counted.unique("row", keep="last").sort("row")
+        """Each training article's last answer, unless a skip, and the `times` it was answered."""
+        counted = self.training.with_columns(times=pl.col("answer").count().over("row"))
+        return counted.unique("row", keep="last").drop_nulls("answer").sort("row")
 
     def without_last(self, count: int) -> "Answers":
         return replace(self, training=self.training.head(-count))
@@ -54,10 +55,11 @@ class Answers:
 class Checks:
     """Every cell is kept as text, and a person's own columns stay."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, articles: pl.DataFrame) -> None:
+        self._articles = articles.select("id", "title").with_row_index("row")
         self.path = workspace.folder / CHECKS_FILE
         self._lock = FileLock(workspace.data / "checks.lock")
-        self.table = _read(self.path)
+        self.table = self._read()
 
     @property
     def stamp(self) -> str:
@@ -67,15 +69,19 @@ class Checks:
     def subjects(self) -> list[str]:
         return self.table["subject"].unique(maintain_order=True).to_list()
 
-    def of(self, subject: str, articles: pl.DataFrame) -> Answers:
-        own = self.table.filter(_is_about(subject))
-        rows = own.select(
-            _rows_of(own, articles),
-            "drawn_from",
-            answer=pl.col("answer").replace_strict({"yes": True, "no": False}, default=None),
-            is_open=pl.col("answer") == "",
-            weight=_number("weight"),
-        ).with_columns(drawn_from=_number("drawn_from"))
+    def of(self, subject: str) -> Answers:
+        own = self.table.filter(_is_about(subject)).select(_COLUMNS)
+        rows = (
+            own.join(self._articles, "id", "left", maintain_order="left")
+            .select(
+                "row",
+                "drawn_from",
+                answer=pl.col("answer").replace_strict({"yes": True, "no": False}, default=None),
+                is_open=pl.col("answer") == "",
+                weight=_number("weight"),
+            )
+            .with_columns(drawn_from=_number("drawn_from"))
+        )
         known, is_audit = rows.drop_nulls("row"), pl.col("weight").is_not_null()
         audit = known.filter(is_audit).unique("row", keep="last", maintain_order=True)
         training = known.filter(~is_audit, ~pl.col("is_open")).join(
@@ -85,7 +91,9 @@ class Checks:
 
     def add_audit(self, subject: str, drawn: pl.DataFrame) -> None:
         """Add the articles of an audit, unanswered: id, title, weight and drawn_from."""
-        self._change(lambda table: _with_rows(table, subject, drawn))
+        # A spreadsheet in another locale would misread a decimal point.
+        whole = drawn.with_columns(pl.col("weight").round().cast(pl.Int64))
+        self._change(lambda table: _with_rows(table, subject, whole))
 
     def answer(
         self, subject: str, answers: Mapping[str, bool | None], titles: Mapping[str, str]
@@ -113,9 +121,12 @@ class Checks:
 
         self._change(change)
 
+    def _read(self) -> pl.DataFrame:
+        return _with_true_ids(_read(self.path), self._articles)
+
     def _change(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         with self._lock:  # read it again, as another page or a person may have written since
-            table = change(_read(self.path))
+            table = change(self._read())
             text = to_csv(table.with_columns(pl.all().replace("", None)))
             try:
                 # Without the byte-order mark, Excel garbles accents.
@@ -156,17 +167,17 @@ def _with_answer(table: pl.DataFrame, rows: pl.Expr, answer: pl.Expr, day: str) 
     )
 
 
-def _rows_of(checks: pl.DataFrame, articles: pl.DataFrame) -> pl.Series:
-    """A spreadsheet rewrites ids that look like numbers, so those can be known by their titles."""
-    known = articles.select("id", "title").with_row_index("row")
-    found = checks.select("id").join(known, "id", "left", maintain_order="left")["row"]
-    if not found.has_nulls():
-        return found
-    titled = known.unique("title", keep="none").drop_nulls("title").drop("id")
-    again = checks.select("id", "title").join(titled, "title", "left", maintain_order="left")
-    return found.fill_null(
-        again.select(pl.when(_number("id").is_not_null()).then("row")).to_series()
-    )
+def _with_true_ids(checks: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet saves 007 as 7, and rounds a long id to 1.23457E+18. The title tells which."""
+    written = checks.select("id", "title", number=_number("id")).with_row_index("place")
+    lost = written.drop_nulls("number").join(articles, "id", "anti")
+    if lost.is_empty():
+        return checks
+    known = articles.select(pl.col("title").fill_null(""), true_id="id", true=_number("id"))
+    rounding = pl.when(pl.col("true") >= _ROUNDED_FROM).then(1e-5 * pl.col("true")).otherwise(0)
+    found = lost.join(known, "title").filter((pl.col("number") - pl.col("true")).abs() <= rounding)
+    found = found.unique("place", keep="none").sort("place")
+    return checks.with_columns(checks["id"].clone().scatter(found["place"], found["true_id"]))
 
 
 def _read(path: Path) -> pl.DataFrame:
@@ -188,8 +199,8 @@ def _read(path: Path) -> pl.DataFrame:
     faults = {
         "answer": (answer.is_null(), "write yes, no or skip"),
         "weight": (
-            _IS_AUDIT & ~(_number("weight") >= 1).fill_null(False),
-            "put back the number that the audit wrote",
+            _IS_AUDIT & ~pl.col("weight").str.contains(r"^[1-9][0-9]*([.,]00?)?$"),
+            "put back the whole number that the audit wrote",
         ),
         "subject": (pl.col("subject") == "", "write the subject's name"),
     }

@@ -30,6 +30,11 @@ PARTS: dict[TextKind, tuple[str, ...]] = {
     "abstract": ("title", "summary"),
     "headline": ("title",),
 }
+PART_NAMES: dict[TextKind, str] = {
+    "full": "headline, abstract or text",
+    "abstract": "headline or abstract",
+    "headline": "headline",
+}
 
 
 class SearchIndex(ArtifactReader):

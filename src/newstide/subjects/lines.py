@@ -16,7 +16,7 @@ from newstide.settings.schema import SubjectSettings
 from newstide.subjects import space
 from newstide.subjects.checks import Answers, Checks, is_topic_key
 from newstide.subjects.index import keep_index
-from newstide.subjects.subject import Subject
+from newstide.subjects.subject import Subject, subjects_of
 from newstide.workspace.folder import CHECKS_FILE, SETTINGS_FILE, Workspace
 from newstide.workspace.series import Series
 
@@ -35,16 +35,15 @@ class Subjects:
 
     @cached_property
     def checks(self) -> Checks:
-        return Checks(self.workspace)
+        return Checks(self.workspace, self.series.articles)
 
     @cached_property
     def all(self) -> dict[str, Subject]:
-        defined, scores = self.workspace.settings.subjects.items(), self.series.scores
-        return {name: Subject(self.workspace, scores, name, own) for name, own in defined}
+        return subjects_of(self.workspace, self.series.scores)
 
     @cached_property
     def answers(self) -> dict[str, Answers]:
-        answers = {name: self.checks.of(name, self.series.articles) for name in self.all}
+        answers = {name: self.checks.of(name) for name in self.all}
         for name, own in answers.items():
             if own.unknown:
                 log.warning(
@@ -116,6 +115,7 @@ class Subjects:
 
 def query_line(workspace: Workspace, series: Series, query: str) -> Lines:
     subject = Subject(workspace, series.scores, query, SubjectSettings(query=query))
+    log.info(f"The line counts the articles whose {subject.parts_read} matches.")
     return line_of(query, subject.allowed.astype(np.float32))
 
 

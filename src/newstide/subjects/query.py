@@ -24,6 +24,12 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+# What other search tools take for an operator. Read as a word, it would quietly find too little.
+_FOREIGN = {
+    r"\w[!$]\d*$": "Write * for any ending, as in flood*",
+    r"[^\W\d][,;|]\w|\w[,;|]$": "Write OR between alternatives",
+    r"(?i)^(pre/|adj|near|same/)\d+$": "Write NEAR/5 for nearness",
+}
 _STARTS = ("phrase", "unclosed", "open", "field", "NOT", "word")
 
 
@@ -212,6 +218,9 @@ class _Parser:
             typed, number = near.groups()
         elif self.tokens[at].lastgroup == "word" and "~" in typed:
             self._fail('~ belongs after a phrase, as in "sea level"~5.', at)
+        for pattern, advice in _FOREIGN.items():
+            if self.tokens[at].lastgroup == "word" and re.search(pattern, typed):
+                self._fail(f"{typed} is ambiguous. {advice}, or put it in quotation marks.", at)
         words = words_of(typed)
         if not words or not all(word.strip(ANY_LETTERS + ONE_LETTER) for word in words):
             self._fail(f"{typed} has a word with no letter or digit to look for.", at)

@@ -1,5 +1,6 @@
 """One subject of a study: each article's weight in it, by its query and its checks."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,13 +10,15 @@ import polars as pl
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Bools, Floats
 from newstide.settings.schema import SubjectSettings
-from newstide.subjects.checks import Answers
-from newstide.subjects.index import current_index
+from newstide.subjects.checks import Answers, is_topic_key
+from newstide.subjects.index import PART_NAMES, current_index
 from newstide.subjects.learner import Learner, Learnt
 from newstide.subjects.query import Query, parse
 from newstide.subjects.space import article_features
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
 from newstide.workspace.scores import Scores
+
+log = logging.getLogger(__name__)
 
 LEAST_CHECKS = 20  # with fewer, a line's level is often several times too high
 LEAST_WEIGHT = 0.01
@@ -53,7 +56,15 @@ class Subject:
         if not self.query:
             return np.ones(len(selection.articles), bool)
         ids = current_index(self.workspace).matching(self.query, selection.facts["text_kind"])
-        return selection.articles["id"].is_in(ids.implode()).to_numpy()
+        matches = selection.articles["id"].is_in(ids.implode())
+        if not matches.any():
+            log.warning(f"No article's {self.parts_read} matches {self.settings.query}.")
+        return matches.to_numpy()
+
+    @property
+    def parts_read(self) -> str:
+        """What its query reads of an article, in words."""
+        return PART_NAMES[self.scores.selection.facts["text_kind"]]
 
     @cached_property
     def learner(self) -> Learner:
@@ -83,3 +94,16 @@ class Subject:
         weights = learnt.probabilities.round(4).astype(np.float32)
         weights[latest["row"].to_numpy()] = latest["answer"].to_numpy()
         return weights * (self.allowed & (weights >= LEAST_WEIGHT))
+
+
+def subjects_of(workspace: Workspace, scores: Scores) -> dict[str, Subject]:
+    """Those of study.toml. Each needs a name that checks.csv can tell from any other."""
+    defined, seen = workspace.settings.subjects, {""}
+    for name in defined:
+        if name != name.strip() or name.casefold() in seen or is_topic_key(name):
+            raise NewstideError(
+                f"{SETTINGS_FILE}: rename the subject {name!r}. A name must differ from the others "
+                'by more than its case, have no space at either end, and not be like "topic 3".'
+            )
+        seen.add(name.casefold())
+    return {name: Subject(workspace, scores, name, own) for name, own in defined.items()}

@@ -31,6 +31,7 @@ def spike_table(
     leading: Sparse,
     labels: pl.Series,
     period_of: Ints,
+    overlapping: bool = False,
 ) -> pl.DataFrame:
     """The spikes of these lines, tested as one family. `labels` names the periods."""
     titles, stories = scores.selection.articles["title"].to_list(), scores.selection.stories
@@ -47,6 +48,6 @@ def spike_table(
             list(spike.ratios),
             *explain(spike, main, scores.keywords, period_of, titles, stories, terms, usual),
         )
-        for spike in scores.selection.find_spikes(weights, leading, period_of)
+        for spike in scores.selection.find_spikes(weights, leading, period_of, overlapping)
     ]
     return pl.DataFrame(rows, SPIKES, orient="row")

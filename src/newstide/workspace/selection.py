@@ -46,13 +46,15 @@ class Selection(ArtifactReader):
         stories = self.articles.select(story=pl.coalesce("copy_of", "id")).with_row_index()
         return stories.select(pl.min("index").over("story")).to_series().to_numpy()
 
-    def find_spikes(self, weights: Sparse, leading: Sparse, period_of: Ints) -> list["Spike"]:
+    def find_spikes(
+        self, weights: Sparse, leading: Sparse, period_of: Ints, overlapping: bool = False
+    ) -> list["Spike"]:
         """The spikes of any lines that neither copies nor the mix of outlets explain."""
         from newstide.analysis.outlets import outlets
         from newstide.analysis.spikes import find_spikes
 
         outlet_of, _ = outlets(self.articles["source"], period_of)
-        return find_spikes(weights, leading, period_of, self.stories, outlet_of)
+        return find_spikes(weights, leading, period_of, self.stories, outlet_of, overlapping)
 
     @cached_property
     def text_coverage(self) -> pl.DataFrame:

@@ -106,6 +106,7 @@ class Series(ArtifactReader):
             lines.leading,
             self.periods["period"],
             np.where(chosen, self.tested_in, -1),
+            overlapping=lines.table["topic"].is_null().all(),
         )
         best = best_articles(self.scores, strength, self.period_of)
         return replace(lines, table=lines.table.with_columns(best), spikes=spikes)
