@@ -52,7 +52,8 @@ class Bert:
         return product
 
     def _normalised(self, x: Floats, name: str) -> Floats:
-        x = x - x.mean(1, keepdims=True)
+        """Layer normalisation, in place."""
+        x -= x.mean(1, keepdims=True)
         x /= np.sqrt(np.square(x).mean(1, keepdims=True) + self._config["layer_norm_eps"])
         x *= self._weights[f"{name}.LayerNorm.weight"]
         x += self._weights[f"{name}.LayerNorm.bias"]
@@ -61,7 +62,7 @@ class Bert:
 
 def _gelu(x: Floats) -> Floats:
     """The tanh form, which is within 0.001 of the exact one and several times as fast."""
-    gate = x * x
+    gate: Floats = x * x
     gate *= 0.0356774
     gate += 0.7978846
     gate *= x
