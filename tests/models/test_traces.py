@@ -14,7 +14,8 @@ def weights_of(kind, values):
     """Each term is a topic of its own, so `values` are the raw weights."""
     rows = sparse.csr_matrix(np.array([values], np.float32))
     topics = TopicSet(np.eye(len(values), dtype=np.float32))
-    return Weigher(kind, topics)(SimpleNamespace(counts=rows, X=rows))[0].toarray()[0]
+    texts = SimpleNamespace(counts=rows, X=rows, factorised=rows)
+    return Weigher(kind, topics)(texts)[0].toarray()[0]
 
 
 @pytest.mark.parametrize(
