@@ -40,6 +40,7 @@ RUNS = {
     "other-sections-left-out": ("other-sections", "news-general-*.parquet"),
     "more-sections": ("more-sections", "news-general-*.parquet"),
     "more-sections-left-out": ("more-sections", "news-general-*.parquet"),
+    "small-sections-left-out": ("small-sections", "news-general-*.parquet"),
     "ted": ("ted", "ted-talks.parquet"),
 }
 

@@ -11,10 +11,12 @@ from python_calamine import CalamineWorkbook
 from newstide.errors import NewstideError
 from newstide.files.output import Format, render
 from newstide.files.spreadsheet import to_xlsx
+from support.corpus import as_html
 from support.processes import newstide
 from support.studies import forget_imports, new_study
 
-SOURCE = "id,date,title,text\n007,2001-09-11,=1+1,One two\nb,1790-01-08,<r><t>x</t></r>,Three\n"
+MARKUP = "<r><t>x</t></r>"
+SOURCE = f"id,date,title,text\n007,2001-09-11,=1+1,One two\nb,1790-01-08,{as_html(MARKUP)},Three\n"
 
 
 @pytest.fixture
@@ -119,7 +121,7 @@ def test_text_stays_text_in_a_workbook(study, tmp_path):
     )
     assert [[*row[:3], row[6]] for row in rows] == [
         ["id", "date", "title", "words"],
-        ["b", "1790-01-08", "<r><t>x</t></r>", 1],
+        ["b", "1790-01-08", MARKUP, 1],
         ["007", date(2001, 9, 11), "=1+1", 2],
     ]
     assert b"<f>" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
