@@ -213,6 +213,7 @@ def test_what_is_not_a_whole_article_says_so(html, outcome):
 WALLS = [
     "<p>Subscribe now to continue reading.</p>",
     "<div><h3>Like what you see?</h3><p>Join the Courier club for the rest.</p></div>",
+    "<p>Please sign in to view the content.</p>",
     "<p>Vil du læse videre? Bliv abonnent i dag.</p>",
     "<div class='paywall'><p>Good journalism costs money, and we need yours.</p></div>",
     "<p>Tämä on vain alku, ja loppu odottaa sinua. <a href='/subscribe?x=1'>Tule mukaan</a></p>",

@@ -8,17 +8,17 @@ import polars as pl
 # Sizes are in characters. A longer text that ends in an offer or in dots is taken to be whole.
 TEASER_SIZE, TRAILING_OFF_SIZE = 2500, 1000
 _NOTICE_SIZE = 350
+OFFER_SIZE = 1500  # of a text whose last words may be an offer in any wording
 
 _DOTS = r"(?:…|\.\.\.|\. \. \.)"
 _UNITS = r"(?:chars?|characters?|symbols?)"
-# An API's count of what it left out. Polars reads this pattern too.
-COUNT_OF_THE_REST = (
+# An API's count of what it left out. Polars reads several of these patterns too.
+_COUNT_OF_THE_REST = re.compile(
     rf"(?i)(?:{_DOTS}\s*[\[(][^\[\]()]{{0,20}}\+\s*\d[^\[\]()]{{0,30}}[\])]|"
     rf"{_DOTS}\s*[\[(]\s*\d[\d,. ]{{2,}}\d? [^\W\d][^\[\]()\d]{{2,25}}[\])]|"
     rf"{_DOTS}?\s*[\[(]\s*(?:\+\s*\d[\d,.]* ?(?:{_UNITS}|words)|\d[\d,.]* (?:more \w+|{_UNITS})|"
     r"(?:\w+ )?truncated[^\[\]()]{0,30})\s*[\])])\s*$"
 )
-_COUNT_OF_THE_REST = re.compile(COUNT_OF_THE_REST)
 _READ_MORE = (
     r"(?:(?:click (?:here )?to )?(?:read|see|view|show) (?:more|on|(?:the )?(?:full|whole|entire|"
     r"complete|rest of the) (?:story|article|post|text)|the rest)|(?:continue|keep) reading|"
@@ -43,13 +43,13 @@ _ACCESS = re.compile(
     r"\b(?:free|an|your) account|\btrial\b|\bunlock|\bpaid\b|\bpaying\b|\bupgrade|\bjoin\b|"
     r"\bpurchase|\bbuy\b|\bday pass|supporter|\bpatron|\baccess\b|"
     r"\d\S{0,4} ?(?:/|a |per )(?:mo|week)|"
-    r"\babo\b|abonn|anmeld|einlogg|\w\+(?!\w)|\bplus\b|connectez|suscr|inicia sesión|assin[ae]|"
+    r"\babo\b|abonn|anmeld|einlogg|\w\+(?:\W|$)|\bplus\b|connectez|suscr|inicia sesión|assin[ae]|"
     r"abbona|accedi|inlog|log[g]?a? inn?d?\b|prenumer|tilaa|subskryp|předplat|подпис|会员|会員|订阅"
 )
 _READING_ON = re.compile(
     r"(?:continue|keep|finish|carry on) reading|\bread on\b|"
     r"(?:subscribe|register|upgrade|(?:log|sign) ?(?:in|up))(?: \w+){0,3} to continue\b|"
-    r"\b(?:read|see|view|get|access|unlock|want|for) the (?:rest|remainder)\b(?! of)|"
+    r"\b(?:read|see|view|get|access|unlock|want|for) the (?:rest|remainder)\b(?: [^o]|[^ ]|$)|"
     r"\b(?:full|whole|entire|complete|rest of th\w+) (?:story|article|post|text|piece|content)\b|"
     r"\b(?:read|view|access|unlock|finish) this (?:\w+ )?(?:story|article|post|piece|content)|"
     r"\bthis (?:\w+ )?(?:story|article|post|piece|content) is (?:\w+ ){0,3}"
@@ -69,6 +69,30 @@ _PLAIN_NOTICE = re.compile(
     r"exclusivo para (?:suscriptores|assinantes)|riservato agli abbonati|"
     r"(?:kun|bare) for abonnenter"
 )
+# In any other words, an offer still names a gate, and either the reader or what lies behind it.
+_GATE = re.compile(
+    r"subscri(?:be|ption)|\b(?:log|sign)(?:ged|ed)?[ -]?(?:in|up)\b|\bunlock\b|\bjoin (?:us|now)|"
+    r"(?:^|[.!?] |or |to |please )(?:register|upgrade)\b|\b(?:free|an|your) (?:account|trial)\b|"
+    r"\bmembership\b|\b(?:to|for|a|our) (?:\w+ )?members?\b|\b(?:choose|pick) (?:a|your) plan|"
+    r"\b(?:paying|paid|premium|registered|free|complimentary) (?:reader|user|article|stor|content)|"
+    r"\b(?:day|digital) pass\b|\bexcerpt\b|\babo\b|abonn|suscr[ií]|assin[ae]|abbona|prenumer"
+)
+_BEHIND_THE_GATE = re.compile(
+    r"\b(?:(?:read|see|view|for) (?:more|it|this|everything)|rest|remainder|unlimited|what follows|"
+    r"full (?:version|access)|continues?|(?:members|readers|subscribers|users) only|"
+    r"require[sd]|reserved|lesen|lire|leer|ler|resto|leggere|lezen|läsa|læse|lese)\b"
+)
+_TO_THE_READER = re.compile(
+    r"(?:^|[.!?:–—] )\W*(?:subscribe|log|sign|register|unlock|upgrade|join|become|create|start|get|"
+    r"keep|buy|want|enjoying|sorry|not a|already|jetzt|abonnez|suscríbete|hazte|assine)\b|"
+    r"\b(?:you|your|please)\b"
+)
+# A whole article may end in news of a service, in a credit, or in an appeal.
+_NO_BAR = re.compile(
+    r"\b(?:will|would|was|were|had|i|events?|tickets?|webinar|call|vote|support|donat\w+|left|"
+    r"appear(?:s|ed)(?= as| in the)|follow|updates|alerts|e-?mails?|briefing|app|channel|daily|"
+    r"weekly|morning|latest|twitter|facebook|here)\b|@|https?:|www\."
+)
 _REPORTED = re.compile(r"\b(?:said|says|told|announced|according to|sagte|selon|dijo)\b|^[\"“]")
 OTHER_OFFER = re.compile(r"newsletter|podcast|\bcomment|youtube|\binbox\b|like this", re.IGNORECASE)
 
@@ -78,13 +102,30 @@ class Opening(NamedTuple):
     is_sure: bool  # False if it only trails off, as a whole text may
 
 
-def is_notice(text: str) -> bool:
-    """Whether a paragraph asks the reader to pay or sign in for the rest."""
+def is_notice(text: str, loosely: bool = False) -> bool:
+    """Whether a paragraph asks the reader to pay or sign in for the rest.
+
+    `loosely` suits only the end of a short text, since a site's footer may say much the same.
+    """
     if len(text) > _NOTICE_SIZE:
         return False
     lower = text.lower()
     asks = _PLAIN_NOTICE.search(lower) or (_READING_ON.search(lower) and _ACCESS.search(lower))
+    if loosely and not asks and len(text) < 160 and not _NO_BAR.search(lower):
+        asks = _GATE.search(lower) and (
+            _BEHIND_THE_GATE.search(lower) or _TO_THE_READER.search(lower)
+        )
     return bool(asks and not _REPORTED.search(lower) and not OTHER_OFFER.search(lower))
+
+
+def may_be_cut(texts: pl.Series) -> pl.Series:
+    """A quick test that every text with an `opening_of` passes, and few others."""
+    ends = texts.str.tail(400).str.to_lowercase()
+    signs = (_DOTS, _READ_MORE, _READING_ON.pattern, _PLAIN_NOTICE.pattern, _GATE.pattern)
+    # Polars is slow at word boundaries in text that is not ASCII.
+    has_sign = ends.str.contains("|".join(signs).replace(r"\b", ""))
+    is_counted = ends.str.contains(_COUNT_OF_THE_REST.pattern)
+    return is_counted | (has_sign & (texts.str.len_chars() <= TEASER_SIZE))
 
 
 def opening_of(text: str) -> Opening | None:
@@ -111,6 +152,9 @@ def opening_of(text: str) -> Opening | None:
 
 def _before_notice(text: str) -> str | None:
     tail = max(len(text) - _NOTICE_SIZE, 0)
+    above, _, last = text.rpartition("\n")
+    if above and len(text) <= OFFER_SIZE and is_notice(last, True) and not is_notice(last):
+        return above.rstrip()
     if not (_READING_ON.search(lower := text[tail:].lower()) or _PLAIN_NOTICE.search(lower)):
         return None
     starts = [0, *(found.end() for found in re.finditer(r"\n\s*|(?<=[.!?…\]])\s+", text))]

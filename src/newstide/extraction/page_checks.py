@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 from newstide.extraction.markup import LINK, one_line
-from newstide.extraction.notices import OTHER_OFFER, TEASER_SIZE, is_notice, opening_of
+from newstide.extraction.notices import OFFER_SIZE, OTHER_OFFER, TEASER_SIZE, is_notice, opening_of
 from newstide.extraction.outcomes import Outcome
 from newstide.extraction.outline import Box, Outline, Paragraph, outline
 from newstide.extraction.page_facts import PageMetadata
@@ -182,15 +182,15 @@ def find_wall(tree: LexborHTMLParser, page: Outline, body: Sequence[Paragraph]) 
     if worded := next((p for p in near if is_notice(p.text) or _WALL.search(p.text.lower())), None):
         return worded
     near = [paragraph for paragraph in near if not _is_site_wide(paragraph)]
-    if sum(p.size for p in body) > 1.5 * _LOCKED_SIZE or any(
-        OTHER_OFFER.search(p.text) for p in near
-    ):
+    if sum(p.size for p in body) > OFFER_SIZE or any(OTHER_OFFER.search(p.text) for p in near):
         return None
     parts = [one_line(node.text()) for node in tree.css(_WALL_PARTS)[:50]]
     # A wrapper of the whole text is no wall, and nor is a link in a sentence of the story.
     parts = [part for part in parts if len(part) > 3 and body[0].text[:40] not in part]
     for paragraph in near:
         is_closing = page.paragraphs.index(paragraph) >= last and paragraph.size < 200
+        if is_closing and is_notice(paragraph.text, loosely=True):
+            return paragraph
         if any(paragraph.text in part or (is_closing and part in paragraph.text) for part in parts):
             return paragraph
     return None
