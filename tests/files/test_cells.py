@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from newstide.errors import NewstideError
+from newstide.extraction.notices import may_be_cut, opening_of
 from newstide.extraction.tags import without_markup
 from newstide.files.cells import list_in, openings
 from newstide.files.ids import content_id
@@ -104,6 +105,8 @@ def test_any_list_reads_back_as_python_or_json_printed_it(items):
         ),
         " Subscribe now to continue reading.",
         "\n\nEnjoying this? Become a member to get the rest.",
+        "\n\nSorry, this one is for paying readers only.",
+        "\n\nWant to know what happened next? Start your free trial today.",
         "\n\nJetzt weiterlesen mit Kurier+",
         "\n\nIl vous reste 80% de cet article à lire. La suite est réservée aux abonnés.",
     ],
@@ -122,11 +125,19 @@ def test_a_text_that_was_cut_short_is_an_abstract(read, notice):
         " Subscribers can read the full article online, the publisher said.",
         "\n\nSign up for our newsletter to read the full story each day.",
         "\n\nRead more: Barley harvest is late",
+        "\n\nThis article appears in the May print edition. Subscribe now!",
+        "\n\nSubscribe to support our reporting, which you are reading for free.",
         " Members will debate the rest of the bill.",
     ],
 )
 def test_a_whole_text_is_not_taken_for_a_cut_one(ending):
     assert openings(pl.Series([LONG + ending, *[LONG] * 9])).count() == 0
+
+
+@given(st.lists(st.sampled_from([LEAD, "…", "[+99 chars]", "\n", "Log in", " to read on", "."])))
+def test_the_quick_test_passes_every_text_that_was_cut(parts):
+    text = "".join(parts)
+    assert not opening_of(text) or may_be_cut(pl.Series([text])).item()
 
 
 def test_a_notice_in_any_words_shows_by_ending_only_short_texts(read):
@@ -293,6 +304,50 @@ def test_other_columns_are_kept_and_later_ones_join_them(empty_study, write, cap
     assert empty_study.export("articles")["Country", "party", "words_2"].rows() == [
         ("Wales", "Green", "many")
     ]
+
+
+def test_a_long_column_and_a_second_text_are_kept(read):
+    other = LONG.replace("ferry", "barge")
+    columns = {"text": [LONG], "body": [other], "content": [f"<p>{LONG}</p>"], "notes": [LONG * 9]}
+    articles = read("a.csv", csv_of(**columns))
+    assert articles["text", "body", "notes"].rows() == [(LONG, other, LONG * 9)]
+    assert "content" not in articles.columns
+
+
+@pytest.mark.parametrize(
+    "cell", ["It<U+2019>s so_x000D_", "It<U+0092>s so", repr("It’s so".encode())]
+)
+def test_escapes_that_r_and_pandas_leave(read, cell):
+    assert read("a.csv", csv_of(text=[cell]))["text"].to_list() == ["It’s so"]
+
+
+@pytest.mark.parametrize(("name", "between"), [("a.txt", " "), ("a.xls", "\t")])
+def test_quotation_marks_as_write_table_escapes_them(read, name, between):
+    content = '"title"|"text"\n"1"|"A"|"\\"No,\\" he said."\n"2"|"B"|"It is \\"over\\""\n'
+    texts = read(name, content.replace("|", between))["text"].to_list()
+    assert texts == ['"No," he said.', 'It is "over"']
+
+
+def test_dates_as_numbers_from_pandas_and_r(read, caplog):
+    days = [date(1911, 3, 14), date(1970, 2, 1), date(1976, 3, 1), date(2020, 1, 5)]
+    records = [{"text": LEAD, "date": (day - date(1970, 1, 1)).days * 86_400_000} for day in days]
+    assert read("a.json", json.dumps(records))["date"].to_list() == days
+    read("a.csv", "date,text\n18266,one")
+    assert "18266 was read as a spreadsheet's number for 1950-01-03" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://lib.example/login?url=https://www.db-news.com/view/1?accountid=7",
+        "https://lib.example/login?qurl=https%3A%2F%2Fwww.db-news.com%2Fview%2F1",
+        "https://www-db--news-com.ezproxy.lib.example/view/1?accountid=7",
+        "https://www.db-news.com.lib.idm.oclc.org/view/1",
+    ],
+)
+def test_an_address_loses_its_library_proxy(read, url):
+    articles = read("a.csv", csv_of(title=["Ferry"], url=[url]))
+    assert articles["url"].to_list() == ["https://www.db-news.com/view/1"]
 
 
 def stored_as_written(study, **columns):

@@ -139,6 +139,55 @@ def test_an_unknown_label_above_the_text_stays_out_of_it(read):
     assert read("a.txt", content).select(FIELDS).rows() == expected(stories())
 
 
+def test_closing_labels_in_the_text_and_unknown_ones_under_it(read):
+    (story,) = stories(1)
+    story = replace(story, paragraphs=("It sailed.", "UPDATE: March 5, 2019", "SMITH: Thank you."))
+    terms = b"SUJET: PORTS (90%)\r\n\r\nSYMBOLE-BOURSIER: HBR (85%)\r\n\r\nLOAD-DATE"
+    articles = read("a.txt", downloads.nexis_txt([story]).replace(b"LOAD-DATE", terms))
+    assert articles["text"].to_list() == [story.text]
+    assert articles["tags"].to_list() == [["PORTS"]]
+
+
+def test_nexis_uni_keeps_the_text_and_leaves_what_is_printed_around_it(read):
+    (story,) = stories(1)
+    story = replace(story, paragraphs=("It sailed.", "Graphic: the route", "It came back."))
+    lines = [line.strip() for line in downloads.nexis_uni_lines([story], False)]
+    at = lines.index("It came back.")
+    lines[at:at] = [
+        *("Link to PDF", "| About LexisNexis | Privacy Policy | Copyright © 2021 LexisNexis"),
+        *("Page 2 of 2", *story.title.replace(" as ", "|as ").split("|")),
+    ]
+    assert read("a.pdf", downloads.pdf(lines)).select(FIELDS).rows() == expected([story])
+    lines[3] = "Spring 2019"
+    assert read("b.pdf", downloads.pdf(lines))["date_precision"].to_list() == ["year"]
+
+
+@pytest.mark.parametrize(
+    ("name", "imprint"),
+    [
+        ("factiva-plain.html", "3089619</p><p>Hafendruckerei</p><p>"),
+        ("factiva-plain.rtf", r"Released: 2019-3-14T06:08:21.000Z \par Courier Press Ltd.\par "),
+    ],
+)
+def test_what_factiva_prints_under_a_text_stays_out_of_it(read, name, imprint):
+    content = LAYOUTS[name](stories()).replace(b"Document ", f"{imprint}Document ".encode())
+    assert read(name, content).select(FIELDS).rows() == expected(stories())
+
+
+def test_factiva_lists_some_articles_by_their_headline_alone(read, caplog):
+    row = b'<tr class="headline"><td><b class="printheadline">Pier opens</b></td></tr>'
+    opening = b'<div class="article '
+    content = downloads.factiva_plain_html(stories()).replace(opening, row + opening, 1)
+    assert read("a.html", content).select(FIELDS).rows() == expected(stories())
+    assert "1 row would be left out (incomplete document)" in caplog.text
+
+
+def test_factiva_as_a_browser_saves_it_as_text(read):
+    page = downloads.factiva_coded_html(stories()).decode()
+    text = documents.html_text(re.sub("</?b>", "*", page))
+    assert read("a.txt", text).select(FIELDS).rows() == expected(stories())
+
+
 def test_proquest_without_its_ids(read):
     content = re.sub(b"ProQuest document ID.*", b"", downloads.proquest_txt(stories()))
     assert read("a.txt", content).select(FIELDS).rows() == expected(stories())

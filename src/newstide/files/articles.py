@@ -26,6 +26,7 @@ from newstide.stores.exclusions import Reason, Rejection
 
 MAX_ARTICLE_CHARACTERS = 5_000_000
 _NO_DATE = r"(?i)^(?:|n/?a|nan|nat|null|none|unknown|undated|-)$"
+_DAYS_OF_R = r"^(?:1\d|2[0-2])\d{3}$"  # 1997 to 2032 in R, and 1927 to 1962 in a spreadsheet
 
 Note = tuple[int, str]  # a level of logging, and the message
 
@@ -218,6 +219,12 @@ class _BatchReader:
                     "Give a pattern with --date-format, or another column with --date-column."
                 )
             self._warn(f"{len(unread):,} unreadable dates count as undated; {example}.")
+        if not date_format and column.count() and column.str.contains(_DAYS_OF_R).all():
+            first = column.is_not_null().arg_true()[0]
+            self._warn(
+                f"{column[first]} was read as a spreadsheet's number for {dates['date'][first]}. "
+                "R counts days from 1970: if it wrote the file, save the dates with as.Date()."
+            )
         return dates
 
     def _with_fields_from_paths(self, given: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Read cells as R, pandas and scrapers fill them: with marks for nothing, lists and objects."""
 
 import ast
+import html
 import json
 import re
 import unicodedata
@@ -11,11 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from newstide.extraction.notices import (
-    COUNT_OF_THE_REST,
-    TEASER_SIZE,
-    opening_of,
-)
+from newstide.extraction.notices import may_be_cut, opening_of
 from newstide.files.records import cell_text, column_of_lists, column_of_values, nested_columns
 from newstide.files.tables import Table
 
@@ -24,6 +21,7 @@ _MISSING = [
     *("[]", "{}", "character(0)", "list()", "[Removed]"),
 ]
 _PLAIN = {"\r\n?": "\n", r"[\x00\u{a0}]": " "}
+_ESCAPE = re.compile(r"<U\+([0-9A-F]{4,8})>|_x00[01][0-9A-Fa-f]_")
 _ITEM = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 # As JSON, Python, NumPy or R prints it.
 _LIST_OF_TEXTS = re.compile(rf"(?:[\[({{]|c\(|list\()\s*+(?:{_ITEM}[,\s]*+)++[\])}}]", re.DOTALL)
@@ -121,6 +119,8 @@ def _value_of(node: ast.expr | None) -> Any:
     match node:
         case ast.Constant(value=str() | int() | float() | None as value):
             return value
+        case ast.Constant(value=bytes() as data):
+            return data.decode(errors="replace")
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
             return -number
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
@@ -154,7 +154,26 @@ def _name_of(item: Any) -> str | None:
 
 def composed(text: pl.Series) -> pl.Series:
     """A Mac may write "é" as two characters, which would make one outlet two."""
-    return _changed(text, "[\u0300-\u036f\u3099\u309a]", partial(unicodedata.normalize, "NFC"))
+    # In UTF-8 the combining marks open with these bytes, which are found faster than a pattern.
+    raw = text.cast(pl.Binary).bin
+    has_mark = raw.contains(b"\xcc") | raw.contains(b"\xcd") | raw.contains(b"\xe3\x82")
+    return _changed(text, has_mark, partial(unicodedata.normalize, "NFC"))
+
+
+def without_escapes(text: pl.Series) -> pl.Series:
+    """Read Python's b'...', R's <U+2019>, and the _x000D_ that pandas takes from Excel."""
+    text = _changed(text, text.str.contains(r"""^b["']"""), _from_bytes)
+    escaped = text.str.contains(_ESCAPE.pattern)
+    return _changed(text, escaped, lambda cell: _ESCAPE.sub(_character, cell).strip())
+
+
+def _from_bytes(cell: str) -> str:
+    value = _literal(cell)
+    return value.strip() if isinstance(value, str) else cell
+
+
+def _character(escape: re.Match[str]) -> str:
+    return html.unescape(f"&#x{escape[1]};") if escape[1] else " "
 
 
 def with_lists_joined(column: pl.Series, between: str = "; ") -> pl.Series:
@@ -162,7 +181,8 @@ def with_lists_joined(column: pl.Series, between: str = "; ") -> pl.Series:
     if column.dtype == pl.List(pl.String):
         column = _named_items(column)
     text = as_text(column, between)
-    return _changed(text, _MAY_BE_LIST, lambda cell: between.join(list_in(cell) or [cell]))
+    listed = text.str.contains(_MAY_BE_LIST)
+    return _changed(text, listed, lambda cell: between.join(list_in(cell) or [cell]))
 
 
 def _named_items(lists: pl.Series) -> pl.Series:
@@ -179,8 +199,8 @@ def _named_items(lists: pl.Series) -> pl.Series:
     return column_of_lists(named).alias(lists.name)
 
 
-def _changed(column: pl.Series, pattern: str, change: Callable[[str], str]) -> pl.Series:
-    if not len(rows := column.str.contains(pattern).arg_true()):
+def _changed(column: pl.Series, chosen: pl.Series, change: Callable[[str], str]) -> pl.Series:
+    if not len(rows := chosen.arg_true()):
         return column
     return column.clone().scatter(rows, pl.Series([change(cell) for cell in column[rows]]))
 
@@ -208,8 +228,7 @@ def split_tags(cell: str) -> list[str]:
 def openings(texts: pl.Series) -> pl.Series:
     """What there is of each text that was cut short, without its notice. Null for a whole text."""
     sizes = texts.str.len_chars()
-    suspect = (sizes <= TEASER_SIZE) | texts.str.tail(100).str.contains(COUNT_OF_THE_REST)
-    rows = suspect.arg_true()
+    rows = may_be_cut(texts).arg_true()
     found = {
         row: opening
         for row, text in zip(rows, texts[rows], strict=True)

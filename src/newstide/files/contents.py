@@ -85,7 +85,9 @@ class ContentReader:
             data = gunzip(data, path)
         if data.startswith(b"PK\x03\x04") or kind in (".zip", ".docx"):
             return self._zipped(data, path)
-        if kind in (".xlsx", ".xls", ".ods"):
+        # Some databases give tab-separated text the name of a workbook.
+        is_tabbed = b"\t" in data[:200] and not data.startswith((*_SIGNATURES, b"<"))
+        if kind in (".xlsx", ".xls", ".ods") and not is_tabbed:
             return workbook_table(data, self._names, path)
         if data.startswith(b"PAR1") or kind in (".parquet", ".pq"):
             return parquet_table(data, path)

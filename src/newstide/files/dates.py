@@ -24,6 +24,7 @@ _FULL_NUMERIC = re.compile(
     rf"(?<![\d:])(?:{_YEAR_FIRST.pattern}|\d\d?[-/.] ?\d\d?[-/.] ?\d{{4}})(?!\d)"
 )
 _SHORT_NUMERIC = re.compile(r"(?<![\d:./-])\d\d?([-/.])\d\d?\1\d\d(?!\d)")
+_MILLISECONDS = re.compile(r"-\d{9,12}00|[3-9]\d{9}00|1\d{10}00")
 _WORD = re.compile(r"[^\W\d_]")
 
 Reading = tuple[date | None, str | None]  # the first day, and "month" or "year" if that is all
@@ -87,10 +88,12 @@ def _read_all(values: Sequence[str], order: str | None, language: str | None) ->
             )
     bare = {value: _without_junk(value) for value in values if value not in named}
     order = order or _order_of(bare.values())
+    # pandas writes milliseconds, which near 1970 are as short as seconds are today.
+    in_milliseconds = any(map(_MILLISECONDS.fullmatch, bare.values()))
     return [
         _by_name(named[value], min(months[named[value].month]), order)
         if value in named
-        else _read(bare[value], order)
+        else _read(bare[value], order, in_milliseconds)
         for value in values
     ]
 
@@ -162,10 +165,14 @@ def _by_pattern(value: str, pattern: str) -> Reading:
     return _not_in_future(day, value), None if has_day else "month" if has_month else "year"
 
 
-def _read(value: str, order: str) -> Reading:
+def _read(value: str, order: str, in_milliseconds: bool = False) -> Reading:
     try:
         if _ISO_DAY.match(value):
             return date.fromisoformat(value[:10]), None
+        if in_milliseconds and re.fullmatch(r"0|-?\d{6,12}00", value):
+            return _UNIX_ZERO + timedelta(milliseconds=int(value)), None
+        if re.fullmatch(r"-\d{8,10}", value):
+            return _UNIX_ZERO + timedelta(seconds=int(value)), None
         if re.fullmatch(r"\d{5}(?:[.,]\d+)?", value):
             return _SERIAL_ZERO + timedelta(int(value[:5])), None
         if re.fullmatch(r"\d{9,10}|\d{11,13}", value) and not re.match(r"(19|20)\d{10}$", value):

@@ -8,12 +8,20 @@ import polars as pl
 
 from newstide.extraction.notices import closing_of, repeated_closings, without_closing
 from newstide.extraction.tags import without_markup
-from newstide.files.cells import as_text, composed, openings, tags_in, with_lists_joined
+from newstide.files.cells import (
+    as_text,
+    composed,
+    openings,
+    tags_in,
+    with_lists_joined,
+    without_escapes,
+)
 from newstide.files.columns import Choice, date_parts
 from newstide.files.plurals import counted
+from newstide.files.urls import without_proxy
 from newstide.stores import extra
 
-MAX_EXTRA_CHARACTERS = 1_000  # on average; every command loads the other columns of all articles
+_LARGE_COLUMN = 100 * 2**20  # bytes; every command loads the other columns of all articles
 _PROSE = ("title", "text", "summary")
 # What newstide's own exports and backups derive from the fields.
 _DERIVED = {"words", "text_kind", "date_precision", "queries", "origin", "precision", "digest"}
@@ -37,7 +45,9 @@ def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool
         text = (with_lists_joined if is_table and name != "id" else as_text)(
             columns[column], between
         )
-        return text if name in ("id", "url") else composed(without_markup(text))
+        if name in ("id", "url"):
+            return text if name == "id" else without_proxy(text)
+        return composed(without_markup(without_escapes(text) if is_table else text))
 
     blank = pl.repeat(None, rows, dtype=pl.String, eager=True)
     fields = dict.fromkeys(_PROSE, blank)
@@ -45,6 +55,12 @@ def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool
         if name != "date":
             fields[name] = pl.select(pl.coalesce(read(name, column) for column in own)).to_series()
     frame = pl.DataFrame(fields)
+    # A second text column that says something else, such as a translation, is no mere stand-in.
+    rivals = {
+        column
+        for column in choice.fields.get("text", [])[1:]
+        if (_letters(read("text", column)) != _letters(frame["text"])).any()
+    }
     for column in choice.shorter:
         frame = _with_shorter(frame, read("text", column))
     frame, cut = _with_cut_texts_as_abstracts(frame)
@@ -53,8 +69,12 @@ def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool
         filled.notes.append(
             f"a text that was cut short is kept as an abstract ({counted(cut, 'article')})."
         )
-    _keep_the_rest(filled, columns, choice)
+    _keep_the_rest(filled, columns, choice, rivals)
     return filled
+
+
+def _letters(text: pl.Series) -> pl.Series:
+    return text.str.replace_all(r"\s+", "")
 
 
 def _with_shorter(frame: pl.DataFrame, shorter: pl.Series) -> pl.DataFrame:
@@ -93,33 +113,34 @@ def _joined(summary: str | None, opening: str) -> str | None:
     return longer if shorter.rstrip(".… ")[:60] in longer else f"{summary}\n\n{opening}"
 
 
-def _keep_the_rest(filled: Filled, columns: Mapping[str, pl.Series], choice: Choice) -> None:
-    taken = choice.taken | (_DERIVED if columns.keys() & {"text_kind", "digest"} else set())
+def _keep_the_rest(
+    filled: Filled, columns: Mapping[str, pl.Series], choice: Choice, rivals: set[str]
+) -> None:
+    taken = (choice.taken - rivals) | (
+        _DERIVED if columns.keys() & {"text_kind", "digest"} else set()
+    )
     if "date" in choice.fields:
         taken |= set(date_parts(columns, choice.fields["date"][0]))
     if "summary" not in choice.fields:
         taken |= set(choice.shorter[:1])
-    kept, too_long = [], []
+    kept = []
     for name, column in columns.items():
         if name in taken or not (text := with_lists_joined(column)).count():
             continue
         # An object's own column repeats its main value, such as `source.name`.
         twins = [name.rpartition(".")[0], *(path for path in taken if path.startswith(f"{name}."))]
         is_repeat = any(text.equals(as_text(columns[twin])) for twin in twins if twin in columns)
-        if is_repeat or _is_row_numbers(text):
-            continue
-        if int(text.str.len_chars().sum()) > MAX_EXTRA_CHARACTERS * text.count():
-            too_long.append(name)
-        else:
+        if not is_repeat and not _is_row_numbers(text):
             kept.append(composed(text).alias(name))
     filled.kept = [column.name for column in kept]
     packed = extra.pack(pl.DataFrame(kept), len(filled.fields))
     filled.fields = filled.fields.with_columns(extra=packed)
-    if too_long:
-        filled.notes.append(
-            f"{', '.join(too_long)} would be too long beside the text, and is not kept. If that is "
-            "the text, name it with --text-column."
-        )
+    filled.notes += [
+        f"the column {column.name} holds {size >> 20:,} MiB, which every command will load. If you "
+        "do not need it, start a study from a file without it."
+        for column in kept
+        if (size := int(column.str.len_bytes().cast(pl.Int64).sum())) > _LARGE_COLUMN
+    ]
 
 
 def _is_row_numbers(column: pl.Series) -> bool:

@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -137,6 +138,8 @@ def delimited_table(text: str, names: set[str], path: Path) -> Table:
     if lines and re.fullmatch(r'(?:"[^"]+" )+"[^"]+"\s*', lines[0]):  # as R's write.table has it
         delimiter = " "
     csv.field_size_limit(2**31 - 1)
+    if text.startswith('"') and '\\"' in text:
+        lines = _with_quotes_doubled(lines, delimiter)
     # Databases write tab-separated text with no quoting, so a field may open with a quotation.
     bare = delimiter == "\t" and _has_bare_quotes(lines)
     reader = csv.reader(
@@ -197,6 +200,15 @@ def _note_of_rows_above(above: Sequence[Sequence[str]], table: Table, what: str)
     if not any(map(is_data, full)):
         return []
     return [f"{what} has rows above its header, which were not read. Move the header to the top."]
+
+
+def _with_quotes_doubled(lines: list[str], delimiter: str) -> list[str]:
+    """R's write.table puts a backslash before a quotation mark, where others double the mark."""
+    for form in (lines, [line.replace('\\"', '""') for line in lines]):
+        with suppress(csv.Error):
+            deque(csv.reader(form, delimiter=delimiter, strict=True, skipinitialspace=True), 0)
+            return form
+    return lines
 
 
 def _has_bare_quotes(lines: list[str]) -> bool:

@@ -21,10 +21,10 @@ _CODES = frozenset(
     "SE CLM HD BY CR WC PD ET SN SC NGC GC ED PG VOL LA CY LP TD ART CT RF CO IN NS RE IPC IPD PUB "
     "AN CX DE DLN RST".split()
 )
-_CODED = re.compile(r"([A-Z]{2,3})(?:$| ?\| ?| )(.*)")
+_CODED = re.compile(r"\*?([A-Z]{2,3})\*?(?:$| ?\| ?| )(.*)")
 # The accession number closes an article: a source's code, the day it was filed, and a serial.
 _ACCESSION = re.compile(
-    r"\n[^\S\n]*+(?:AN[\s|]++)?(?:Do[ck]umento?|Документ|文書|文件|文档)[^\S\n]*+"
+    r"\n[^\S\n]*+(?:\*?AN[\s|*]++)?(?:Do[ck]umento?|Документ|文書|文件|文档)[^\S\n]*+"
     r"(?=\w*\d)([A-Za-z0-9_]{8,32})[^\S\n]*(?=\n|$)"
 )
 _WORD_COUNT = re.compile(
@@ -35,17 +35,24 @@ _LANGUAGES = frozenset(
     "english anglais englisch inglés inglese french français französisch francés german deutsch "
     "allemand alemán spanish español espagnol spanisch italian italiano portuguese português dutch "
     "nederlands russian русский swedish svenska danish dansk norwegian norsk finnish suomi polish "
-    "polski japanese 日本語 chinese 中文 turkish arabic korean catalan czech hungarian".split()
+    "polski japanese 日本語 英語 chinese 中文 英文 turkish arabic korean "
+    "catalan czech hungarian".split()
 )
 _RESULTS = re.compile(
     r"(?:Results Found|Résultats trouvés|Gefundene Ergebnisse)"
     r"[\s|]+(\d[\d,.]{0,9})"
 )
 _PAGE_FOOTER = re.compile(r"(?:Page|Seite|Página) \d+ \w+ \d+\b.{0,6}©.*Factiva")
-_AUTHOR, _PARAGRAPH = "\ue003", "\ue004"
+# What Factiva adds under a text: when it was released, the outlet's own number, and its publisher.
+_IMPRINT = re.compile(
+    r"Released: \d{4}-\S+|\d{4,}|(?:(?:[A-Z]\S*|&|and|of|the|und|de) ){1,9}"
+    r"(?:Inc|Ltd|Limited|LLC|L\.?P|[Pp]lc|PLC|Corp|Corporation|Company|GmbH|AG|KG|S\.?A|[BN]V)\.?"
+)
+_AUTHOR, _PARAGRAPH, _LISTED = "\ue003", "\ue004", "\ue005"
 _TELLING_TAG = re.compile(
     r"""class=["']?(?:(\w{2,4}Headline)|(author)|articleParagraph)\b[^<>]{0,200}>"""
 )
+_HEADLINE_ROW = re.compile(r"""(?s)<tr class=["']headline.{0,200}?printheadline.{0,5000}?</tr>""")
 
 
 def marked_html(html: str) -> str:
@@ -53,12 +60,13 @@ def marked_html(html: str) -> str:
     if "articleParagraph" not in html:
         return html
     return _TELLING_TAG.sub(
-        lambda tag: tag[0] + (BOLD if tag[1] else _AUTHOR if tag[2] else _PARAGRAPH), html
+        lambda tag: tag[0] + (BOLD if tag[1] else _AUTHOR if tag[2] else _PARAGRAPH),
+        _HEADLINE_ROW.sub(_LISTED, html),
     )
 
 
 def without_marks(text: str) -> str:
-    for mark in (BOLD, _AUTHOR, _PARAGRAPH):
+    for mark in (BOLD, _AUTHOR, _PARAGRAPH, _LISTED):
         text = text.replace(mark, "")
     return text
 
@@ -73,6 +81,8 @@ def read_factiva(text: str) -> Download | None:
             download.reject("it has no date and outlet")
     if not download.articles:
         return None
+    for _ in range(text.count(_LISTED)):
+        download.reject("the download has only its headline")
     if _PARAGRAPH in rest or _document(rest):
         download.reject("the file ends in the middle of it")
     if found := _RESULTS.search(without_marks(rest)):
@@ -90,7 +100,7 @@ def _document(text: str) -> Fields | None:
 
 def _coded(lines: list[str]) -> Fields:
     # A code has a line of its own, or else it opens one, as a word of the text may.
-    stands_alone = "PD" in lines
+    stands_alone = "PD" in lines or "*PD*" in lines  # as a browser saves bold type as text
     values: dict[str, list[str]] = {}
     current: list[str] = []
     for line in lines:
@@ -148,6 +158,11 @@ def _plain(lines: list[str], marked: str) -> Fields | None:
     if _PARAGRAPH in marked:
         opening = lines_of(without_marks(marked.partition(_PARAGRAPH)[2][:9999]))[:1]
         start = next((at for at, line in enumerate(below[:14]) if [line] == opening), start)
+        imprint = marked.rpartition(_PARAGRAPH)[2].lstrip().partition("\n\n")[2]
+        if len(closing := lines_of(imprint)) <= 3 and max(map(len, closing), default=0) < 100:
+            below = below[: max(len(below) - len(closing), start + 1)]
+    while len(below) > start + 1 and _IMPRINT.fullmatch(below[-1]):
+        below.pop()
     return _heading(lines[max(count - 4, 0) : count], marked) | {
         "date": lines[count + 1],
         "source": below[0],

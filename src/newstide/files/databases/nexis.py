@@ -20,10 +20,13 @@ _OPENING = re.compile(
     rf"(?:{_NUMBER} (?:of|OF|de|van|von|sur) {_NUMBER} DO[CK]UMENT[A-Z]{{0,2}}"
     rf"|Do[ck]umento? {_NUMBER} (?:von|de|van|di|sur) {_NUMBER})[^\S\n]*(?=\n|$)"
 )
-_REQUEST = re.compile(r"(?im)^\s*(?:[\w-]+ ){0,3}?(?:request|anforderung|auftrag|demande)\b.*:.*$")
+_REQUEST = re.compile(
+    r"(?im)^\s*(?:[\w-]+ ){0,3}?\w*(?:request|anforderung|auftrag|opdracht|demande)\b.*:.*$"
+)
 _RANGES = re.compile(r": *(\d{1,6}(?: ?- ?\d{1,6})?(?:, ?\d{1,6}(?: ?- ?\d{1,6})?)*) *$")
 _LABEL_LINE = re.compile(rf"\n(?=(?:{'|'.join(label.upper() for label in LABELS)}):)")
 _LENGTH = re.compile(r"\d[\d,. ]* (?:words?|Wörter|mots|woorden|palabras)")
+_RELEVANCE = re.compile(r"\(\d\d%\)$")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n\s*+")
 
 
@@ -78,13 +81,32 @@ def _document(text: str) -> tuple[Fields, bool]:
         start += 1
         if label[0] == "body":
             break
-    closers = (n for n in range(start, len(blocks)) if (c := labels[n]) and closes_the_body(*c))
-    end = next(closers, len(blocks))
-    while end > start and (label := labels[end - 1]) and label[0] not in ("update", "correction"):
-        end -= 1
+    end = _end_of_body(paragraphs, labels, start)
     values = dict(filter(None, labels[first:start] + labels[end:]))
     found["text"] = body_of([values.get("body", ""), *paragraphs[start:end]])
     return article(found, values), end < len(blocks) or any(map(is_copyright, paragraphs[-2:]))
+
+
+def _end_of_body(paragraphs: list[str], labels: list[tuple[str, str] | None], start: int) -> int:
+    def closes(at: int) -> bool:
+        if not (label := labels[at]) or not closes_the_body(*label):
+            return False
+        # A text may date its own update, and then it goes on.
+        after = paragraphs[at + 1 : at + 2]
+        return label[0] != "update" or all(_label(p) or is_copyright(p) for p in after)
+
+    end = next(filter(closes, range(start, len(labels))), len(labels))
+    # Index terms stand above the closing labels, some under labels that are unknown here.
+    for at in range(end - 1, start - 1, -1):
+        if (label := labels[at]) and label[0] not in ("update", "correction"):
+            end = at
+        elif not ((other := labelled(paragraphs[at])) and other[0].isupper()):
+            break
+        elif _RELEVANCE.search(other[1]):
+            end = at
+        elif not labels[at - 1]:
+            break
+    return end
 
 
 def _past_the_length(

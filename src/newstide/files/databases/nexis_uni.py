@@ -36,7 +36,12 @@ _AFTER_BODY = {
 }
 # A cover page or a headline may open with these too.
 _AMBIGUOUS = {"source", "quelle", "name", "series", "show", "datum", "title", "body", "author"}
-_SUBHEADS = {"ABSTRACT", "FULL TEXT"}
+_NOT_TEXT = re.compile(
+    r"ABSTRACT|FULL TEXT|VOLLEDIGE TEKST:?|Link to (?:PDF|[Ii]mage)|PDF-bestand van dit document|"
+    r"Original Gesamtseiten-PDF|Bekijk de oorspronkelijke pagina:.*"
+)
+_FOOTER = re.compile(r"\|? ?About LexisNexis ?\|.*")
+_SEASON = re.compile(r"[^\d:]{0,20}[12]\d{3}")
 _PAGE_NUMBER = re.compile(r"Page \d+ of \d+")
 
 
@@ -59,26 +64,31 @@ def read_nexis_uni(text: str) -> Download | None:
 
 
 def _document(lines: list[str]) -> Fields | None:
-    lines = _without_page_headers(lines)
+    lines = _without_page_headers([line for line in lines if not _FOOTER.match(line)])
     first = next((n for n, line in enumerate(lines) if line in _BODY or _is_head(line)), None)
     if first is None:
         return None
     above = range(first - 1, max(first - 12, 0), -1)
     dated = next((n for n in above if not is_copyright(lines[n]) and is_date_line(lines[n])), None)
-    if dated is None:
-        return None
+    if dated is not None:
+        date = lines[dated]
+    else:  # a journal may have only a season or a year above its notice
+        dated = next((n - 1 for n in above if is_copyright(lines[n])), 0)
+        if not dated or not _SEASON.fullmatch(lines[dated]):
+            return None
+        date = lines[dated][-4:]
     start = next((n + 1 for n in range(first, len(lines))[:30] if lines[n] in _BODY), None)
     if start is None:
         start = next((n for n in range(first, len(lines)) if not _is_head(lines[n])), len(lines))
-    end = next((n for n in range(start, len(lines)) if _is_after_body(lines[n])), len(lines))
+    end = _end_of_body(lines, start)
     edition = lines[dated + 1 : first]
     notice = next((n for n, line in enumerate(edition) if is_copyright(line)), None)
     found: Fields = {
         "title": _headline(lines[: dated - 1]),
         "source": lines[dated - 1],
-        "date": lines[dated],
+        "date": date,
         "edition": " ".join(edition[:notice]),
-        "text": body_of(line for line in lines[start:end] if line not in _SUBHEADS),
+        "text": body_of(line for line in lines[start:end] if not _NOT_TEXT.fullmatch(line)),
     }
     return article(found, _values(lines[first:start]) | _values(lines[end:]))
 
@@ -86,8 +96,15 @@ def _document(lines: list[str]) -> Fields | None:
 def _without_page_headers(lines: list[str]) -> list[str]:
     """In a PDF each page opens with its number, and then with the headline again."""
     numbers = [n for n, line in enumerate(lines) if _PAGE_NUMBER.fullmatch(line)]
-    headers = {*numbers, *(n + 1 for n in numbers if not lines[n].startswith("Page 1 "))}
-    return [line for n, line in enumerate(lines) if n not in headers] if numbers else lines
+    headers = set(numbers)
+    for number in (n for n in numbers if not lines[n].startswith("Page 1 ")):
+        headers.add(number + 1)
+        # A long headline takes more lines, which the article has had before.
+        earlier = " ".join(lines[:number])
+        for n in range(number + 2, min(number + 4, len(lines))):
+            if " ".join(lines[number + 1 : n + 1]) in earlier:
+                headers.add(n)
+    return [line for n, line in enumerate(lines) if n not in headers]
 
 
 def _is_head(line: str) -> bool:
@@ -95,9 +112,19 @@ def _is_head(line: str) -> bool:
     return bool(found and found[0].lower() in HEAD_LABELS and found[0].lower() not in _AMBIGUOUS)
 
 
-def _is_after_body(line: str) -> bool:
+def _end_of_body(lines: list[str], start: int) -> int:
+    """Where the usual closing lines follow, a paragraph such as "Graphic: the vote" is text."""
+    rest = range(start, len(lines))
+    usual = [n for n in rest if lines[n] in _AFTER_BODY or lines[n].startswith("Load-Date:")]
+    end = usual[0] if usual else next((n for n in rest if _is_closing(lines[n])), len(lines))
+    while end > start and _is_closing(lines[end - 1]):
+        end -= 1
+    return end
+
+
+def _is_closing(line: str) -> bool:
     found = labelled(line)
-    return line in _AFTER_BODY or bool(found and closes_the_body(found[0].lower(), found[1]))
+    return bool(found and closes_the_body(found[0].lower(), found[1]))
 
 
 def _values(lines: list[str]) -> dict[str, str]:
