@@ -1,11 +1,19 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from newstide.numeric.arrays import unit_rows
 from newstide.subjects import questions
 from newstide.subjects.audit import accuracy, draw
-from newstide.subjects.learner import FEATURE_VARIANCE, INTERCEPT_VARIANCE, Learnt
+from newstide.subjects.learner import (
+    FEATURE_VARIANCE,
+    INTERCEPT_VARIANCE,
+    Features,
+    Learner,
+    Learnt,
+)
 from newstide.subjects.logistic import fit_logistic
 from newstide.subjects.questions import next_questions, span_means
 
@@ -49,6 +57,18 @@ def test_an_audits_intervals_cover_the_truth(base, noise):
         shares.append(found.share.value)
     assert np.mean(covered, 0).min() >= 0.9
     assert np.mean(shares) == pytest.approx(truths[2], rel=0.1)
+
+
+def test_a_subject_that_is_half_of_a_small_corpus_is_not_held_down_by_the_noes():
+    levels, rows = [], np.arange(1000)
+    for rng in map(np.random.default_rng, range(4)):
+        dense = unit_rows(rng.normal(size=(1000, 20)).astype(np.float32))
+        belongs = rng.random(1000) < expit(10 * dense[:, 0])
+        features = Features(dense, sparse.csr_matrix((1000, 1)), rows)
+        learner = Learner(features, dense[:, :2].sum(1).clip(0), np.ones(1000, bool))
+        learnt = learner.learn(rows[:20], belongs[:20], np.ones(20, int))
+        levels.append(learnt.probabilities.mean() / belongs.mean())
+    assert np.mean(levels) == pytest.approx(1, abs=0.3)
 
 
 def test_an_audit_of_every_article_is_exact():

@@ -5,6 +5,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from newstide.curate.check_page import CheckPage
+from newstide.curate.requests import Replies, Reply
 from newstide.errors import NewstideError
 from newstide.subjects.checker import Checker
 from newstide.workspace.folder import Workspace
@@ -212,6 +214,20 @@ def test_a_name_that_would_share_anothers_answers_is_refused(study, name):
         settings.write(f'[subjects."{name}"]\nabout = "judge"\n')
     with pytest.raises(NewstideError, match=f"rename the subject '{name}'"):
         study.check(name, {"a00000": True})
+
+
+def test_checking_goes_on_after_a_build_has_replaced_the_studys_files(study):
+    page = CheckPage(Workspace(study.folder), "health")
+    page.start()
+    study.remove(page.update()["queue"][0]["id"])
+    study.build()
+    for key in range(20):
+        question = page.update()["queue"][0]
+        answer = "yes" if SECTION[question["id"]] == "health" else "no"
+        page.answer(
+            Replies(replies=[Reply(question=question["number"], key=str(key), answer=answer)])
+        )
+    assert page.update()["progress"]["timeline"]
 
 
 def test_undo_takes_back_only_the_last_answer(study):

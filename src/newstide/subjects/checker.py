@@ -145,6 +145,10 @@ class Checker:
     def undo(self, id_: str) -> None:
         self._checks.take_back(self._key, id_)
 
+    def load(self) -> None:
+        """Read now what a line is first drawn from later, since a build may replace those files."""
+        self._timeline(self.weights)
+
     def text(self, id_: str) -> str:
         found = self._workspace.articles.read([id_], with_text=True)
         return "".join(found.select(pl.coalesce("text", "summary", pl.lit(""))).to_series())
