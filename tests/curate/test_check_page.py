@@ -15,7 +15,7 @@ from newstide.errors import NewstideError
 from newstide.subjects.checker import Checker
 from newstide.workspace.folder import Workspace
 from support.browser import serious_findings, serving
-from support.corpus import THEMES, news
+from support.corpus import THEMES, as_html, news
 from support.processes import wait_until
 from support.studies import SETTINGS, build_study
 
@@ -42,7 +42,8 @@ def articles():
 
 @pytest.fixture(scope="module")
 def _built_once(tmp_path_factory, articles):
-    study = build_study(tmp_path_factory.mktemp("checked"), articles, SETTINGS + SUBJECTS)
+    written = articles.with_columns(pl.col("title", "text").map_elements(as_html, pl.String))
+    study = build_study(tmp_path_factory.mktemp("checked"), written, SETTINGS + SUBJECTS)
     study.to_check("health", 1)  # which stores the features that every test learns from
     return study.folder
 
