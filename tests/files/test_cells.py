@@ -19,6 +19,7 @@ from newstide.files.ids import content_id
 from newstide.files.records import records_in
 from newstide.stores.articles import complete
 from newstide.workspace.folder import Workspace
+from support.downloads import zipped
 
 LEAD = "The island ferry sailed again on Tuesday after the harbour was dredged."
 LONG = " ".join([LEAD] * 6)
@@ -386,3 +387,19 @@ def test_rows_that_an_earlier_version_stored_uncleaned_keep_their_ids(
 def test_a_file_and_its_cleaned_copy_are_the_same_articles(empty_study, write):
     assert empty_study.import_files(write("a.csv", "title,text\nNA,<p>one</p>")) == 1
     assert empty_study.import_files(write("b.csv", "title,text\n,one")) == 0
+
+
+def test_an_open_document_sheet(read):
+    def row(*cells):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{''.join(map(cell.format, cells))}</table:table-row>"
+
+    sheet = (
+        f'<table:table table:name="a">{row("date", "text")}{row("2020-01-05", LEAD)}</table:table>'
+    )
+    files = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f"<office:document-content>{sheet}</office:document-content>",
+    }
+    assert read("a.ods", zipped(files))["date", "text"].rows() == [(date(2020, 1, 5), LEAD)]

@@ -1,6 +1,7 @@
 """Downloads from Nexis, Factiva and ProQuest."""
 
 import re
+import textwrap
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -186,6 +187,18 @@ def test_factiva_as_a_browser_saves_it_as_text(read):
     page = downloads.factiva_coded_html(stories()).decode()
     text = documents.html_text(re.sub("</?b>", "*", page))
     assert read("a.txt", text).select(FIELDS).rows() == expected(stories())
+
+
+def test_the_lines_of_a_pdf_make_paragraphs(read):
+    (story,) = stories(1)
+    wrapped = [textwrap.fill(story.paragraphs[0], 50)] * 2
+    lines = "\n".join(downloads.nexis_uni_lines([replace(story, paragraphs=wrapped)])).split("\n")
+    assert read("a.pdf", downloads.pdf(lines))["text"].to_list() == ["\n\n".join(wrapped)]
+
+
+def test_proquest_files_that_were_joined(read):
+    parts = (downloads.proquest_txt(stories(2, first)) for first in (0, 2))
+    assert read("a.txt", b"".join(parts)).select(FIELDS).rows() == expected(stories(4))
 
 
 def test_proquest_without_its_ids(read):

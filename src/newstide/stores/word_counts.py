@@ -11,16 +11,17 @@ _UNSPACED_WORD = (
     r"|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,5}"
 )
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WIDE_SPACE = r"[\s--\x00-\x7f]"
 
 
 def word_counts(texts: pl.Series) -> pl.Series:
     """In scripts with spaces, this is `len(text.split())` without building the list of words."""
     texts = texts.fill_null("")
-    if len(unspaced := texts.str.contains(_UNSPACED).arg_true()):
-        spaced = texts[unspaced].str.replace_all(rf"\p{{P}}*(?:{_UNSPACED_WORD})\p{{P}}*", " w ")
-        texts = texts.clone().scatter(unspaced, spaced)
+    if len(rows := texts.str.contains(f"[{_UNSPACED}{_WIDE_SPACE}]").arg_true()):
+        spaced = texts[rows].str.replace_all(rf"\p{{P}}*(?:{_UNSPACED_WORD})\p{{P}}*", " w ")
+        texts = texts.clone().scatter(rows, spaced.str.replace_all(_WIDE_SPACE, " "))
     counts = []
-    for text in texts.str.replace_all(r"[\s--\x00-\x7f]", " ").cast(pl.Binary):
+    for text in texts.cast(pl.Binary):
         solid = np.frombuffer(b" " + text, np.uint8) > ord(" ")
         counts.append(np.count_nonzero(solid[1:] > solid[:-1]))
     return pl.Series(counts, dtype=pl.Int64)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import add
 
 from newstide.extraction.markup import one_line
 from newstide.stores.exclusions import Reason, Rejection
@@ -16,6 +17,7 @@ _COPYRIGHT = re.compile(
     r"todos los derechos reservados|alle rechten voorbehouden)\W*$)",
     re.IGNORECASE,
 )
+_WIDEST_LINE = 140
 _BY = re.compile(r"^(?:by|von|par|por|door)\s+(?=\S)", re.IGNORECASE)
 
 
@@ -53,7 +55,14 @@ def is_copyright(paragraph: str) -> bool:
 
 
 def body_of(paragraphs: Iterable[str]) -> str | None:
-    return "\n\n".join([text for text in paragraphs if text and not is_copyright(text)]) or None
+    kept = [text for text in paragraphs if text and not is_copyright(text)]
+    if len(kept) < 5 or (width := max(map(len, kept))) > _WIDEST_LINE:
+        return "\n\n".join(kept) or None
+    # A PDF and some wire stories come as lines. One that is full and ends no sentence runs on.
+    ends = (
+        "\n" if len(line) > 0.7 * width and line[-1] not in '.!?"”' else "\n\n" for line in kept
+    )
+    return "".join(map(add, kept, ends)).rstrip()
 
 
 def byline_of(text: str | None) -> str | None:

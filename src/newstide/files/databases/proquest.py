@@ -49,18 +49,18 @@ _ID = re.compile(
     r"\n(?:ProQuest[ -]?do[ck]ument[ -]?ID|ID (?:del? |du )?documento? (?:de )?ProQuest) ?: *(\d+)",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"\n_{20,}\s*+")
+_RULE = re.compile(r"__{19,}\s*+")  # in files that were joined, it follows the last line unbroken
 _NUMBERED = re.compile(r"Do[ck]umento? (\d[\d,.]{0,9}) \w{2,3} (\d[\d,.]{0,9})[^\S\n]*(?:\n|$)")
 _LABELLED = re.compile(r"([^\W\d_][\w /()'-]{1,40}?) ?:(?!//)\s*")
 _FOOTER = re.compile(r"\nContact us at:.*", re.DOTALL)
 _NOTHING = re.compile(r"(?i)(?:none|not) available\.?|nicht verfügbar\.?|non? disponible\.?")
 _CREDIT = re.compile(r"(?i)credit: *(.*)")
-_NOT_TEXT = re.compile(r"(?i)(?:caption|credit|photo|illustration|word count)(?::|$)|_{20,}$")
+_NOT_TEXT = re.compile(r"(?i)(?:caption|credit|photo|illustration|word count)(?::|$)")
 _INFO = re.compile(r"(.+?)\s*(?:[;\[,].*?)?(\d\d? \w{3,9}\.? \d{4}|\w{3,9}\.? \d\d?, \d{4})")
 
 
 def read_proquest(text: str) -> Download | None:
-    parts = _RULE.split(f"\n{text}")[1:]
+    parts = _RULE.split(text)[1:]
     is_numbered = any(map(_NUMBERED.match, parts))
     if not parts or not (_ID.search(text) or (is_numbered and "proquest" in text.lower())):
         return None
