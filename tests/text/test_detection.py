@@ -35,6 +35,16 @@ def test_another_language_loses_its_function_words_only_in_its_own_texts():
     assert french == {"port", "navire", "saison", "aime", "pêche"}
 
 
+def test_a_text_partly_in_another_language_loses_the_function_words_that_only_it_has():
+    mixed = (
+        " ".join(ENGLISH + ENGLISH[1:] * 30) + " Die Fähre ist nicht da, und sie kommt auch nicht."
+    )
+    texts = [*ENGLISH * 5, GERMAN, mixed]
+    vectorizer = Vectorizer(language="auto").fit(texts)
+    assert not {"nicht", "und", "auch"} & vectorizer.vocabulary_.keys()
+    assert vectorizer.transform([mixed])[0, vectorizer.vocabulary_["war"]] > 0
+
+
 def test_a_language_with_no_word_lists_stops_its_commonest_short_words():
     nouns = ["serikali", "wakulima", "bandari", "wanafunzi", "hospitali", "uchaguzi"]
     texts = [f"Habari za {a} na {b} katika nchi ya Tanzania" for a, b in permutations(nouns, 2)]

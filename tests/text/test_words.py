@@ -99,6 +99,7 @@ def test_words_broken_at_the_end_of_a_line_are_joined():
     text = "The govern-\nment's delega- \r\n tion was anti-\nAmerican -\nsadly"
     assert terms(text, longest=1) == {"government", "delegation", "anti-american", "sadly"}
     assert pl.select(snippet(pl.lit(text))).item().startswith("The government's delegation")
+    assert terms("pre-\nand post-war", longest=1) == {"pre", "post-war"}
 
 
 def test_bare_numbers_and_dates_are_not_terms():
@@ -110,6 +111,11 @@ def test_bare_numbers_and_dates_are_not_terms():
         *("9/11", "web2.0", "boeing", "boeing 737", "black", "black friday", "covid-19"),
         *("rose", "jan", "march"),
     }
+
+
+def test_weekdays_and_months_of_other_languages_are_not_terms():
+    assert terms("Am Montag, dem 3. März, kam die Fähre", language="de") == {"fähre"}
+    assert terms("El lunes de enero, Santo Domingo", language="es") == {"santo", "santo domingo"}
 
 
 def test_a_model_of_the_first_release_reads_texts_as_it_did():
@@ -130,6 +136,16 @@ def test_terms_have_the_capitals_of_running_text():
     )
     assert {"bomb kills", "London", "ISIS", "Osama bin Laden", "John F. Kennedy"} <= found
     assert {"new ferry", "New Harbour", "iPhone"} <= found
+
+
+def test_an_acronym_is_cased_apart_from_the_word_that_it_looks_like():
+    text = "Envoys of the UN met Kim Jong Un at a UN office, on an Ice Age site. " + (
+        "They saw an ICE raid and an ICE van."
+    )
+    assert {"Kim Jong Un", "UN office", "Ice Age", "ICE raid"} <= written(text)
+    assert "New York" in written(*["NEW YORK - Ferries ran."] * 2, "They left New York by sea.")
+    found = written("WHO Warns of Virus", "Who Pays?", "Fed Raises Rates")
+    assert {"WHO warns", "Fed raises"} <= found
 
 
 def test_headlines_alone_are_cased_by_a_dictionary():

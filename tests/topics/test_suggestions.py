@@ -9,12 +9,12 @@ from newstide.topics.merges import article_similarity, suggested_merges
 from newstide.topics.suggestions import TopicProfile, junk_reasons, residual_idf
 
 
-def profile(terms, share=0.01, recurs=0.6, articles=500, outlet="Large"):
-    words = terms.split()
-    table = pl.DataFrame({"written": words, "words": terms.lower().split()}).with_columns(
+def profile(terms, share=0.01, recurs=0.6, articles=500, outlet="Large", shared=0.9):
+    words = [word.replace("_", " ") for word in terms.split()]
+    table = pl.DataFrame({"written": words, "words": list(map(str.lower, words))}).with_columns(
         idf=1 - np.log(share), residual_idf=recurs, weight=0.95 ** np.arange(len(words))
     )
-    return TopicProfile(table, np.ones(articles), [outlet] * 40)
+    return TopicProfile(table, np.ones(articles), [outlet] * 40, shared)
 
 
 @pytest.mark.parametrize(
@@ -26,17 +26,28 @@ def profile(terms, share=0.01, recurs=0.6, articles=500, outlet="Large"):
         (profile("think know thing"), "en", "too generic"),
         (profile("Leute Zeit Sache", share=0.4, recurs=0.1), "de", "too generic"),
         (profile("comet orbit tail", articles=2), "en", "rests on about 2 articles"),
+        (profile("sky shadow tale", shared=0.07), "en", "a mixture"),
+        (profile("metro briefing metro_briefing"), "en", "label “metro briefing”"),
         (profile("comet orbit tail"), "en", ""),
+        (profile("vaccine dose trial", articles=7), "en", ""),  # a small story
+        (profile("Credit_Suisse credit Credit_Agricole"), "en", ""),
+        (profile("Lincoln Union Congress time", recurs=0.05), "en", ""),  # every article names him
+        (profile("society community identity", recurs=0), "en", ""),
         (profile("climate carbon warming", share=0.7), "en", ""),  # a narrow corpus's subject
         (profile("Klima Kohle Wetter", share=0.7), "de", ""),
     ],
 )
 def test_junk_has_a_reason_and_a_subject_has_none(topic, language, reason):
     others = [profile("ferry harbour tide")] * 4
-    said, *rest = junk_reasons([topic, *others], {"Large": 0.9, "Small": 0.1}, language)
+    said, *rest = junk_reasons([topic, *others], {"Large": 0.6, "Small": 0.4}, language)
     assert reason in said
     assert bool(said) == bool(reason)
     assert not any(rest)
+
+
+def test_an_outlet_with_a_beat_of_its_own_is_not_boilerplate():
+    topics = [profile("bond yield coupon", outlet=name) for name in ("Wire", "Wire", "Large")]
+    assert not any(junk_reasons(topics, {"Large": 0.8, "Wire": 0.2}, "en"))
 
 
 def test_a_word_that_recurs_in_few_texts_has_the_higher_residual_idf():

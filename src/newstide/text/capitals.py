@@ -25,7 +25,7 @@ _MINOR_WORDS = (
     "al amid an and as at bin but by da de del der di du el for from ibn if in into la nor of off "
     "on onto or out over per the to up upon van via von vs with"
 ).split()
-_NOUNS_HAVE_CAPITALS = {"de", "lb"}
+NOUNS_HAVE_CAPITALS = {"de", "lb"}
 _NAME_SHARE, _UNLEMMATISED_SHARE, _ACRONYM_SHARE = 0.1, 0.3, 0.25
 
 
@@ -105,7 +105,7 @@ def with_names(lexicon: Lexicon, uses: pl.DataFrame) -> Lexicon:
     short = form.str.len_chars() <= 3  # a longer stop word is in capitals for emphasis: READ MORE
     names = uses.filter("stopped").filter(acronym & short | capitalised & often)["written"]
 
-    if lexicon.language in _NOUNS_HAVE_CAPITALS:
+    if lexicon.language in NOUNS_HAVE_CAPITALS:
         capitalised = pl.lit(False)
     named, known = pl.col("named"), pl.col("known")
     # "Democrats" stays a form of "Democrat", which has a capital too.
@@ -119,3 +119,22 @@ def with_names(lexicon: Lexicon, uses: pl.DataFrame) -> Lexicon:
     )
     lemmas = lexicon.lemmas.filter(~pl.col("word").is_in(unlemmatised["form"].implode()))
     return replace(lexicon, names=names.sort().to_list(), lemmas=lemmas)
+
+
+def are_acronyms(uses: pl.DataFrame, lexicon: Lexicon) -> pl.Series:
+    """Say which tokens are in capitals for their own sake, and not in a dateline or a banner.
+
+    They are shown apart from their other spellings: "the UN", but "Kim Jong Un".
+    """
+    written, every = pl.col("written"), pl.sum_horizontal("unsure", "running", "shouted")
+
+    def share(context: str, of: str) -> pl.Expr:
+        return pl.col(context).sum().over(of) / every.sum().over(of)
+
+    in_headlines = (share("running", "form") < _NAME_SHARE) & (share("shouted", "written") < 0.5)
+    is_acronym = written.str.contains(r"^\p{Lu}{2,}$") & (
+        (share("running", "written") >= _ACRONYM_SHARE)
+        | written.is_in(lexicon.names or [])
+        | in_headlines & (written.str.len_chars() <= 3)
+    )
+    return uses.select(acronym=is_acronym).to_series()

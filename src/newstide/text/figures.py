@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Bools
+from newstide.text.languages import calendar_words
 from newstide.text.lexicon import Lexicon
 
 _FIGURE = r"(?:\d[\d.,/:-]*(?:'?s|st|nd|rd|th|[ap]m|bn|t\d[\d:.-]*z?)?|\d[\d.,]+m)"
@@ -23,8 +24,8 @@ class Figures:
         self._kept = [*_EVENTS, *kept]
         self._kept_words = [*_EVENTS, *(word for phrase in kept for word in phrase.split())]
         english = lexicon.language == "en"
-        self._dates = _ONLY_DATES if english else []
-        self._calendar = [*_ONLY_DATES, *_ALSO_WORDS] if english else []
+        self._dates = _ONLY_DATES if english else calendar_words(lexicon.language)
+        self._calendar = [*self._dates, *(_ALSO_WORDS if english else [])]
 
     def needs_a_name(self, words: pl.Series) -> Bools:
         """Say which words count only after a word with a capital, as in "Boeing 737"."""

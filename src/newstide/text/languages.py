@@ -19,6 +19,10 @@ from newstide.text.phrases import is_phrase
 from newstide.text.words import fold, normalise
 
 _LINKS = {"of", "on", "for", "in", "and", "de", "du", "del", "di", "da", "von", "van", "der"}
+_CALENDAR = (
+    "monday tuesday wednesday thursday friday saturday sunday january february march april may "
+    "june july august september october november december"
+).split()
 
 # Their capitals show politeness, house style or emphasis, and never a name.
 _NEVER_NAMES = {
@@ -90,6 +94,14 @@ def function_words(language: str) -> frozenset[str]:
     path = _package_folder("spacy") / "lang" / language / "stop_words.py"
     titles = {"mr", "mrs", "ms"} if language == "en" else set()  # house style, not subject matter
     return _folded(runpy.run_path(str(path))["STOP_WORDS"] | titles) - _content_words(language)
+
+
+def calendar_words(language: str) -> list[str]:
+    """Return dateparser's names of weekdays and months. Short ones are often other words too."""
+    path = _package_folder("dateparser") / "data" / "date_translation_data" / f"{language}.py"
+    info = runpy.run_path(str(path))["info"] if path.exists() else {}
+    names = _folded(name for key in _CALENDAR for name in info.get(key, ()))
+    return sorted(name for name in names if len(name) > 3 and name.isalpha())
 
 
 @cache

@@ -19,6 +19,7 @@ def is_phrase(written: str) -> bool:
 
 def with_broken_words_joined(text: pl.Expr) -> pl.Expr:
     """Join "govern-" to the "ment" on the next line. Before a capital or digit, a hyphen stays."""
+    text = text.str.replace_all(rf"{_BREAK}(and|und|oder)\s", "- $1 ")  # pre- and post-war
     joined = text.str.replace_all(rf"(\p{{L}}){_BREAK}(\p{{Ll}})", "$1$2")
     return joined.str.replace_all(rf"(\p{{L}}){_BREAK}([\p{{Lu}}\d])", "$1-$2")
 

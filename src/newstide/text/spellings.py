@@ -72,13 +72,13 @@ def _cases(tokens: Tokens) -> pl.DataFrame:
     written, form, running = pl.col("written"), pl.col("form"), pl.col("running")
     has_capital, calm = written != written.str.to_lowercase(), running + pl.col("unsure")
     small, big, capital = pl.col("small"), pl.col("big"), pl.col("capital")
-    uses = tokens.uses.drop_nulls("form").group_by("form", "written").sum()
+    uses = tokens.uses.drop_nulls("form").group_by("form", "acronym", "written").sum()
     # Datelines and old headlines are all in capitals, which says nothing about the word.
     preferred = running, written != written.str.to_uppercase(), calm, written
     spellings = (
         uses.with_columns(has_capital=has_capital)
         .sort(preferred, descending=True)
-        .group_by("form")
+        .group_by("form", "acronym")
         .agg(
             capital=written.filter("has_capital").first(),
             small=calm.filter(~pl.col("has_capital")).sum(),
@@ -95,7 +95,7 @@ def _cases(tokens: Tokens) -> pl.DataFrame:
     is_name = pl.when(telling).then(big > small).otherwise(inner | guess)
     shouted = (pl.col("calm") == 0) & ~form.str.contains(".", literal=True)
     return (
-        tokens.forms.join(spellings, "form", "left", maintain_order="left")
+        tokens.forms.join(spellings, ["form", "acronym"], "left", maintain_order="left")
         .with_columns(
             capital=pl.when(shouted)
             .then(form.str.to_titlecase())

@@ -47,7 +47,7 @@ class TokenBatch:
 @dataclass(frozen=True)
 class Tokens:
     batches: list[TokenBatch]
-    forms: pl.DataFrame  # form, word; sorted by form, so the texts' order does not matter
+    forms: pl.DataFrame  # form, word, acronym; sorted by form, so the texts' order does not matter
     lexicon: Lexicon  # with the names that these texts show, if it had none yet
     uses: pl.DataFrame | None  # if learning: each token's spellings, and its count in each context
 
@@ -89,7 +89,7 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) 
     contexts = thread_map(
         lambda at: capitals.contexts_of(split[at].ids, shapes[numbers[at]]), parts
     )
-    uses = None
+    uses, acronyms = None, pl.repeat(False, len(tokens), eager=True)
     if learning:
         counts = np.zeros((len(chunks), CONTEXTS), np.int64)
         for batch, own, context in zip(split, numbers, contexts, strict=True):
@@ -97,13 +97,15 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) 
         uses = spelled.select("written", "form").hstack(_token_uses(counts, starts, token_numbers))
         if lexicon.names is None:
             lexicon = capitals.with_names(lexicon, uses)
+        acronyms = capitals.are_acronyms(uses, lexicon)
+        uses = uses.with_columns(acronyms)
 
-    described = describe(spelled, lexicon)
-    key = pl.struct("form", "word")
-    forms = pl.concat([described.clear(1), described]).select(key).unique().unnest("form")
-    forms = forms.sort("form", "word")
+    acronym = pl.when(pl.col("form").is_not_null()).then(acronyms)
+    described = describe(spelled, lexicon).with_columns(acronym=acronym)
+    key = ["form", "word", "acronym"]
+    forms = pl.concat([described.clear(1), described]).select(key).unique().sort(key)
     numbered = described.join(
-        forms.with_row_index(), ["form", "word"], "left", nulls_equal=True, maintain_order="left"
+        forms.with_row_index(), key, "left", nulls_equal=True, maintain_order="left"
     )
     # Form and flags travel together, so the kernel reads one number per token.
     coded = numbered["index"].cast(pl.Int64) * (1 << FLAG_BITS) + numbered["flags"]
@@ -112,7 +114,7 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) 
     def expand(at: int) -> TokenBatch:
         local, bounds = split[at], (starts[numbers[at]], starts[numbers[at] + 1])
         batch = TokenBatch(*_expand(local.ids, local.offsets, contexts[at], *bounds, in_chunks))
-        foreign.remove(batch.forms, batch.offsets)
+        foreign.remove(batch.forms, batch.offsets, batch.cases)
         return batch
 
     return Tokens(thread_map(expand, parts), forms, lexicon, uses)

@@ -8,10 +8,11 @@ import polars as pl
 
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.ranking import column_of, top_positions
+from newstide.text.capitals import NOUNS_HAVE_CAPITALS
 from newstide.topics.matching import term_similarity
 from newstide.topics.merges import article_similarity, suggested_merges
 from newstide.topics.people import full_name, is_person
-from newstide.topics.suggestions import TopicProfile, junk_reasons, residual_idf
+from newstide.topics.suggestions import JUDGED, TopicProfile, junk_reasons, residual_idf
 from newstide.topics.terms import SHOWN, automatic_name, in_own_case, whole_phrases
 
 _CANDIDATES, _TOP_TERMS, _SAMPLED_ARTICLES = 100, 30, 40
@@ -48,13 +49,16 @@ def describe_topics(
         members, values = column_of(weights, column)
         samples.append(strongest := members[top_positions(values, _SAMPLED_ARTICLES)])
         publishers = outlets.gather(strongest).to_list()
-        profiles.append(TopicProfile(own.head(_TOP_TERMS), values, publishers))
+        texts = counts[strongest]
+        shared = texts[:, top[:JUDGED]].getnnz(axis=0).max() / max(len(strongest), 1)
+        profiles.append(TopicProfile(own.head(_TOP_TERMS), values, publishers, shared))
         sample = "\n".join(snippets.gather(strongest))
         person = is_person(
             own["written"].head(_TOP_TERMS).to_list(),
             given_names,
             sample,
-            partial(mean_uses, counts[strongest]),
+            partial(mean_uses, texts),
+            language in NOUNS_HAVE_CAPITALS,
         )
         whole, strengths = in_own_case(own["whole"].to_list(), sample), own["weight"].to_list()
         if person:

@@ -6,15 +6,17 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
 from newstide.text.english_names import COMPANY_ENDINGS, PARTICLES, TITLES
+from newstide.topics.general_words import BOILERPLATE
 
 _NOT_PEOPLE = {
     *COMPANY_ENDINGS,
     *"""
-    act airlines airport avenue bank bridge brothers center city college committee county department
-    foundation group hall holdings hospital institute island motor motors office park party river
-    school square street university
+    act airlines airport avenue bank bridge brothers center city college committee council county
+    court department foundation group hall holdings hospital institute island motor motors office
+    park party river school square street university
     """.split(),
 }
+_NOT_GIVEN = TITLES | BOILERPLATE  # "Watch Boehner" is a link to a video
 _PLACE = re.compile("(?:north|south|east|west)(?:ern)?|central|fort|lake|mount|new|san|santa|st")
 
 
@@ -23,6 +25,7 @@ def is_person(
     given_names: Collection[str],
     sample: str = "",
     uses: Callable[[str], float] = lambda term: 0,
+    nouns_have_capitals: bool = False,
 ) -> bool:
     """Say whether the topic's first term is a person's name, or a part of one.
 
@@ -57,7 +60,7 @@ def is_person(
     given, full, last = uses(before[0]), uses(f"{before[0]} {surname}"), uses(surname)
     if full > 2 and last < 1.3 * full and before[0] not in PARTICLES:
         return False
-    is_shortened = 0.4 < full < last / 3 and given < 2 * full
+    is_shortened = 0.4 < full < last / 3 and given < 2 * full and not nouns_have_capitals
     return is_shortened or any(w in given_names or w in TITLES or w in PARTICLES for w in before)
 
 
@@ -66,7 +69,7 @@ def full_name(terms: Sequence[str]) -> str:
     for term in terms if " " not in terms[0] else ():
         *given, surname = term.split()
         is_name = given and all(
-            w[0].isupper() and w.lower().strip(".") not in TITLES for w in given
+            w[0].isupper() and w.lower().strip(".") not in _NOT_GIVEN for w in given
         )
         if is_name and surname == terms[0]:
             return term

@@ -8,11 +8,14 @@ import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Floats, Sparse
+from newstide.text.capitals import NOUNS_HAVE_CAPITALS
 from newstide.topics.general_words import BOILERPLATE, GENERAL, HOME_COUNTRY, MARKERS
+from newstide.topics.terms import whole_phrases
 
-_FEW_ARTICLES, _FEW_OF_USUAL = 10, 0.2
-_JUDGED = 10  # top terms
-_GENERIC = 0.53
+_FEW_ARTICLES, _FEW_OF_USUAL = 4, 0.2
+JUDGED = 10  # top terms
+_GENERIC = 0.56
+_LEAST_SHARED = 0.1
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class TopicProfile:
     terms: pl.DataFrame  # the top ones: written, words, idf, residual_idf, weight
     article_weights: Floats
     outlets: Sequence[str]  # of its strongest articles
+    shared: float  # the greatest share of those articles that use any one top term
 
 
 def residual_idf(counts: Sparse, idf: Floats) -> Floats:
@@ -39,27 +43,38 @@ def junk_reasons(
     sizes = [_effective_articles(topic.article_weights) for topic in topics]
     few = min(_FEW_ARTICLES, _FEW_OF_USUAL * np.median(sizes))
     scores = generic_scores(topics, language)
+    sole = [_sole_outlet(topic.outlets) for topic in topics]
+    # An outlet that has many topics to itself has a beat of its own, or is most of the corpus.
+    outlets = [
+        own if own and outlet_shares[own] < 0.5 and sole.count(own) <= len(sole) / 4 else ""
+        for own in sole
+    ]
     return [
-        _boilerplate(topic, outlet_shares)
+        _boilerplate(topic, outlet)
         or (_rests_on(max(round(size), 1)) if size < few else "")
+        or ("a mixture, its articles share no term" if topic.shared <= _LEAST_SHARED else "")
         or ("too generic, its top terms name no subject" if score > _GENERIC else "")
-        for topic, size, score in zip(topics, sizes, scores, strict=True)
+        for topic, outlet, size, score in zip(topics, outlets, sizes, scores, strict=True)
     ]
 
 
 def generic_scores(topics: Sequence[TopicProfile], language: str) -> Floats:
     """Add the share of general words in a topic to how much less than usual its words recur.
 
-    The weights are rounded from a logistic regression on model-labelled topics.
+    That shortfall only adds to the evidence of the words, since in a corpus of sharp stories any
+    broad subject has one. The weights were chosen on model-labelled topics.
     """
-    general, recurring = [], []
+    general, named, recurring = [], [], []
     for topic in topics:
-        terms = topic.terms.head(_JUDGED)
+        terms = topic.terms.head(JUDGED)
         if language == "en":
             own = list(map(_generality, terms["written"], terms["words"]))
         else:  # with no list, a word is as general as it is common
             own = list(np.minimum(1.5 * np.exp(1 - terms["idf"].to_numpy()), 0.45))
         general.append(np.average(own, weights=terms["weight"]))
+        names = [not (term.islower() or term in HOME_COUNTRY) for term in terms["written"]]
+        has_names = language not in NOUNS_HAVE_CAPITALS
+        named.append(has_names * np.average(names, weights=terms["weight"]))
         # Phrases seldom recur, whatever they are about.
         single = ~terms["words"].str.contains(" ", literal=True).to_numpy()
         weights = terms["weight"].to_numpy() * (single + 1e-6)
@@ -67,7 +82,8 @@ def generic_scores(topics: Sequence[TopicProfile], language: str) -> Floats:
     usual = np.median(recurring)
     # In headlines no word recurs, and so this says nothing.
     shortfall = (usual - np.array(recurring)) / max(usual, 0.3)
-    scores: Floats = general + 0.55 * np.where(shortfall > 0, shortfall, shortfall / 4)
+    shortfall *= np.where(shortfall > 0, 1 - np.array(named), 0.25)
+    scores: Floats = general + np.minimum(0.55 * shortfall, general)
     return scores
 
 
@@ -78,19 +94,22 @@ def _generality(written: str, lemmas: str) -> float:
     return float(np.mean([w in GENERAL for w in lemmas.split()])) if written.islower() else 0.2
 
 
-def _boilerplate(topic: TopicProfile, outlet_shares: Mapping[str, float]) -> str:
-    terms, weights = topic.terms["written"].head(_JUDGED), topic.terms["weight"].to_numpy()
-    outlet, articles = Counter(topic.outlets or [""]).most_common(1)[0]
-    one_outlet = outlet and articles >= 0.9 * len(topic.outlets) and outlet_shares[outlet] < 0.25
-    standard = [not BOILERPLATE.isdisjoint(term.lower().split()) for term in terms]
-    share = np.average(standard, weights=weights[:_JUDGED])
-    if sum(standard) >= 3 and share > (0.25 if one_outlet else 0.5):
-        return f"boilerplate of {outlet}" if one_outlet else "boilerplate"
-    lead = terms[0].lower()
-    if lead in MARKERS or lead.endswith((" briefing", "&gt", "&lt")):
-        return f"its articles share the label “{terms[0]}”, and no subject"
+def _sole_outlet(outlets: Sequence[str]) -> str:
+    outlet, articles = Counter(outlets or [""]).most_common(1)[0]
+    return outlet if articles >= 0.9 * len(outlets) else ""
+
+
+def _boilerplate(topic: TopicProfile, outlet: str) -> str:
+    terms, weights = topic.terms["written"].head(JUDGED), topic.terms["weight"].to_numpy()
+    standard = [BOILERPLATE.intersection(term.lower().split()) for term in terms]
+    share = np.average(list(map(bool, standard)), weights=weights[:JUDGED])
+    if len(set().union(*standard)) >= 3 and share > (0.25 if outlet else 0.5):
+        return f"boilerplate of {outlet}" if outlet else "boilerplate"
+    for lead in (*whole_phrases(terms.to_list(), weights[:JUDGED].tolist(), 1), terms[0]):
+        if lead.lower() in MARKERS or lead.lower().endswith((" briefing", "&gt", "&lt")):
+            return f"its articles share the label “{lead}”, and no subject"
     # The words of a fixed passage always come together, so they all weigh much the same.
-    if one_outlet and articles >= 20 and weights[-1] > 0.6 * weights[len(weights) // 3]:
+    if outlet and len(topic.outlets) >= 20 and weights[-1] > 0.6 * weights[len(weights) // 3]:
         return f"only in {outlet}, so perhaps its boilerplate"
     return ""
 
