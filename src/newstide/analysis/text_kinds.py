@@ -3,7 +3,6 @@
 import polars as pl
 
 from newstide.analysis.periods import default_period
-from newstide.analysis.text_gaps import is_evenly_covered
 from newstide.settings.schema import TextKind
 
 KIND_NAMES: dict[TextKind, str] = {
@@ -23,6 +22,8 @@ def has(kind: TextKind) -> pl.Expr:
 
 def richest_kind(catalogue: pl.DataFrame) -> TextKind:
     """The richest kind that most articles have, evenly over time, or else the commonest."""
+    from newstide.analysis.text_gaps import is_evenly_covered  # SciPy is slow to import
+
     catalogue = catalogue.filter(has("full") | has("abstract") | has("headline"))
     period = default_period(catalogue)
     for kind in KIND_NAMES:

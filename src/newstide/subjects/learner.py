@@ -17,9 +17,9 @@ from newstide.subjects.logistic import fit_logistic
 
 # The prior variances of the coefficients.
 FEATURE_VARIANCE, INTERCEPT_VARIANCE, _KEYWORDS, _MATCH = 15.0, 25.0, 7.5, 2.0
-_SEEDS, _SEED_SHARE = 150, 0.02
-_SEEDS_WORTH, _SEEDS_HALF_LIFE = 6.0, 60  # in answers
-_NOES, _NOES_WORTH, _WRONG_NOES = 200, 100.0, 3.0
+_SEEDS, _SEED_SHARE, _SEEDS_WORTH = 150, 0.02, 2.5  # a worth is in answers, for all together
+_NOES, _NOES_WORTH, _WRONG_NOES = 200, (10.0, 130.0), 3.0
+_NOES_FADE_FROM = 75  # answers
 # No noes come from the articles that score highest: at first a twentieth, and then a multiple of
 # the subject's share. The words alone miss many that belong, so that takes a few passes.
 _FIRST_SPARED, _SPARED, _MOST_SPARED, _MOST_PASSES = 0.05, 2.0, 0.8, 4
@@ -63,7 +63,8 @@ class Learner:
         with serial_blas():
             for done in range(_MOST_PASSES):
                 low = known[ranking[known] <= np.quantile(ranking[known], 1 - spared)]
-                learnt = self._pass(rows, answers, times, low, self._noes_worth(spared / _SPARED))
+                worth = self._noes_worth(spared / _SPARED, len(rows))
+                learnt = self._pass(rows, answers, times, low, worth)
                 ranking, before = learnt.probabilities, spared
                 spared = min(_SPARED * float(ranking[known].mean()), _MOST_SPARED)
                 if done and spared < max(1.2 * before, _FIRST_SPARED):
@@ -87,13 +88,15 @@ class Learner:
         scaled: Floats = np.minimum(self.match / least, 1.5)
         return scaled
 
-    def _noes_worth(self, share: float) -> float:
+    def _noes_worth(self, share: float, answers: int) -> float:
         """The larger the subject's `share`, the more noes are wrong, and they would hold it down.
 
-        Among few articles, it is also likelier to be larger than it seems.
+        Among few articles, it is also likelier to be larger than it seems. And as answers
+        add real noes, the assumed ones give way, or the level would sink with every check.
         """
-        least, most = 0.01 * len(self._known), 0.05 * len(self._known)
-        return min(_NOES_WORTH, most, max(least, _WRONG_NOES / max(share, 1e-9)))
+        least, most = _NOES_WORTH
+        most = min(most * _NOES_FADE_FROM / max(answers, _NOES_FADE_FROM), 0.05 * len(self._known))
+        return min(most, max(least, _WRONG_NOES / max(share, 1e-9)))
 
     def _pass(
         self, rows: Ints, answers: Bools, times: Ints, low: Ints, noes_worth: float
@@ -102,8 +105,7 @@ class Learner:
         seeds = np.setdiff1d(self._seeds, rows)
         noes = low[~np.isin(low, np.concatenate([rows, seeds]))][:_NOES]
         taken, counts = np.concatenate([rows, seeds, noes]), [len(rows), len(seeds), len(noes)]
-        seeds_worth = _SEEDS_WORTH / (1 + len(rows) / _SEEDS_HALF_LIFE)
-        each = [1, seeds_worth / max(len(self._seeds), 1), noes_worth / max(len(noes), 1)]
+        each = [1, _SEEDS_WORTH / max(len(self._seeds), 1), noes_worth / max(len(noes), 1)]
         weights = np.repeat(each, counts)
         targets = np.concatenate([answers, np.repeat([1.0, 0.0], counts[1:])])
         features, match = self.features, self._scaled_match

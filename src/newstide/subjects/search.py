@@ -6,6 +6,7 @@ import polars as pl
 
 from newstide.analysis.filters import ArticleFilter
 from newstide.files.plurals import counted
+from newstide.numeric.threads import thread_map
 from newstide.stores.articles import text_kind
 from newstide.subjects.excerpts import matching_passages
 from newstide.subjects.index import current_index
@@ -15,7 +16,7 @@ from newstide.workspace.selection import Selection
 
 log = logging.getLogger(__name__)
 
-_TEXTS_AT_A_TIME = 10_000
+_TEXTS_AT_A_TIME = 2000
 
 
 def search(workspace: Workspace, typed: str, only: ArticleFilter) -> pl.DataFrame:
@@ -28,12 +29,13 @@ def search(workspace: Workspace, typed: str, only: ArticleFilter) -> pl.DataFram
             only.matches(catalogue) & catalogue["id"].is_in(ids.implode()).to_numpy()
         )
     repeated = ids.is_in(_duplicates(workspace).implode())
-    ids, parts = ids.filter(~repeated), []
-    for start in range(0, max(len(ids), 1), _TEXTS_AT_A_TIME):
+    ids = ids.filter(~repeated)
+
+    def described(start: int) -> pl.DataFrame:
         found = store.read(ids.slice(start, _TEXTS_AT_A_TIME).to_list(), with_text=True)
-        parts.append(
-            found.select("id", "date", "title", "source", "url", matching_passages(found, query))
-        )
+        return found.select("id", "date", "title", "source", "url", matching_passages(found, query))
+
+    parts = thread_map(described, range(0, max(len(ids), 1), _TEXTS_AT_A_TIME))
     hits = pl.concat(parts).sort("date", "id", nulls_last=True)
     more = f", less {counted(int(repeated.sum()), 'duplicate')}" if repeated.any() else ""
     log.info(f"Found {counted(len(hits), 'article')}{more}.")
