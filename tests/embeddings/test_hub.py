@@ -40,8 +40,10 @@ def hub(monkeypatch, tmp_path):
     server.sends = len(CONTENT)
     Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}"
-    here = partial(huggingface_hub.hf_hub_download, endpoint=address, token=False)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", here)
+    for name in ("hf_hub_download", "hf_hub_url"):
+        here = partial(getattr(huggingface_hub, name), endpoint=address)
+        monkeypatch.setattr(huggingface_hub, name, here)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("time.sleep", lambda seconds: None)  # between the client's retries
     encoder._load.cache_clear()
@@ -72,6 +74,14 @@ def test_without_the_hub_the_error_names_nmf(hub, tmp_path, fault):
     add(study := new_study(tmp_path / "study", '[model]\nkind = "embedding"'), news().head(30))
     with pytest.raises(NewstideError, match=r'could not be downloaded.*kind = "nmf"'):
         run_stages(study)
+
+
+def test_with_no_connection_nothing_is_waited_for(hub, monkeypatch):
+    close(hub)
+    monkeypatch.setattr("time.sleep", (waits := []).append)
+    with pytest.raises(NewstideError, match="Check the connection"):
+        download("someone/model", "tokenizer.json")
+    assert waits == []
 
 
 def test_each_language_has_its_model_or_none():

@@ -13,7 +13,8 @@ class Bert:
     """Maps (texts, tokens) ids, with no padding, to the mean of each text's token vectors."""
 
     def __init__(self, weights: Path, config: Path) -> None:
-        self._weights, self._config = load_file(weights), json.loads(config.read_bytes())
+        self._weights: dict[str, Floats] = load_file(weights)
+        self._config = json.loads(config.read_bytes())
 
     def __call__(self, ids: Ints) -> Floats:
         texts, length = ids.shape

@@ -1,6 +1,7 @@
 """Which pretrained model suits a language, and how its files come from the Hugging Face hub."""
 
 import logging
+from contextlib import suppress
 from contextvars import copy_context
 from pathlib import Path
 from typing import Any
@@ -34,13 +35,16 @@ def download(model: str, name: str) -> Path:
 
     A file that is on this machine is used as it is, so stored vectors and new ones stay comparable.
     """
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
     try:
-        if isinstance(cached := try_to_load_from_cache(model, name), str):
+        if isinstance(cached := hub.try_to_load_from_cache(model, name), str):
             return Path(cached)
+        # With no connection this fails at once, where the download would retry for half a minute.
+        with suppress(hub.errors.HfHubHTTPError):
+            hub.get_hf_file_metadata(hub.hf_hub_url(model, name))
         log.info(f"Downloading {name} of {model} from the Hugging Face hub. This is needed once.")
-        return Path(hf_hub_download(model, name, tqdm_class=_progress_bar()))
+        return Path(hub.hf_hub_download(model, name, tqdm_class=_progress_bar()))
     except Exception as error:  # the hub's client passes on those of whatever transport it uses
         raise ModelDownloadError(
             f"The embedding model {model} could not be downloaded from the Hugging Face hub "
