@@ -87,6 +87,16 @@ def test_articles_outside_the_training_window_are_read(tmp_path, window_after):
     assert topic_of(study, "weather") == model.topics["topic"][5]
 
 
+def test_a_word_that_was_too_common_stays_out(tmp_path):
+    def reported(corpus):
+        return corpus.with_columns(pl.col("text") + " Correspondent.")
+
+    add(study := build_study(tmp_path, reported(EARLIER), "[model]\ntopics = 5"), reported(LATER))
+    extend(study)
+    assert "correspondent" not in model_of(study).terms["words"]
+    assert topic_of(study, "weather") == model_of(study).topics["topic"][5]
+
+
 def test_a_rerun_after_a_later_failure_adds_no_more(tmp_path, monkeypatch):
     study = study_before_the_storm(tmp_path)
     with monkeypatch.context() as broken:

@@ -106,7 +106,7 @@ def _make_vectors(
         write_vocabulary(folder, vocabulary, lines)
         facts = {"text": model.facts["text"], "language": vocabulary.lexicon.language}
         written = texts.write(folder, counts, model.embed_model)
-        return facts | written | {"expected_texts": written["texts"]}
+        return facts | written | {"expected_texts": written["texts"], "idf_power": model.idf_power}
 
     key = stage_key("vectorize", selection.facts["content"], model.key, len(read))
     return model.artifacts.make(key, write)

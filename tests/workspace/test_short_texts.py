@@ -7,8 +7,11 @@ import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
+from newstide.numeric.arrays import unit_rows
+from newstide.reports.current import current_scores
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
+from newstide.workspace.training import training_features
 from support.corpus import THEMES, articles, news
 from support.studies import EMBEDDING, SETTINGS, add, build_study, run_stages, topic_of
 
@@ -38,6 +41,17 @@ def test_auto_embeds_only_many_short_texts(tmp_path, word_vectors, corpus, langu
     study = build_study(tmp_path, corpus, f'{SETTINGS}[text]\nlanguage = "{language}"')
     assert kind_of(study) == kind
     assert bool(word_vectors) == (kind == "embedding")
+
+
+@pytest.mark.parametrize(("setting", "power"), [("", 2), ("idf_power = 1", 1)])
+def test_nmf_squares_the_idf_of_short_texts(tmp_path, setting, power):
+    study = build_study(tmp_path, HEADLINES.head(300), f"{SETTINGS}[text]\n{setting}")
+    model = current_model(Workspace(study.folder))
+    texts = training_features(model.artifacts, model.facts["vectors"])
+    expected = unit_rows(texts.counts.toarray() * texts.idf**power)
+    assert texts.factorised.toarray() == pytest.approx(expected, abs=1e-6)
+    projections = current_scores(Workspace(study.folder)).projections
+    assert projections == pytest.approx(expected @ model.basis, abs=1e-4)
 
 
 def test_a_language_without_a_model_is_told_to_use_nmf(tmp_path):

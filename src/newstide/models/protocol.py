@@ -23,7 +23,8 @@ class TextFeatures:
     counts: Sparse  # (texts, terms)
     idf: Floats
     embeddings: Floats | None = None  # (texts, dimensions), for a kind that `embeds`
-    sublinear_tf: bool = True  # whether NMF reads X, or the TF-IDF of the plain counts
+    sublinear_tf: bool = True  # whether NMF reads 1 + log count, or the count
+    idf_power: float = 1  # to which NMF raises the IDF
 
     @cached_property
     def X(self) -> Sparse:
@@ -37,7 +38,9 @@ class TextFeatures:
         """The TF-IDF matrix that NMF reads."""
         from newstide.text.tfidf import tfidf
 
-        return self.X if self.sublinear_tf else tfidf(self.counts, self.idf, sublinear=False)
+        if self.sublinear_tf and self.idf_power == 1:
+            return self.X
+        return tfidf(self.counts, self.idf**self.idf_power, self.sublinear_tf)
 
     def take(self, rows: Ints) -> "TextFeatures":
         embeddings = None if self.embeddings is None else self.embeddings[rows]

@@ -81,6 +81,8 @@ def _model(record: Record) -> Iterator[str]:
     )
     if fit["sublinear_tf"]:
         yield "Term frequencies were sublinear (1 + log count)."
+    if fit["idf_power"] not in (None, 1):
+        yield f"The IDF was raised to the power of {fit['idf_power']:g}."
     if fit["embedding_model"]:
         yield f"The embeddings are those of {fit['embedding_model']}."
     if fit["passage_words"]:

@@ -83,6 +83,7 @@ def methods_record(
             "embedding_model": model.embed_model,
             "passage_words": model.passage_words,
             "sublinear_tf": model.sublinear_tf if fit["kind"] == "nmf" else None,
+            "idf_power": model.idf_power if fit["kind"] == "nmf" else None,
             "extensions": model.extensions,
         },
         "robustness": robustness and robustness.summary,

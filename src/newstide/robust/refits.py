@@ -75,7 +75,9 @@ def _training_vectors(artifacts: Artifacts, model: Model, selection: Selection) 
     if artifacts.exists(facts["vectors"]):
         return str(facts["vectors"])
     text, settings = model.resolved_settings
-    text = text.model_copy(update={"sublinear_tf": model.sublinear_tf})
+    text = text.model_copy(
+        update={"sublinear_tf": model.sublinear_tf, "idf_power": model.idf_power}
+    )
     if facts.get("extensions"):  # it was extended with every article, whatever its window
         settings = settings.model_copy(update={"train_from": None, "train_to": None})
     return make_vectors(artifacts, selection.key, text, settings)

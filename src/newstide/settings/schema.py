@@ -131,6 +131,7 @@ class TextSettings(Section):
     min_df: CountOrShare | None = None
     max_df: CountOrShare | None = None
     sublinear_tf: bool | None = None
+    idf_power: Annotated[StrictFloat, Field(ge=0, le=4)] | None = None
     drop_duplicates: bool = True
     drop_repeated_lines: bool = True
 

@@ -48,6 +48,6 @@ def make_vectors(
         vocabulary, counts = learn(texts, plan.expected_texts, text, languages)
         write_vocabulary(folder, vocabulary, selection.repeated_lines)
         facts = {"text": text, "language": languages.main, "expected_texts": plan.expected_texts}
-        return facts | texts.write(folder, counts, embed_model)
+        return facts | {"idf_power": plan.idf_power} | texts.write(folder, counts, embed_model)
 
     return artifacts.make(vectors_key(selection, text, model, plan), write)

@@ -1,6 +1,5 @@
-"""What "auto" means for a fit: its kind of model, and whether it reads passages."""
+"""What "auto" means for a fit: its kind of model, its passages and the weight of rare terms."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,10 +17,10 @@ from newstide.workspace.model import AUTOMATIC_KINDS, Model
 from newstide.workspace.passages import passage_counts
 from newstide.workspace.selection import Selection, training_articles
 
-log = logging.getLogger(__name__)
-
 _LEAST_ARTICLES, _SHORT_WORDS = 2000, 60
 _LONG_WORDS, _PASSAGE_WORDS = 2000, 400
+# In a text of a few words, a common one is so large a part that NMF would make a topic of it.
+_SHORT_IDF_POWER = 2
 
 
 @dataclass(frozen=True)
@@ -32,16 +31,19 @@ class FitPlan:
     embeds: bool  # unless the language turns out to have no embedding model
     passage_words: int | None
     expected_texts: int  # articles or passages; the default number of topics goes by this
+    idf_power: float
 
 
 def plan_fit(selection: Selection, text: TextSettings, model: ModelSettings) -> FitPlan:
     words = _words(training_articles(selection.articles, model), selection.facts["text_kind"])
+    short = len(words) > 0 and bool(np.median(words.to_numpy()) < _SHORT_WORDS)
     if model.kind == "auto":
-        embeds = len(words) >= _LEAST_ARTICLES and np.median(words.to_numpy()) < _SHORT_WORDS
+        embeds = short and len(words) >= _LEAST_ARTICLES
     else:
         embeds = topic_model(model.kind).embeds
     size = _passage_words(words) if text.passages == "auto" else text.passages or None
-    return FitPlan(len(words), bool(embeds), size, int(passage_counts(words, size).sum()))
+    power = (_SHORT_IDF_POWER if short else 1) if text.idf_power is None else text.idf_power
+    return FitPlan(len(words), embeds, size, int(passage_counts(words, size).sum()), power)
 
 
 def _words(articles: pl.DataFrame, text_kind: str) -> pl.Series:

@@ -11,7 +11,7 @@ from scipy import sparse
 from newstide.embeddings.cache import read_embeddings
 from newstide.embeddings.encoder import Embedder
 from newstide.models.protocol import TextFeatures
-from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.numeric.arrays import Ints, Sparse
 from newstide.text.cleaning import modelled_text
 from newstide.workspace.embedded import NMF_ADVICE, shard_embeddings
 from newstide.workspace.model import Model
@@ -34,12 +34,12 @@ class FeatureReader:
         embeddings = None
         if model.embed_model:
             embeddings = Embedder(model.embed_model, NMF_ADVICE)(passages.texts.to_list())
-        return self._features(model.vocabulary.count(passages.texts), embeddings), passages.owners
+        return model.features(model.vocabulary.count(passages.texts), embeddings), passages.owners
 
     def of_shard(self, shard: str) -> tuple[TextFeatures, Ints]:
         artifacts, key = self.model.artifacts, self.embed(shard)
         counts, owners = self._counts(read_shard(artifacts, shard))
-        return self._features(counts, read_embeddings(artifacts, key) if key else None), owners
+        return self.model.features(counts, read_embeddings(artifacts, key) if key else None), owners
 
     def embed(self, shard: str) -> str | None:
         """Store the shard's embeddings, if the model reads any, and return their key."""
@@ -48,10 +48,6 @@ class FeatureReader:
             return None
         rules = model.embed_model, model.repeated_lines, model.passage_words
         return shard_embeddings(model.artifacts, shard, *rules, NMF_ADVICE)[0]
-
-    def _features(self, counts: Sparse, embeddings: Floats | None) -> TextFeatures:
-        idf = self.model.terms["idf"].to_numpy()
-        return TextFeatures(counts, idf, embeddings, self.model.sublinear_tf)
 
     def _counts(self, texts: pl.DataFrame) -> tuple[Sparse, Ints]:
         if not self._reuses:

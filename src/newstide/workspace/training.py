@@ -90,9 +90,5 @@ def training_features(artifacts: Artifacts, vectors: str) -> TextFeatures:
     folder = artifacts.path(vectors)
     vocabulary = StoredVocabulary(artifacts, vectors)
     embedded = vocabulary.facts.get("embed_model")
-    return TextFeatures(
-        sparse.load_npz(folder / "counts.npz"),
-        vocabulary.terms["idf"].to_numpy(),
-        np.load(folder / "embeddings.npy") if embedded else None,
-        vocabulary.sublinear_tf,
-    )
+    embeddings = np.load(folder / "embeddings.npy") if embedded else None
+    return vocabulary.features(sparse.load_npz(folder / "counts.npz"), embeddings)

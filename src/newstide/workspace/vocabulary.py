@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from newstide.errors import EmptyVocabularyError
-from newstide.numeric.arrays import Sparse
+from newstide.models.protocol import TextFeatures
+from newstide.numeric.arrays import Floats, Sparse
 from newstide.settings.schema import TextSettings
 from newstide.text.lexicon import Languages, Lexicon
 from newstide.workspace.reader import ArtifactReader
@@ -29,7 +30,6 @@ def learn(
     from newstide.text.languages import load_lexicon
     from newstide.text.vocabulary import learn_vocabulary
 
-    small = texts < _SMALL_CORPUS
     return learn_vocabulary(
         batches,
         load_lexicon(
@@ -40,9 +40,17 @@ def learn(
         ),
         (1, settings.ngrams),
         settings.max_terms,
+        *_df_limits(settings, texts),
+        cased=True,
+    )
+
+
+def _df_limits(settings: TextSettings, texts: int) -> tuple[float, float]:
+    """Return `min_df` and `max_df`, each a number of texts or, if it is a float, a share."""
+    small = texts < _SMALL_CORPUS
+    return (
         (1 if small else 2) if settings.min_df is None else settings.min_df,
         (1.0 if small else 0.9) if settings.max_df is None else settings.max_df,
-        cased=True,
     )
 
 
@@ -55,7 +63,8 @@ def widened(
 ) -> tuple["Vocabulary", Sparse]:
     """Add the `most` commonest terms of the `newer` texts that it lacks, and count all `texts`.
 
-    The terms that it had keep their IDF, so that an old text keeps its weights.
+    The terms that it had keep their IDF, so that an old text keeps its weights. A new one must be
+    within `min_df` and `max_df` of all texts, or every word that was too common would come back.
     """
     from scipy import sparse
 
@@ -72,9 +81,12 @@ def widened(
     new = new.select(known.columns).with_columns(idf=pl.lit(None, known["idf"].dtype))
     terms = pl.concat([known, new]).sort("words")
     counts = sparse.vstack(list(map(Vocabulary(lexicon, terms).count, texts)), "csr")
-    idf = pl.Series(np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0))) + 1)
+    total, df = counts.shape[0], counts.getnnz(axis=0)
+    low, high = (n * total if isinstance(n, float) else n for n in _df_limits(settings, total))
+    kept = terms["idf"].is_not_null().to_numpy() | (low <= df) & (df <= high)
+    idf = pl.Series(np.log((1 + total) / (1 + df)) + 1)
     terms = terms.with_columns(pl.col("idf").fill_null(idf.cast(known["idf"].dtype)))
-    return Vocabulary(lexicon, terms), counts
+    return Vocabulary(lexicon, terms.filter(kept)), counts[:, kept]
 
 
 def write_vocabulary(folder: Path, vocabulary: "Vocabulary", repeated_lines: pl.DataFrame) -> None:
@@ -100,6 +112,15 @@ class StoredVocabulary(ArtifactReader):
         """
         setting = self.facts["text"].get("sublinear_tf", True)
         return bool(self.facts["passage_words"] if setting is None else setting)
+
+    @property
+    def idf_power(self) -> float:
+        """The power to which NMF raises the IDF. In release 0.1.0 it was always 1."""
+        return float(self.facts.get("idf_power", 1))
+
+    def features(self, counts: Sparse, embeddings: Floats | None) -> TextFeatures:
+        idf = self.terms["idf"].to_numpy()
+        return TextFeatures(counts, idf, embeddings, self.sublinear_tf, self.idf_power)
 
     @cached_property
     def written_terms(self) -> pl.Series:
