@@ -10,11 +10,11 @@ from newstide.models.protocol import TopicSet
 from newstide.models.weights import Weigher
 
 
-def weights_of(kind, values):
+def weights_of(kind, values, are_passages=False):
     """Each term is a topic of its own, so `values` are the raw weights."""
     rows = sparse.csr_matrix(np.array([values], np.float32))
     topics = TopicSet(np.eye(len(values), dtype=np.float32))
-    texts = SimpleNamespace(counts=rows, X=rows, factorised=rows)
+    texts = SimpleNamespace(counts=rows, X=rows, factorised=rows, are_passages=are_passages)
     return Weigher(kind, topics)(texts)[0].toarray()[0]
 
 
@@ -29,6 +29,11 @@ def weights_of(kind, values):
 )
 def test_nmf_subtracts_the_trace_level(raw, expected):
     np.testing.assert_allclose(weights_of("nmf", raw), expected, atol=1e-6)
+
+
+def test_a_passage_loses_half_as_much():
+    weights = weights_of("nmf", [0.3125, 0.1125, 0.01], are_passages=True)
+    np.testing.assert_allclose(weights, [0.75, 0.25, 0], atol=1e-6)
 
 
 @pytest.mark.parametrize(

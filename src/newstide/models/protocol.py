@@ -25,6 +25,7 @@ class TextFeatures:
     embeddings: Floats | None = None  # (texts, dimensions), for a kind that `embeds`
     sublinear_tf: bool = True  # whether NMF reads 1 + log count, or the count
     idf_power: float = 1  # to which NMF raises the IDF
+    are_passages: bool = False
 
     @cached_property
     def X(self) -> Sparse:
@@ -104,7 +105,7 @@ class TopicModel(Protocol):
     def transform(self, topics: TopicSet) -> Transform:
         """Return a function that gives any texts their weights under these fixed topics."""
 
-    def without_traces(self, W: Floats) -> Floats:
+    def without_traces(self, W: Floats, of_passages: bool) -> Floats:
         """The transform's weights, with zero for each topic that a text is not about."""
 
     def errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:

@@ -41,7 +41,8 @@ class Weigher:
 
     def _unscaled(self, texts: TextFeatures) -> tuple[Floats, Floats]:
         raw, projections = self._transform(texts)
-        return self._model.without_traces(raw[:, : self._k]), projections[:, : self._k]
+        W = self._model.without_traces(raw[:, : self._k], texts.are_passages)
+        return W, projections[:, : self._k]
 
 
 def _scaled(W: Floats) -> Sparse:

@@ -119,8 +119,8 @@ class StoredVocabulary(ArtifactReader):
         return float(self.facts.get("idf_power", 1))
 
     def features(self, counts: Sparse, embeddings: Floats | None) -> TextFeatures:
-        idf = self.terms["idf"].to_numpy()
-        return TextFeatures(counts, idf, embeddings, self.sublinear_tf, self.idf_power)
+        idf, passages = self.terms["idf"].to_numpy(), bool(self.facts.get("passage_words"))
+        return TextFeatures(counts, idf, embeddings, self.sublinear_tf, self.idf_power, passages)
 
     @cached_property
     def written_terms(self) -> pl.Series:

@@ -80,7 +80,7 @@ class EmbeddingModel:
 
         return weigh
 
-    def without_traces(self, W: Floats) -> Floats:
+    def without_traces(self, W: Floats, of_passages: bool) -> Floats:
         """The lasso's penalty has removed them already."""
         return W
 

@@ -56,7 +56,7 @@ class LdaModel:
         k, wide = len(topics.H), padded(topics.H.T)
         return lambda texts: (_sparse_counts(texts.counts, wide, k), sparse_dot(texts.X, wide))
 
-    def without_traces(self, W: Floats) -> Floats:
+    def without_traces(self, W: Floats, of_passages: bool) -> Floats:
         """Keep the topics that account for enough words. W is word counts plus the prior, 1/k.
 
         The second and third topics need only half a word, so nearly every long text has three.

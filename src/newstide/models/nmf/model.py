@@ -48,9 +48,12 @@ class NmfModel:
         solve = LeastSquares(topics.H.T)
         return lambda texts: solve(texts.factorised)
 
-    def without_traces(self, W: Floats) -> Floats:
-        """Soft thresholding: a weight just above the trace level counts for nearly nothing too."""
-        shrunk: Floats = np.maximum(W - trace_level(W), 0)
+    def without_traces(self, W: Floats, of_passages: bool) -> Floats:
+        """Soft thresholding: a weight just above the trace level counts for nearly nothing too.
+
+        Passages lose half as much, since a long text touches on a subject in many of them.
+        """
+        shrunk: Floats = np.maximum(W - trace_level(W) / (2 if of_passages else 1), 0)
         return shrunk
 
     def errors(self, texts: TextFeatures, topics: TopicSet) -> dict[str, float]:
