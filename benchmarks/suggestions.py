@@ -22,8 +22,29 @@ _LABELS = tomllib.loads(Path(__file__).with_name("suggestion_labels.toml").read_
 _TERMS, _SAME_TOPIC = 5, 0.6
 
 
+def held_out(data: Path, name: str) -> tuple[pl.DataFrame, str]:
+    """Return a slice of the data whose topics played no part in making the rules."""
+
+    def read(stem: str) -> pl.DataFrame:
+        return pl.read_parquet(data / f"{stem}.parquet")
+
+    if name == "nyt":
+        return read("nyt-terrorism-headlines").gather_every(14, 10), ""
+    if name == "titles":
+        return read("news-business").select("id", "date", "title", "source").gather_every(7, 4), ""
+    if name == "ted":
+        return read("ted-talks").tail(700), ""
+    if name == "outlets":
+        articles = read("news-general-1").filter(~pl.col("source").str.contains("CNN|Politico|USA"))
+    else:
+        articles = read("news-business" if name == "business" else "news-general-2")
+    return articles.tail(4000), "[model]\ntopics = 100"
+
+
 def corpus(data: Path, name: str) -> tuple[pl.DataFrame, str]:
     """Return the articles, and the settings to fit them with."""
+    if name.startswith("held-out-"):
+        return held_out(data, name.removeprefix("held-out-"))
     if name == "reference":
         return reference(data), REFERENCE_SETTINGS
     if name == "allsides":
@@ -43,7 +64,7 @@ def report(name: str, topics: pl.DataFrame) -> None:
         _, paired = pair(term_similarity(list(map(split_terms, labels)), terms), _SAME_TOPIC)
         true, found = set(paired.tolist()), set(flags[what].arg_true())
         print(
-            f"{name:10}{what:7}{len(found):3} flagged, {len(true):3} labelled, "
+            f"{name:18}{what:7}{len(found):3} flagged, {len(true):3} labelled, "
             f"{len(true & found):3} both; {len(labels) - len(true)} labels fit no topic",
             flush=True,
         )

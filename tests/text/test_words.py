@@ -148,6 +148,11 @@ def test_an_acronym_is_cased_apart_from_the_word_that_it_looks_like():
     assert {"WHO warns", "Fed raises"} <= found
 
 
+def test_a_name_that_mostly_opens_a_headline_keeps_its_capital():
+    texts = [*["White House sees a gap"] * 12, "Talks fail, White House says"]
+    assert "White House" in written(*texts)
+
+
 def test_headlines_alone_are_cased_by_a_dictionary():
     found = written("Bomb Kills Police Officers in Libya", "F.B.I. Warns White House of ISIS")
     assert {"bomb kills", "police officers", "Libya", "F.B.I.", "White House", "ISIS"} <= found

@@ -52,7 +52,7 @@ def commonest_spellings(spelled: list[Ints], tokens: Tokens, samples: list[Ints]
         sure |= (
             (vote < 0) & (-vote < 0.4 * pl.col("uses")) & (pl.max_horizontal(votes) > 1) & telling
         )
-        sure |= (vote == 0) & (pl.max_horizontal(votes) > 0.5 * pl.col("uses"))  # always an opening
+        sure |= (vote >= 0) & (pl.max_horizontal(votes) > 0.5 * pl.col("uses"))  # mostly an opening
         return pl.when(sure).then(capital).when(vote < 0).then(lower).otherwise(usual)
 
     terms = commonest.select(

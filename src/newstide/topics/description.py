@@ -16,6 +16,7 @@ from newstide.topics.suggestions import JUDGED, TopicProfile, junk_reasons, resi
 from newstide.topics.terms import SHOWN, automatic_name, in_own_case, whole_phrases
 
 _CANDIDATES, _TOP_TERMS, _SAMPLED_ARTICLES = 100, 30, 40
+_USUAL_NAME = 0.25  # uses an article; one "Jeb Bush" must not name his brother's topic
 
 
 def describe_topics(
@@ -62,7 +63,9 @@ def describe_topics(
         )
         whole, strengths = in_own_case(own["whole"].to_list(), sample), own["weight"].to_list()
         if person:
-            whole[0] = full_name(whole)
+            pairs = zip(whole[1:], own["term"][1:], strict=True)
+            usual = [name for name, term in pairs if mean_uses(texts, term) >= _USUAL_NAME]
+            whole[0] = full_name([whole[0], *usual])
         shown = whole_phrases(whole, strengths, _TOP_TERMS)
         rows.append((automatic_name(whole, strengths), person, list(shown), list(shown.values())))
 
