@@ -53,13 +53,14 @@ def allsides(data: Path) -> pl.DataFrame:
 
 def quality(name: str, articles: pl.DataFrame, folder: Path) -> None:
     articles.drop("tags").write_parquet(path := folder / "in.parquet")
-    for kind in ("nmf", "embedding"):
-        settings = f'[model]\nkind = "{kind}"\ntopics = 200'
+    for kind, text in (("nmf", "idf_power = 1"), ("nmf", ""), ("embedding", "")):
+        settings = f'[model]\nkind = "{kind}"\ntopics = 200\n[text]\n{text}'
         scores = current_scores(run_stages(folder / "study", settings, [path]))
         kept = scores.selection.articles.select("id").join(articles, "id", maintain_order="left")
         labelled, weights = members(kept["tags"], 200), scores.weights.toarray()
         print(
-            f"{name:10}{kind:11}fidelity {fidelity(labelled, weights, kept['date']):.3f}  "
+            f"{name:10}{kind:11}{text:15}"
+            f"fidelity {fidelity(labelled, weights, kept['date']):.3f}  "
             f"agreement {agreement(labelled, weights):.3f}  ({labelled.shape[1]} labels)",
             flush=True,
         )

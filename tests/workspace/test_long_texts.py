@@ -51,9 +51,15 @@ def test_a_speech_has_each_subject_in_the_share_that_it_gave_to_it(speeches):
 
 def test_a_new_text_is_scored_as_the_same_stored_one_was(speeches):
     scores, _ = scores_and_columns(speeches)
-    _, weights, _ = Scorer(scores.model)(["", *SPEECHES["text"][:3]])
+    weights = Scorer(scores.model)(["", *SPEECHES["text"][:3]]).weights
     assert weights[0].nnz == 0
     assert weights[1:].toarray() == pytest.approx(scores.weights[:3].toarray(), abs=1e-5)
+
+
+def test_a_speech_on_many_known_subjects_is_explained_as_well_as_one_on_one(speeches):
+    scores, _ = scores_and_columns(speeches)
+    single = Scorer(scores.model)([text_about("sport", np.random.default_rng(1), 2400)])
+    assert scores.explained.min() > 0.8 * single.explained[0]
 
 
 def test_the_best_passage_is_on_the_topic(speeches):

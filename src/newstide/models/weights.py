@@ -4,6 +4,8 @@ Every model gives a text tiny weights on topics that it is not about. Summed ove
 traces would outweigh a narrow topic's own articles.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -11,6 +13,14 @@ from newstide.models.protocol import TextFeatures, TopicSet, topic_model
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 _TRACE, _TRACE_OF_LARGEST = 0.025, 0.15
+
+
+@dataclass(frozen=True)
+class ScoredArticles:
+    X: Sparse  # TF-IDF
+    weights: Sparse
+    projections: Floats
+    explained: Floats  # a text's weighted mean cosine with its topics
 
 
 class Weigher:
@@ -25,19 +35,21 @@ class Weigher:
         W, projections = self._unscaled(texts)
         return _scaled(W), projections
 
-    def of_articles(self, passages: TextFeatures, owners: Ints) -> tuple[Sparse, Sparse, Floats]:
-        """Return the TF-IDF, weights and projections of the articles that `owners` numbers.
+    def of_articles(self, passages: TextFeatures, owners: Ints) -> ScoredArticles:
+        """Score the articles that `owners` numbers.
 
         Passages' weights are summed before they are scaled, so that a passage counts for as much
-        as the topics explain of it. Their projections are averaged.
+        as the topics explain of it. The rest is averaged.
         """
         W, projections = self._unscaled(passages)
+        explained = np.vecdot(W, projections) / np.maximum(W.sum(1), np.finfo(W.dtype).tiny)
         if owners[-1] + 1 == len(owners):
-            return passages.X, _scaled(W), projections
+            return ScoredArticles(passages.X, _scaled(W), projections, explained)
         sums = sparse.csr_matrix((np.ones(len(W), np.float32), (owners, np.arange(len(W)))))
         whole = TextFeatures((sums @ passages.counts).sorted_indices(), passages.idf)
-        sizes = np.bincount(owners).astype(np.float32)[:, None]
-        return whole.X, _scaled(sums @ W), sums @ projections / sizes
+        sizes = np.bincount(owners).astype(np.float32)
+        means = sums @ projections / sizes[:, None], sums @ explained / sizes
+        return ScoredArticles(whole.X, _scaled(sums @ W), *means)
 
     def _unscaled(self, texts: TextFeatures) -> tuple[Floats, Floats]:
         raw, projections = self._transform(texts)

@@ -205,9 +205,10 @@ def _pick(
 
 
 def _text_query(scorer: Scorer, text: str) -> Query:
-    X, weights, _ = scorer([text])
+    scored = scorer([text])
+    X, weights = scored.X, scored.weights.toarray()[0]
     top = top_positions(X.data, KEYWORDS)
-    return Query(weights.toarray()[0], X.indices[top], X.data[top] / np.linalg.norm(X.data[top]))
+    return Query(weights, X.indices[top], X.data[top] / np.linalg.norm(X.data[top]))
 
 
 def _listed(stored: _OpenIndex, topics: _Topics, ranked: Ranked) -> pl.DataFrame:

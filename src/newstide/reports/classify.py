@@ -14,7 +14,7 @@ def classify(workspace: Workspace, text: str, count: int = 3) -> pl.DataFrame:
     model = current_model(workspace)
     entries = curated(workspace, model)
     targets = [entries[target] for target in merge_targets(entries)]
-    _, weights, _ = Scorer(model)([text])
+    weights = Scorer(model)([text]).weights
     rows = [(target.topic, target.name, target.keep) for target in targets]
     return (
         pl.DataFrame(rows, ["topic", "name", "keep"], orient="row")

@@ -27,8 +27,8 @@ def weigh(model: Model, selection: Selection) -> ArticleWeights:
     scorer = Scorer(model, selection.facts["content"])
 
     def of_shard(shard: str) -> tuple[Sparse, Sparse]:
-        _, weights, projections = scorer.of_shard(shard)
-        return weights, heaviest(projections, _NEAREST)
+        scored = scorer.of_shard(shard)
+        return scored.weights, heaviest(scored.projections, _NEAREST)
 
     parts = zip(*for_each("score", of_shard, selection.shards), strict=True)
     rows = selection.articles["row"].to_numpy()

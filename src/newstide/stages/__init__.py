@@ -32,7 +32,7 @@ STAGES = {
         ),
         Stage("vectorize", ("vectorize",), 6, "{terms:,} terms in {articles:,} articles"),
         Stage("fit", ("fit",), 3, "{topics} topics by {kind}, in {iterations} iterations"),
-        Stage("score", ("score", "scores"), 4),
+        Stage("score", ("score", "scores"), 5),
         Stage("timeseries", ("timeseries",), 6, "by {timeline[period]}"),
         Stage("build", ("build", "catalogue"), 4, "{page}"),
         Stage("publish"),

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from newstide.models.protocol import TextFeatures
-from newstide.models.weights import Weigher
-from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.models.weights import ScoredArticles, Weigher
+from newstide.numeric.arrays import Ints
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Facts
 from newstide.workspace.features import FeatureReader
@@ -50,16 +50,13 @@ class Scorer:
         """The weigher, which is prepared on another core while the first texts are counted."""
         return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.topic_set)
 
-    def __call__(self, texts: Sequence[str]) -> tuple[Sparse, Sparse, Floats]:
-        """Return the texts' TF-IDF, topic weights and projections on the topics."""
+    def __call__(self, texts: Sequence[str]) -> ScoredArticles:
         return self._scored(lambda: self.reader.of_texts(texts))
 
-    def of_shard(self, shard: str) -> tuple[Sparse, Sparse, Floats]:
+    def of_shard(self, shard: str) -> ScoredArticles:
         return self._scored(lambda: self.reader.of_shard(shard))
 
-    def _scored(
-        self, read: Callable[[], tuple[TextFeatures, Ints]]
-    ) -> tuple[Sparse, Sparse, Floats]:
+    def _scored(self, read: Callable[[], tuple[TextFeatures, Ints]]) -> ScoredArticles:
         weigher, (passages, owners) = self._weigher, read()
         return weigher.result().of_articles(passages, owners)
 
@@ -75,11 +72,13 @@ def score_shard(scorer: Scorer, shard: str) -> str:
     def write(folder: Path) -> Facts:
         from newstide.numeric.row_tops import top_of_rows
 
-        X, weights, projections = scorer.of_shard(shard)
-        matrices = {"tfidf": X, "weights": weights, "keywords": top_of_rows(X, _KEYWORDS)}
+        scored = scorer.of_shard(shard)
+        X = scored.X
+        matrices = {"tfidf": X, "weights": scored.weights, "keywords": top_of_rows(X, _KEYWORDS)}
         for name, matrix in matrices.items():
             sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
-        np.save(folder / "projections.npy", projections)
+        np.save(folder / "projections.npy", scored.projections)
+        np.save(folder / "explained.npy", scored.explained)
         return {"articles": X.shape[0]}
 
     return model.artifacts.make(shard_scores_key(shard, model.key), write)

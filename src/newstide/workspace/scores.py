@@ -45,8 +45,9 @@ class Scores(ArtifactReader):
 
     @property
     def explained(self) -> Floats:
-        """How well each article lies along its topics: its weighted mean cosine with them."""
-        return np.asarray(self.weights.multiply(self.projections).sum(1)).ravel()
+        """Each article's weighted mean cosine with its topics, or the mean of its passages'."""
+        explained: Floats = self._stacked("explained.npy", np.load, np.concatenate)
+        return explained
 
     @cached_property
     def keywords(self) -> Sparse:
