@@ -50,8 +50,10 @@ def test_the_examples_run(prefect_server, tmp_path, monkeypatch):
     assert "test_perplexity" in tuned.stdout
     assert "Recommended" in tuned.stderr
     assert "similarity" in compared.stdout
-    for shown in (TITLE, "A talk on health", "A speaker", "https://news.example/a0", "tertiary"):
+    for shown in (TITLE, "A talk on health", "A speaker", "https://news.example/a0", "dominant"):
         assert shown in by_title.stdout
+    mixed = pl.read_csv(weights.stdout.encode()).filter(rank=3)["id"][0]
+    assert "tertiary" in CliRunner().invoke(app, ["recommend", mixed]).stdout
     assert any(word in by_text.stdout.lower() for word in THEMES["weather"].split()[4:])
     assert "Most dissimilar" in by_topic.stdout
     assert len(json.loads(at_random.stdout)["similar"]) == 5
