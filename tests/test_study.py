@@ -46,6 +46,7 @@ def test_init_import_and_run(tmp_path):
     study = Study.init(tmp_path / "new")
     news()[:120].write_csv(tmp_path / "first.csv")
     news()[120:180].write_csv(tmp_path / "second.csv")
+    assert len(study.preview_import(tmp_path / "first.csv")) == 120
     assert study.import_files(tmp_path / "first.csv") == 120
     assert study.run(tmp_path / "second.csv") == study.page == tmp_path / "new/site/index.html"
     assert study.export("weights")["id"].n_unique() == 180

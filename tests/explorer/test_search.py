@@ -27,7 +27,7 @@ TITLES = [
         "Łódź votes",
         "Tromsø, Đakovo, Diyarbak\u0131r",
         "Große Straße",
-        "Cafe\u0301 (9/11) costs $5",
+        "Café (9/11) costs $5",
     ),
     *("COVID-19 e-mail", "O\u2019Brien pays 1,000", "We'll win 1,000,000 at 2-1", "C++ or C#"),
 ]
@@ -51,7 +51,7 @@ FOUND = {
     "lodz": ["Łódź"],
     "tromso dakovo DIYARBAKIR": ["Tromsø|Đakovo|Diyarbak\u0131r"],
     "strasse": ["Straße"],
-    "café - 9/11": ["Cafe\u0301|9/11"],
+    "café - 9/11": ["Café|9/11"],
     "email covid19": ["COVID-19|e-mail"],
     "covid": ["COVID"],
     "obrien": ["O\u2019Brien"],

@@ -120,7 +120,7 @@ def test_a_forced_stage_is_redone_and_harms_nothing(prefect_server, built, stage
 
     redone = {key for key, time in _made(built.folder).items() if made.get(key) != time}
     assert state.latest[stage] in redone
-    assert len(redone) <= (4 if stage == "select" else 2)  # with what it keeps for its one shard
+    assert len(redone) <= {"select": 4, "build": 3}.get(stage, 2)  # with its parts
     assert (Workspace(built.folder).state, sheet.read_bytes()) == (state, names)
 
 

@@ -328,10 +328,10 @@ def test_what_was_turned_off_since_the_build_is_not_published(built, part):
 
 def test_a_column_taken_out_of_groups_since_the_build_is_not_published(built):
     original = (settings := built.folder / "study.toml").read_text()
-    settings.write_text(f'{original}groups = ["Title"]\n')
+    settings.write_text(f'{original}groups = ["Text_Kind"]\n')
     built.build()
     settings.write_text(original)
-    with pytest.raises(NewstideError, match="built with the column 'title'"):
+    with pytest.raises(NewstideError, match="built with the column 'text_kind'"):
         publish(Workspace(built.folder), "s3://tests/site")
 
 
