@@ -1,6 +1,8 @@
-"""`search` from the shell, and checks from Python, on a copy of a finished STUDY.
+"""`search` from the shell, and checks from Python, on a copy of STUDY.
 
 python benchmarks/search.py STUDY
+
+If its articles are only imported, there are no lines or checks to time.
 """
 
 import argparse
@@ -35,12 +37,15 @@ def main() -> None:
         folder = shutil.copytree(original, Path(scratch, "study"))
         show("", "the first search, which indexes", timed(folder, *NEWSTIDE, "search", "levee"))
         study = Study(folder)
+        has_run = study.page.exists()
         for query in QUERIES:
             hits = {"hits": len(study.search(query))}
-            for options in ([], ["--timeline"]):
+            for options in ([], ["--timeline"]) if has_run else ([],):
                 runs = [timed(folder, *NEWSTIDE, "search", query, *options) for _ in range(3)]
                 middle = sorted(runs, key=lambda run: run["seconds"])[1]
                 show("timeline" if options else "", query[:36], middle | hits)
+        if not has_run:
+            return
 
         with (folder / "study.toml").open("a") as settings:
             settings.write('\n[subjects.trial]\nabout = "gun control"\n')

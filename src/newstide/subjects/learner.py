@@ -18,7 +18,7 @@ from newstide.subjects.logistic import fit_logistic
 # The prior variances of the coefficients.
 FEATURE_VARIANCE, INTERCEPT_VARIANCE, _KEYWORDS, _MATCH = 15.0, 25.0, 7.5, 2.0
 _SEEDS, _SEED_SHARE, _SEEDS_WORTH = 150, 0.02, 2.5  # a worth is in answers, for all together
-_NOES, _NOES_WORTH, _WRONG_NOES = 200, (10.0, 130.0), 3.0
+_NOES, _NOES_WORTH, _WRONG_NOES = 300, (10.0, 130.0), 3.0
 _NOES_FADE_FROM = 75  # answers
 # No noes come from the articles that score highest: at first a twentieth, and then a multiple of
 # the subject's share. The words alone miss many that belong, so that takes a few passes.

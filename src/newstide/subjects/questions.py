@@ -12,7 +12,7 @@ from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 from newstide.numeric.threads import serial_blas
 from newstide.subjects.learner import FEATURE_VARIANCE, INTERCEPT_VARIANCE, Learnt
 
-_CANDIDATES, _MOST_DESIGNED = 400, 100
+_CANDIDATES, _MOST_DESIGNED = 1000, 100
 _LEAST_ARTICLES, _MOST_SPANS = 30, 150
 _SHAPE = 0.8  # how far the line's shape matters more than its level
 _OWN_VARIANCE = 2.0  # of an article's log odds, from its keywords, which teach little about others
