@@ -77,7 +77,7 @@ def format_of(path: Path, asked: str | None) -> Format:
 
 def printable(text: str) -> str:
     """Blank out control characters, which a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
+    return text if text.isprintable() else re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def render(table: "pl.DataFrame", format: Format) -> bytes:

@@ -73,8 +73,13 @@ def _cut(texts: pl.Series, starts: pl.Series, after: int) -> pl.Series:
     text = [
         None if piece is None else piece.decode(errors="ignore") for piece in pieces.to_series()
     ]
-    passage = pl.lit(pl.Series(text, dtype=pl.String)).str.replace_all(r"\s+", " ")
-    passage = pl.when(first > 0).then(passage.str.replace(r"^(\S{0,30} )?", "…")).otherwise(passage)
-    is_cut = first + length < texts.str.len_bytes()
-    passage = pl.when(is_cut).then(passage.str.replace(r"( \S{0,30})?$", "…")).otherwise(passage)
-    return pl.select(passage.str.strip_chars()).to_series()
+    passages = pl.Series(text, dtype=pl.String).str.replace_all(r"\s\s+|[^\S ]", " ")
+    ends = {
+        r"^([^ ]{0,30} )?": first > 0,
+        r"( [^ ]{0,30})?$": first + length < texts.str.len_bytes(),
+    }
+    for broken_word, is_cut in ends.items():
+        passages = passages.str.replace(broken_word, "…").zip_with(
+            is_cut.fill_null(False), passages
+        )
+    return passages.str.strip_chars()
