@@ -91,6 +91,15 @@ def test_with_a_query_too_only_its_matches_count(study):
     assert set(study.to_check("health", 500)["id"]) <= matches
 
 
+def test_a_narrow_query_is_drawn_once_its_matches_run_out(study):
+    with (study.folder / "study.toml").open("a") as settings:
+        settings.write("query = 'title:\"vaccine clinic\"'\n")
+    skipped, *others = study.to_check("health", 20)["id"]
+    assert 0 < len(others) < 19
+    study.check("health", {skipped: None} | dict.fromkeys(others, True))
+    assert set(others) <= set(scores(study))
+
+
 def test_an_answer_that_looks_wrong_is_asked_again_and_sways_little(study):
     teach(study, 2)
     before = scores(study)

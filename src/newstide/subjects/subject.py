@@ -80,9 +80,11 @@ class Subject:
         """How many more answers it needs before it is drawn."""
         if not self.is_learnt:
             return 0
-        rows = answers.latest["row"].to_numpy()
-        unanswered = self.allowed.sum() - self.allowed[rows].sum()
-        return int(np.clip(LEAST_CHECKS - len(rows), 0, unanswered))
+        asked = answers.training["row"].unique().to_numpy()
+        left = self.allowed.sum() - self.allowed[asked].sum()
+        missing = LEAST_CHECKS - len(answers.latest)
+        # A narrow query can run out of matches to ask about.
+        return int(np.clip(missing, 0, left)) if len(answers.latest) or not len(asked) else missing
 
     def weights(self, answers: Answers) -> Floats:
         if not self.is_learnt:
