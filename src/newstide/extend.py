@@ -13,7 +13,7 @@ from newstide.models.protocol import TopicSet, topic_model
 from newstide.settings.schema import MOST_TOPICS
 from newstide.stages import stage_key
 from newstide.stages.fit import copy_into_model, make_current, write_factors
-from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text.tokens import positions_in
 from newstide.topics.matching import TopicChange
 from newstide.workspace.curation import curated
@@ -21,7 +21,7 @@ from newstide.workspace.descriptions import described_topics
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model, current_model, differs_only_in_window, standing_model
 from newstide.workspace.selection import Selection, training_articles
-from newstide.workspace.training import TrainingTexts, training_features
+from newstide.workspace.training import TrainingTexts, training_features, training_rows
 from newstide.workspace.vocabulary import StoredVocabulary, widened, write_vocabulary
 
 log = logging.getLogger(__name__)
@@ -118,7 +118,8 @@ def _make_factors(model: Model, vectors: str, ids: pl.Series, more: int) -> str:
 
     def write(folder: Path) -> Facts:
         texts, kept = training_features(artifacts, vectors), _in_terms_of(model, vectors)
-        read = texts.take(np.flatnonzero(_row_ids(artifacts, vectors).is_in(ids.implode())))
+        owners = training_rows(artifacts, vectors, ["id"])["id"]
+        read = texts.take(np.flatnonzero(owners.is_in(ids.implode())))
         most = min(more, *read.counts.shape)
         fitted = topic_model(kind).extend(read, kept, most, seed) if read.counts.nnz else None
         facts = write_factors(folder, kind, fitted, texts, len(kept.H)) if fitted else {}
@@ -127,11 +128,6 @@ def _make_factors(model: Model, vectors: str, ids: pl.Series, more: int) -> str:
         return facts | {"seed": seed}
 
     return artifacts.make(stage_key("fit", vectors, model.key, more), write)
-
-
-def _row_ids(artifacts: Artifacts, vectors: str) -> pl.Series:
-    path = artifacts.path(vectors) / "rows.parquet"
-    return pl.read_parquet(path, columns=["id"], glob=False)["id"]
 
 
 def _in_terms_of(model: Model, vectors: str) -> TopicSet:

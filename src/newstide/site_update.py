@@ -39,8 +39,9 @@ def build_site(workspace: Workspace, series_key: str) -> Path:
     robustness = recorded_robustness(workspace, series)
     subjects = Subjects(workspace, series)
     subjects.keep_stores()
+    features = {"robustness": robustness and robustness.summary, **subjects_record(subjects)}
     inputs = SiteInputs(
-        methods_record(workspace, series, subjects_record(subjects)),
+        methods_record(workspace, series, features),
         (
             index_scores(workspace, series.scores),
             categories_stamp(workspace),

@@ -13,6 +13,7 @@ from newstide.reports.current import current_series
 from newstide.robust.results import read_robustness
 from newstide.robust.weighing import ArticleWeights, weigh
 from newstide.workspace.folder import Workspace
+from newstide.workspace.robustness import robustness_sentence
 from support.corpus import THEMES, articles, news
 from support.curation import edit
 from support.processes import in_process
@@ -46,7 +47,7 @@ def test_clear_topics_are_sound_and_the_study_is_left_alone(built):
     assert found.table["line_correlation"].min() > 0.99
     assert found.spikes.rows() == [(topic_of(built, "health"), "2001-10", 2, True)]
     assert found.summary["seeds"] == [1, 2]
-    assert "Of 6 topics, 6 came back" in found.sentence
+    assert "Of 6 topics, 6 came back" in robustness_sentence(found.summary)
     both = timeline.join(found.envelope, ["topic", "period"])
     assert len(both) == len(timeline)
     assert both.select(pl.col("share").is_between("lowest", "highest").all()).item()
@@ -198,7 +199,7 @@ def test_without_dates_topics_are_judged_by_being_found(tmp_path):
     found = check(study)
     assert found.table.select("verdict", "line_holds_in").unique().rows() == [("sound", None)]
     assert set(found.notes.values()) == {"Found in 1 of 1 other fit."}
-    assert "same line" not in found.sentence
+    assert "same line" not in robustness_sentence(found.summary)
     assert study.export("envelopes").is_empty()
 
     configure(study, "[model]\ntopics = 5")

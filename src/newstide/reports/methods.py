@@ -8,7 +8,6 @@ from newstide.crawl.coverage import coverage
 from newstide.models.protocol import topic_model
 from newstide.reports.citation import paragraph
 from newstide.reports.counts import left_out_by_cause
-from newstide.robust.results import read_robustness
 from newstide.stores.articles import digest
 from newstide.stores.word_counts import word_counts
 from newstide.workspace.folder import Workspace
@@ -17,11 +16,11 @@ from newstide.workspace.series import Series
 
 
 def methods_record(
-    workspace: Workspace, series: Series, subjects: dict[str, Any]
+    workspace: Workspace, series: Series, features: dict[str, Any]
 ) -> dict[str, Any]:
     """Returns plain JSON values, with no path, key or address of a server among them.
 
-    `subjects` is that feature's part of the record.
+    `features` is what `robust` and the subjects add to the record.
     """
     selection, model, articles = series.scores.selection.facts, series.scores.model, series.articles
     exclusions = left_out_by_cause(workspace.articles, selection)
@@ -35,7 +34,6 @@ def methods_record(
     )
     first, last = on_timeline.select(pl.min("date"), last=pl.max("date")).cast(pl.String).row(0)
     fit = {name: value for name, value in model.facts.items() if name not in ("changes", "factors")}
-    robustness = read_robustness(workspace, series)
     record = {
         "format": 1,
         "title": workspace.settings.title,
@@ -86,8 +84,7 @@ def methods_record(
             "idf_power": model.idf_power if fit["kind"] == "nmf" else None,
             "extensions": model.extensions,
         },
-        "robustness": robustness and robustness.summary,
-        **subjects,
+        **features,
         "fitted_with": model.versions,
         "versions": installed_versions(),
     }

@@ -14,7 +14,6 @@ from functools import partial
 from pathlib import Path
 
 import polars as pl
-from scipy import sparse
 
 from newstide.analysis.lines import Lines
 from newstide.analysis.sections import topics_by_section
@@ -111,11 +110,7 @@ def _terms(model: Model) -> pl.DataFrame:
 
 
 def _word_assets(series: Series) -> Iterator[Asset]:
-    scores, artifacts = series.scores, series.artifacts
-    shards = (
-        sparse.load_npz(artifacts.path(shard) / "tfidf.npz")
-        for shard in artifacts.parts(scores.key, "scores")
-    )
+    scores, shards = series.scores, series.scores.tfidf_shards()
     rows, stories = series.articles["row"].to_numpy(), scores.selection.stories
     model = scores.model
     return word_assets(_terms(model), model.lexicon, shards, rows, series.period_of, stories)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from newstide.files.plurals import counted
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.text.capitals import NOUNS_HAVE_CAPITALS
 from newstide.topics.general_words import BOILERPLATE, GENERAL, HOME_COUNTRY, MARKERS
@@ -51,7 +52,7 @@ def junk_reasons(
     ]
     return [
         _boilerplate(topic, outlet)
-        or (_rests_on(max(round(size), 1)) if size < few else "")
+        or (f"rests on about {counted(max(round(size), 1), 'article')}" if size < few else "")
         or ("a mixture, its articles share no term" if topic.shared <= _LEAST_SHARED else "")
         or ("too generic, its top terms name no subject" if score > _GENERIC else "")
         for topic, outlet, size, score in zip(topics, outlets, sizes, scores, strict=True)
@@ -116,7 +117,3 @@ def _boilerplate(topic: TopicProfile, outlet: str) -> str:
 
 def _effective_articles(weights: Floats) -> float:
     return float(np.sum(weights**2) ** 2 / (np.sum(weights**4) + 1e-30))
-
-
-def _rests_on(count: int) -> str:
-    return f"rests on about {count} article{'s' * (count > 1)}"

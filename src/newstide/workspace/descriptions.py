@@ -8,13 +8,14 @@ from newstide.stores.artifacts import Artifacts
 from newstide.text.languages import given_names
 from newstide.topics.description import describe_topics
 from newstide.workspace.model import SPACE_FILE
+from newstide.workspace.training import training_rows
 from newstide.workspace.vocabulary import StoredVocabulary
 
 
 def described_topics(artifacts: Artifacts, vectors: str, factors: str) -> pl.DataFrame:
     basis = np.load(artifacts.path(factors) / "basis.npy")
     weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
-    rows = pl.read_parquet(artifacts.path(vectors) / "rows.parquet", glob=False)
+    rows = training_rows(artifacts, vectors)
     counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
     vocabulary = StoredVocabulary(artifacts, vectors)
     terms = vocabulary.terms.with_columns(

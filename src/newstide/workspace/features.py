@@ -17,6 +17,7 @@ from newstide.workspace.embedded import NMF_ADVICE, shard_embeddings
 from newstide.workspace.model import Model
 from newstide.workspace.passages import in_passages
 from newstide.workspace.shards import read_shard
+from newstide.workspace.training import training_rows
 
 
 class FeatureReader:
@@ -70,6 +71,6 @@ class FeatureReader:
 
     @cached_property
     def _training(self) -> tuple[pl.DataFrame, Sparse]:
-        folder = self.model.artifacts.path(self.model.facts["vectors"])
-        ids = pl.read_parquet(folder / "rows.parquet", columns=["id"], glob=False)
-        return ids.with_row_index("row"), sparse.load_npz(folder / "counts.npz")
+        artifacts, vectors = self.model.artifacts, self.model.facts["vectors"]
+        counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
+        return training_rows(artifacts, vectors, ["id"]).with_row_index("row"), counts

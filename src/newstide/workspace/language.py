@@ -1,7 +1,6 @@
 """The language of a study's texts: set under [text], or detected on a sample of them."""
 
 import logging
-from threading import Lock
 
 import polars as pl
 
@@ -13,25 +12,9 @@ from newstide.workspace.shards import read_shard
 
 log = logging.getLogger(__name__)
 
-_found: dict[tuple[str, str], Languages] = {}  # so that one run detects once
-_lock = Lock()
-
-
-def resolved_language(selection: Selection, setting: str) -> str:
-    """Return the code of the language that a fit to this selection uses, and never "auto"."""
-    return languages_of(selection, setting).main if setting == "auto" else setting
-
 
 def languages_of(selection: Selection, setting: str) -> Languages:
     """Return the selection's main language, and the function words of any others in it."""
-    key = selection.facts["content"], setting
-    with _lock:
-        if key not in _found:
-            _found[key] = _detect(selection, setting)
-        return _found[key]
-
-
-def _detect(selection: Selection, setting: str) -> Languages:
     from newstide.text.detection import SAMPLED_CHARACTERS, detect, evenly_sampled
 
     ids = evenly_sampled(selection.articles["id"]).to_frame()

@@ -22,11 +22,6 @@ class Robustness:
     summary: dict[str, Any]  # the fits, and counts of each verdict and of spikes, for methods.json
 
     @property
-    def sentence(self) -> str:
-        """The method and its result, to cite."""
-        return robustness_sentence(self.summary)
-
-    @property
     def notes(self) -> dict[int, str]:
         """Each topic's result in words."""
         return {row["topic"]: _note(row) for row in self.table.iter_rows(named=True)}

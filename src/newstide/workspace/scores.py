@@ -1,6 +1,6 @@
 """What the score stage wrote: the topic weights and keywords of every article."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.workspace.model import Model
 from newstide.workspace.reader import ArtifactReader
 from newstide.workspace.selection import Selection
-from newstide.workspace.shards import spans
 
 _Stack = Callable[[list[Sparse]], Sparse]
 
@@ -58,19 +57,18 @@ class Scores(ArtifactReader):
         """Convert each article's TF-IDF a shard at a time, since all of it can be large."""
         return self._stacked("tfidf.npz", lambda path: convert(sparse.load_npz(path)), stack)
 
+    def tfidf_shards(self) -> Iterator[Sparse]:
+        """Each shard's TF-IDF in turn. An article's `row` counts through them, end to end."""
+        for shard in self.artifacts.parts(self.key, "scores"):
+            yield sparse.load_npz(self.artifacts.path(shard) / "tfidf.npz")
+
     def tfidf_of(self, rows: Ints) -> Sparse:
         """The TF-IDF of these rows, in the order of the shards."""
-        shards = self.artifacts.parts(self.key, "scores")
-        places = np.sort(self.selection.articles["row"].to_numpy()[rows])
-        return sparse.vstack(
-            [
-                sparse.load_npz(self.artifacts.path(shard) / "tfidf.npz")[
-                    places[(places >= span.start) & (places < span.stop)] - span.start
-                ]
-                for shard, span in zip(shards, spans(self.artifacts, shards), strict=True)
-            ],
-            "csr",
-        )
+        places, parts, start = np.sort(self.selection.articles["row"].to_numpy()[rows]), [], 0
+        for X in self.tfidf_shards():
+            parts.append(X[places[(places >= start) & (places < start + X.shape[0])] - start])
+            start += X.shape[0]
+        return sparse.vstack(parts, "csr")
 
     def _stacked(self, name: str, load: Callable[[Path], Sparse], stack: _Stack) -> Sparse:
         shards = self.artifacts.parts(self.key, "scores")

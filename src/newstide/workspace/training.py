@@ -85,8 +85,15 @@ class TrainingTexts:
         return np.vstack(parts)
 
 
+def training_rows(
+    artifacts: Artifacts, vectors: str, columns: list[str] | None = None
+) -> pl.DataFrame:
+    """Return the article, or the passage, that each row of a `vectorize` artifact is from."""
+    return pl.read_parquet(artifacts.path(vectors) / "rows.parquet", columns=columns, glob=False)
+
+
 def training_features(artifacts: Artifacts, vectors: str) -> TextFeatures:
-    """Return what a `vectorize` artifact holds, with a row for each row of its rows.parquet."""
+    """Return what a `vectorize` artifact holds, with a row for each of its `training_rows`."""
     folder = artifacts.path(vectors)
     vocabulary = StoredVocabulary(artifacts, vectors)
     embedded = vocabulary.facts.get("embed_model")

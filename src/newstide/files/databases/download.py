@@ -1,14 +1,16 @@
 """What the readers of downloads return, and the steps that they share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import add
+from typing import TypeVar
 
 from newstide.extraction.markup import one_line
 from newstide.stores.exclusions import Reason, Rejection
 
 Fields = dict[str, str | None]  # an article's, under the names of `HEADERS` where it has them
+Name = TypeVar("Name")
 
 _COPYRIGHT = re.compile(
     r"\W{0,2}(?:(?:copy(?:right)?|\(c\)|©)\W{0,3}(?:\(c\)|©|[12]\d{3})|©|"
@@ -39,6 +41,11 @@ class Download:
 
     def _next(self) -> int:
         return len(self.articles) + len(self.rejected) + 1
+
+
+def by_label(listed: Mapping[Name, str]) -> dict[str, Name]:
+    """Turn each field's list of labels into each label's field."""
+    return {label: name for name, labels in listed.items() for label in labels.split(", ")}
 
 
 def lines_of(text: str) -> list[str]:

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from newstide.files.databases.download import Fields, byline_of
+from newstide.files.databases.download import Fields, by_label, byline_of
 from newstide.stores.articles import digest
 
 # Labels that may stand above the body, by the field that they give. None is not kept.
-HEAD_LABELS: dict[str, str | None] = {
-    label: name
-    for name, labels in {
+HEAD_LABELS: dict[str, str | None] = by_label(
+    {
         "title": "headline, überschrift, titre, kop, title",
         "byline": "byline, autor, auteur, author",
         "section": "section, rubrik, rubrique, sectie, sección",
@@ -17,32 +16,27 @@ HEAD_LABELS: dict[str, str | None] = {
         "summary": "highlight, encart, insert",
         None: "length, länge, longueur, lengte, extensión, longitud, source, quelle, name, series, "
         "distribution, body, anchors, guests, show, datum",
-    }.items()
-    for label in labels.split(", ")
-}
+    }
+)
 # Labels that no article uses in its own text, so the first of them ends the body.
-CLOSING_LABELS: dict[str, str | None] = {
-    label: name
-    for name, labels in {
+CLOSING_LABELS: dict[str, str | None] = by_label(
+    {
         "language": "language, sprache, langue, taal, idioma",
         "publication_type": "publication-type, type-publication, publikationstyp, pub-type",
         "document_type": "document-type, type-document, dokument-typ",
         None: "load-date, date-chargement, update, laaddatum, journal-code, journal code, "
         "code-revue, zeitungs-code, graphic, grafik, graphique, correction-date, acc-no",
-    }.items()
-    for label in labels.split(", ")
-}
-OTHER_LABELS: dict[str, str | None] = {
-    label: name
-    for name, labels in {
+    }
+)
+OTHER_LABELS: dict[str, str | None] = by_label(
+    {
         "tags": "subject, sujet, thema, onderwerp",
         "url": "url",
         "places": "geographic, localisation-geo",
         None: "company, societe, organization, organisation, ticker, industry, person, country, "
         "state, city, region, notes, type, category, correction, contact, photo, secteur-activite",
-    }.items()
-    for label in labels.split(", ")
-}
+    }
+)
 LABELS = HEAD_LABELS | CLOSING_LABELS | OTHER_LABELS
 
 _LABELLED = re.compile(r"([^\W\d_][\w -]{1,24}?) ?:\s*(.*)", re.DOTALL)

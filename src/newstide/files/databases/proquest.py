@@ -7,14 +7,14 @@ from newstide.files.databases.download import (
     Download,
     Fields,
     body_of,
+    by_label,
     byline_of,
     lines_of,
     number_of,
 )
 
-_LABELS = {
-    label: name
-    for name, labels in {
+_LABELS = by_label(
+    {
         "text": "full text, volltext, texte intégral, texto completo",
         "summary": "abstract, abstract (summary), kurzfassung, zusammenfassung, résumé, resumen",
         "title": "title, titel, titre, título",
@@ -42,9 +42,8 @@ _LABELS = {
         "identifier / keyword, narrow subject, broad subject, classification, product name, "
         "publisher, volume, issue, number of pages, issn, copyright, credit, illustration, "
         "document url, last updated, database, ethnicity, mesh, lexile score, personen, personnes",
-    }.items()
-    for label in labels.split(", ")
-}
+    }
+)
 _ID = re.compile(
     r"\n(?:ProQuest[ -]?do[ck]ument[ -]?ID|ID (?:del? |du )?documento? (?:de )?ProQuest) ?: *(\d+)",
     re.IGNORECASE,
