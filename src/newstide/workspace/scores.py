@@ -73,4 +73,4 @@ class Scores(ArtifactReader):
     def _stacked(self, name: str, load: Callable[[Path], Sparse], stack: _Stack) -> Sparse:
         shards = self.artifacts.parts(self.key, "scores")
         whole = stack([load(self.artifacts.path(shard) / name) for shard in shards])
-        return whole[self.selection.articles["row"].to_numpy()]
+        return whole[self.selection.column("row").to_numpy()]

@@ -36,6 +36,10 @@ class Selection(ArtifactReader):
         """
         return self._table("articles")
 
+    def column(self, name: str) -> pl.Series:
+        """One column of `articles`, without the memory that the others would take."""
+        return pl.read_parquet(self._folder / "articles.parquet", columns=[name], glob=False)[name]
+
     def groups(self, column: str) -> pl.Series:
         """Any column of `articles`, standard or the user's, as `analysis.columns.groups` has it."""
         return groups(self.articles, column)
