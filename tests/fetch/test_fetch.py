@@ -11,6 +11,8 @@ import time
 from datetime import UTC, date, datetime, timedelta
 from email.utils import format_datetime
 
+import brotli
+import httpx
 import polars as pl
 import pytest
 
@@ -158,6 +160,22 @@ def test_a_failing_robots_file_allows_nothing_until_it_works(site, listed):
     study = listed(numbered(site, 2))
     assert (study.fetch(), site.asked) == ({"failed": 2}, [])
     assert study.fetch() == {"fetched": 2}
+
+
+@pytest.mark.parametrize("status", [503, 429])
+def test_a_challenge_in_place_of_robots_txt_allows_nothing(site, listed, status):
+    site.add("/robots.txt", Reply(CHALLENGE, status, {"cf-mitigated": "challenge"}))
+    assert (listed(numbered(site, 2)).fetch(), site.asked) == ({"failed": 2}, [])
+
+
+def test_reads_brotli_within_the_limit(site, listed):
+    page, bomb = (brotli.compress(b, quality=1) for b in (article_page().encode(), bytes(10**8)))
+    bodies = enumerate([page, page[:-20], bomb])
+    study = listed(
+        [site.add(f"/{n}", Reply(b, 200, {"Content-Encoding": "br"})) for n, b in bodies]
+    )
+    study.fetch()
+    assert study.outcomes == ["fetched", "failed", "too large"]
 
 
 def test_robots_txt_holds_whatever_type_it_is_served_as(site, listed):
@@ -309,6 +327,38 @@ def test_the_wayback_machine_is_asked_only_after_opting_in(site, listed):
     assert study.texts == [None] * 8 + [TEXT, None]
     assert study.reasons[8] == "from the Wayback Machine"
     assert len(site.asked) == MAX_IN_A_ROW
+
+
+def test_the_wayback_machine_is_asked_over_one_connection(site, listed):
+    urls = numbered(site, 4, Reply(status=404))
+    with serving_pages() as archive:
+        archive.default = Reply("It was not archived.", 404)
+        for url in urls[1:]:
+            moved = Reply("Found.", 302, {"Location": f"/web/2003id_/{url}"})
+            archive.add(f"/web/19960101id_/{url}", moved)
+            archive.add(f"/web/2003id_/{url}", article_page())
+        study = listed(urls, wayback=True, wayback_url=archive.url(""))
+        assert study.fetch() == {"gone": 1, "fetched": 3}
+    assert len({request.port for request in archive.requests}) == 1
+
+
+def test_the_wayback_machine_is_left_alone_after_it_refuses_a_connection(site, listed, monkeypatch):
+    send, refusals = httpx.AsyncHTTPTransport.handle_async_request, []
+
+    async def refuse_once(transport, request):
+        if request.url.path.startswith("/web/") and not refusals:
+            refusals.append(time.monotonic())
+            raise httpx.ConnectError("Connection refused")
+        return await send(transport, request)
+
+    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", refuse_once)
+    monkeypatch.setattr(polite, "_ARCHIVE_PAUSE", 0.6)
+    [url] = numbered(site, 1, Reply(status=404))
+    with serving_pages() as archive:
+        archive.add(f"/web/19960101id_/{url}", article_page())
+        study = listed([url], wayback=True, wayback_url=archive.url(""), retries=1)
+        assert study.fetch() == {"fetched": 1}
+    assert archive.requests[-1].at - refusals[0] >= 0.6
 
 
 def test_a_site_that_was_down_is_asked_again_for_what_the_archive_lacks(site, listed):

@@ -23,6 +23,7 @@ class Request:
     path: str
     headers: dict
     at: float
+    port: int = 0  # the client's, which tells one connection from another
 
 
 def redirect(target):
@@ -62,12 +63,18 @@ class PageServer:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_GET(self):
-        reply = self.server.site.answer(Request(self.path, dict(self.headers), time.monotonic()))
+        request = Request(self.path, dict(self.headers), time.monotonic(), self.client_address[1])
+        reply = self.server.site.answer(request)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         headers = {"Content-Type": "text/html; charset=utf-8"}
         if isinstance(body, bytes):
             headers["Content-Length"], body = len(body), [body]
+        if "Content-Length" not in headers or "Content-Length" in reply.headers:
+            headers["Connection"] = "close"  # which ends a stream, or cuts a body short
         with suppress(OSError):
             self.send_response(reply.status)
             for name, value in (headers | reply.headers).items():

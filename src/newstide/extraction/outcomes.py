@@ -22,10 +22,13 @@ class Outcome(StrEnum):
 class NoTextError(NewstideError):
     """Says why one page gives no article. It never stops a run."""
 
-    def __init__(self, outcome: Outcome, reason: str, host: str | None = None) -> None:
+    def __init__(
+        self, outcome: Outcome, reason: str, host: str | None = None, status: int = 0
+    ) -> None:
         super().__init__(outcome, reason)
         self.outcome, self.reason = outcome, reason
         self.host = host  # for POSTPONED, the host that is being left alone
+        self.status = status  # of the HTTP reply, if that is the reason
 
     def __str__(self) -> str:
         return self.reason

@@ -35,6 +35,10 @@ def host_name(url: httpx.URL) -> str:
     return url.netloc.decode("ascii")
 
 
+def origin_of(url: httpx.URL) -> str:
+    return f"{url.scheme}://{host_name(url)}"
+
+
 def port_of(url: httpx.URL) -> int:
     return url.port if url.port is not None else 443 if url.scheme == "https" else 80
 

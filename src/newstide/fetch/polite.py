@@ -1,26 +1,30 @@
-"""Get a page while obeying robots.txt, the host's pace and its refusals."""
+"""Get a page or a file while obeying robots.txt, the host's pace and its refusals."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import httpx
 from protego import Protego
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from newstide.extraction.outcomes import NoTextError, Outcome
-from newstide.fetch.addresses import host_name, web_address
-from newstide.fetch.downloads import AGENT, Downloader, Reply
+from newstide.fetch.addresses import host_name, origin_of, web_address
+from newstide.fetch.downloads import AGENT, Downloader, NoConnectionError, Reply, RequestOptions
 from newstide.fetch.hosts import COOLDOWN_SECONDS, Cooldown, Host, retry_after
 from newstide.settings.schema import FetchSettings
 
 MAX_REDIRECTS = 8
+MAX_FILE_BYTES = 50 * 2**20  # the most that a sitemap may hold
+NOT_MODIFIED = 304
 _ROBOTS_BYTES = 500 * 1024  # what RFC 9309 asks a crawler to read
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFUSALS = (401, 402, 403, 406, 407, 418, 451)
 _TOO_MANY = 429
 _FIRST_RETRY_SECONDS = 1.0
 # The Wayback Machine allows 600 replays a minute, and asks for a minute's pause after a 429.
+# It also refuses connections for a while once about 15 have been opened, so one is kept alive.
 _ARCHIVE_DELAY, _ARCHIVE_PAUSE = 0.125, 60
 
 Inspector = Callable[[Reply], None]
@@ -46,18 +50,39 @@ class PoliteClient:
     def keeps_refusing(self, host: str) -> bool:
         return self._hosts[host].keeps_refusing
 
+    async def aclose(self) -> None:
+        await self._downloader.aclose()
+
     async def get(self, url: httpx.URL, inspect: Inspector) -> Reply:
         """Follow redirects to a successful reply, which `inspect` may reject by raising."""
+        return await self._follow(url, RequestOptions(), inspect)
+
+    async def get_file(
+        self, url: httpx.URL, headers: Mapping[str, str] | None = None, limit: int = MAX_FILE_BYTES
+    ) -> Reply:
+        """Get a body of any type, such as a feed. A conditional request may get a 304 instead."""
+        headers = {"Accept": "*/*", **(headers or {})}
+        options = RequestOptions(headers, limit, any_type=True, keep_alive=True)
+        return await self._follow(url, options, lambda reply: None)
+
+    async def sitemaps(self, site: httpx.URL) -> list[str]:
+        """List the sitemaps that the site's robots.txt names."""
+        return list((await self._robots_of(site)).sitemaps)
+
+    async def _follow(self, url: httpx.URL, options: RequestOptions, inspect: Inspector) -> Reply:
+        is_conditional = any(name.lower().startswith("if-") for name in options.headers)
         for _ in range(MAX_REDIRECTS + 1):
             host, reply = self._host(url), None
             host.raise_if_cooling_down()
-            await self._obey_robots(url)
+            if not (await self._robots_of(url)).can_fetch(str(url), AGENT):
+                raise NoTextError(Outcome.DISALLOWED, f"the robots.txt of {url.host} disallows it")
             try:
-                reply = await self._ask(url)
+                reply = await self._ask(url, options)
                 if target := _redirect(reply):
                     url = target
                     continue
-                _refuse_unless_success(reply)
+                if not (is_conditional and reply.status == NOT_MODIFIED):
+                    _refuse_unless_success(reply)
                 inspect(reply)
             except NoTextError as error:
                 # An archived refusal is not the archive's own.
@@ -73,28 +98,34 @@ class PoliteClient:
         name = host_name(url)
         return self._hosts.setdefault(name, Host(name, self._settings.delay))
 
-    async def _ask(self, url: httpx.URL) -> Reply:
+    async def _ask(self, url: httpx.URL, options: RequestOptions) -> Reply:
         retrying = AsyncRetrying(
             retry=retry_if_exception(_is_retryable),
             stop=stop_after_attempt(self._settings.retries + 1),
             wait=wait_exponential(_FIRST_RETRY_SECONDS, max=30),
             reraise=True,
         )
-        return await retrying(self._ask_once, url)
+        return await retrying(self._ask_once, url, options)
 
-    async def _ask_once(self, url: httpx.URL) -> Reply:
-        host = self._host(url)
+    async def _ask_once(self, url: httpx.URL, options: RequestOptions) -> Reply:
+        host, pause = self._host(url), 0
+        if host is self._archive:
+            options, pause = replace(options, keep_alive=True), _ARCHIVE_PAUSE
         async with host.request_slot():
-            reply = await self._downloader.get(url)
-            busy = reply.status in (408, _TOO_MANY) or 500 <= reply.status < 600
-            if not busy or "cf-mitigated" in reply.headers or "memento-datetime" in reply.headers:
+            try:
+                reply = await self._downloader.get(url, options)
+            except NoConnectionError:
+                host.pause(pause)
+                raise
+            is_final = "cf-mitigated" in reply.headers or "memento-datetime" in reply.headers
+            if is_final or not _is_busy(reply):
                 return reply
-            unstated = _ARCHIVE_PAUSE if host is self._archive and reply.status == _TOO_MANY else 0
+            unstated = pause if reply.status == _TOO_MANY else 0
             host.pause(retry_after(reply.headers.get("retry-after", "")) or unstated)
-        raise NoTextError(Outcome.FAILED, _answered(reply))
+        raise _answered(Outcome.FAILED, reply)
 
-    async def _obey_robots(self, url: httpx.URL) -> None:
-        origin = f"{url.scheme}://{url.netloc.decode('ascii')}"
+    async def _robots_of(self, url: httpx.URL) -> Protego:
+        origin = origin_of(url)
         async with self._reading_robots[origin]:
             if origin not in self._robots:
                 try:
@@ -104,15 +135,17 @@ class PoliteClient:
         rules = self._robots[origin]
         if isinstance(rules, NoTextError):
             raise NoTextError(rules.outcome, rules.reason, rules.host)
-        if not rules.can_fetch(str(url), AGENT):
-            raise NoTextError(Outcome.DISALLOWED, f"the robots.txt of {url.host} disallows it")
+        return rules
 
     async def _read_robots(self, page: httpx.URL) -> Protego:
         """As RFC 9309 has it: a missing file allows everything, and a failing one nothing."""
         url = page.copy_with(raw_path=b"/robots.txt")
         for _ in range(MAX_REDIRECTS + 1):
             try:
-                reply = await self._ask(url)
+                # Object stores serve robots.txt as binary unless they are told its type.
+                reply = await self._ask(url, RequestOptions(any_type=True))
+                if _is_busy(reply) or reply.status >= 600:  # such as a challenge
+                    raise _answered(Outcome.FAILED, reply)
             except NoTextError as error:
                 if error.outcome is Outcome.FAILED:
                     raise NoTextError(error.outcome, f"{error} (asked for robots.txt)") from None
@@ -130,6 +163,10 @@ def _is_retryable(error: BaseException) -> bool:
     return isinstance(error, NoTextError) and error.outcome is Outcome.FAILED
 
 
+def _is_busy(reply: Reply) -> bool:
+    return reply.status in (408, _TOO_MANY) or 500 <= reply.status < 600
+
+
 def _redirect(reply: Reply) -> httpx.URL | None:
     if reply.status in _REDIRECTS and "location" in reply.headers:
         return web_address(reply.headers["location"], reply.url)
@@ -139,10 +176,10 @@ def _redirect(reply: Reply) -> httpx.URL | None:
 def _refuse_unless_success(reply: Reply) -> None:
     challenged = "cf-mitigated" in reply.headers or "x-amzn-waf-action" in reply.headers
     if reply.status in _REFUSALS or reply.status >= 600 or challenged:
-        raise NoTextError(Outcome.BLOCKED, _answered(reply))
+        raise _answered(Outcome.BLOCKED, reply)
     if reply.status not in (200, 203):
-        raise NoTextError(Outcome.GONE, _answered(reply))
+        raise _answered(Outcome.GONE, reply)
 
 
-def _answered(reply: Reply) -> str:
-    return f"{reply.url.host} answered {reply.status}"
+def _answered(outcome: Outcome, reply: Reply) -> NoTextError:
+    return NoTextError(outcome, f"{reply.url.host} answered {reply.status}", status=reply.status)

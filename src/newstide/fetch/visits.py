@@ -96,6 +96,7 @@ class Visitor:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
+            await self._client.aclose()
 
         workers = wait_for(start())
         try:
