@@ -53,6 +53,11 @@ def pipeline_run(
             yield PipelineRun(workspace, ahead, summary)
             if summary.pauses:
                 record.state = "paused"
+            if (crawled := graph.results.get("crawl")) and crawled.failure:
+                # The other sources' articles have reached the site, and `rerun` starts here.
+                summary.show(workspace)
+                on_stage("crawl")
+                raise crawled.failure
         summary.show(workspace)
 
 

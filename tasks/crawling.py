@@ -1,5 +1,6 @@
-"""The crawl, as a task for each kind of source."""
+"""The crawl, as a task for each source."""
 
+from collections.abc import Collection
 from functools import partial
 
 from newstide.crawl.days import Span
@@ -9,9 +10,11 @@ from newstide.tasks.stage import current_graph, run_side_by_side
 from newstide.workspace.folder import Workspace
 
 
-def crawl_task(study: str, reach: Reach, only: Span | None = None) -> None:
+def crawl_task(
+    study: str, reach: Reach, only: Span | None = None, kinds: Collection[str] | None = None
+) -> None:
     graph = current_graph()
     if "crawl" not in graph.skipped:
         graph.enter("crawl")
         as_tasks = partial(run_side_by_side, "crawl")
-        graph.results["crawl"] = crawl(Workspace(study), reach, only, as_tasks)
+        graph.results["crawl"] = crawl(Workspace(study), reach, only, as_tasks, kinds)

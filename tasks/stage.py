@@ -42,8 +42,8 @@ class TaskGraph:
 
     def finish(self, stage: str, name: str, state: State[Any]) -> Any:
         """Returns the task's result, or raises its failure, which fails the flow."""
-        self._states[stage].append(state)
         self.results[name] = state.result()
+        self._states[stage].append(state)  # Prefect runs no task that follows a failed one
         return self.results[name]
 
 
@@ -138,5 +138,6 @@ def run_side_by_side(stage: str, works: Mapping[str, Callable[[], Awaitable[obje
             runs = [group.create_task(run(name)) for name in works]
         return [run.result() for run in runs]
 
-    for name, state in zip(works, run_on_new_loop(run_all()), strict=True):
+    ended = zip(works, run_on_new_loop(run_all()), strict=True)
+    for name, state in sorted(ended, key=lambda task: not task[1].is_completed()):
         graph.finish(stage, name, state)

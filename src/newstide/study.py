@@ -44,10 +44,8 @@ class Study:
         from newstide.crawl.sources import find_api
 
         study = cls(folder)
-        keys = {
-            find_api(source.kind).key_variable
-            for source in create_study(study.folder, template).sources
-        }
+        sources = create_study(study.folder, template).sources
+        keys = {key.variable for source in sources if (key := find_api(source.kind).key)}
         command = f"newstide run --study {shlex.quote(str(folder))}"
         step = f"set {' and '.join(sorted(keys))}, then {command}" if keys else f"{command} FILE..."
         log.info(f"Wrote {Path(folder, SETTINGS_FILE)}. Next: {step}")
@@ -164,7 +162,7 @@ class Study:
 
         counted = counted_plan(self._workspace)
         for estimate in estimates(counted):
-            done = f"{estimate.source.kind} has nothing left to read."
+            done = f"{estimate.name} has nothing left to read."
             log.info(str(estimate) if estimate.requests else done)
         return plan_table(counted)
 

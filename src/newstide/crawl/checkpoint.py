@@ -1,5 +1,6 @@
 """A crawl's checkpoint for one query, or for the count of the outlet's output."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Any
 
@@ -16,6 +17,14 @@ def _read_days(spans: object) -> Days:
 
 
 StoredDays = Annotated[Days, PlainValidator(_read_days), PlainSerializer(Days.spans)]
+
+
+def gaps_outside(gaps: Iterable[Gap], days: Days) -> list[Gap]:
+    return [
+        (*span, why)
+        for start, end, why in gaps
+        for span in (Days.between(start, end) - days).spans()
+    ]
 
 
 class Checkpoint(BaseModel):
@@ -46,12 +55,7 @@ class Checkpoint(BaseModel):
         self.cursors = {
             day: held for day, held in self.cursors.items() if not first <= day <= page.through
         }
-        kept = [
-            (*span, why)
-            for start, end, why in self.gaps
-            for span in (Days.between(start, end) - days).spans()
-        ]
-        self.gaps = sorted([*kept, *page.gaps])
+        self.gaps = sorted([*gaps_outside(self.gaps, days), *page.gaps])
 
     def record_count(self, first: date, last: date, hits: int) -> None:
         """Store a count. An older count that overlaps it keeps its share of the other days."""

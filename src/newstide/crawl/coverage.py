@@ -1,27 +1,34 @@
 """What is known of how the corpus was collected, as crawls note it in the article store."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
-from newstide.crawl.days import DAY, Days, Span
+from newstide.crawl.days import DAY, FIRST_DAY, Days, Span
 from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.files.totals import SCHEMA, read_totals
 from newstide.workspace.folder import Workspace
 
-# A note for each query: {"label": str, "from": day, "to": day or None, "missing": [[day, day]]}.
+# A note for each query: {"label": str, "from": day, "to": day, "missing": [[day, day]]}.
+# Either day may be None.
 COVERAGE = "coverage"
-# A note for each span of the outlet's whole output: {"start": day, "end": day, "total": int}.
+# A note for each span of an outlet's output: {"start": day, "end": day, "total": int, "of": str}.
 TOTALS = "totals"
+
+
+Total = tuple[date, date, float]
 
 
 @dataclass(frozen=True)
 class Coverage:
     queries: list[tuple[str, date, date | None]]  # label, first day, last day
     missing: list[Span]
-    totals: list[tuple[date, date, float]]
+    totals: list[Total]
 
     @property
     def totals_table(self) -> pl.DataFrame:
@@ -47,9 +54,16 @@ def coverage(workspace: Workspace) -> Coverage:
     if file := workspace.settings.timeline.totals:
         totals = read_totals(workspace.folder / file).rows()
     else:
-        notes = workspace.articles.notes(TOTALS).values()
-        totals = sorted((day(note["start"]), day(note["end"]), note["total"]) for note in notes)
-    asked = [(q["label"], day(q["from"]), q["to"] and day(q["to"])) for q in queries]
+        by_outlet = defaultdict(list)
+        for note in workspace.articles.notes(TOTALS).values():
+            by_outlet[note.get("of")].append((day(note["start"]), day(note["end"]), note["total"]))
+        totals = _summed(list(by_outlet.values()))
+    firsts = {} if all(query["from"] for query in queries) else _first_days(workspace)
+    asked = [
+        (query["label"], first, query["to"] and day(query["to"]))
+        for query in queries
+        if (first := day(query["from"]) if query["from"] else firsts.get(query["label"]))
+    ]
     return Coverage(
         list(dict.fromkeys(asked)),  # two sources may share a query
         sorted({(day(first), day(last)) for query in queries for first, last in query["missing"]}),
@@ -57,23 +71,39 @@ def coverage(workspace: Workspace) -> Coverage:
     )
 
 
+def _summed(outlets: Sequence[Sequence[Total]]) -> list[Total]:
+    """Add up several outlets' totals, day by day."""
+    if len(outlets) == 1:
+        return sorted(outlets[0])
+    by_day: dict[date, float] = defaultdict(float)
+    for start, end, total in chain.from_iterable(outlets):
+        for later in range(days := (end - start).days + 1):
+            by_day[start + later * DAY] += total / days
+    return [(day, day, total) for day, total in sorted(by_day.items())]
+
+
+def _first_days(workspace: Workspace) -> dict[str, date]:
+    """Give the date of each query's earliest article."""
+    found = workspace.articles.read().select("queries", "date").explode("queries").drop_nulls()
+    return dict(found.group_by("queries").agg(pl.min("date")).rows())
+
+
 def write_coverage(plan: CrawlPlan) -> None:
-    outside = _outside(plan)
-    queries = {
-        f"{query.first} {query.label} {query.last} {stream.source.kind}": {
-            "label": query.label,
-            "from": str(query.first),
-            "to": query.last and str(query.last),
-            "missing": [[str(first), str(last)] for first, last in _missing(stream) + outside],
-        }
-        for stream in plan.streams
-        if not stream.period
-        for query in stream.queries
-    }
+    outside, queries = _outside(plan), {}
+    for stream in plan.streams:
+        for query in [] if stream.period else stream.queries:
+            first, label = stream.first_day(query), query.label or stream.label
+            queries[f"{first} {label} {query.last} {stream.source.name}"] = {
+                "label": label,
+                "from": first and str(first),
+                "to": query.last and str(query.last),
+                "missing": [[str(start), str(end)] for start, end in _missing(stream) + outside],
+            }
     _replace(plan, COVERAGE, queries)
     totals = {
-        str(first): {"start": str(first), "end": str(last), "total": total}
-        for stream in plan.streams
+        f"{first} {name}": {"start": str(first), "end": str(last), "total": total, "of": name}
+        for name in plan.names
+        for stream in plan.streams_of(name)
         if stream.period
         for first, last, total in stream.checkpoint.counts
     }
@@ -81,13 +111,14 @@ def write_coverage(plan: CrawlPlan) -> None:
 
 
 def _missing(stream: QueryStream) -> list[Span]:
-    short = Days.of((first, last) for first, last, _ in stream.checkpoint.gaps)
+    short = Days.of((first, last) for first, last, _ in stream.gaps)
+    known_until = stream.until if stream.api.searches else stream.job.polled
     to_come = [
-        (max(stream.until, query.first), query.last or date.max)
-        for query in stream.queries
-        if (query.last or date.max) >= stream.until
+        (max(FIRST_DAY if stream.is_unopened else known_until or FIRST_DAY, first), last)
+        for first, last in ((q.first or FIRST_DAY, q.last or date.max) for q in stream.queries)
     ]
-    return (stream.unread | (short & stream.wanted)).spans() + to_come
+    lacking = stream.unread | (short & stream.within_dates)
+    return lacking.spans() + [(first, last) for first, last in to_come if first <= last]
 
 
 def _outside(plan: CrawlPlan) -> list[Span]:

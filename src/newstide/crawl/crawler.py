@@ -1,28 +1,33 @@
-"""Read all the queries of one kind of source at once, under its one limiter."""
+"""Read all the queries of one source at once, under its one limiter."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from datetime import date
+from copy import deepcopy
+from datetime import date, datetime
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from newstide.crawl.days import Days, end_of
-from newstide.crawl.estimate import uncounted
+from newstide.crawl.estimate import open_quota, uncounted
 from newstide.crawl.plan import QueryStream
-from newstide.crawl.protocol import Page, Reader, Refused
-from newstide.crawl.quota import QuotaSpent
+from newstide.crawl.protocol import Client, Page, QuotaSpent, Reader, Refused
 from newstide.crawl.recorder import Recorder
-from newstide.crawl.sources import find_api
+from newstide.settings.schema import SourceSettings
+
+if TYPE_CHECKING:
+    from newstide.crawl.site_client import Web
 
 _WORTH_COUNTING = 3000  # hits; counting a smaller crawl would add too much to its cost
 
 
 class SourceCrawler:
-    def __init__(self, recorder: Recorder, kind: str) -> None:
-        self.spent: QuotaSpent | None = None
-        self._recorder, self._plan, self._kind = recorder, recorder.plan, kind
-        self._api, self._streams = find_api(kind), recorder.plan.streams_of(kind)
+    def __init__(self, recorder: Recorder, name: str, web: Callable[[], "Web"]) -> None:
+        self._recorder, self._plan, self._name, self._web = recorder, recorder.plan, name, web
+        self._streams, self._job = recorder.plan.streams_of(name), recorder.plan.jobs[name]
+        self._api = self._streams[0].api
+        rest = self._job.paused_until
+        self.spent = QuotaSpent(rest) if rest and rest > datetime.now() else None
         self._connections = AsyncExitStack()
         self._readers: dict[str, Reader] = {}  # by the stream's key
         self._is_large = self._has_counted = False
@@ -35,6 +40,10 @@ class SourceCrawler:
 
     async def read(self, within: Days | None = None) -> None:
         """Read what is left, or the part of it `within` some days, until the quota is spent."""
+        await self._until_spent(self._find_start)
+        await self._until_spent(self._poll)
+        if not self._api.searches:
+            return
         left = Days.union(stream.left for stream in self._streams)
         if within is not None:
             left &= within
@@ -48,6 +57,7 @@ class SourceCrawler:
     async def count(self) -> None:
         """Ask how many hits lie on the days for which that is not known."""
         self._has_counted = True
+        await self._until_spent(self._find_start)
         if not self.spent and any(map(uncounted, self._streams)):
             await self._for_each_stream(self._count_stream)
 
@@ -67,38 +77,61 @@ class SourceCrawler:
             by_reply[end] = by_reply.get(end, Days()) | Days.between(first, last)
         return sorted(by_reply.values(), key=lambda days: not days & training)
 
+    async def _until_spent(self, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            if not self.spent:
+                await work()
+        except QuotaSpent as spent:
+            self.spent = spent
+
     async def _for_each_stream(self, work: Callable[[QueryStream], Awaitable[None]]) -> None:
         """A failure cancels the other streams. A spent quota lets their replies be stored."""
-
-        async def until_spent(stream: QueryStream) -> None:
-            try:
-                await work(stream)
-            except QuotaSpent as spent:
-                self.spent = spent
-
         await self._connect()
         try:
             async with asyncio.TaskGroup() as group:
                 for stream in self._streams:
-                    group.create_task(until_spent(stream))
+                    group.create_task(self._until_spent(partial(work, stream)))
         except ExceptionGroup as failures:
             first = failures.exceptions[0]
             raise first from first.__cause__
 
-    async def _connect(self) -> None:
+    async def _connect(self) -> Reader:
         """Connect on first use, so that a source with nothing to read needs no key."""
-        if self._readers:
-            return
-        from newstide.crawl.client import connect
+        if not self._readers:
+            client_for = await self._clients()
+            by_settings: dict[str, Reader] = {}
+            for stream in self._streams:
+                settings = stream.source.model_dump_json(exclude={"queries"})
+                if settings not in by_settings:
+                    by_settings[settings] = self._api.reader(client_for(stream.source))
+                self._readers[stream.key] = by_settings[settings]
+        return self._readers[self._streams[0].key]
 
-        connection = connect(self._api, self._plan.limits(self._kind))
-        client_for = await self._connections.enter_async_context(connection)
-        by_settings: dict[str, Reader] = {}
-        for stream in self._streams:
-            settings = stream.source.model_dump_json(exclude={"queries"})
-            if settings not in by_settings:
-                by_settings[settings] = self._api.reader(client_for(stream.source))
-            self._readers[stream.key] = by_settings[settings]
+    async def _clients(self) -> Callable[[SourceSettings], Client]:
+        from newstide.crawl.client import ApiClient, http_client
+        from newstide.crawl.quota import RateLimiter
+        from newstide.crawl.site_client import SiteClient
+
+        self._api.required_key()
+        enter, limiter = self._connections.enter_async_context, None
+        if quota := await asyncio.to_thread(open_quota, self._plan, self._name):
+            self._connections.push_async_callback(asyncio.to_thread, quota.close)
+            limiter = RateLimiter(quota)
+        if self._api.key and limiter:
+            return partial(ApiClient, self._api, await enter(http_client()), limiter)
+        web = self._web()
+        return partial(SiteClient, await enter(web.connect()), web.settings.retries, limiter)
+
+    async def _find_start(self) -> None:
+        if self._api.searches and any(stream.is_unopened for stream in self._streams):
+            earliest = await (await self._connect()).earliest()
+            await self._recorder.run(self._recorder.record_start, self._name, earliest)
+
+    async def _poll(self) -> None:
+        while self._job.poll_due:
+            reader = await self._connect()
+            poll = await reader.poll(deepcopy(self._job.state), self._job.backfill)
+            await self._recorder.run(self._recorder.record_poll, self._name, poll)
 
     async def _read_stream(self, days: Days, stream: QueryStream) -> None:
         while (left := stream.left & days) and not self._should_count:
@@ -110,14 +143,14 @@ class SourceCrawler:
 
     async def _count_stream(self, stream: QueryStream) -> None:
         for span in uncounted(stream).spans():
-            counts = await self._readers[stream.key].count(stream.queries[0].any, *span)
+            counts = await self._readers[stream.key].count(stream.phrases, *span)
             await self._recorder.run(self._recorder.record_counts, stream, list(counts))
 
     async def _next_page(self, stream: QueryStream, first: date, last: date) -> Page:
         reader = self._readers[stream.key]
         if not stream.period:
             cursor, _ = stream.checkpoint.cursors.get(first, (None, 0))
-            return await reader.read(stream.queries[0].any, first, last, cursor)
+            return await reader.read(stream.phrases, first, last, cursor)
         try:
             return await reader.output(first, last, stream.period)
         except Refused as refusal:

@@ -9,7 +9,8 @@ DAY = timedelta(days=1)
 
 Span = tuple[date, date]  # first and last day
 
-_DAY_ZERO = date(1600, 1, 1).toordinal()  # before any newspaper
+FIRST_DAY = date(1600, 1, 1)  # before any newspaper
+_DAY_ZERO = FIRST_DAY.toordinal()
 
 
 @dataclass(frozen=True)

@@ -1,76 +1,178 @@
 """Put crawled articles in the store, without doubling one or bringing a removed one back."""
 
+import re
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 import polars as pl
 
+from newstide.crawl.protocol import Authority
+from newstide.crawl.sources import find_api
 from newstide.files.urls import canonical_url
-from newstide.stores.articles import GIVEN, ArticleStore, complete
+from newstide.stores.articles import GIVEN, ArticleStore, complete, digest
+from newstide.stores.imports import read_imports
 from newstide.stores.removals import read_removals
 
-# The id that an imported article keeps, by the id that a source has for it.
+Row = dict[str, Any]
+
+# The id under which an article is stored, by the id that a source has for it.
 _ALIASES = "crawl-aliases"
+# What feeds and newsletters add. Imported ids rest on the shorter list of `canonical_url`.
+_TRACKING = re.compile(
+    r"(?i)(?:(?:utm|at|ns|mc|pk|mtm)_\w+|wt[._]\w+|fbclid|gclid|cmp|cmpid|ocid|ncid|ito|xtor|emc)=.*"
+    r"|(?:ref|src|source|from|via|partner|mod|feed|feedtype|traffic_source)=\w*(?:rss|feed|atom).*"
+    r"|rss(?:=.*)?"
+)
+_DESCRIBED = [
+    name for name in GIVEN if name not in ("id", "origin", "precision", "queries", "text")
+]
+
+
+def without_tracking(url: str) -> str:
+    page, _, fragment = url.partition("#")
+    path, _, query = page.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.fullmatch(pair))
+    return path + f"?{kept}" * bool(kept) + f"#{fragment}" * fragment.startswith(("/", "!"))
+
+
+def page_key(url: str | None) -> str | None:
+    """Give what all the addresses of a page have in common. A bare host is no article's page."""
+    key = unquote(canonical_url(without_tracking(url))) if url else ""
+    return re.sub(r"^([^/?]*):(?:80|443)\b", r"\1", key) if re.search("[/?]", key) else None
 
 
 class Intake:
     def __init__(self, store: ArticleStore) -> None:
         self._store = store
+        self._indexes: dict[bool, dict[str, str]] = {}
         self.added = 0
 
     def take(self, found: pl.DataFrame, kind: str, query: str) -> None:
-        rows = {self._id(row): row for row in found.to_dicts()}
-        stored = self._store.read(list(rows), with_text=True).select(GIVEN.names())
+        """Store what is new, or better than the stored version."""
+        rows = _completed(found, kind).to_dicts()
+        aliases = len(self._aliases)
+        for row in rows:
+            row["id"] = self._id(row, kind)
+        if len(self._aliases) > aliases:
+            self._store.write_notes(_ALIASES, dict([*self._aliases.items()][aliases:]))
+        stored = self._store.read([row["id"] for row in rows]).with_columns(text=None)
         held = {row["id"]: row for row in stored.to_dicts()}
-        rows = {
-            id_: row for id_, row in rows.items() if id_ in held or not self._was_removed(id_, row)
+        merged: dict[str, Row] = {}
+        for row in rows:
+            if old := merged.get(row["id"]) or held.get(row["id"]):
+                merged[row["id"]] = self._merged(old, row, query)
+            elif not self._was_removed(row):
+                merged[row["id"]] = row | {"queries": [query], "tags": row["tags"] or None}
+        self._write({id_: row for id_, row in merged.items() if row != held.get(id_)})
+        self.added += len(merged.keys() - held.keys())
+
+    def _write(self, rows: dict[str, Row]) -> None:
+        kept = [id_ for id_, row in rows.items() if row["digest"] and row["text"] is None]
+        if kept:
+            for id_, text in self._store.read(kept, with_text=True).select("id", "text").rows():
+                rows[id_]["text"] = text
+        if rows:
+            self._store.write(complete(pl.DataFrame(list(rows.values()), GIVEN)))
+
+    def _merged(self, old: Row, row: Row, query: str) -> Row:
+        """A source with more authority corrects an article, and any other only fills its blanks."""
+        ours, theirs = _authority(row["origin"]), _authority(old["origin"])
+        corrects = ours is Authority.PUBLISHER or ours > theirs or row["origin"] == old["origin"]
+        new = old | {
+            name: row[name] or None  # an empty list of tags clears them
+            for name in _DESCRIBED
+            if row[name] is not None and (corrects or old[name] is None)
         }
-        changed = []
-        for id_, row in rows.items():
-            old = held.get(id_, {})
-            new = old | {name: value for name, value in row.items() if value is not None}
-            new |= {
-                "id": id_,
-                "origin": kind if old.get("origin", "import") == "import" else old["origin"],
-                "precision": None if row["date"] else old.get("precision"),
-                "queries": sorted({query, *(old.get("queries") or [])}),
-                "text": old.get("text") or row["text"],
-            }
-            if new != old:
-                changed.append(new)
-        if changed:
-            self._store.write(complete(pl.DataFrame(changed, GIVEN)))
-        self.added += len(rows) - len(held)
+        new["queries"] = sorted({query, *(old["queries"] or [])})
+        if row["date"] and (corrects or not old["date"]):
+            new["precision"] = None
+        if corrects and (ours > theirs or old["origin"] == "import"):
+            new["origin"] = row["origin"]
+        if row["text"] and row["digest"] != old["digest"] and self._takes_text(old, row):
+            new |= {name: row[name] for name in ("text", "words", "digest")}
+        return new
 
-    def _id(self, row: dict[str, Any]) -> str:
-        given: str = row["id"]
-        imported = self._imported and row["url"] and given not in self._aliases
-        if imported and (id_ := self._imported.pop(canonical_url(row["url"]), given)) != given:
-            self._aliases[given] = id_
-            self._store.write_notes(_ALIASES, {given: id_})
-        return self._aliases.get(given, given)
-
-    def _was_removed(self, id_: str, row: dict[str, Any]) -> bool:
-        """The URL counts too, because an imported article has another id than its source gives."""
-        if id_ in self._removed:
+    def _takes_text(self, old: Row, row: Row) -> bool:
+        """Imported text stands. Then comes the publisher's latest, and else the longest."""
+        if not old["digest"]:
             return True
-        return bool(
-            self._removed and row["url"] and canonical_url(row["url"]) in self._removed_urls
-        )
+        if old["origin"] == "import" or old["id"] in self._imported:
+            return False
+        if _authority(row["origin"]) is Authority.PUBLISHER:
+            return True
+        return _authority(old["origin"]) < Authority.PUBLISHER and row["words"] > old["words"]
+
+    def _id(self, row: Row, kind: str) -> str:
+        """Two of a publisher's own records are two articles, even at one address."""
+        own: str = row["id"]
+        given = self._aliases.get(own, own)
+        if not (key := page_key(row["url"])):
+            return given
+        if _authority(kind) is Authority.PUBLISHER:
+            id_ = self._index(publishers=False).pop(key, given) if given == own else given
+            if id_ != given and self._store.read([given]).height:
+                id_ = given  # it has moved to an address that another source saw first
+        else:
+            id_ = self._index(publishers=True).get(key, given)
+            if False in self._indexes and id_ == given and key not in self._indexes[True]:
+                self._indexes[False][key] = id_
+        if True in self._indexes:
+            self._indexes[True].setdefault(key, id_)
+        if id_ != given and own != digest(key):
+            self._aliases[own] = id_
+        return id_
+
+    def _index(self, publishers: bool) -> dict[str, str]:
+        """Give the stored ids by their pages, with or without those of publishers' own records."""
+        if publishers not in self._indexes:
+            stored = self._store.read().drop_nulls("url").sort("id")
+            origins = [
+                origin
+                for origin in stored["origin"].unique()
+                if publishers or origin == "import" or _authority(origin) < Authority.PUBLISHER
+            ]
+            pages = stored.filter(pl.col("origin").is_in(origins)).select("id", "url").rows()
+            self._indexes[publishers] = {k: id_ for id_, url in pages if (k := page_key(url))}
+        return self._indexes[publishers]
+
+    def _was_removed(self, row: Row) -> bool:
+        """The URL counts too, because another source or an import gives the article another id."""
+        if row["id"] in self._removed:
+            return True
+        return bool(self._removed) and page_key(row["url"]) in self._removed_pages
 
     @cached_property
     def _removed(self) -> dict[str, str | None]:
         return read_removals(self._store)
 
     @cached_property
-    def _removed_urls(self) -> set[str]:
-        return {canonical_url(url) for url in self._removed.values() if url}
+    def _removed_pages(self) -> set[str]:
+        return set(filter(None, map(page_key, self._removed.values())))
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
         return self._store.notes(_ALIASES)
 
     @cached_property
-    def _imported(self) -> dict[str, str]:
-        imported = self._store.read().filter(origin="import").drop_nulls("url").sort("id")
-        return {canonical_url(url): id_ for id_, url in imported.select("id", "url").iter_rows()}
+    def _imported(self) -> set[str]:
+        return {id_ for record in read_imports(self._store) for id_ in record.articles}
+
+
+def _authority(origin: str) -> Authority:
+    """What a person imported yields only to the publisher's own record."""
+    return Authority.PUBLISHER if origin == "import" else find_api(origin).authority
+
+
+def _completed(found: pl.DataFrame, kind: str) -> pl.DataFrame:
+    rows = complete(found)
+    if _authority(kind) < Authority.PUBLISHER:
+        urls = [url and without_tracking(url) for url in rows["url"]]
+        rows = rows.with_columns(url=pl.Series(urls, dtype=pl.String))
+    ids = [
+        id_ or (url and digest(page_key(url) or url)) for id_, url in rows["id", "url"].iter_rows()
+    ]
+    host = pl.col("url").str.to_lowercase().str.extract(r"^https?://(?:www\.)?([^/?#]+)")
+    return rows.with_columns(
+        id=pl.Series(ids, dtype=pl.String), origin=pl.lit(kind), source=pl.coalesce("source", host)
+    ).drop_nulls("id")

@@ -1,9 +1,19 @@
 """What the New York Times's APIs have in common."""
 
+from functools import partial
+
+from newstide.crawl.protocol import Api, Authority, Key, Limits
 from newstide.settings.schema import SourceSettings
 
-KEY_VARIABLE = "NYT_API_KEY"
-KEY_PAGE = "https://developer.nytimes.com"
+nyt_api = partial(
+    Api,
+    authority=Authority.PUBLISHER,
+    takes=["api_url"],
+    key=Key("NYT_API_KEY", "https://developer.nytimes.com", parameter="api-key"),
+    limits=Limits(per_minute=5, per_day=500),
+    overlap_days=35,  # indexing lags by up to four weeks
+    outlet="nytimes.com",
+)
 
 
 def endpoint(source: SourceSettings, path: str) -> str:

@@ -1,22 +1,22 @@
 """What a study's sources ask for, and how much of that has been read.
 
-Each kind of source has a job, which reads its queries up to the day on which the job began,
+Each source has a job, which reads its queries up to the day on which the job began,
 however many days that takes. Its next job reads on from there, after going back for late arrivals.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from newstide.crawl.checkpoint import FORMAT, Checkpoint
-from newstide.crawl.days import DAY, Days, Span
-from newstide.crawl.protocol import Api
-from newstide.crawl.sources import find_api
+from newstide.crawl.days import DAY, FIRST_DAY, Days, Span
+from newstide.crawl.protocol import Api, Gap, Limits
+from newstide.crawl.sources import check_source, find_api
 from newstide.errors import NewstideError, refuse_newer
 from newstide.settings.schema import Period, QuerySettings, SourceSettings
 from newstide.workspace.folder import Workspace
@@ -26,7 +26,7 @@ Stored = TypeVar("Stored", bound=BaseModel)
 NOTES = "crawl"
 OUTPUT_LABEL = "(the outlet's whole output)"
 
-# Older studies hold one job for all sources. A source starts from it until it has its own.
+# Older studies hold one job for both NYT sources. Each starts from it until it has its own.
 _SHARED_JOB = "job"
 _QUIET_DAYS = 92  # how far past its newest article a source that charges by the day is read again
 
@@ -36,25 +36,42 @@ class CrawlJob(BaseModel):
     until: date | None = None
     unfinished: bool = False
     backfill: Span | None = None  # one that has begun and not ended
+    failure: str | None = None  # of the last run
+    paused_until: datetime | None = None  # as a site asked
+    begins: date | None = None  # the source's first day, where a query without `from` starts
+    # What its polls have left.
+    poll_due: bool = False
+    polled: date | None = None  # the day on which the last whole one was made
+    state: dict[str, Any] = Field(default_factory=dict)
+    gaps: list[Gap] = Field(default_factory=list)
 
 
 @dataclass
 class QueryStream:
-    """One set of phrases at one source or, with a `period`, the count of its whole output."""
+    """One set of phrases at one source or, with a `period`, the count of its whole output.
+
+    A source that cannot search has one stream for all its queries.
+    """
 
     source: SourceSettings
-    job: CrawlJob  # shared by the streams of one kind of source
+    job: CrawlJob  # shared by the streams of one source
     queries: list[QuerySettings]
     period: Period | None = None
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
 
     @property
+    def phrases(self) -> list[str]:
+        return self.queries[0].any if self.api.searches and not self.period else []
+
+    @property
     def label(self) -> str:
-        return OUTPUT_LABEL if self.period else self.queries[0].label
+        if self.period:
+            return OUTPUT_LABEL
+        return self.queries[0].label if self.phrases else self.source.label
 
     @property
     def key(self) -> str:
-        return f"{self.source.kind}: {self.label} {self.period or ''}".strip()
+        return f"{self.source.name}: {self.label} {self.period or ''}".strip()
 
     @cached_property
     def api(self) -> Api:
@@ -62,14 +79,37 @@ class QueryStream:
 
     @property
     def cost_follows_hits(self) -> bool:
-        return bool(self.api.most_hits and not self.period)
+        return self.api.cost_follows_hits and not self.period
+
+    @property
+    def overlap_days(self) -> int:
+        written = self.source.overlap_days
+        return self.api.overlap_days if written is None else written
 
     @property
     def until(self) -> date:
         return self.job.until or date.today()
 
+    def first_day(self, query: QuerySettings) -> date | None:
+        """None while the source has not said where it begins. A sitemap never does."""
+        return query.first or self.job.begins
+
     def days_until(self, until: date) -> Days:
-        return Days.of((query.first, min(query.last or until, until)) for query in self.queries)
+        starts = ((self.first_day(query), query.last or until) for query in self.queries)
+        return Days.of((first, min(last, until)) for first, last in starts if first)
+
+    @property
+    def within_dates(self) -> Days:
+        """The job's days that the queries' own dates allow, wherever the source begins."""
+        until = self.until
+        return Days.of((q.first or FIRST_DAY, min(q.last or until, until)) for q in self.queries)
+
+    @property
+    def is_unopened(self) -> bool:
+        """Whether the source has yet to be asked which days it has."""
+        if self.api.searches:
+            return not all(map(self.first_day, self.queries))
+        return self.job.polled is None
 
     @property
     def wanted(self) -> Days:
@@ -79,12 +119,23 @@ class QueryStream:
     @property
     def unread(self) -> Days:
         """The job's days that have never been read."""
-        return self.wanted - self.checkpoint.read
+        if self.api.searches:
+            return self.wanted - self.checkpoint.read
+        since = self.job.polled or FIRST_DAY
+        return self.wanted & Days.between(since, self.until) if since < self.until else Days()
 
     @property
     def left(self) -> Days:
         """The job's days that are unread, or due to be read again."""
-        return self.wanted - (self.checkpoint.read - self.checkpoint.due)
+        return self.unread | (self.wanted & self.checkpoint.due)
+
+    @property
+    def gaps(self) -> list[Gap]:
+        gaps = [*self.checkpoint.gaps, *self.job.gaps]
+        if not self.api.searches and self.job.begins:
+            too_early = self.wanted & Days.between(FIRST_DAY, self.job.begins - DAY)
+            gaps += [(*span, "the source does not reach back so far") for span in too_early.spans()]
+        return gaps
 
 
 class CrawlPlan:
@@ -92,15 +143,14 @@ class CrawlPlan:
         self.workspace = workspace
         sources = workspace.settings.sources
         notes = workspace.articles.notes(NOTES) if sources else {}
-        self.jobs = {
-            s.kind: _read_note(CrawlJob, notes.get(_job_key(s.kind)) or notes.get(_SHARED_JOB, {}))
-            for s in sources
-        }
-        asked = [QueryStream(s, self.jobs[s.kind], [query]) for s in sources for query in s.queries]
+        self.jobs = {name: _read_job(notes, name) for name in (s.name for s in sources)}
+        asked = [
+            QueryStream(source, self.jobs[source.name], [query])
+            for source in sources
+            for query in source.dated_queries
+        ]
         if self.counts_output and (period := workspace.period):
-            queries = [query for source in sources for query in source.queries]
-            step = period if period in ("day", "week") else "month"
-            asked.append(QueryStream(sources[0], self.jobs[sources[0].kind], queries, step))
+            asked += _output_streams(asked, period if period in ("day", "week") else "month")
         streams: dict[str, QueryStream] = {}
         for stream in asked:
             if streams.setdefault(stream.key, stream) is not stream:
@@ -112,20 +162,26 @@ class CrawlPlan:
         self.streams = list(streams.values())
 
     @property
-    def kinds(self) -> list[str]:
+    def names(self) -> list[str]:
+        """The sources. Tables of one kind and address are one source."""
         return list(self.jobs)
 
-    def streams_of(self, kind: str) -> list[QueryStream]:
-        return [stream for stream in self.streams if stream.source.kind == kind]
+    def streams_of(self, name: str) -> list[QueryStream]:
+        return [stream for stream in self.streams if stream.source.name == name]
 
-    def limits(self, kind: str) -> SourceSettings:
-        """Sources of one kind share a key's quota, so the strictest of their limits apply."""
-        sources = [source for source in self.workspace.settings.sources if source.kind == kind]
-        strictest = {
-            "per_minute": min(source.per_minute for source in sources),
-            "per_day": min(source.per_day for source in sources),
-        }
-        return sources[0].model_copy(update=strictest)
+    def limits(self, name: str) -> Limits:
+        """Sources that share a key or a host share a quota, so the strictest limits apply."""
+        ours = self.streams_of(name)[0]
+        usual = ours.api.limits
+        sharing = [
+            source
+            for source in self.workspace.settings.sources
+            if (source.kind, source.host) == (ours.source.kind, ours.source.host)
+        ]
+        return Limits(
+            min(filter(None, (s.per_minute or usual.per_minute for s in sharing)), default=None),
+            min(filter(None, (s.per_day or usual.per_day for s in sharing)), default=None),
+        )
 
     @property
     def counts_output(self) -> bool:
@@ -142,12 +198,17 @@ class CrawlPlan:
 
     @property
     def covered_days(self) -> Days:
-        """The days up to today that any query covers."""
-        return Days.union(stream.days_until(date.today()) for stream in self.streams)
+        """The days up to today that any query covers, or may cover once its source is asked."""
+        today = date.today()
+        return Days.of(
+            (stream.first_day(query) or FIRST_DAY, min(query.last or today, today))
+            for stream in self.streams
+            for query in stream.queries
+        )
 
     @property
     def is_open(self) -> bool:
-        return any(stream.left for stream in self.streams)
+        return any(s.left or s.is_unopened or s.job.poll_due for s in self.streams)
 
     @property
     def backfill(self) -> Span | None:
@@ -156,30 +217,46 @@ class CrawlPlan:
 
     @property
     def training_window_incomplete(self) -> bool:
-        """True while the training window has unread days. Without a period, any day counts."""
-        unread = Days.union(stream.unread for stream in self.streams if not stream.period)
-        return bool(unread & self.training_days if self.workspace.period else unread)
+        """True while the first fit must wait for unread days of the training window.
 
-    def begin_job(self, kind: str, every_query: bool) -> None:
+        Once one source is ready, it waits for no other that has failed, and for none at all
+        unless the study names a window.
+        """
+        window = self.training_days if self.workspace.period else Days.between(FIRST_DAY, date.max)
+        lacking = {
+            stream.source.name
+            for stream in self.streams
+            if not stream.period and (stream.is_unopened or stream.unread & window)
+        }
+        if not lacking or lacking == self.jobs.keys() or not self.workspace.articles.count():
+            return bool(lacking)
+        model = self.workspace.settings.model
+        has_window = bool(model.train_from or model.train_to)
+        return has_window and not all(self.jobs[name].failure for name in lacking)
+
+    def begin_job(self, name: str, every_query: bool) -> None:
         """Start a source's job. Queries with an end are asked again only with `every_query`."""
-        job, today = self.jobs[kind], date.today()
+        job, today, streams = self.jobs[name], date.today(), self.streams_of(name)
         job.until, job.unfinished = today, True
-        dates = filter(None, (stream.checkpoint.newest for stream in self.streams))
+        is_live = every_query or any(q.last is None for s in streams for q in s.queries)
+        job.poll_due = streams[0].api.defines("poll") and (is_live or not streams[0].api.searches)
+        outlet = _outlet(streams[0])
+        dates = filter(None, (s.checkpoint.newest for s in self.streams if _outlet(s) == outlet))
         newest_of_all = max(dates, default=None)
-        for stream in self.streams_of(kind):
+        for stream in streams:
             again = stream.checkpoint.fresh
             newest = newest_of_all if stream.period else stream.checkpoint.newest
             if every_query or any(query.last is None for query in stream.queries):
                 # From the newest article, not from the last visit: an index can stall for weeks.
                 if newest:
                     last = today if stream.cost_follows_hits else newest + _QUIET_DAYS * DAY
-                    again |= Days.between(newest - stream.source.overlap_days * DAY, last)
+                    again |= Days.between(newest - stream.overlap_days * DAY, last)
                 elif stream.cost_follows_hits:
                     again = stream.checkpoint.read
             if stream.period:
                 again |= Days.union(span for span in _counted_spans(stream) if span & again)
             stream.checkpoint.due |= again & stream.checkpoint.read
-        self.save(*self.streams_of(kind))
+        self.save(*streams)
 
     def begin_backfill(self, span: Span) -> None:
         """Have every source read these days again, unless that is already under way."""
@@ -191,24 +268,33 @@ class CrawlPlan:
                 job.until = date.today()
         days = Days.between(*span)
         for stream in self.streams:
+            stream.job.poll_due |= not stream.api.searches
             again = days
             if stream.period:
                 again -= Days.union(span for span in _counted_spans(stream) if span - days)
             stream.checkpoint.due |= again & stream.checkpoint.read
         self.save(*self.streams)
 
+    def recount(self, name: str, days: Days) -> None:
+        """Have the outlet's output counted again in each period that holds one of these days."""
+        for stream in self.streams_of(name):
+            if stream.period:
+                stream.checkpoint.due |= Days.union(s for s in _counted_spans(stream) if s & days)
+
     def close_finished_jobs(self) -> None:
-        for kind, job in self.jobs.items():
-            left = Days.union(stream.left for stream in self.streams_of(kind))
-            job.unfinished &= bool(left)
-            if job.backfill and not left & Days.between(*job.backfill):
+        for name, job in self.jobs.items():
+            streams = self.streams_of(name)
+            left = Days.union(stream.left for stream in streams)
+            is_waiting = job.poll_due or any(stream.is_unopened for stream in streams)
+            job.unfinished &= bool(left) or is_waiting
+            if job.backfill and not is_waiting and not left & Days.between(*job.backfill):
                 job.backfill = None
         self.save(*self.streams)
 
     def save(self, *streams: QueryStream) -> None:
         """Store these streams' checkpoints, and their jobs."""
         models: dict[str, BaseModel] = {stream.key: stream.checkpoint for stream in streams}
-        models |= {_job_key(stream.source.kind): stream.job for stream in streams}
+        models |= {_job_key(stream.source.name): stream.job for stream in streams}
         notes = {key: model.model_dump(mode="json") for key, model in models.items()}
         self.workspace.articles.write_notes(NOTES, notes)
 
@@ -221,11 +307,17 @@ def checked_plan(workspace: Workspace, only: Span | None = None) -> CrawlPlan:
             "The study has no [[sources]] to crawl. Add one to study.toml (`newstide init DIR "
             "--template september11` writes an example), or use `newstide import FILE...`."
         )
-    for kind in plan.kinds:
-        find_api(kind)
+    for source in workspace.settings.sources:
+        check_source(source)
     if only and only[0] > only[1]:
         raise NewstideError(f"--from {only[0]} is later than --to {only[1]}. Swap them.")
-    if only and not plan.covered_days & Days.between(*only):
+    # A source that was not told where to begin may turn out to have earlier days.
+    is_open_ended = any(query.first is None for stream in plan.streams for query in stream.queries)
+    if (
+        only
+        and not plan.covered_days & Days.between(*only)
+        and not (is_open_ended and only[0] <= date.today())
+    ):
         covered = ", ".join(f"{first} to {last}" for first, last in plan.covered_days.spans())
         raise NewstideError(
             f"No query covers {only[0]} to {only[1]}; they cover {covered or 'only the future'}. "
@@ -234,8 +326,27 @@ def checked_plan(workspace: Workspace, only: Span | None = None) -> CrawlPlan:
     return plan
 
 
-def _job_key(kind: str) -> str:
-    return f"job: {kind}"
+def _outlet(stream: QueryStream) -> str:
+    return stream.api.outlet or stream.source.host or stream.source.name
+
+
+def _output_streams(streams: Sequence[QueryStream], period: Period) -> list[QueryStream]:
+    """Have each outlet counted once, by the first of its sources that can count."""
+    counting: dict[str, QueryStream] = {}
+    for stream in streams:
+        if stream.api.searches:
+            first = QueryStream(stream.source, stream.job, [], period)
+            counting.setdefault(_outlet(stream), first).queries += stream.queries
+    return list(counting.values())
+
+
+def _job_key(name: str) -> str:
+    return f"job: {name}"
+
+
+def _read_job(notes: dict[str, Any], name: str) -> CrawlJob:
+    shared = notes.get(_SHARED_JOB, {}) if name.startswith("nyt-") else {}
+    return _read_note(CrawlJob, notes.get(_job_key(name)) or shared)
 
 
 def _read_note(model: type[Stored], note: dict[str, Any]) -> Stored:
@@ -258,9 +369,10 @@ def _counted_spans(stream: QueryStream) -> list[Days]:
 def matches_current_queries(sources: Sequence[SourceSettings]) -> pl.Expr:
     """False for a crawled article whose queries have all been removed, or narrowed past it."""
     covered = [
-        pl.col("queries").list.contains(query.label)
-        & pl.col("date").is_between(query.first, query.last or date.max).fill_null(True)
+        pl.col("queries").list.contains(query.label or source.label)
+        & pl.col("date").is_between(query.first or date.min, query.last or date.max).fill_null(True)
         for source in sources
-        for query in source.queries
+        for query in source.dated_queries
     ]
-    return pl.col("queries").is_null() | pl.any_horizontal(covered or [pl.lit(True)])
+    is_imported = pl.col("queries").is_null() | (pl.col("origin") == "import")
+    return is_imported | pl.any_horizontal(covered or [pl.lit(True)])

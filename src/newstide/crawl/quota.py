@@ -11,8 +11,8 @@ from typing import Self, cast
 from platformdirs import user_state_path
 from pyrate_limiter import Rate, RateItem, SQLiteBucket
 
+from newstide.crawl.protocol import Limits, QuotaSpent
 from newstide.errors import NewstideError
-from newstide.settings.schema import SourceSettings
 
 FORMAT = 1
 
@@ -21,20 +21,17 @@ _DAY_MS = 86_400_000
 _LONGEST_WAIT_MS = 30 * 60_000
 
 
-class QuotaSpent(Exception):
-    def __init__(self, until: datetime | None) -> None:
-        self.until = until  # None if the API did not say
-
-
 class Quota:
     """Counts requests over the last 24 hours, which is safe whenever the API's own day begins."""
 
-    def __init__(self, key: str, source: SourceSettings) -> None:
+    def __init__(self, kind: str, key: str, limits: Limits) -> None:
+        """`key` is the API's key, or the host of a source that has none."""
+        self.limits = limits
         folder = user_state_path("newstide", ensure_exists=True) / f"quota-{FORMAT}"
         folder.mkdir(exist_ok=True)
-        path = folder / f"{source.kind}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
-        gap = math.ceil(1000 * source.seconds_between_requests)
-        self._limit = source.per_day
+        path = folder / f"{kind}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
+        gap = max(math.ceil(1000 * limits.seconds_between_requests), 1)
+        self._limit = limits.per_day or 10**9
         rates = {"pace": Rate(1, gap), "day": Rate(self._limit, _DAY_MS)}
         try:
             self._pace, self._day = (
@@ -87,7 +84,7 @@ class RateLimiter:
     """Lets the concurrent requests of one source go one by one, in the order that they asked."""
 
     def __init__(self, quota: Quota) -> None:
-        self._quota = quota
+        self.limits, self._quota = quota.limits, quota
         self._queue = asyncio.Lock()
         self._cooldown_ends = 0.0
         self._spent: QuotaSpent | None = None

@@ -11,11 +11,13 @@ from typing import ParamSpec
 import polars as pl
 
 from newstide import progress
+from newstide.crawl.checkpoint import gaps_outside
 from newstide.crawl.days import Days
 from newstide.crawl.estimate import share_read
 from newstide.crawl.intake import Intake
+from newstide.crawl.matching import mentions
 from newstide.crawl.plan import CrawlPlan, QueryStream
-from newstide.crawl.protocol import Count, Page
+from newstide.crawl.protocol import Count, Page, Poll
 
 Arguments = ParamSpec("Arguments")
 
@@ -56,24 +58,44 @@ class Recorder:
 
     def record_page(self, stream: QueryStream, first: date, page: Page) -> None:
         checkpoint = stream.checkpoint
-        if page.articles is not None and len(page.articles):
+        if page.articles is not None:
             self._store_articles(stream, page.articles)
-            days = [min(day, date.today()) for day in page.articles["date"].drop_nulls()]
-            checkpoint.newest = max(filter(None, [checkpoint.newest, *days]), default=None)
         if stream.period and page.through:
             checkpoint.counts = [
                 count for count in checkpoint.counts if count[1] < first or count[0] > page.through
             ]
         for start, end, hits in page.counts:
-            if not stream.cost_follows_hits or hits < (stream.api.most_hits or 0):
+            if stream.period or not stream.api.most_hits or hits < stream.api.most_hits:
                 checkpoint.record_count(start, end, hits)
-        checkpoint.record_page(first, page, stream.source.overlap_days)
+        checkpoint.record_page(first, page, stream.overlap_days)
         self.days_read |= Days.between(first, page.through or first)
         # After the articles, so that a crash in between repeats a page and skips none.
         self.plan.save(stream)
         progress.report("crawl", share_read(self.plan.streams), 1)
 
+    def record_start(self, name: str, earliest: date | None) -> None:
+        self.plan.jobs[name].begins = min(earliest or date.max, date.today())
+        self.plan.save(*self.plan.streams_of(name))
+
+    def record_poll(self, name: str, poll: Poll) -> None:
+        job, streams = self.plan.jobs[name], self.plan.streams_of(name)
+        if poll.articles is not None:
+            for stream in streams:
+                if not stream.period:
+                    self._store_articles(stream, _sought(poll.articles, stream))
+            days = poll.articles["date"].drop_nulls().unique()
+            self.plan.recount(name, Days.of((day, day) for day in days))
+        job.begins = min(filter(None, [job.begins, poll.begins]), default=None)
+        job.gaps = sorted({*gaps_outside(job.gaps, Days.of(poll.mended)), *poll.gaps})
+        job.state, job.poll_due = poll.state, poll.more
+        if not poll.more:
+            job.polled = date.today()
+        self.days_read |= Days.of((first, last) for first, last, _ in poll.gaps)
+        self.plan.save(*streams)
+
     def _store_articles(self, stream: QueryStream, articles: pl.DataFrame) -> None:
+        if articles.is_empty():
+            return
         before = self._intake.added
         try:
             self._intake.take(articles, stream.source.kind, stream.label)
@@ -82,3 +104,17 @@ class Recorder:
             self._intake = Intake(self.plan.workspace.articles)
             raise
         self.added += self._intake.added - before
+        days = [min(day, date.today()) for day in articles["date"].drop_nulls()]
+        checkpoint = stream.checkpoint
+        checkpoint.newest = max(filter(None, [checkpoint.newest, *days]), default=None)
+
+
+def _sought(articles: pl.DataFrame, stream: QueryStream) -> pl.DataFrame:
+    """Keep what the stream's query would have found. What cannot be searched is kept whole."""
+    if not stream.api.searches:
+        return articles
+    dates = [
+        pl.col("date").is_between(query.first or date.min, query.last or date.max)
+        for query in stream.queries
+    ]
+    return articles.filter(pl.any_horizontal(dates), mentions(stream.phrases))

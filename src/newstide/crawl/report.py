@@ -18,9 +18,12 @@ _SHORTFALLS_SHOWN = 10
 class Crawled:
     added: int = 0
     pause: str | None = None  # how far the crawl is and how to go on, if a quota is spent
+    failure: Exception | None = None  # of some of the sources; the run raises it when it ends
 
 
-def report_crawl(recorder: Recorder, paused: Mapping[str, datetime | None]) -> Crawled:
+def report_crawl(
+    recorder: Recorder, paused: Mapping[str, datetime | None], failed: Mapping[str, Exception]
+) -> Crawled:
     plan = recorder.plan
     log.info(f"Crawled {recorder.added:,} new articles.")
     if short := shortfalls(plan, recorder.days_read):
@@ -30,24 +33,27 @@ def report_crawl(recorder: Recorder, paused: Mapping[str, datetime | None]) -> C
             "`newstide status` lists them all, and `newstide backfill` reads them again."
         )
     for stream in plan.streams:
-        is_complete = stream.wanted and not stream.left
+        is_complete = stream.api.searches and stream.wanted and not stream.left
         if is_complete and not stream.period and not stream.checkpoint.newest:
             log.warning(
-                f"{stream.source.kind} has no article for {stream.label}. Check that query's "
+                f"{stream.source.name} has no article for {stream.label}. Check that query's "
                 "words and dates."
             )
-    if not paused:
-        return Crawled(recorder.added)
-    log.info(pause := _pause_message(plan, min(filter(None, paused.values()), default=None)))
-    return Crawled(recorder.added, pause)
+    for name, failure in failed.items():
+        log.warning(f"Going on without {name}, whose periods are partial. {failure}")
+    if pause := _pause_message(plan, paused) if paused else None:
+        log.info(pause)
+    return Crawled(recorder.added, pause, next(iter(failed.values()), None))
 
 
-def _pause_message(plan: CrawlPlan, soonest: datetime | None) -> str:
+def _pause_message(plan: CrawlPlan, paused: Mapping[str, datetime | None]) -> str:
+    soonest = min(filter(None, paused.values()), default=None)
     stored = plan.workspace.articles.read()["queries"].is_not_null().sum()
     left = " ".join(str(estimate) for estimate in estimates(plan) if estimate.requests)
     command = f"backfill --from {span[0]} --to {span[1]}" if (span := plan.backfill) else "run"
     return (
-        f"Paused: the daily quota is spent, with {stored:,} articles stored and "
+        f"Paused: the quota of {' and '.join(paused)} is spent, "
+        f"with {stored:,} articles stored and "
         f"{int(100 * share_read(plan.streams))}% of the queries' days read. {left} "
         f"To go on, run `newstide {command}` again "
         f"{f'after {soonest:%Y-%m-%d %H:%M}' if soonest else 'tomorrow'}, or leave "

@@ -7,7 +7,6 @@ import polars as pl
 from newstide.crawl.days import Days
 from newstide.crawl.estimate import estimates, share_read, shortfalls
 from newstide.crawl.plan import CrawlPlan, QueryStream
-from newstide.crawl.sources import find_api
 from newstide.reports.counts import left_out_by_cause, listed
 from newstide.stages import STAGES, Stage, is_outdated
 from newstide.stores.articles import text_kind
@@ -26,6 +25,7 @@ def status(workspace: Workspace) -> str:
     sections = {
         "Articles": _articles(workspace, articles),
         "Coverage": [_coverage(stream) for stream in plan.streams],
+        "Failed sources": [job.failure for job in plan.jobs.values() if job.failure],
         "Shortfalls": shortfalls(plan),
         "Quota": _quota(plan),
         "Stages": [_stage(workspace, s, s.name in behind) for s in STAGES.values() if s.artifacts],
@@ -65,12 +65,20 @@ def _rows_read(workspace: Workspace, stored: int) -> str:
 
 def _coverage(stream: QueryStream) -> str:
     wanted, left = stream.wanted, stream.left
+    label = stream.label
+    if stream.source.address and (stream.phrases or stream.period):
+        label += f" at {stream.source.address}"
+    if stream.is_unopened:
+        return f"{label}: not read yet"
     if not wanted:
-        return f"{stream.label}: its dates have not come yet"
+        polled = stream.job.polled
+        return f"{label}: " + (
+            f"last read on {polled}" if polled else "its dates have not come yet"
+        )
     if not left:
-        return f"{stream.label}: complete, {_spans(wanted)}"
+        return f"{label}: complete, {_spans(wanted)}"
     share = int(100 * share_read([stream]))
-    return f"{stream.label}: {share}% of its days read; left: {_spans(left)}"
+    return f"{label}: {share}% of its days read; left: {_spans(left)}"
 
 
 def _spans(days: Days) -> str:
@@ -81,14 +89,16 @@ def _spans(days: Days) -> str:
 def _quota(plan: CrawlPlan) -> list[str]:
     lines = []
     for estimate in estimates(plan):
-        source = estimate.source
-        if estimate.used is None:
-            used = f"unknown, as {find_api(source.kind).key_variable} is not set"
-        else:
-            used = f"{estimate.used:,} of {source.per_day:,} requests used in the last 24 hours"
+        key, per_day = plan.streams_of(estimate.name)[0].api.key, estimate.limits.per_day
+        said = []
+        if key and estimate.used is None:
+            said.append(f"unknown, as {key.variable} is not set")
+        elif per_day:
+            said.append(f"{estimate.used:,} of {per_day:,} requests used in the last 24 hours")
         if estimate.spent_until:
-            used += f"; spent until {_time(estimate.spent_until)}"
-        lines += [f"{source.kind}: {used}", *([str(estimate)] if estimate.requests else [])]
+            said.append(f"spent until {_time(estimate.spent_until)}")
+        lines += [f"{estimate.name}: {'; '.join(said)}"] if said else []
+        lines += [str(estimate)] if estimate.requests else []
     return lines
 
 

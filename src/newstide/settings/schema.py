@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
+from zlib import crc32
 
 from pydantic import (
     AfterValidator,
@@ -30,7 +31,7 @@ class Section(BaseModel):
 
 class QuerySettings(Section):
     any: list[str] = Field(min_length=1)  # words or phrases, of which an article needs one
-    first: date = Field(alias="from")
+    first: date | None = Field(default=None, alias="from")
     last: date | None = Field(default=None, alias="to")
 
     @property
@@ -56,23 +57,73 @@ class QuerySettings(Section):
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:
-        if self.last and self.first > self.last:
+        if self.first and self.last and self.first > self.last:
             raise ValueError("`from` is later than `to`")
         return self
 
 
 class SourceSettings(Section):
     kind: str  # names a module of newstide.crawl.sources
-    queries: list[QuerySettings] = Field(min_length=1)
+    url: str | None = None
+    queries: list[QuerySettings] = Field(default_factory=list)  # with none, every article
+    first: date | None = Field(default=None, alias="from")
+    last: date | None = Field(default=None, alias="to")
     api_url: str | None = None
-    per_minute: float = Field(default=5, ge=0.001, allow_inf_nan=False)
-    per_day: Annotated[StrictInt, Field(ge=1, le=10**9)] = 500
-    overlap_days: Annotated[StrictInt, Field(ge=0, le=3650)] = 14
+    # Each kind has its own defaults for these.
+    per_minute: Annotated[float, Field(ge=0.001, allow_inf_nan=False)] | None = None
+    per_day: Annotated[StrictInt, Field(ge=1, le=10**9)] | None = None
+    overlap_days: Annotated[StrictInt, Field(ge=0, le=3650)] | None = None
 
     @property
-    def seconds_between_requests(self) -> float:
-        """With a second a minute to spare, since requests do not all travel equally fast."""
-        return 61 / self.per_minute
+    def host(self) -> str:
+        return urlsplit(self.url or "").netloc.lower().removeprefix("www.")
+
+    @property
+    def address(self) -> str:
+        """What tells it from other sources of its kind. A query may hold a token, so is hashed."""
+        parts = urlsplit(self.url or "")
+        mark = f" #{crc32(parts.query.encode()):08x}" if parts.query else ""
+        return self.host + parts.path.rstrip("/") + mark
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.address}".strip()
+
+    @property
+    def label(self) -> str:
+        """What stands for a query's label when every article is wanted."""
+        return f"all of {self.address or self.kind}"
+
+    @property
+    def dated_queries(self) -> list[QuerySettings]:
+        """The queries, within the source's own dates. With none, one that has no phrases."""
+        return [
+            query.model_copy(
+                update={
+                    "first": max(filter(None, [query.first, self.first]), default=None),
+                    "last": min(filter(None, [query.last, self.last]), default=None),
+                }
+            )
+            for query in self.queries or [QuerySettings.model_construct(any=[])]
+        ]
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if any(q.first and q.last and q.first > q.last for q in self.dated_queries):
+            raise ValueError("`from` is later than `to`")
+        return self
+
+    @field_validator("url")
+    @classmethod
+    def _web_address(cls, written: str) -> str:
+        url = written.strip() if "://" in written else f"https://{written.strip()}"
+        parts = urlsplit(url)
+        is_web = parts.scheme in ("http", "https") and parts.port != 0
+        if not is_web or not re.fullmatch(r"[\w.:-]+", parts.hostname or ""):
+            raise ValueError("write an address such as https://courier.example")
+        if parts.username:
+            raise ValueError("leave out the name and password; only open sites can be read")
+        return url
 
     @field_validator("api_url")
     @classmethod

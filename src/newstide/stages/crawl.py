@@ -1,7 +1,7 @@
 """The crawl stage: every source at once, a page at a time, with a checkpoint after each page."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from newstide.crawl.days import Span
 from newstide.crawl.plan import CrawlPlan
@@ -17,13 +17,15 @@ def crawl(
     reach: Reach = "new",
     only: Span | None = None,
     run: Callable[[Works], None] = run_together,
+    kinds: Collection[str] | None = None,
 ) -> Crawled:
     """Read what is left and what is new or, with `only`, read just those days again.
 
     `run` carries out each source's work. A flow passes one that makes a task of each.
+    With `kinds`, only sources of those kinds are read.
     """
     with workspace.lock():
-        session = CrawlSession(workspace, reach, only)
+        session = CrawlSession(workspace, reach, only, kinds)
         session.read(run)
         return session.conclude()
 

@@ -1,6 +1,7 @@
 """The New York Times's Archive API: a month a request, filtered here. It has no article bodies."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -10,7 +11,8 @@ import polars as pl
 
 from newstide.crawl import nyt
 from newstide.crawl.days import DAY, Days, end_of
-from newstide.crawl.protocol import Api, Client, Count, Gap, Page, Refused, Work
+from newstide.crawl.matching import has_phrase, words_of
+from newstide.crawl.protocol import Client, Gap, Page, Reader, Refused, Work
 from newstide.files.nyt_records import (
     Record,
     articles_of_records,
@@ -32,8 +34,7 @@ class _Month:
     index: pl.DataFrame  # a row for each record: day, words, and what tells one from its copies
 
     def matching(self, phrases: Sequence[str], first: date, last: date) -> pl.DataFrame:
-        terms = pl.select(_words(pl.lit(pl.Series(phrases)))).to_series().to_list()
-        found = pl.col("day").is_between(first, last) & pl.col("words").str.contains_any(terms)
+        found = pl.col("day").is_between(first, last) & has_phrase(pl.col("words"), phrases)
         rows = self.index.select(found.arg_true()).to_series()
         return articles_of_records(self.records[row] for row in rows)
 
@@ -49,11 +50,11 @@ class _Month:
         ]
 
 
-class Archive:
+class Archive(Reader):
     """A crawl takes all its queries through a month together, so one month in memory serves."""
 
     def __init__(self, client: Client) -> None:
-        self._client = client
+        super().__init__(client)
         self._held: _Month | None = None
         self._downloading = asyncio.Lock()
 
@@ -63,9 +64,6 @@ class Archive:
         month, last = await self._month(first), min(last, end_of("month", first))
         articles = await asyncio.to_thread(month.matching, phrases, first, last)
         return Page(articles, last, gaps=month.gaps(first, last))
-
-    async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
-        return []
 
     async def output(self, first: date, last: date, period: Period) -> Page:
         month, last = await self._month(first), min(last, end_of("month", first))
@@ -89,9 +87,9 @@ class Archive:
             return self._held
 
     async def _download(self, start: date) -> list[Record]:
-        url = nyt.endpoint(self._client.source, f"archive/v1/{start.year}/{start.month}.json")
+        url = nyt.endpoint(self.client.source, f"archive/v1/{start.year}/{start.month}.json")
         try:
-            return await self._client.get(url, {}, _records)
+            return await self.client.get(url, lambda reply: _records(json.loads(reply.body)))
         except Refused as refusal:
             if refusal.status != 404 or start < date.today().replace(day=1):
                 raise
@@ -124,14 +122,8 @@ def _index(records: Sequence[Record], start: date) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row").with_columns(
         # A record dated outside its month's file is in no other, so it is filed here.
         pl.col("day").fill_null(start).clip(start, end_of("month", start)),
-        pl.col("words").list.eval(_words(pl.element())).list.join("|"),
+        pl.col("words").list.eval(words_of(pl.element())).list.join("|"),
     )
-
-
-def _words(text: pl.Expr) -> pl.Expr:
-    """Put spaces around words, so that "sept 11" is in "Sept. 11" and not in "Sept. 110"."""
-    plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"\p{M}", "")
-    return (" " + plain + " ").str.replace_all(r"\W+", " ")
 
 
 def _requests(left: Sequence[Work]) -> int:
@@ -139,12 +131,4 @@ def _requests(left: Sequence[Work]) -> int:
     return len({(first.year, first.month) for first, _ in months})
 
 
-API = Api(
-    name="NYT Archive API",
-    reader=Archive,
-    requests=_requests,
-    most_hits=None,
-    reply_period="month",
-    key_variable=nyt.KEY_VARIABLE,
-    key_page=nyt.KEY_PAGE,
-)
+API = nyt.nyt_api("NYT Archive API", Archive, requests=_requests, reply_period="month")

@@ -1,5 +1,6 @@
 """The New York Times's Article Search API, which looks in whole articles, ten hits a request."""
 
+import json
 import math
 from collections.abc import Sequence
 from datetime import date
@@ -8,7 +9,7 @@ from typing import Any
 from newstide.crawl import nyt
 from newstide.crawl.date_cursor import CAP, PAGE_SIZE, Cursor, Request
 from newstide.crawl.days import DAY, end_of
-from newstide.crawl.protocol import Api, Client, Count, Page, Work
+from newstide.crawl.protocol import Client, Count, Page, Reader, Work
 from newstide.errors import OutageError
 from newstide.files.nyt_records import (
     Record,
@@ -24,9 +25,9 @@ MOST_HITS = 10_000  # `hits` stops here
 _REQUESTS_A_PAGE = 1.03  # finding where each window ends takes two requests
 
 
-class Search:
+class Search(Reader):
     def __init__(self, client: Client) -> None:
-        self._client = client
+        super().__init__(client)
         self._url = client.source.api_url or ""
         if not self._url.endswith(".json"):
             self._url = nyt.endpoint(client.source, "search/v2/articlesearch.json")
@@ -82,7 +83,7 @@ class Search:
             "sort": request.order,
             "page": request.page,
         }
-        return await self._client.get(self._url, parameters, _counted)
+        return await self.client.get(self._url, lambda reply: _counted(reply.body), parameters)
 
 
 def _terms(phrases: Sequence[str]) -> dict[str, str]:
@@ -93,8 +94,8 @@ def _terms(phrases: Sequence[str]) -> dict[str, str]:
     return {"q": quoted} if phrases else {}
 
 
-def _counted(reply: Any) -> tuple[list[Record], int]:
-    records, hits = read_reply(reply)
+def _counted(body: bytes) -> tuple[list[Record], int]:
+    records, hits = read_reply(json.loads(body))
     if hits is None:
         raise ValueError("no count of hits")
     return records, hits
@@ -109,11 +110,10 @@ def _requests(left: Sequence[Work]) -> int:
     )
 
 
-API = Api(
-    name="NYT Article Search API",
-    reader=Search,
+API = nyt.nyt_api(
+    "NYT Article Search API",
+    Search,
     requests=_requests,
+    cost_follows_hits=True,
     most_hits=MOST_HITS,
-    key_variable=nyt.KEY_VARIABLE,
-    key_page=nyt.KEY_PAGE,
 )

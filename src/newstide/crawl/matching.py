@@ -1,0 +1,35 @@
+"""Match a query's phrases here, for a source that cannot search or that searches loosely."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+# These scripts put no space between words, so each of their characters counts as one.
+_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"
+_ACCENTS = r"[\u0300-\u036f]"
+
+
+def words_of(text: pl.Expr) -> pl.Expr:
+    """Put spaces around words, so that "sept 11" is in "Sept. 11" and not in "Sept. 110"."""
+    plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(_ACCENTS, "")
+    return (" " + plain.str.replace_all(_UNSPACED, " $1 ") + " ").str.replace_all(r"\W+", " ")
+
+
+def has_phrase(words: pl.Expr, phrases: Sequence[str]) -> pl.Expr:
+    """Whether `words`, as `words_of` gives them, hold one of the phrases. With none, all do."""
+    if not phrases:
+        return pl.repeat(True, pl.len())
+    sought = pl.select(words_of(pl.lit(pl.Series(phrases)))).to_series().to_list()
+    return words.str.contains_any(sought).fill_null(False)
+
+
+def mentions(phrases: Sequence[str]) -> pl.Expr:
+    """Whether an article's title, summary or text has one of the phrases."""
+    parts = [words_of(pl.col(name)) for name in ("title", "summary", "text")]
+    return has_phrase(pl.concat_str(parts, separator="|", ignore_nulls=True), phrases)
+
+
+def words_in(phrase: str) -> list[str]:
+    """Split a phrase at spaces and punctuation, and keep its spelling."""
+    return [word for word in re.split(r"[\s!-/:-@\[-`{-~\u2010-\u2027]+", phrase) if word]
