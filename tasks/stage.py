@@ -138,6 +138,11 @@ def run_side_by_side(stage: str, works: Mapping[str, Callable[[], Awaitable[obje
             runs = [group.create_task(run(name)) for name in works]
         return [run.result() for run in runs]
 
-    ended = zip(works, run_on_new_loop(run_all()), strict=True)
-    for name, state in sorted(ended, key=lambda task: not task[1].is_completed()):
-        graph.finish(stage, name, state)
+    failures = []
+    for name, state in zip(works, run_on_new_loop(run_all()), strict=True):
+        try:
+            graph.finish(stage, name, state)
+        except Exception as failure:
+            failures.append(failure)
+    if failures:
+        raise failures[0]
