@@ -8,12 +8,15 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy import sparse
 
-from newstide.models.nmf import factorise
+from newstide.models.nmf import alternation
+from newstide.models.nmf.factorise import factorise
 from newstide.numeric.kernels import summing_kernel
 from newstide.numeric.simd import padded_zeros
 from newstide.numeric.threads import cores, serial_blas, thread_map
@@ -59,7 +62,8 @@ def operations_a_second() -> float:
     return cores() * 2 * 2000**3 / seconds
 
 
-def timed_fit(X: sparse.csr_matrix, k: int) -> tuple[Counter[str], int]:
+def timed_iterations(X: sparse.csr_matrix, k: int) -> tuple[Counter[str], int]:
+    """The time spent in each kind of work after the fit's first iteration, and how many follow."""
     spent: Counter[str] = Counter()
 
     def watched(name: str, work: Callable[..., object]) -> Callable[..., object]:
@@ -71,14 +75,17 @@ def timed_fit(X: sparse.csr_matrix, k: int) -> tuple[Counter[str], int]:
 
         return timed
 
-    product, sweeps = factorise.sparse_dot, factorise.thread_map
-    factorise.sparse_dot, factorise.thread_map = (
-        watched("products", product),
-        watched("sweeps", sweeps),
-    )
-    fitted = watched("fit", factorise.factorise)(X, k, np.random.default_rng(0))
-    factorise.sparse_dot, factorise.thread_map = product, sweeps
-    return spent, fitted.iterations
+    def forget_the_start(iteration: int, _: float) -> None:
+        if iteration == 1:
+            spent.clear()
+
+    with (
+        patch.object(alternation, "sparse_dot", watched("products", alternation.sparse_dot)),
+        patch.object(alternation, "thread_map", watched("sweeps", alternation.thread_map)),
+    ):
+        fit = watched("fit", partial(factorise, on_iteration=forget_the_start))
+        fitted = fit(X, k, np.random.default_rng(0))
+    return spent, fitted.iterations - 1
 
 
 def main() -> None:
@@ -87,16 +94,16 @@ def main() -> None:
     parser.add_argument("--topics", type=int, default=200)
     options = parser.parse_args()
     X, k = sparse.load_npz(options.matrix), options.topics
-    factorise.factorise(X[:200], 8, np.random.default_rng(0))  # loads the compiled kernels
+    factorise(X[:200], 8, np.random.default_rng(0))  # loads the compiled kernels
     width = padded_zeros(1, k).shape[1]
     for count in sorted({1, cores()}):
         os.environ["NUMBA_NUM_THREADS"] = str(count)
-        spent, iterations = timed_fit(X, k)
+        spent, iterations = timed_iterations(X, k)
         # Each non-zero reads a bfloat16 row, its column and its value, once for each factor.
         read = iterations * 2 * X.nnz * (2 * width + 8)
         # Each row of a factor costs 2 k^2 in the sweep, and k^2 in the symmetric Gram matrix.
         operations = iterations * sum(X.shape) * 3 * k * k
-        print(f"{count} cores: fit {spent['fit']:.1f} s in {iterations} iterations")
+        print(f"{count} cores: fit {spent['fit']:.1f} s; of its last {iterations} iterations:")
         print(f"  products {spent['products']:.1f} s, {read / spent['products'] / 1e9:.0f} GB/s")
         print(f"  sweeps {spent['sweeps']:.1f} s, {operations / spent['sweeps'] / 1e9:.0f} GFLOP/s")
         print(

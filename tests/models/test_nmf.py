@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn import decomposition
 
 from newstide import NMF, Vectorizer
-from newstide.models.nmf import hals
+from newstide.models.nmf import hals, sampling
 from newstide.models.nmf.nndsvd import singular_vectors
 from newstide.numeric.nnls import descend
 from newstide.numeric.simd import padded
@@ -74,3 +75,37 @@ def test_an_exact_factorisation_is_found_at_any_scale(scale):
 def test_more_topics_than_the_rank_stays_finite(X):
     model = NMF(6, random_state=0)
     np.testing.assert_allclose(model.inverse_transform(model.fit_transform(X)), X, atol=1e-3)
+
+
+def test_the_topics_kept_are_those_that_the_others_cannot_stand_in_for():
+    rng = np.random.default_rng(0)
+    W, H = rng.random((40, 9)) ** 4, rng.random((9, 30)) ** 4
+    W[:, 7], H[2] = 0, H[5]
+
+    def unspanned(A, j, kept):
+        others = A[:, [other for other in kept if other != j]]
+        return ((A[:, j] - others @ np.linalg.lstsq(others, A[:, j])[0]) ** 2).sum()
+
+    kept = [0, 1, 3, 4, 5, 6, 8]
+    if unspanned(W, 5, [*kept, 2]) < unspanned(W, 2, [*kept, 2]):
+        kept = [0, 1, 2, 3, 4, 6, 8]
+    while len(kept) > 4:
+        kept.remove(min(kept, key=lambda j: unspanned(W, j, kept) * unspanned(H.T, j, kept)))
+    assert sampling.most_useful(W.T @ W, H @ H.T, 4).tolist() == kept
+
+
+@pytest.mark.parametrize("rows_a_topic", [100, 8])  # one sample; a sample of a sample
+def test_a_start_from_a_sample_finds_the_same_topics(monkeypatch, rows_a_topic):
+    rng, k = np.random.default_rng(0), 10
+    shares = np.geomspace(4, 1, k)
+    topics = rng.choice(k, 4000, p=shares / shares.sum())
+    own = np.repeat(np.eye(k), 20, axis=1)[topics]
+    X = sparse.csr_matrix(rng.poisson(0.01 + 0.7 * own).astype(np.float32))
+    whole = NMF(k, random_state=0).fit(X)
+    for name, value in {"_ROWS": rows_a_topic, "_NON_ZEROS": 1, "_FEWEST_TOPICS": 1}.items():
+        monkeypatch.setattr(sampling, name, value)
+    sampled = NMF(k, random_state=0).fit(X)
+
+    assert not np.array_equal(sampled.components_, whole.components_)
+    assert sampled.reconstruction_err_ == pytest.approx(whole.reconstruction_err_, rel=1e-4)
+    assert (sampled.components_ @ whole.components_.T).max(0).min() > 0.999

@@ -8,7 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from newstide.estimators.topic_estimator import TopicEstimator, check_positive_integers
 from newstide.models.nmf import als
-from newstide.models.nmf.factorise import MAX_ITER, TOLERANCE, factorise, squared_norm
+from newstide.models.nmf.alternation import squared_norm
+from newstide.models.nmf.factorise import MAX_ITER, TOLERANCE, factorise
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.nnls import coefficients
 from newstide.numeric.simd import padded
@@ -19,7 +20,8 @@ class NMF(TopicEstimator):
 
     `components_` is (n_components, features) with rows of unit length, and W holds each row's
     non-negative least-squares coefficients. The fit ends when an iteration adds less than `tol`
-    of what is already explained. Arithmetic is float32; results have the input's type.
+    of what is already explained. A large X starts from the topics of a sample of its rows, and then
+    ends at ten times `tol`. Arithmetic is float32; results have the input's type.
 
     `solver` is "cd" (coordinate descent from an SVD start) or "als" (the textbook method: a random
     start, least squares, clip at zero). `reconstruction_err_` is |X - W H|, and

@@ -1,6 +1,7 @@
 """Multithreaded products of tall matrices. Dense operands are padded (see `simd`)."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from newstide.numeric.threads import blocks, thread_map
 # operand for them to stay in cache, however large the corpus is.
 Bands = list[tuple[slice, Sparse]]
 _BAND = 32_768
+_PANEL = 64  # columns of the dense operand; wider panels leave the cache, even with AVX-512
 
 
 def transposed(X: Sparse) -> Bands:
@@ -32,9 +34,15 @@ def sparse_dot(X: Sparse | Bands, dense: Floats | Ints, out: Floats | None = Non
         _multiply(*parts, dense[picked], product[rows], *panel, picked.start == 0)
 
     for picked, band in bands:
-        for columns in blocks(product.shape[1], WIDEST):
+        for columns in _panels(product.shape[1]):
             thread_map(partial(multiply, picked, band, columns), blocks(height, 1024))
     return product
+
+
+def _panels(width: int) -> list[slice]:
+    """Cut the columns into panels. A narrow last one joins its neighbour, which saves a pass."""
+    starts = range(0, max(width - (WIDEST - _PANEL), 1), _PANEL)
+    return [slice(*ends) for ends in pairwise([*starts, width])]
 
 
 @kernel

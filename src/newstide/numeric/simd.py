@@ -27,8 +27,9 @@ LANES = 16  # float32 values in a cache line
 _FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
 _HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)  # type: ignore[no-untyped-call]
 WIDE_LANES = 2 * LANES if _HAS_AVX512 else LANES
-WIDEST = 8 * LANES  # the most columns that `add_rows` can sum in registers
-_PREFETCH_DISTANCE = 12  # rows
+# The most columns that `add_rows` sums at once: 12 of AVX2's 16 registers, or 24 of NEON's 32.
+WIDEST = 6 * LANES
+_PREFETCH_DISTANCE = 24  # rows
 _FUSABLE = ["contract"]  # lets a product and the sum that uses it become one instruction
 _INT32 = ir.IntType(32)
 

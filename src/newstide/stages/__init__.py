@@ -31,7 +31,7 @@ STAGES = {
             status="{selected:,} of {stored:,} articles, by {text_kind} text",
         ),
         Stage("vectorize", ("vectorize",), 6, "{terms:,} terms in {articles:,} articles"),
-        Stage("fit", ("fit",), 3, "{topics} topics by {kind}, in {iterations} iterations"),
+        Stage("fit", ("fit",), 4, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 5),
         Stage("timeseries", ("timeseries",), 6, "by {timeline[period]}"),
         Stage("build", ("build", "catalogue"), 4, "{page}"),

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from newstide.models.nmf.factorise import MAX_ITER, TOLERANCE, as_float32_csr, squared_norm
+from newstide.models.nmf.alternation import squared_norm
+from newstide.models.nmf.factorise import MAX_ITER, TOLERANCE, as_float32_csr
 from newstide.models.protocol import FittedTopics
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.products import gram, sparse_dot, transposed

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from newstide.models.nmf.factorise import squared_norm
+from newstide.models.nmf.alternation import squared_norm
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.nnls import coefficients
 from newstide.numeric.products import gram
