@@ -8,6 +8,7 @@ from typing import Any
 from prefect.artifacts import create_markdown_artifact
 
 from newstide.crawl.report import Crawled
+from newstide.flows.latest import latest_markdown
 from newstide.models.protocol import topic_model
 from newstide.refit import WAITING_FOR_CRAWL
 from newstide.workspace.folder import Workspace
@@ -50,6 +51,7 @@ class Summary:
         table = [f"| {_as_text(name)} | {_as_code(value)} |" for name, value in rows.items()]
         notes = map(_as_text, filter(None, [*self.pauses, self.results.get("novelty")]))
         parts = ["\n".join(["| Summary | |", "|---|---|", *table]), *notes]
+        parts += latest_markdown(workspace, _as_text) if self.page else []
         name = re.sub(r"[^a-z0-9]+", "-", f"summary {workspace.folder.name}".lower()).strip("-")
         create_markdown_artifact("\n\n".join(parts), key=name, description="Summary")
 

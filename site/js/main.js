@@ -8,6 +8,7 @@ import { followTheme, isDark } from "./theme.js";
 import { articleView } from "./views/article.js";
 import { articlesView } from "./views/articles.js";
 import { corpusView } from "./views/corpus.js";
+import { latestView } from "./views/latest.js";
 import { sectionsView } from "./views/sections.js";
 import { timelineView } from "./views/timeline.js";
 import { topicView } from "./views/topic.js";
@@ -21,6 +22,7 @@ import { during } from "./wording.js";
  */
 const VIEWS = {
   timeline: { open: timelineView, tab: "Timeline" },
+  latest: { open: latestView, tab: "Latest" },
   topics: { open: topicsView, tab: "All topics" },
   topic: { open: topicView, under: "topics" },
   words: { open: wordsView, tab: "Words" },
@@ -33,7 +35,8 @@ const VIEWS = {
 function start() {
   const main = /** @type {HTMLElement} */ (document.getElementById("view"));
   const dated = study.periods.period.length > 0;
-  for (const name of ["words", "sections"]) if (!(name in study.files)) delete VIEWS[name];
+  for (const name of ["latest", "words", "sections"])
+    if (!(name in study.files)) delete VIEWS[name];
   const tabs = Object.entries(VIEWS).flatMap(([name, { tab }]) =>
     tab && (dated || name !== "timeline")
       ? {

@@ -8,6 +8,7 @@ from newstide.labelling.lines import categories_stamp, category_lines
 from newstide.recommend.index import index_scores
 from newstide.recommend.site_neighbours import site_neighbours
 from newstide.reports.current import current_scores, rescore
+from newstide.reports.latest import feed_of, latest_assets
 from newstide.reports.methods import methods_record
 from newstide.robust.results import recorded_robustness
 from newstide.stages.build import SiteInputs, build
@@ -40,6 +41,7 @@ def build_site(workspace: Workspace, series_key: str) -> Path:
     subjects = Subjects(workspace, series)
     subjects.keep_stores()
     features = {"robustness": robustness and robustness.summary, **subjects_record(subjects)}
+    feed = feed_of(workspace)
     inputs = SiteInputs(
         methods_record(workspace, series, features),
         (
@@ -47,10 +49,12 @@ def build_site(workspace: Workspace, series_key: str) -> Path:
             categories_stamp(workspace),
             subjects.stamp,
             robustness and robustness.key,
+            feed,
         ),
         partial(all_lines, workspace, series, subjects),
         partial(site_neighbours, workspace, series.scores),
         robustness,
+        partial(latest_assets, feed, series),
     )
     page = build(workspace, series, inputs)
     workspace.prune()

@@ -276,7 +276,7 @@ def add_strays(site):
 
 def test_only_what_the_build_made_is_uploaded(built, s3, caplog):
     workspace = Workspace(built.folder)
-    made = {"index.html", "methods.json"}
+    made = {"index.html", "methods.json", "feed.xml"}
     made |= {f"assets/{path.name}" for path in workspace.site.glob("assets/*")}
     add_strays(workspace.site)
     publish(workspace, s3.url)

@@ -57,7 +57,7 @@ def find_spikes(
     filled = np.unique(period_of[period_of >= 0])
     if len(filled) <= _LEAST_BASELINE:
         return []
-    once = period_of if stories is None else _without_copies(period_of, stories)
+    once = period_of if stories is None else without_copies(period_of, stories)
     cells, drawn = _Cells.of(once), _Cells.of(period_of)
     # Small weights from unrelated articles dilute a burst, so leading articles are tested too.
     matrices = weights, members if overlapping else heaviest(weights, 1).sign()
@@ -98,7 +98,7 @@ def _retest_by_outlet(tests: Floats, matrices: Sequence[Sparse], cells: "_Cells"
             p[:, columns] = np.where(ratio >= LEAST_RATIO, np.maximum(p[:, columns], within), 1)
 
 
-def _without_copies(period_of: Ints, stories: Ints) -> Ints:
+def without_copies(period_of: Ints, stories: Ints) -> Ints:
     """`period_of`, but -1 for each article whose story is already in its period."""
     first = pl.DataFrame({"story": stories, "period": period_of}).to_struct().is_first_distinct()
     return np.where(first, period_of, -1)
@@ -172,9 +172,12 @@ def _test(weights: Sparse, cells: _Cells, by_outlet: bool = False) -> tuple[Floa
     return special.gammainc(np.maximum(count + 0.5, _TINY), mean_count), found / expected
 
 
-def _threshold(p: Floats) -> float:
-    """The largest p-value that Benjamini and Hochberg's procedure accepts, over all cells."""
+def discovery_threshold(p: Floats, rate: float) -> float:
+    """The largest p-value that Benjamini and Hochberg's procedure accepts, or -1 if none."""
     ordered = np.sort(p, axis=None)
-    passing = ordered <= FALSE_DISCOVERIES * np.arange(1, p.size + 1) / p.size
+    return float(ordered[ordered <= rate * np.arange(1, p.size + 1) / p.size].max(initial=-1))
+
+
+def _threshold(p: Floats) -> float:
     # Many true spikes must not let in a p-value that one topic's periods yield by chance.
-    return float(min(ordered[passing].max(initial=-1), 0.003))
+    return min(discovery_threshold(p, FALSE_DISCOVERIES), 0.003)

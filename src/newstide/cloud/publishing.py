@@ -25,7 +25,13 @@ from newstide.progress import report
 _STUDY, _DIGEST, _RELEASE = "newstide-study", "newstide-sha256", "newstide-release"
 _FOREVER = "public, max-age=31536000, immutable"
 # Python's own table would also consult the machine's, which may call a script plain text.
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".txt": "text/plain"}
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".txt": "text/plain",
+    ".xml": "application/atom+xml",
+}
 
 Reader = Callable[[str], bytes]
 

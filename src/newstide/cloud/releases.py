@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 FORMAT = 1
 ENTRY = "index.html"
-_FIXED_NAMES = (ENTRY, "methods.json")
+_FIXED_NAMES = (ENTRY, "methods.json", "feed.xml")
 RECORD = ".newstide/releases.json"
 
 

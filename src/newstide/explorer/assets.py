@@ -13,6 +13,7 @@ import polars as pl
 FORMAT = 2
 FOLDER = "assets"
 METHODS_FILE = "methods.json"
+FEED_FILE = "feed.xml"
 
 
 class Asset(NamedTuple):

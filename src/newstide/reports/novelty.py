@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from newstide.analysis.unexplained import POOR_QUANTILE, poorly_explained
 from newstide.errors import EmptyVocabularyError
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text.cleaning import modelled_text
@@ -17,7 +18,6 @@ from newstide.workspace.shards import read_shard
 log = logging.getLogger(__name__)
 
 _VERSION = 2  # raise it whenever the same scores would give another report
-_POOR_QUANTILE = 0.2
 _NEWEST = 2000
 _LEAST_ARTICLES = 3
 
@@ -43,10 +43,10 @@ def _report(scores: Scores) -> str | None:
     if not len(new):
         return None
     fit = scores.explained
-    poor = new[fit[new] <= np.quantile(fit[~is_new], _POOR_QUANTILE)] if (~is_new).any() else new
+    poor = new[poorly_explained(fit[new], fit[~is_new])] if (~is_new).any() else new
     summary = (
         f"The model explains {len(poor):,} of the newest {len(new):,} articles poorly "
-        f"({len(poor) / len(new):.0%}, against {_POOR_QUANTILE:.0%} of those it was fitted with)."
+        f"({len(poor) / len(new):.0%}, against {POOR_QUANTILE:.0%} of those it was fitted with)."
     )
     terms = _rising_terms(scores, articles["id"].gather(poor)) if len(poor) else []
     if not terms:

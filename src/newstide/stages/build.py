@@ -50,6 +50,7 @@ class SiteInputs:
     # For these articles' rows: the artifact that lists their recommendations, and that list.
     neighbours: Callable[[Ints], tuple[str, pl.DataFrame]]
     robustness: Robustness | None
+    latest: Callable[[Lines, pl.DataFrame], list[Asset]]  # from the lines and the public cards
 
 
 def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
@@ -83,12 +84,14 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
         cards = pl.read_parquet(workspace.artifacts.path(catalogue) / _CARDS, glob=False)
         contents = _contents(series, cards, inputs, methods, settings.site.snippets)
         neighbours, listed = inputs.neighbours(contents.recommended_rows)
-        about_lines = contents.assets(listed, about_articles)
-        folder.add(key, [*static, *about_lines], [catalogue, words, neighbours])
+        latest = inputs.latest(contents.lines, cards)
+        about_lines = contents.assets(listed, about_articles | {a.name: a.file for a in latest})
+        folder.add(key, [*static, *latest, *about_lines], [catalogue, words, neighbours])
 
     page = assets.entry_page(settings.title, settings.description, folder.files(key))
     for name, content in {
         assets.METHODS_FILE: assets.as_json(methods),
+        assets.FEED_FILE: (folder.folder / folder.files(key)["feed"]).read_bytes(),
         workspace.page.name: page,
     }.items():
         if not (site / name).is_file() or (site / name).read_bytes() != content:
