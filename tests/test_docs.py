@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from newstide import Study
-from newstide.reports.exports import TABLES
+from newstide.export import TABLES
 from newstide.settings.schema import Settings
 from support.corpus import THEMES, news
 from support.processes import in_process, newstide

@@ -124,6 +124,11 @@ def test_looking_at_the_topics(built):
     )
 
 
+def test_export_to_writes_what_export_returns(built, tmp_path):
+    built.export_to(tmp_path / "weights.parquet", "weights", first=2002)
+    assert pl.read_parquet(tmp_path / "weights.parquet").equals(built.export("weights", first=2002))
+
+
 def test_contrast(built):
     found = built.contrast(by="section", groups=["sport", "health"])
     assert set(found["topic"][:2]) == {topic_of(built, "sport"), topic_of(built, "health")}

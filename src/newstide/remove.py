@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import polars as pl
 
 from newstide.analysis.filters import ArticleFilter, Where
+from newstide.dates import Day
 from newstide.errors import NewstideError
 from newstide.files.articles import read_articles
 from newstide.files.ids import compared_with_stored, second_id, with_stored_ids
@@ -34,8 +34,8 @@ class Criteria:
     ids: Sequence[str]
     files: Sequence[Path]
     where: Where
-    first: date | None
-    last: date | None
+    first: Day | None
+    last: Day | None
 
     def __bool__(self) -> bool:
         return bool(self.ids or self.files or self.where or self.first or self.last)
@@ -106,7 +106,7 @@ def _chosen(
     workspace: Workspace, criteria: Criteria, options: ImportOptions
 ) -> tuple[pl.DataFrame, dict[str, str]]:
     """Returns the articles, and the path of each one that goes with its whole file."""
-    only = ArticleFilter(criteria.where, criteria.first, criteria.last)
+    only = ArticleFilter.of(criteria.where, criteria.first, criteria.last)
     known = workspace.articles.read()
     passing = known.filter(only.matches(known.with_columns(text_kind()), strict=False))
     ids = set(criteria.ids)

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
 from newstide.analysis.lines import Lines
 from newstide.labelling.lines import categories_stamp, category_lines
 from newstide.recommend.index import index_scores
@@ -16,6 +17,7 @@ from newstide.stages.timeseries import timeseries
 from newstide.subjects.audited import subjects_record
 from newstide.subjects.lines import Subjects
 from newstide.workspace.folder import Workspace
+from newstide.workspace.narrowing import topics_among
 from newstide.workspace.series import Series
 
 
@@ -28,10 +30,22 @@ def update_site(workspace: Workspace) -> Path:
         return build_site(workspace, timeseries(workspace, scores.key))
 
 
-def all_lines(workspace: Workspace, series: Series, subjects: Subjects | None = None) -> Lines:
-    """The kept topics, and then the lines that the features add."""
-    added = category_lines(workspace, series), (subjects or Subjects(workspace, series)).lines
-    return sum(filter(None, added), series.lines)
+def all_lines(
+    workspace: Workspace,
+    series: Series,
+    subjects: Subjects | None = None,
+    only: ArticleFilter = EVERY_ARTICLE,
+) -> Lines:
+    """The kept topics, and then the lines that the features add.
+
+    Their spikes and best articles are found among `only` some articles.
+    """
+    subjects = subjects or Subjects(workspace, series)
+    added = [
+        category_lines(workspace, series, only),
+        subjects.lines_among(only) if only else subjects.lines,
+    ]
+    return sum(filter(None, added), topics_among(series, only))
 
 
 def build_site(workspace: Workspace, series_key: str) -> Path:

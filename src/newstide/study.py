@@ -3,13 +3,13 @@
 import logging
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
+from newstide.dates import Day, days_of
 from newstide.errors import NewstideError
 from newstide.files.options import ImportOptions
-from newstide.files.output import format_of
+from newstide.files.output import format_of, write_batches
 from newstide.flows.launch import configure_prefect, launch
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
 from newstide.workspace.templates import create_study, ensure_study
@@ -91,8 +91,8 @@ class Study:
         *ids: str,
         files: str | Path | Sequence[str | Path] = (),
         where: Mapping[str, str | Sequence[str]] | None = None,
-        first: date | None = None,
-        last: date | None = None,
+        first: Day | None = None,
+        last: Day | None = None,
         dry_run: bool = False,
         undo: bool = False,
         missing: bool = False,
@@ -127,9 +127,10 @@ class Study:
     def refresh(self) -> Path | None:
         return self._page("refresh")
 
-    def backfill(self, first: date, last: date) -> Path | None:
+    def backfill(self, first: Day, last: Day) -> Path | None:
         from newstide.crawl.plan import checked_plan
 
+        first, last = days_of(first)[0], days_of(last)[1]
         checked_plan(self._workspace, (first, last))
         return self._page("backfill", first=first, last=last)
 
@@ -293,7 +294,7 @@ class Study:
         rows = launch("label", study=str(self.folder), options=job.options)
         table = category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)
         if path:
-            write_table(job.workspace, table, path, format)
+            write_table(job.workspace, [table], path, format)
         return table
 
     def search(
@@ -303,15 +304,15 @@ class Study:
         *,
         by: str | None = None,
         where: "Where | None" = None,
-        first: date | None = None,
-        last: date | None = None,
+        first: Day | None = None,
+        last: Day | None = None,
         output: str | Path | None = None,
         format: str | None = None,
     ) -> "pl.DataFrame":
         """Every matching article with its passage, or with `timeline` their line."""
         from newstide.analysis.filters import ArticleFilter
 
-        workspace, only = self._workspace, ArticleFilter(where, first, last)
+        workspace, only = self._workspace, ArticleFilter.of(where, first, last)
         if by is not None and not timeline:
             raise NewstideError("--by splits a line, so it needs --timeline.")
         write = _writer(workspace, output, format)
@@ -396,10 +397,10 @@ class Study:
         *,
         by: str | None = None,
         groups: Sequence[str] | None = None,
-        before: date | None = None,
+        before: Day | None = None,
         where: "Where | None" = None,
-        first: date | None = None,
-        last: date | None = None,
+        first: Day | None = None,
+        last: Day | None = None,
     ) -> "pl.DataFrame":
         """A row for the line or, with none, for every line, the largest difference first."""
         from newstide.analysis.filters import ArticleFilter
@@ -407,7 +408,7 @@ class Study:
         from newstide.reports.current import series_to_report
         from newstide.site_update import all_lines
 
-        workspace, only = self._workspace, ArticleFilter(where, first, last)
+        workspace, only = self._workspace, ArticleFilter.of(where, first, last)
         series = series_to_report(workspace)
         return contrast(series, all_lines(workspace, series), line, by, groups, before, only)
 
@@ -418,23 +419,45 @@ class Study:
         by: str | None = None,
         *,
         where: "Where | None" = None,
-        first: date | None = None,
-        last: date | None = None,
+        first: Day | None = None,
+        last: Day | None = None,
         output: str | Path | None = None,
         format: str | None = None,
     ) -> "pl.DataFrame":
         """`first` and `last` are --from and --to."""
+        import polars as pl
+
         from newstide.analysis.filters import ArticleFilter
-        from newstide.reports.exports import SUBJECT_TABLES, check_request, export
+        from newstide.export import export
 
-        workspace, only = self._workspace, ArticleFilter(where, first, last)
-        check_request(table, by, only)
-        write = _writer(workspace, output, format)
-        if table in SUBJECT_TABLES:
-            from newstide.subjects.tables import subjects_table
+        workspace = self._workspace
+        batches = export(workspace, table, with_text, by, ArticleFilter.of(where, first, last))
+        return _writer(workspace, output, format)(pl.concat(batches))
 
-            return write(subjects_table(workspace, table, by, only))
-        return write(export(workspace, table, with_text, by, only))
+    def export_to(
+        self,
+        output: str | Path | BinaryIO,
+        table: str,
+        with_text: bool = False,
+        by: str | None = None,
+        *,
+        where: "Where | None" = None,
+        first: Day | None = None,
+        last: Day | None = None,
+        format: str | None = None,
+    ) -> None:
+        """Write a table to a path or an open file, without holding all of it in memory."""
+        from newstide.analysis.filters import ArticleFilter
+        from newstide.export import export
+        from newstide.workspace.outputs import check_output, write_table
+
+        workspace = self._workspace
+        batches = export(workspace, table, with_text, by, ArticleFilter.of(where, first, last))
+        if not isinstance(output, str | Path):
+            return write_batches(batches, format_of(Path(), format), output)
+        format_of(path := Path(output).expanduser(), format)
+        check_output(workspace, path)
+        return write_table(workspace, batches, path, format)
 
     @property
     def _workspace(self) -> Workspace:
@@ -458,7 +481,7 @@ def _writer(
     from newstide.workspace.outputs import check_output, write_table
 
     def write(table: "pl.DataFrame") -> "pl.DataFrame":
-        write_table(workspace, table, path, format)
+        write_table(workspace, [table], path, format)
         return table
 
     check_output(workspace, path)

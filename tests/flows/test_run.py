@@ -55,7 +55,7 @@ def test_classify_prints_the_top_topics(built):
     result = newstide("--study", built.folder, "classify", text, "--format", "json")
     first, second, *_ = json.loads(result.stdout)
 
-    terms = dict(built.topics().select("topic", "terms").rows())
+    terms = {topic: " ".join(terms) for topic, terms in built.topics()["topic", "terms"].rows()}
     assert "pitcher" in terms[first["topic"]]
     assert "judge" in terms[second["topic"]]
 

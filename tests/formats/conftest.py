@@ -66,7 +66,8 @@ class StoredStudy:
     def assert_has_model(self, which="model"):
         topics, classified = (self.expected[which][name] for name in ("topics", "classify"))
         topics = [{k: v for k, v in topic.items() if k != "suggestion"} for topic in topics]
-        assert self.cut_to(topics, self.study.topics()) == topics
+        as_released = self.study.topics().with_columns(pl.col("terms").list.join(", "))
+        assert self.cut_to(topics, as_released) == topics
         for text, top in classified.items():
             # A theme without a topic of its own is spread thinly, in an order that may change.
             if top and top[0]["weight"] > 0.5:

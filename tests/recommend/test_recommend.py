@@ -124,7 +124,7 @@ def test_names_and_merges_are_followed_at_once(built):
     )
     found = ask(built, next(id_ for id_, section in SECTION.items() if section == "sport"))
     assert found.topics.row(0)[:2] == (courts, "Contests")
-    assert set(found.similar["topic"]) == {"Contests"}
+    assert set(found.similar["topic", "name"].rows()) == {(courts, "Contests")}
     assert ask(built, topic="contest").document == ask(built, topic=sport).document
 
 

@@ -100,7 +100,7 @@ def test_a_slip_gets_its_cause(built):
         ({"by": "source", "groups": ["Courier", "Leger"]}, "Did you mean 'Ledger'"),
         ({"by": "source", "where": {"section": "sport"}}, "No dated article of 'Ledger'"),
         ({"before": date(2001, 1, 1)}, "runs from 2001-01-01"),
-        ({"before": "2002"}, "not a day"),
+        ({"before": "1/2/2002"}, "not a day"),
         ({"before": NEW_YEAR, "last": date(2001, 5, 1)}, "must lie after --from"),
     ]:
         with pytest.raises(NewstideError, match=message):

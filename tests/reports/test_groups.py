@@ -105,7 +105,7 @@ def test_a_slip_gets_its_cause(study):
         ({"where": {"date": "2001"}}, "use --from and --to"),
         ({"where": {"country": "Pery"}}, "Country=Pery. Did you mean 'Peru'.*: Peru, Chile"),
         ({"first": date(2010, 1, 1)}, "runs from 2001-01-01 to 2002-12-31"),
-        ({"first": "2001"}, "not a day"),
+        ({"first": "spring"}, "not a day"),
         ({"name": "topics", "last": date(2001, 1, 1)}, "narrow only"),
         ({"name": "best", "by": "source"}, "splits only"),
     ]:

@@ -226,7 +226,7 @@ def test_a_backup_stands_when_its_rows_say_mine(built):
 def test_the_file_of_another_study_is_paired_by_terms(built, caplog, released):
     if released:
         as_first_release(built)
-    sheet, terms = Spreadsheet(built), built.topics()["terms"].to_list()
+    sheet, terms = Spreadsheet(built), built.topics()["terms"].list.join(", ").to_list()
     for topic in range(6):  # the next topic's terms, and two of this one's
         mixed = terms[(topic + 1) % 6].split(", ")[:10] + terms[topic].split(", ")[:2]
         sheet.set(topic, terms=", ".join(mixed), auto_revision="rev-other")

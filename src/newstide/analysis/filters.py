@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from newstide.analysis.columns import EXACT, groups, memberships
+from newstide.dates import Day, days_of
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Bools
 
@@ -26,9 +28,16 @@ class ArticleFilter:
     first: date | None = None
     last: date | None = None
 
+    @classmethod
+    def of(cls, where: Where | None, first: Day | None, last: Day | None) -> Self:
+        """From the options as a person gives them."""
+        return cls(
+            where,
+            None if first is None else days_of(first)[0],
+            None if last is None else days_of(last)[1],
+        )
+
     def __post_init__(self) -> None:
-        for day in (self.first, self.last):
-            require_day(day)
         if self.first and self.last and self.first > self.last:
             raise NewstideError(f"--from {self.first} comes after --to {self.last}. Swap them.")
 
@@ -56,11 +65,6 @@ class ArticleFilter:
             span = pl.col("precision").replace_strict(_SPANS, default="1d")
             inside &= pl.col("date").dt.offset_by(span).dt.offset_by("-1d") <= self.last
         return articles.select(inside.fill_null(False)).to_series().to_numpy()
-
-
-def require_day(day: object) -> None:
-    if day is not None and type(day) is not date:
-        raise NewstideError(f"{day!r} is not a day. Give one such as datetime.date(2001, 9, 11).")
 
 
 EVERY_ARTICLE = ArticleFilter()

@@ -93,10 +93,9 @@ def timeline(
         np.where(np.isnan(share), np.nan, bound)
         for bound in interval(sums, squares, None if totals is None else divisor)
     )
-    total = pl.Series(stated).fill_nan(None)
     rows = periods.select(
         "period",
-        total=total.cast(pl.Int64) if (total % 1 == 0).all() else total,
+        total=pl.Series(stated).fill_nan(None).round().cast(pl.Int64),
         status=pl.when(pl.Series(empty)).then(pl.lit("empty")).otherwise("status"),
     )
     numbers = {"share": share, "smoothed": rolling_mean(share, smooth), "low": low, "high": high}

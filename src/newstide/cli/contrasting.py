@@ -1,6 +1,5 @@
 """Compare two groups, or two times."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -35,7 +34,7 @@ def contrast(
         tuple[str, str] | None, typer.Option(metavar="A B", help="The two values to compare.")
     ] = None,
     before: Annotated[
-        datetime | None, day_option("--before", "Compare the time from this day with that before.")
+        str | None, day_option("--before", "Compare the time from this day with that before.")
     ] = None,
     where: WhereOption = None,
     first: FromOption = None,
@@ -50,7 +49,7 @@ def contrast(
         line,
         by=by,
         groups=groups,
-        before=before.date() if before else None,
+        before=before,
         **filter_arguments(where, first, last),
     )
     if format is Format.TABLE:  # three decimals would round a small share, or a small p, to zero

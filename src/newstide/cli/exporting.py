@@ -1,5 +1,6 @@
 """Export tables."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,7 @@ from newstide.cli.terminal import (
     ToOption,
     WhereOption,
     filter_arguments,
-    print_table,
+    standard_output,
 )
 from newstide.files.output import Format
 
@@ -27,8 +28,8 @@ def export(
     table: Annotated[
         str,
         typer.Argument(
-            help="articles, excluded, topics, weights, timeline, spikes, best, changes, "
-            "subjects, matches, accuracy, robustness or envelopes."
+            help="articles, excluded, topics, terms, weights, timeline, spikes, best, "
+            "changes, subjects, matches, accuracy, robustness or envelopes."
         ),
     ],
     study: StudyOption = Path(),
@@ -41,8 +42,7 @@ def export(
     last: ToOption = None,
 ) -> None:
     """Print one of the study's tables."""
-    found = newstide.Study(study).export(
-        table, with_text, by, **filter_arguments(where, first, last), output=output, format=format
-    )
-    if not output:
-        print_table(found, format or Format.CSV)
+    with nullcontext(output) if output else standard_output(format or Format.CSV) as to:
+        newstide.Study(study).export_to(
+            to, table, with_text, by, **filter_arguments(where, first, last), format=format
+        )

@@ -1,6 +1,5 @@
 """Keep a study fresh."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -24,13 +23,13 @@ def refresh(study: StudyOption = Path()) -> None:
 
 @commands.command()
 def backfill(
-    first: Annotated[datetime, day_option("--from", "The first day, such as 2001-09-11.")],
-    last: Annotated[datetime, day_option("--to", "The last day.")],
+    first: Annotated[str, day_option("--from", "The first day, month or year, such as 2001-09.")],
+    last: Annotated[str, day_option("--to", "The last one.")],
     study: StudyOption = Path(),
 ) -> None:
     """Collect one range of days again, then rebuild and publish."""
     with progress_bars():
-        page = newstide.Study(study).backfill(first.date(), last.date())
+        page = newstide.Study(study).backfill(first, last)
     say_built(page)
 
 

@@ -4,15 +4,14 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
 
 from newstide import progress
 from newstide.errors import NewstideError
-from newstide.files.output import Format, printable, render
+from newstide.files.output import Format, printable, write_batches
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,11 +30,13 @@ BrowserOption = Annotated[bool, typer.Option(help="Open the page in a browser.")
 
 
 def day_option(name: str, help: str) -> Any:
-    return typer.Option(name, formats=["%Y-%m-%d"], metavar="DATE", help=help)
+    return typer.Option(name, metavar="DATE", help=help)
 
 
-FromOption = Annotated[datetime | None, day_option("--from", "Only articles from this day on.")]
-ToOption = Annotated[datetime | None, day_option("--to", "Only articles up to this day.")]
+FromOption = Annotated[
+    str | None, day_option("--from", "Only articles from this day, month or year on.")
+]
+ToOption = Annotated[str | None, day_option("--to", "Only articles up to the end of this one.")]
 WhereOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -48,7 +49,7 @@ ByOption = Annotated[
 
 
 def filter_arguments(
-    where: list[str] | None, first: datetime | None, last: datetime | None
+    where: list[str] | None, first: str | None, last: str | None
 ) -> dict[str, Any]:
     """--where, --from and --to, as the keyword arguments that methods of `Study` take."""
     conditions: dict[str, list[str]] = {}
@@ -57,7 +58,7 @@ def filter_arguments(
         if not equals:
             raise NewstideError(f"--where is {condition!r}. Write it as in section=Sport.")
         conditions.setdefault(column.strip().lower(), []).append(value)
-    return {"where": conditions, "first": first and first.date(), "last": last and last.date()}
+    return {"where": conditions, "first": first, "last": last}
 
 
 class Messages(logging.Handler):
@@ -98,11 +99,16 @@ def progress_bars() -> Iterator[None]:
 
 
 def print_table(table: "pl.DataFrame", format: Format = Format.TABLE) -> None:
+    with standard_output(format) as file:
+        write_batches([table], format, file)
+
+
+@contextmanager
+def standard_output(format: Format) -> Iterator[BinaryIO]:
     if format in (Format.PARQUET, Format.XLSX) and sys.stdout.isatty():
         raise NewstideError(f"A .{format} file is not text. Name it with --output, or redirect it.")
-    content = render(table, format)
     sys.stdout.flush()
-    sys.stdout.buffer.write(content)
+    yield sys.stdout.buffer
     sys.stdout.flush()
 
 

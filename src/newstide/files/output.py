@@ -5,9 +5,11 @@
 
 import io
 import re
+from collections.abc import Iterable
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from newstide.errors import NewstideError
 
@@ -81,21 +83,38 @@ def printable(text: str) -> str:
 
 
 def render(table: "pl.DataFrame", format: Format) -> bytes:
+    write_batches([table], format, content := io.BytesIO())
+    return content.getvalue()
+
+
+def write_batches(batches: "Iterable[pl.DataFrame]", format: Format, file: IO[bytes]) -> None:
+    """Write one batch of rows or more as one table. Only .xlsx and aligned text hold them all."""
+    import polars as pl
+    from polars.io.plugins import register_io_source
+
     from newstide.files.spreadsheet import to_csv, to_xlsx
 
+    first = next(rest := iter(batches))
+    batches = chain([first], rest)
     match format:
         case Format.PARQUET:
-            table.write_parquet(buffer := io.BytesIO())
-            return buffer.getvalue()
+            source = register_io_source(lambda *_: iter(batches), schema=first.schema)
+            source.sink_parquet(file, row_group_size=max(len(first), 1))
         case Format.XLSX:
-            return to_xlsx(table)
+            file.write(to_xlsx(pl.concat(batches)))
         case Format.JSON:
-            return f"{table.write_json()}\n".encode()
+            file.write(b"[")
+            for number, batch in enumerate(filter(len, batches)):
+                file.write(f"{',' if number else ''}{batch.write_json()[1:-1]}".encode())
+            file.write(b"]\n")
         case Format.JSONL:
-            return table.write_ndjson().encode()
+            file.writelines(batch.write_ndjson().encode() for batch in batches)
         case Format.CSV | Format.TSV:
-            return to_csv(table, "," if format is Format.CSV else "\t").encode()
-    return _aligned(table).encode()
+            separator = "," if format is Format.CSV else "\t"
+            for number, batch in enumerate(batches):
+                file.write(to_csv(batch, separator, header=not number).encode())
+        case Format.TABLE:
+            file.write(_aligned(pl.concat(batches)).encode())
 
 
 def _aligned(table: "pl.DataFrame") -> str:

@@ -21,10 +21,11 @@ _EXCEL_LARGEST_INTEGER = 10**15
 _INSTEAD = "Write .csv or .parquet instead."
 
 
-def to_csv(table: pl.DataFrame, separator: str = ",") -> str:
+def to_csv(table: pl.DataFrame, separator: str = ",", header: bool = True) -> str:
     safe = _flat(table).with_columns(cs.string().str.replace(f"^{_FORMULA}", "'$0"))
     names = pl.Series(safe.columns).str.replace(f"^{_FORMULA}", "'$0")
-    return safe.rename(dict(zip(safe.columns, names, strict=True))).write_csv(separator=separator)
+    safe = safe.rename(dict(zip(safe.columns, names, strict=True)))
+    return safe.write_csv(separator=separator, include_header=header)
 
 
 def unmark_formulas(table: pl.DataFrame) -> pl.DataFrame:

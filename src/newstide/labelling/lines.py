@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
 from newstide.analysis.lines import Lines
 from newstide.analysis.periods import calendar, default_period
 from newstide.errors import NewstideError
@@ -34,7 +35,9 @@ def categories_stamp(workspace: Workspace) -> str | None:
     return "-".join(digests) or None
 
 
-def category_lines(workspace: Workspace, series: Series) -> Lines | None:
+def category_lines(
+    workspace: Workspace, series: Series, only: ArticleFilter = EVERY_ARTICLE
+) -> Lines | None:
     """Return a line for each category but `other`, or None if the study is not labelled.
 
     A category's best articles are the clearest of those whose topics are most usual in it.
@@ -46,7 +49,7 @@ def category_lines(workspace: Workspace, series: Series) -> Lines | None:
     topics, clarity = series.lines.weights, series.scores.clarity
     typical = (topics @ (topics.T @ members) + 1e-9) * (clarity[:, None] + 1e-9) * members
     return series.described(
-        Lines.of_members("category", names, members), sparse.csc_matrix(typical)
+        Lines.of_members("category", names, members), sparse.csc_matrix(typical), only
     )
 
 

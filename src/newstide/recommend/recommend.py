@@ -25,13 +25,14 @@ from newstide.workspace.model import current_model
 log = logging.getLogger(__name__)
 
 METHODS = ("blend", "js")
+_TOPIC = pl.Schema({"topic": pl.Int64(), "name": pl.String()})
 
 
 @dataclass(frozen=True)
 class Recommendation:
     document: dict[str, Any]  # id, date, title, speaker, source, summary, tags and url
     topics: pl.DataFrame  # topic, name and weight of its kept topics, heaviest first
-    similar: pl.DataFrame  # as `document`, with `topic`, `distance` and `similarity`
+    similar: pl.DataFrame  # as `document`, with `topic`, `name`, `distance` and `similarity`
     dissimilar: pl.DataFrame
 
 
@@ -96,11 +97,12 @@ class _Topics:
             (self.entries[at].topic, self.entries[at].name, weights[at])
             for at in top_positions(weights, len(weights))
         ]
-        return pl.DataFrame(rows, {"topic": int, "name": str, "weight": float}, orient="row")
+        return pl.DataFrame(rows, {**_TOPIC, "weight": pl.Float32}, orient="row")
 
-    def dominant(self, mixture: Floats) -> str | None:
+    def dominant(self, mixture: Floats) -> tuple[int | None, str | None]:
         weights = self.merged(mixture)
-        return self.entries[weights.argmax()].name if weights.any() else None
+        entry = self.entries[weights.argmax()]
+        return (entry.topic, entry.name) if weights.any() else (None, None)
 
     def position(self, topic: int | str) -> int:
         """Return the position of the topic with this id or name, after following merges."""
@@ -213,5 +215,6 @@ def _text_query(scorer: Scorer, text: str) -> Query:
 
 def _listed(stored: _OpenIndex, topics: _Topics, ranked: Ranked) -> pl.DataFrame:
     dominant = [topics.dominant(mixture) for mixture in stored.index.weights[ranked.rows]]
-    measures = pl.Series("distance", ranked.distances), pl.Series("similarity", ranked.scores)
-    return stored.describe(ranked.rows).hstack([pl.Series("topic", dominant, pl.String), *measures])
+    measures = {"distance": ranked.distances, "similarity": ranked.scores}
+    described = stored.describe(ranked.rows).hstack(pl.DataFrame(dominant, _TOPIC, orient="row"))
+    return described.hstack(pl.DataFrame(measures).cast(pl.Float64))

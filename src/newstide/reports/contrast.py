@@ -11,9 +11,10 @@ from scipy.stats import false_discovery_control
 
 from newstide.analysis.columns import memberships
 from newstide.analysis.differences import ALPHA, Difference, Tally, between_groups, between_times
-from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter, in_groups, require_day
+from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter, in_groups
 from newstide.analysis.lines import Lines
 from newstide.analysis.views import View
+from newstide.dates import Day, days_of
 from newstide.errors import NewstideError
 from newstide.files.plurals import counted
 from newstide.numeric.arrays import Sparse
@@ -39,7 +40,7 @@ def contrast(
     line: str | int | None = None,
     by: str | None = None,
     groups: Sequence[str] | None = None,
-    before: date | None = None,
+    before: Day | None = None,
     only: ArticleFilter = EVERY_ARTICLE,
 ) -> pl.DataFrame:
     """A row for the line or, largest difference first, for every line."""
@@ -53,7 +54,7 @@ def contrast(
     if by is not None:
         sides = _groups(series, values, series.groups(by), groups, only)
     elif before is not None:
-        sides = _times(series, values, before, only)
+        sides = _times(series, values, days_of(before)[0], only)
     found = sides.difference
     if 1 < sides.periods < _FEW_PERIODS and (found.p < ALPHA).any():
         unit = str(series.settings.period)
@@ -147,7 +148,6 @@ def _two_groups(column: pl.Series, asked: Sequence[str] | None) -> list[str]:
 
 
 def _times(series: Series, values: Sparse, day: date, only: ArticleFilter) -> _Sides:
-    require_day(day)
     if not (only.first or date.min) < day <= (only.last or date.max):
         raise NewstideError(f"--before {day} must lie after --from, and not after --to.")
     halves = {

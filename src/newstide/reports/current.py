@@ -54,14 +54,19 @@ def current_series(workspace: Workspace) -> Series:
     return series_of(workspace, scores, curated(workspace, scores.model))
 
 
-def series_to_report(workspace: Workspace) -> Series:
-    """`current_series`, with a warning if articles have changed since it was scored."""
-    series = current_series(workspace)
-    if not series.scores.selection.is_of(workspace.articles.read()):
+def scores_to_report(workspace: Workspace) -> Scores:
+    """`current_scores`, with a warning if articles have changed since they were made."""
+    scores = current_scores(workspace)
+    if not scores.selection.is_of(workspace.articles.read()):
         log.warning(
-            "This table is as of the last run. `newstide build` takes in the articles since."
+            "This result is as of the last run. `newstide build` takes in the articles since."
         )
-    return series
+    return scores
+
+
+def series_to_report(workspace: Workspace) -> Series:
+    scores = scores_to_report(workspace)
+    return series_of(workspace, scores, curated(workspace, scores.model))
 
 
 def series_of(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:

@@ -33,7 +33,7 @@ def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
         .filter("keep")
         .explode("best")
         .drop_nulls("best")
-        .with_columns(rank=pl.col("best").cum_count().over("topic"))
+        .with_columns(rank=pl.int_range(1, pl.len() + 1).over("topic"))
         .sort("junk", "topic", "rank")
     )
     passages = best_passages(series.scores, rows.select("terms", "weights", row="best"))

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
@@ -15,12 +16,18 @@ MARKER = ".newstide"
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A crash or a full disk leaves the old file whole."""
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes `path`'s place at the end. A crash or a full disk leaves the old whole."""
     path = path.resolve()
     path.parent.stat()  # a missing folder is an error; taking the lock would create it
     with locked_draft(path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")) as draft:
         with draft.open("wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

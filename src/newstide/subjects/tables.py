@@ -7,27 +7,22 @@ import polars as pl
 from newstide.analysis.filters import ArticleFilter
 from newstide.analysis.lines import Lines
 from newstide.reports.current import series_to_report
-from newstide.reports.exports import best_table, spikes_table
 from newstide.subjects.audited import accuracy_table
 from newstide.subjects.lines import Subjects, query_line
 from newstide.subjects.query import parse
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
-from newstide.workspace.narrowing import topics_among
 from newstide.workspace.series import Series
 
 log = logging.getLogger(__name__)
 
 
 def subjects_table(
-    workspace: Workspace, table: str, by: str | None, only: ArticleFilter
+    workspace: Workspace, series: Series, table: str, by: str | None, only: ArticleFilter
 ) -> pl.DataFrame:
-    """`subjects`, `matches` or `accuracy`; or `spikes` or `best`, which have the topics too."""
-    subjects = Subjects(workspace, series := series_to_report(workspace))
+    """`subjects`, `matches` or `accuracy`."""
+    subjects = Subjects(workspace, series)
     if table == "accuracy":
         return accuracy_table(subjects)
-    if table in ("spikes", "best"):
-        lines = sum(filter(None, [subjects.lines_among(only)]), topics_among(series, only))
-        return spikes_table(series, lines, only) if table == "spikes" else best_table(series, lines)
     if not subjects.all:
         log.warning(f"The study has no subjects. Add them to {SETTINGS_FILE}, as [subjects.NAME].")
     lines = subjects.plain_lines

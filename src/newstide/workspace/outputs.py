@@ -2,26 +2,34 @@
 
 import csv
 import gzip
-import io
+import hashlib
 import json
 import re
+import zlib
 from collections.abc import Iterable
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from newstide.errors import NewstideError
-from newstide.files.output import file_kind, format_of, render
-from newstide.files.packed import read_bytes
+from newstide.files.output import file_kind, format_of, write_batches
 from newstide.files.spreadsheet import unmark_formulas
 from newstide.files.tables import read_table
-from newstide.stores.articles import digest
-from newstide.stores.files import write_atomically
+from newstide.stores.files import replacing
 from newstide.stores.imports import read_imports
 from newstide.workspace.folder import CHECKS_FILE, SETTINGS_FILE, Workspace
 from newstide.workspace.sheet import TOPICS_FILE, UNMATCHED_FILE
 
 _WRITTEN = "outputs"  # notes: the digest of what was last written to each path
+_GZIP_LEVEL = 6  # as the gzip command has it; Python's 9 takes several times as long
+_LONGEST_FIRST_ROW = 1 << 24  # bytes; a JSON file is one line
+_UNREADABLE = (
+    *(ValueError, TypeError, EOFError, csv.Error, gzip.BadGzipFile, zlib.error),
+    pl.exceptions.PolarsError,
+)
 
 
 def check_output(workspace: Workspace, path: Path, inputs: Iterable[Path | None] = ()) -> None:
@@ -51,35 +59,54 @@ def check_output(workspace: Workspace, path: Path, inputs: Iterable[Path | None]
             raise NewstideError(f"{path} {what}, so it was left alone. Name another file.")
 
 
-def write_table(workspace: Workspace, table: pl.DataFrame, path: Path, format: str | None) -> None:
-    """Replace a file only if it is an earlier output. Call `check_output` before this.
+def write_table(
+    workspace: Workspace, batches: Iterable[pl.DataFrame], path: Path, format: str | None
+) -> None:
+    """Write a table's batches of rows. Call `check_output` before this."""
+    first = next(rest := iter(batches))
+    if _has_content(path):
+        columns = _columns(path)
+        _require_own(workspace, path, columns in ([], first.columns), "export of this table")
+        if "text" in (columns or ()) and "text" not in first.columns:
+            raise _left_alone(path, "has texts, and this table has none")
+    with replacing(path) as file, ExitStack() as stack:
+        sink: Any = file
+        if path.suffix.lower() == ".gz":
+            sink = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0))
+        write_batches(chain([first], rest), format_of(path, format), sink)
+    _note_written(workspace, path)
 
-    A list of imports would not do: files move, and version 0.1 kept none.
+
+def _require_own(workspace: Workspace, path: Path, looks_own: bool, what: str) -> None:
+    """A file may be replaced only if it is an earlier output, and has not been edited.
+
+    Where the study has no record of it, its looks decide. A list of imports would not do: files
+    move, and version 0.1 kept none.
     """
-    store, key = workspace.articles, str(path.resolve())
-    if path.exists() and path.stat().st_size:
-        _check_replaceable(path, table, store.notes(_WRITTEN).get(key))
-    content = render(table, format_of(path, format))
-    if path.suffix.lower() == ".gz":
-        content = gzip.compress(content, mtime=0)
-    write_atomically(path, content)
-    store.write_notes(_WRITTEN, {key: digest(content)})
+    written = workspace.articles.notes(_WRITTEN).get(str(path.resolve()))
+    if written and written != _digest(path):
+        raise _left_alone(path, "has changed since newstide wrote it")
+    if not (written or looks_own):
+        raise _left_alone(path, f"exists and is not an earlier {what}")
 
 
-def _check_replaceable(path: Path, table: pl.DataFrame, written: str | None) -> None:
-    """`written` is the digest of what the study last wrote there, if that is recorded."""
-    columns = _columns(path)
-    if written and written != digest(path.read_bytes()):
-        fault = "has changed since newstide wrote it"
-    elif not written and columns not in ([], table.columns):
-        fault = "exists and is not an earlier export of this table"
-    elif "text" in (columns or ()) and "text" not in table.columns:
-        fault = "has texts, and this table has none"
-    else:
-        return
-    raise NewstideError(
+def _left_alone(path: Path, fault: str) -> NewstideError:
+    return NewstideError(
         f"{path} {fault}, so it was left alone. Name another file, or delete that one first."
     )
+
+
+def _note_written(workspace: Workspace, path: Path) -> None:
+    workspace.articles.write_notes(_WRITTEN, {str(path.resolve()): _digest(path)})
+
+
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
 
 
 def _is_same_file(one: Path, other: Path) -> bool:
@@ -96,19 +123,20 @@ def _columns(path: Path) -> list[str] | None:
     The content decides, since version 0.1 wrote any format under any name.
     """
     try:
-        content = path.read_bytes()
-        if content.startswith(b"\x1f\x8b"):
-            content = read_bytes(path)
-        if content.startswith(b"PAR1"):
-            return list(pl.read_parquet_schema(io.BytesIO(content)))
-        if content.startswith(b"PK") and file_kind(path) == ".xlsx":
+        with path.open("rb") as packed:
+            is_packed = packed.peek(2).startswith(b"\x1f\x8b")
+            file: Any = gzip.GzipFile(fileobj=packed) if is_packed else packed
+            if file.peek(4).startswith(b"PAR1"):
+                return list(pl.read_parquet_schema(file))
+            start = file.readline(_LONGEST_FIRST_ROW)
+        if start.startswith(b"PK") and file_kind(path) == ".xlsx":
             return read_table(path, ()).rows.columns
-        line = content.partition(b"\n")[0].decode("utf-8-sig").rstrip()
+        line = start.decode("utf-8-sig", "replace").rstrip()
         if line.startswith(("[", "{")):
-            first = json.loads(line)
-            return list(first[0] if first and isinstance(first, list) else first)
+            row = line.removeprefix("[").lstrip()
+            return [] if row == "]" else list(json.JSONDecoder().raw_decode(row)[0])
         cells = next(csv.reader([line], delimiter="\t" if "\t" in line else ","))
         header = pl.DataFrame({"name": cells if len(cells) > 1 else re.split("  +", line)})
         return unmark_formulas(header)["name"].to_list()
-    except (NewstideError, ValueError, TypeError, csv.Error, pl.exceptions.PolarsError):
+    except (NewstideError, *_UNREADABLE):
         return None
