@@ -7,7 +7,6 @@ import os
 import re
 import socket
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING
 from newstide.errors import NewstideError
 from newstide.flows.launch import let_ctrl_c_interrupt
 from newstide.flows.server import PRIVATE, LocalServer
+from newstide.layout import ROOT
 
 if TYPE_CHECKING:
     from prefect.deployments.runner import RunnerDeployment
@@ -61,7 +61,7 @@ def study_deployments(study: Path) -> list["RunnerDeployment"]:
     from prefect.schedules import Cron
     from prefect.types.entrypoint import EntrypointType
 
-    declared = yaml.safe_load((files("newstide") / "deployments" / "prefect.yaml").read_bytes())
+    declared = yaml.safe_load((ROOT / "deployments" / "prefect.yaml").read_bytes())
     # Studies share Prefect's database, where a deployment replaces any other of its name.
     place = hashlib.sha256(bytes(study)).hexdigest()[:6]
     return [

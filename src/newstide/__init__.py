@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from newstide.layout import ROOT
+
 if TYPE_CHECKING:
     from newstide.estimators.lda import LDA
     from newstide.estimators.nmf import NMF
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from newstide.study import Study
 
 __all__ = ["LDA", "NMF", "SeedClassifier", "Study", "Vectorizer", "extract"]
+
+__path__.append(str(ROOT))  # so that a clone's flows/ and tasks/ are found
 
 # Imported on first use, so that `newstide --help` loads no numerical library.
 _HOMES = {

@@ -4,11 +4,12 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from html import escape
-from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
 import polars as pl
+
+from newstide.layout import ROOT
 
 FORMAT = 2
 FOLDER = "assets"
@@ -79,7 +80,7 @@ def read_data(script: bytes) -> Any:
 
 def source(path: str) -> bytes:
     """Read a file from the package's site/ folder."""
-    return (files("newstide") / "site" / path).read_bytes()
+    return (ROOT / "site" / path).read_bytes()
 
 
 def static_assets() -> list[Asset]:

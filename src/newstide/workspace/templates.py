@@ -1,16 +1,16 @@
 """Start a study from a template."""
 
 import shutil
-from importlib.resources import files
 from pathlib import Path
 
 from newstide.errors import NewstideError
+from newstide.layout import ROOT
 from newstide.settings.reading import read_toml
 from newstide.settings.schema import Settings
 from newstide.stores.files import refuse_foreign
 from newstide.workspace.folder import SETTINGS_FILE
 
-_TEMPLATES = Path(str(files("newstide"))) / "curation"
+_TEMPLATES = ROOT / "curation"
 
 
 def template_names() -> list[str]:

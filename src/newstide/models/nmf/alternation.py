@@ -1,5 +1,7 @@
 """NMF's iterations: hierarchical alternating least squares, extrapolated (Ang and Gillis, 2019)."""
 
+from typing import Any
+
 import numpy as np
 
 from newstide.models.nmf import hals
@@ -31,7 +33,7 @@ class Factor:
         self._target = padded_zeros(*start.shape)
         self._operand = self._halves = padded_zeros(len(start), k, np.uint16)
         grams = thread_map(lambda rows: self._gram_of(rows, True), blocks(len(start), 1024))
-        self.gram = np.sum(grams, axis=0, dtype=np.float64)
+        self.gram: Any = np.sum(grams, axis=0, dtype=np.float64)
 
     def update(
         self, other: "Factor", momentum: float = 0, rounded: bool = True, sweeps: int = 1
