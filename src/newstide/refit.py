@@ -4,6 +4,8 @@ import logging
 from dataclasses import dataclass
 from typing import Literal
 
+import polars as pl
+
 from newstide.crawl.plan import CrawlPlan
 from newstide.errors import NewstideError
 from newstide.stages.select import select
@@ -44,27 +46,28 @@ def decide_fit(workspace: Workspace, refit: Refit) -> FitDecision:
         return FitDecision("wait")
     if model is None or refit == "always":
         return FitDecision("fit")
-    if refit == "if grown" and not incomplete and _is_outgrown(workspace, model):
+    dates = workspace.articles.read_columns(["date", "precision"])
+    if refit == "if grown" and not incomplete and _is_outgrown(workspace, model, dates):
         return FitDecision("fit")
     # Once a restored model's own settings are back, any change from them causes a refit again.
     workspace.record(fitted_settings=settings_fingerprint(workspace, model))
-    _widen_period(workspace, model)
+    _widen_period(workspace, model, dates)
     return FitDecision("keep", model.key)
 
 
-def _widen_period(workspace: Workspace, model: Model) -> None:
+def _widen_period(workspace: Workspace, model: Model, dates: pl.DataFrame) -> None:
     """Resolve the default period again if the corpus has outgrown it, though the model stays."""
-    if not is_period_outgrown(workspace, workspace.articles.read()):
+    if not is_period_outgrown(workspace, dates):
         return
     articles = Selection(workspace.artifacts, select(workspace, model.key)).articles
     if is_period_outgrown(workspace, articles):
         resolve_period(workspace, articles)
 
 
-def _is_outgrown(workspace: Workspace, model: Model) -> bool:
+def _is_outgrown(workspace: Workspace, model: Model, dates: pl.DataFrame) -> bool:
     """Say whether the training window has doubled, and nobody has edited the model's topics."""
     window, state = workspace.settings.model, workspace.state
-    if not has_doubled(state, len(training_articles(workspace.articles.read(), window))):
+    if not has_doubled(state, len(training_articles(dates, window))):
         return False
     # Only a selection tells how many of those are duplicates, or have no text.
     selection = Selection(workspace.artifacts, select(workspace, model.key))

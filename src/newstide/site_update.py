@@ -25,7 +25,7 @@ def update_site(workspace: Workspace) -> Path:
     """Bring the site up to date with the current model, without Prefect. It never fits."""
     with workspace.lock():
         scores = current_scores(workspace)
-        if not scores.selection.is_of(workspace.articles.read()):
+        if not scores.selection.is_current(workspace):
             scores = rescore(workspace)
         return build_site(workspace, timeseries(workspace, scores.key))
 

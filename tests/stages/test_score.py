@@ -16,7 +16,7 @@ from support.studies import SETTINGS, add, build_study, run_stages
 
 
 def _tfidf(scores):
-    return scores._stacked("tfidf.npz", sparse.load_npz, sparse.vstack)
+    return scores.map_tfidf(lambda X: X, sparse.vstack)
 
 
 def test_weights_are_least_squares_coefficients_less_traces_that_sum_to_one(built):

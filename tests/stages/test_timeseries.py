@@ -18,7 +18,7 @@ TWO_TOPICS = SETTINGS.replace("6", "2")
 
 
 def _tfidf(scores):
-    return scores._stacked("tfidf.npz", sparse.load_npz, sparse.vstack)
+    return scores.map_tfidf(lambda X: X, sparse.vstack)
 
 
 def line(study, theme):

@@ -194,28 +194,18 @@ def test_the_revision_changes_with_the_articles_alone(store):
     assert len({*seen, store.revision()}) == 3
 
 
-def test_a_store_of_format_1_opens_whole_and_is_stamped_when_written_to(store, url, tmp_path):
-    def stamp(older=False):
-        if url:
-            with pymongo.MongoClient(url) as client:
-                studies = client.get_database()["studies"]
-                if older:
-                    studies.update_many({}, {"$set": {"format": 1}})
-                return studies.find_one()["format"]
-        with closing(sqlite3.connect(store.path)) as database, database:
-            if older:
-                database.execute("UPDATE articles SET fields = json_remove(fields, '$.extra')")
-                database.execute("PRAGMA user_version = 1")
-            return database.execute("PRAGMA user_version").fetchone()[0]
-
-    store.write(old := made(["a"], text=["one"]))
-    stamp(older=True)
-    again = opened(url, tmp_path / "study")
-    assert_frame_equal(again.read(with_text=True), old)
-    assert stamp() == 1
-    again.write(new := made(["b"], extra=pack(pl.DataFrame({"country": ["Peru"]}), 1)))
-    assert_frame_equal(again.read(with_text=True).sort("id"), pl.concat([old, new]))
-    assert stamp() == 2  # so that a release which would drop the user's columns refuses the store
+def test_a_mongodb_of_format_1_opens_whole_and_is_stamped_when_written_to(mongo_url, tmp_path):
+    opened(mongo_url, tmp_path).write(old := made(["a"], text=["one"]))
+    with pymongo.MongoClient(mongo_url) as client:
+        studies = client.get_database()["studies"]
+        studies.update_many({}, {"$set": {"format": 1}})
+        again = opened(mongo_url, tmp_path)
+        assert_frame_equal(again.read(with_text=True), old)
+        assert studies.find_one()["format"] == 1
+        again.write(new := made(["b"], extra=pack(pl.DataFrame({"country": ["Peru"]}), 1)))
+        assert_frame_equal(again.read(with_text=True).sort("id"), pl.concat([old, new]))
+        # A release that would drop the user's columns must refuse the store.
+        assert studies.find_one()["format"] == 2
 
 
 def test_a_newer_format_is_refused(store, url, tmp_path):

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from newstide.text.cleaning import line_keys, lines_with, modelled_text, repeated_keys
+from newstide.text.cleaning import line_keys, lines_with, modelled_text, repeated_lines
 
 
 def test_lines_that_an_outlet_repeats_are_removed_from_that_outlet_alone():
@@ -15,8 +15,12 @@ def test_lines_that_an_outlet_repeats_are_removed_from_that_outlet_alone():
         orient="row",
     )
     texts = texts.with_columns(date=pl.int_range(len(texts)).cast(pl.Date))
-    assert repeated_keys(line_keys(texts), texts.with_columns(date=pl.first("date"))).is_empty()
-    repeated = lines_with(texts, repeated_keys(line_keys(texts), texts))
+    shards, starts = [line_keys(texts[:4]), line_keys(texts[4:])], [0, 4]
+    on_one_day = texts.with_columns(date=pl.first("date"))
+    assert pl.concat(repeated_lines(shards, starts, on_one_day)).is_empty()
+    first, second = repeated_lines(shards, starts, texts)
+    assert (sorted(first["row"]), sorted(second["row"])) == ([0, 1, 2, 3], [0, 1])
+    repeated = lines_with(texts, first["key"])
 
     assert repeated.rows() == [("Courier", prompt)]
     cleaned = modelled_text(texts, repeated)

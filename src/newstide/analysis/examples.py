@@ -10,15 +10,15 @@ from newstide.numeric.ranking import top_positions
 BEST_ARTICLES = 25
 
 
-def strengths(weights: Sparse, projections: Floats, merge: Sparse) -> Sparse:
-    """How well each article shows each merged topic: its weight times its cosine, as CSC.
+def strengths(weights: Sparse, projections: Floats) -> Sparse:
+    """How well each article shows each topic: its weight times its cosine.
 
     Weight alone would favour an article with one known word, which is wholly one topic.
     """
     product = weights.copy()
     rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
     product.data = weights.data * projections[rows, weights.indices]
-    return (product @ merge).tocsc()
+    return product
 
 
 def best_distinct(

@@ -17,6 +17,7 @@ _TRACE, _TRACE_OF_LARGEST = 0.025, 0.15
 
 @dataclass(frozen=True)
 class ScoredArticles:
+    counts: Sparse
     X: Sparse  # TF-IDF
     weights: Sparse
     projections: Floats
@@ -44,12 +45,12 @@ class Weigher:
         W, projections = self._unscaled(passages)
         explained = np.vecdot(W, projections) / np.maximum(W.sum(1), np.finfo(W.dtype).tiny)
         if owners[-1] + 1 == len(owners):
-            return ScoredArticles(passages.X, _scaled(W), projections, explained)
+            return ScoredArticles(passages.counts, passages.X, _scaled(W), projections, explained)
         sums = sparse.csr_matrix((np.ones(len(W), np.float32), (owners, np.arange(len(W)))))
         whole = TextFeatures((sums @ passages.counts).sorted_indices(), passages.idf)
         sizes = np.bincount(owners).astype(np.float32)
         means = sums @ projections / sizes[:, None], sums @ explained / sizes
-        return ScoredArticles(whole.X, _scaled(sums @ W), *means)
+        return ScoredArticles(whole.counts, whole.X, _scaled(sums @ W), *means)
 
     def _unscaled(self, texts: TextFeatures) -> tuple[Floats, Floats]:
         raw, projections = self._transform(texts)

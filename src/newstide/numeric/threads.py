@@ -5,8 +5,9 @@ not depend on the number of cores, and BLAS never spins against a second pool of
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -35,6 +36,18 @@ def thread_map(
             results.append(result)
             on_done(len(results))
     return results
+
+
+def streamed_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `thread_map`, but only a few items are taken ahead of the results that have been used."""
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(cores()) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > cores() + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def blocks(length: int, size: int = 2048) -> list[slice]:

@@ -89,7 +89,7 @@ def _index_shard(scores: Scores, shard: str, heads: pl.DataFrame) -> str:
         counts = model.vocabulary.count(heads.select(joined).to_series())
         boost = np.where(heads["summary"].is_null(), _HEADLINE_WEIGHT, _WITH_SUMMARY_WEIGHT)
         head = _scale_rows(tfidf(counts, model.terms["idf"].to_numpy()), boost)
-        top = top_of_rows(sparse.load_npz(artifacts.path(scored) / "tfidf.npz") + head, KEYWORDS)
+        top = top_of_rows(scores.shard_tfidf(scored) + head, KEYWORDS)
         lengths = np.sqrt(np.asarray(top.power(2).sum(1)).ravel())
         keywords = _scale_rows(top, 1 / np.maximum(lengths, 1e-9))
         sparse.save_npz(folder / "keywords.npz", keywords, compressed=False)

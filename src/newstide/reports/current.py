@@ -57,7 +57,7 @@ def current_series(workspace: Workspace) -> Series:
 def scores_to_report(workspace: Workspace) -> Scores:
     """`current_scores`, with a warning if articles have changed since they were made."""
     scores = current_scores(workspace)
-    if not scores.selection.is_of(workspace.articles.read()):
+    if not scores.selection.is_current(workspace):
         log.warning(
             "This result is as of the last run. `newstide build` takes in the articles since."
         )

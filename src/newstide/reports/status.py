@@ -20,10 +20,9 @@ _SPANS_SHOWN = 3
 
 def status(workspace: Workspace) -> str:
     plan, log = CrawlPlan(workspace), read_run_log(workspace)
-    articles = workspace.articles.read()
-    behind = _stages_behind(workspace, articles)
+    behind = _stages_behind(workspace)
     sections = {
-        "Articles": _articles(workspace, articles),
+        "Articles": _articles(workspace),
         "Coverage": [_coverage(stream) for stream in plan.streams],
         "Failed sources": [job.failure for job in plan.jobs.values() if job.failure],
         "Shortfalls": shortfalls(plan),
@@ -36,7 +35,8 @@ def status(workspace: Workspace) -> str:
     return "\n".join([f"{workspace.settings.title} ({workspace.folder})", *blocks])
 
 
-def _articles(workspace: Workspace, articles: pl.DataFrame) -> list[str]:
+def _articles(workspace: Workspace) -> list[str]:
+    articles = workspace.articles.read_columns(["date", "digest", "summary", "title"])
     if articles.is_empty():
         return ["none"]
     first, last = articles.select(pl.min("date"), last=pl.max("date")).row(0)
@@ -102,16 +102,20 @@ def _quota(plan: CrawlPlan) -> list[str]:
     return lines
 
 
-def _stages_behind(workspace: Workspace, articles: pl.DataFrame) -> set[str]:
+def _stages_behind(workspace: Workspace) -> set[str]:
     """The stages whose last result was made before the articles last changed."""
     artifacts, latest = workspace.artifacts, workspace.state.latest
-    behind = {
-        stage
-        for stage in ("select", "score", "timeseries")
-        for key in artifacts.with_parts(filter(None, [latest.get(stage)]))
-        if kind_of(key) == "select" and not is_outdated(key) and artifacts.exists(key)
-        if not Selection(artifacts, key).is_of(articles)
+    selections = {
+        stage: {key for key in artifacts.with_parts([latest[stage]]) if kind_of(key) == "select"}
+        for stage in latest.keys() & {"select", "score", "timeseries"}
     }
+    stale = {
+        key
+        for key in set[str]().union(*selections.values())
+        if not is_outdated(key) and artifacts.exists(key)
+        if not Selection(artifacts, key).is_current(workspace)
+    }
+    behind = {stage for stage, keys in selections.items() if keys & stale}
     return behind | {"build"} if "timeseries" in behind else behind
 
 

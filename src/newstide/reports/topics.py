@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newstide.analysis.examples import BEST_ARTICLES, best_distinct, strengths
+from newstide.analysis.examples import BEST_ARTICLES, best_distinct
 from newstide.analysis.sections import NO_SECTION, topics_by_section
 from newstide.analysis.weights import merger
 from newstide.errors import NewstideError
@@ -46,7 +46,7 @@ def _extended(workspace: Workspace, series: Series, count: int) -> pl.Series:
     """The stored best articles, and then the next best."""
     scores, titles = series.scores, series.articles["title"].to_list()
     merge, _ = merger(merge_targets(curated(workspace, scores.model)))
-    strength = strengths(scores.weights, scores.projections, merge)
+    strength = (scores.strengths @ merge).tocsc()
     more = [
         best_distinct(*column_of(strength, at), titles, scores.selection.stories, count)
         for at in range(merge.shape[1])

@@ -19,6 +19,7 @@ from newstide.stages import STAGES, stage_key
 from newstide.stages.score import score
 from newstide.stages.select import select
 from newstide.stores.artifacts import Artifacts, Facts, fingerprint
+from newstide.stores.matrices import BASIS_FILE, load_basis, save_basis
 from newstide.topics.terms import SHOWN, split_terms
 from newstide.workspace.automatic import next_model_settings, resolved_kind
 from newstide.workspace.curation import curated, numbered_rows, update_sheets
@@ -70,7 +71,7 @@ def write_factors(
     sizes = (np.asarray(weights.sum(0)).ravel() * fitted.H.any(1))[kept:]
     used = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1e-3)]
     topics = fitted.take(order := np.concatenate([np.arange(kept), kept + used]))
-    np.save(folder / "basis.npy", np.ascontiguousarray(topics.H.T))
+    save_basis(folder, topics.H.T)
     if topics.directions is not None and topics.centre is not None:
         np.savez(folder / SPACE_FILE, directions=topics.directions, centre=topics.centre)
     sparse.save_npz(folder / "weights.npz", weights[:, order].tocsc(), compressed=False)
@@ -161,7 +162,7 @@ def copy_into_model(folder: Path, artifacts: Artifacts, vectors: str, factors: s
     for name in (*VOCABULARY_FILES, "known-ids.parquet"):
         shutil.copyfile(artifacts.path(vectors) / name, folder / name)
     for path in artifacts.path(factors).iterdir():
-        if path.name in ("basis.npy", SPACE_FILE):
+        if path.name in (BASIS_FILE, SPACE_FILE):
             shutil.copyfile(path, folder / path.name)
 
 
@@ -174,7 +175,7 @@ def _write_model(
 
     artifacts = workspace.artifacts
     copy_into_model(folder, artifacts, vectors, factors)
-    basis, terms = np.load(folder / "basis.npy"), Model(artifacts, vectors).terms
+    basis, terms = load_basis(folder), Model(artifacts, vectors).terms
     topics = described_topics(artifacts, vectors, factors)
     top_terms = topics["terms"].list.head(SHOWN).to_list()
     if old:

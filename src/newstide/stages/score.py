@@ -13,6 +13,7 @@ from newstide.models.weights import ScoredArticles, Weigher
 from newstide.numeric.arrays import Ints
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Facts
+from newstide.stores.matrices import save_counts
 from newstide.workspace.features import FeatureReader
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
@@ -73,12 +74,17 @@ def score_shard(scorer: Scorer, shard: str) -> str:
         from newstide.numeric.row_tops import top_of_rows
 
         scored = scorer.of_shard(shard)
-        X = scored.X
-        matrices = {"tfidf": X, "weights": scored.weights, "keywords": top_of_rows(X, _KEYWORDS)}
+        save_counts(folder, scored.counts)
+        matrices = {"weights": scored.weights, "keywords": top_of_rows(scored.X, _KEYWORDS)}
         for name, matrix in matrices.items():
             sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
-        np.save(folder / "projections.npy", scored.projections)
-        np.save(folder / "explained.npy", scored.explained)
-        return {"articles": X.shape[0]}
+        arrays = {
+            "projections": scored.projections,
+            "clarity": scored.projections.max(1),
+            "explained": scored.explained,
+        }
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array)
+        return {"articles": scored.X.shape[0]}
 
     return model.artifacts.make(shard_scores_key(shard, model.key), write)

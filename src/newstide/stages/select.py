@@ -14,12 +14,10 @@ from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
 from newstide.crawl.plan import matches_current_queries
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Ints
-from newstide.progress import tracked
 from newstide.settings.schema import TextKind, TextSettings
 from newstide.stages import stage_key
 from newstide.stores.articles import digest, text_kind
 from newstide.stores.artifacts import Facts
-from newstide.text import cleaning
 from newstide.workspace import shards
 from newstide.workspace.findings import Findings, examine
 from newstide.workspace.folder import Workspace
@@ -32,10 +30,13 @@ _NAMED = 10
 
 def select(workspace: Workspace, model: str | None = None) -> str:
     """The articles that `model` will score or, without one, those that suit a new fit."""
-    catalogue = workspace.articles.read().sort("date", "id", nulls_last=True)
+    revision, catalogue = workspace.articles.revision(), workspace.articles.read()
     if catalogue.is_empty():
         raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
     workspace.record_store()
+    hashes = shards.row_hashes(catalogue)
+    workspace.record(checksums={revision: checksum(hashes)})
+    catalogue = catalogue.with_columns(hash=hashes).sort("date", "id", nulls_last=True)
     artifacts = workspace.artifacts
     # A model keeps its own rules, whatever has been written under [text] since its fit.
     text = TextSettings(**artifacts.facts(model)["text"]) if model else workspace.settings.text
@@ -67,27 +68,34 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     earlier = Selection(artifacts, last).shards if last and artifacts.exists(last) else []
     parts = shards.partition(artifacts, earlier, usable, kind, stage_key)
     keys, rules = list(parts), (kind, text.drop_duplicates, text.drop_repeated_lines)
-    content = stage_key("select", digest(marked.write_ndjson()), rules)
+    decided = shards.row_hashes(marked.select("hash", "reason"))
+    content = stage_key("select", digest(decided.tobytes()), rules)
     key = stage_key("select", content, keys, pl.__version__)
     if artifacts.exists(key):
         return workspace.finish("select", key)
 
-    for shard in tracked("select", keys):
-        shards.copy(workspace, shard, parts[shard], kind)
-    sharded = pl.concat(parts.values())
+    shards.for_each("select", lambda key: shards.copy(workspace, key, parts[key], kind), keys)
+    places = pl.concat(parts.values())["place"]
     drop_lines = text.drop_repeated_lines and kind == "full"
+    sharded = usable.select("source", "title", "date", "summary")[places]
     findings = examine(artifacts, keys, sharded, drop_lines, stage_key)
 
     def write(folder: Path) -> Facts:
-        articles, repeated = (
-            _with_duplicates_marked(sharded, findings, text, kind),
-            findings.repeated_lines,
+        articles = usable.drop("hash").insert_column(0, places.arg_sort().alias("row"))
+        articles = with_commonest_spellings(articles)
+        duplicates = _duplicates(articles, findings, text, kind)
+        articles = articles.with_columns(
+            text_kind(), findings.snippets.gather(articles["row"]), *duplicates
         )
-        excluded = pl.concat([marked.with_columns(cause="reason"), articles], how="diagonal")
-        excluded = excluded.drop_nulls("reason").select(
+        left_out = (
+            table.select("id", "^(reason|cause|original)$").drop_nulls("reason")
+            for table in (marked.with_columns(cause="reason"), articles)
+        )
+        excluded = pl.concat(left_out, how="diagonal").select(
             pl.col("id").alias("where"), "reason", "cause", "original"
         )
         articles = articles.filter(pl.col("reason").is_null()).drop("reason", "cause", "original")
+        repeated = findings.repeated_lines
         tables = {
             "articles": articles,
             "excluded": excluded,
@@ -95,7 +103,7 @@ def select(workspace: Workspace, model: str | None = None) -> str:
             "text-coverage": coverage,
         }
         for name, table in tables.items():
-            table.write_parquet(folder / f"{name}.parquet", compression="lz4")
+            table.write_parquet(folder / f"{name}.parquet", compression="lz4", statistics=False)
         causes = dict(excluded["cause"].value_counts().sort("cause").rows())
         details = "".join(f"; {count:,} left out: {cause}" for cause, count in causes.items())
         log.info(f"Modelling the {KIND_NAMES[kind]} of {len(articles):,} articles{details}.")
@@ -104,7 +112,7 @@ def select(workspace: Workspace, model: str | None = None) -> str:
         return {
             "content": content,  # the same, however the articles lie in shards
             "stored": len(catalogue),
-            "checksum": checksum(catalogue),
+            "checksum": checksum(hashes),
             "selected": len(articles),
             "copies": articles["copy_of"].count(),  # among the selected, and not fitted
             "excluded": causes,
@@ -149,10 +157,10 @@ def _without_depleted_periods(
     )
 
 
-def _with_duplicates_marked(
-    sharded: pl.DataFrame, findings: Findings, settings: TextSettings, kind: TextKind
+def _duplicates(
+    articles: pl.DataFrame, findings: Findings, settings: TextSettings, kind: TextKind
 ) -> pl.DataFrame:
-    """The articles in date order, with their snippets, and with what each one repeats.
+    """For each of the articles, which are in date order, what it repeats.
 
     A story's first appearance in each outlet counts, and names the earliest of all as `copy_of`.
     A later one in the same outlet gets a `reason` to be left out, and names that `original`.
@@ -160,16 +168,14 @@ def _with_duplicates_marked(
     """
     from newstide.text.duplicates import originals
 
-    snippet = pl.coalesce(cleaning.snippet(pl.col("summary")), findings.snippets)
-    articles = sharded.with_row_index("row").with_columns(text_kind(), snippet=snippet)
-    plausible = pl.Series(~outlying(articles["date"]))
-    articles = articles.with_columns(day=pl.when(plausible).then("date"))
-    articles = with_commonest_spellings(articles.sort("day", "id", nulls_last=True))
+    day = pl.when(pl.Series(~outlying(articles["date"]))).then("date")
+    articles = articles.select("id", "row", "source", "words", day=day).with_row_index("place")
+    articles = articles.sort("day", "id", nulls_last=True)
     original: Ints = np.arange(len(articles))
     if settings.drop_duplicates:
         days = articles["day"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
         words = articles["words"].to_numpy() * (kind == "full")
-        original = originals(findings.signatures[articles["row"].to_numpy()], days, words)
+        original = originals(findings.signatures(articles["row"].to_numpy()), days, words)
     id_, story = pl.col("id"), pl.col("story")
     # A copy that names no outlet is no sign that a further outlet ran the story.
     earliest = pl.coalesce(id_.filter(pl.col("source").is_not_null()).first(), id_.first())
@@ -177,13 +183,17 @@ def _with_duplicates_marked(
     in_outlet = id_.first().over(story, "source")
     counted = pl.when(pl.col("source").is_null()).then(earliest).otherwise(in_outlet)
     repeated = pl.when(counted != id_).then(counted)
+    stories = articles.with_columns(story=original).filter(story.is_duplicated())
+    copies = stories.select(
+        "place", copy_of=pl.when(earliest != id_).then(earliest), original=repeated
+    )
     return (
-        articles.with_columns(story=original)
-        .with_columns(copy_of=pl.when(earliest != id_).then(earliest), original=repeated)
-        .with_columns(
+        articles.select(pl.col("place").sort())
+        .join(copies, "place", "left", maintain_order="left")
+        .select(
+            "copy_of",
+            "original",
             reason="duplicate of " + pl.col("original"),
             cause=pl.when(pl.col("original").is_not_null()).then(pl.lit("duplicate")),
         )
-        .drop("story", "day")
-        .sort("date", "id", nulls_last=True)
     )

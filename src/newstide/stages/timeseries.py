@@ -31,17 +31,18 @@ def timeseries(workspace: Workspace, scored: str) -> str:
     scores = Scores(workspace.artifacts, scored)
     entries = update_sheets(workspace, scores.model).entries
     series = make_series(workspace, scores, entries)
-    if not workspace.settings.timeline.period and series.articles["date"].count():
+    if not workspace.settings.timeline.period and scores.selection.column("date").count():
         workspace.record(default_period=series.settings.period)
     return workspace.finish("timeseries", series.key)
 
 
 def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:
     """Make the series, writing only to the artifact store that `scores` were read from."""
-    articles, known = scores.selection.articles, coverage(workspace)
+    articles = scores.selection.columns("id", "origin", "date", "precision", "source")
+    known = coverage(workspace)
     period = workspace.period or default_period(articles)
     settings = workspace.settings.timeline
-    groups = [published_column(articles, name) for name in settings.groups]
+    groups = [published_column(scores.selection.articles, name) for name in settings.groups]
     settings = settings.model_copy(update={"period": period, "groups": list(dict.fromkeys(groups))})
     today, thin = date.today(), thin_spans(scores.selection.text_coverage, period)
     periods, period_of = calendar(articles, period, today, [*known.missing, *thin])

@@ -10,7 +10,7 @@ from newstide.stores.extra import EXTRA
 from newstide.stores.word_counts import word_counts
 
 REVISION = "revision"  # the kind and the key of its note
-FORMAT = 2  # 1 had no `extra`, which reads as null; a store is stamped anew when it is written to
+FORMAT = 2  # of articles in MongoDB and in backups; 1 had no `extra`, which reads as null
 
 # What a source gives. Only `id` and `origin` are never null.
 GIVEN = pl.Schema(
@@ -41,6 +41,9 @@ class ArticleStore(Protocol):
 
         The columns are ARTICLE's `with_text`, and CATALOGUE's without.
         """
+
+    def read_columns(self, names: Sequence[str]) -> pl.DataFrame:
+        """Returns only these of CATALOGUE's columns, for all articles, in any order."""
 
     def write(self, articles: pl.DataFrame) -> None:
         """Add or replace whole articles, as `complete` returns them."""

@@ -58,6 +58,9 @@ class MongoArticles:
             raise NewstideError(f"{self._place} has lost texts. Restore it from a backup.")
         return frame.select(ARTICLE.names())
 
+    def read_columns(self, names: Sequence[str]) -> pl.DataFrame:
+        return self.read().select(names)
+
     def write(self, articles: pl.DataFrame) -> None:
         for batch in articles.iter_slices(_BATCH):
             self._revise()

@@ -1,31 +1,45 @@
 """Articles in one SQLite file."""
 
+import io
 import json
+import logging
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import polars as pl
+import zstandard
 
 from newstide.errors import NewstideError, refuse_newer
-from newstide.stores.articles import ARTICLE, CATALOGUE, FORMAT, REVISION
+from newstide.numeric.threads import streamed_map
+from newstide.stores.articles import ARTICLE, CATALOGUE, REVISION
 
-# The catalogue is one JSON object a row, which Polars decodes far faster than Python builds
-# tuples. Texts stand apart, so that listing articles reads none of them. They travel as bytes,
-# since both sides hold UTF-8.
-_TABLES = f"""
-PRAGMA page_size = 16384;
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS articles (id TEXT PRIMARY KEY, fields TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS texts (id TEXT PRIMARY KEY, text TEXT);
-CREATE TABLE IF NOT EXISTS notes (kind TEXT, key TEXT, value TEXT, PRIMARY KEY (kind, key));
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+log = logging.getLogger(__name__)
+
+FORMAT = 3  # 1 had no `extra`, which reads as null; 1 and 2 had plain texts and no snapshots
+
+# An article's fields are one JSON object. Its text stands apart, as a Zstandard frame, so that
+# listing articles reads none. A snapshot repeats the fields of a run of articles as Parquet, which
+# loads ten times as fast. A replaced article gets a new number, and so comes after its old
+# version; any other change to a row drops the snapshots.
+_CHANGED = f"BEGIN DELETE FROM snapshots; DELETE FROM notes WHERE kind = '{REVISION}'; END"
+_TABLES = (
+    "CREATE TABLE articles "
+    "(number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, fields TEXT NOT NULL)",
+    "CREATE TABLE texts (id TEXT PRIMARY KEY, text BLOB)",
+    "CREATE TABLE snapshots (last_number INTEGER PRIMARY KEY, articles INTEGER, parquet BLOB)",
+    "CREATE TABLE IF NOT EXISTS notes (kind TEXT, key TEXT, value TEXT, PRIMARY KEY (kind, key))",
+    f"CREATE TRIGGER deleted AFTER DELETE ON articles {_CHANGED}",
+    f"CREATE TRIGGER updated AFTER UPDATE ON articles {_CHANGED}",
+    f"PRAGMA user_version = {FORMAT}",
+)
 _AMONG = "WHERE id IN (SELECT value FROM json_each(?))"
+_NEWEST = "FROM articles WHERE number > (SELECT coalesce(max(last_number), 0) FROM snapshots)"
+_FIELDS = "CAST(fields AS BLOB)"  # both sides hold UTF-8
+_SNAPSHOT_ARTICLES, _WRITTEN_AT_ONCE = 8192, 1024
 
 
 class SqliteArticles:
@@ -33,33 +47,50 @@ class SqliteArticles:
         self.path = path
 
     def read(self, ids: Sequence[str] | None = None, with_text: bool = False) -> pl.DataFrame:
-        query = (
-            "SELECT CAST(fields AS BLOB), CAST(text AS BLOB) FROM articles JOIN texts USING (id)"
-        )
-        if not with_text:
-            query = "SELECT CAST(fields AS BLOB) FROM articles"
-        if ids is not None:
-            query += f" {_AMONG}"
+        if ids is None and not with_text:
+            return self.read_columns(CATALOGUE.names())
+        query = f"SELECT {_FIELDS} FROM articles"
+        if with_text:
+            query = f"SELECT {_FIELDS}, text FROM articles JOIN texts USING (id)"
+        among, values = ("", []) if ids is None else (_AMONG, [json.dumps(list(ids))])
         with self._transaction() as database:
-            rows = database.execute(
-                query, [] if ids is None else [json.dumps(list(ids))]
-            ).fetchall()
-        frame = pl.read_ndjson(b"\n".join([row[0] for row in rows]), schema=CATALOGUE).rechunk()
-        if not with_text:
-            return frame
-        texts = pl.Series([row[1] for row in rows], dtype=pl.Binary).cast(pl.String)
-        return frame.with_columns(text=texts).select(ARTICLE.names())
+            rows = database.execute(f"{query} {among}", values).fetchall()
+            if not with_text:
+                return _catalogue(rows)
+            texts = _decompressed(row[1] for row in rows)
+        return _catalogue(rows).with_columns(text=texts).select(ARTICLE.names())
+
+    def read_columns(self, names: Sequence[str]) -> pl.DataFrame:
+        with self._transaction() as database:
+            database.execute("BEGIN")
+            count = _count(database)
+            read = list(names if _held(database) == count else dict.fromkeys([*names, "id"]))
+            snapshots = database.execute("SELECT parquet FROM snapshots ORDER BY last_number")
+            parts = list(streamed_map(lambda row: pl.read_parquet(row[0], columns=read), snapshots))
+            newest = database.execute(f"SELECT {_FIELDS} {_NEWEST} ORDER BY number").fetchall()
+        frame = pl.concat([*parts, _catalogue(newest).select(read)])
+        if len(frame) > count:
+            frame = frame.filter(pl.col("id").is_last_distinct())
+        return frame.select(names).rechunk()
 
     def write(self, articles: pl.DataFrame) -> None:
-        fields = articles.select("id", fields=pl.struct(CATALOGUE.names()).struct.json_encode())
-        texts = articles.select("id", pl.col("text").cast(pl.Binary))
+        def encoded(part: pl.DataFrame) -> tuple[list[str], list[str], list[bytes | None]]:
+            fields = part.select(pl.struct(CATALOGUE.names()).struct.json_encode()).to_series()
+            texts = map(_compressor(), part["text"].cast(pl.Binary).to_list())
+            return part["id"].to_list(), fields.to_list(), list(texts)
+
         with self._transaction() as database:
-            database.executemany("REPLACE INTO articles VALUES (?, ?)", fields.iter_rows())
+            for ids, fields, texts in streamed_map(encoded, articles.iter_slices(_WRITTEN_AT_ONCE)):
+                database.executemany(
+                    "REPLACE INTO articles (id, fields) VALUES (?, ?)",
+                    zip(ids, fields, strict=True),
+                )
+                database.executemany(
+                    "REPLACE INTO texts VALUES (?, ?)", zip(ids, texts, strict=True)
+                )
             if len(articles):
                 _revise(database)
-            database.executemany(
-                "REPLACE INTO texts VALUES (?, CAST(? AS TEXT))", texts.iter_rows()
-            )
+                _take_snapshots(database)
 
     def delete(self, ids: Sequence[str]) -> None:
         with self._transaction() as database:
@@ -67,6 +98,7 @@ class SqliteArticles:
             for table in ("articles", "texts"):
                 database.execute(f"DELETE FROM {table} {_AMONG}", [json.dumps(list(ids))])
             _revise(database)
+            _take_snapshots(database)
 
     def revision(self) -> str:
         if not self.notes(REVISION):
@@ -78,7 +110,7 @@ class SqliteArticles:
         if not self.path.exists():
             return 0
         with self._transaction() as database:
-            return int(database.execute("SELECT count(*) FROM articles").fetchone()[0])
+            return _count(database)
 
     def notes(self, kind: str) -> dict[str, Any]:
         with self._transaction() as database:
@@ -97,20 +129,93 @@ class SqliteArticles:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=120)) as database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                refuse_newer(self.path, version, FORMAT)
-                if version == 0:
-                    database.executescript(_TABLES)
+                refuse_newer(self.path, version := _version(database), FORMAT)
+                if version < FORMAT:
+                    _set_up(database)
                 with database:
                     yield database
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, zstandard.ZstdError) as error:
             raise NewstideError(
                 f"The article store {self.path} failed: {error}. Free some disk space or restore "
                 "the file from a backup, as that says, then run the command again."
             ) from error
 
 
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _count(database: sqlite3.Connection) -> int:
+    return int(database.execute("SELECT count(*) FROM articles").fetchone()[0])
+
+
+def _held(database: sqlite3.Connection) -> int:
+    """How many rows the snapshots and the newest articles have. Some may have been replaced."""
+    query = f"SELECT (SELECT total(articles) FROM snapshots) + (SELECT count(*) {_NEWEST})"
+    return int(database.execute(query).fetchone()[0])
+
+
+def _set_up(database: sqlite3.Connection) -> None:
+    """Make the tables, and move an older format's articles into them, in one transaction."""
+    database.execute("PRAGMA page_size = 16384")
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if (version := _version(database)) == FORMAT:  # another process was first
+            return
+        for table in ("articles", "texts") if version else ():
+            database.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
+        for statement in _TABLES:
+            database.execute(statement)
+        if not version:
+            return
+        if database.execute("SELECT count(*) FROM old_articles").fetchone()[0] > _SNAPSHOT_ARTICLES:
+            log.info("Compressing the stored articles. This happens once.")
+        database.create_function("compressed", 1, _compressor())
+        database.execute("INSERT INTO articles (id, fields) SELECT id, fields FROM old_articles")
+        database.execute(
+            "INSERT INTO texts SELECT id, compressed(CAST(text AS BLOB)) FROM old_texts"
+        )
+        database.execute("PRAGMA secure_delete = OFF")  # VACUUM leaves no free page
+        for table in ("articles", "texts"):
+            database.execute(f"DROP TABLE old_{table}")
+        _take_snapshots(database)
+    database.execute("VACUUM")
+
+
+def _compressor() -> Callable[[bytes | None], bytes | None]:
+    compress = zstandard.ZstdCompressor(1, write_checksum=True).compress
+    return lambda text: None if text is None else compress(text)
+
+
+def _decompressed(frames: Iterable[bytes | None]) -> pl.Series:
+    decompress = zstandard.ZstdDecompressor().decompress
+    return pl.Series([frame and decompress(frame) for frame in frames], dtype=pl.Binary).cast(
+        pl.String
+    )
+
+
+def _catalogue(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
+    """The first value of each row is an article's fields."""
+    return pl.read_ndjson(b"\n".join([row[0] for row in rows]), schema=CATALOGUE).rechunk()
+
+
+def _take_snapshots(database: sqlite3.Connection) -> None:
+    """Leave less than a snapshot's worth of the newest articles outside them."""
+    query = f"SELECT count(*) {_NEWEST}"
+    if database.execute(query).fetchone()[0] < _SNAPSHOT_ARTICLES:
+        return
+    if _held(database) > 1.5 * _count(database):
+        database.execute("DELETE FROM snapshots")
+    for _ in range(database.execute(query).fetchone()[0] // _SNAPSHOT_ARTICLES):
+        rows = database.execute(
+            f"SELECT {_FIELDS}, number {_NEWEST} ORDER BY number LIMIT {_SNAPSHOT_ARTICLES}"
+        ).fetchall()
+        _catalogue(rows).write_parquet(parquet := io.BytesIO(), compression="lz4", statistics=False)
+        database.execute(
+            "INSERT INTO snapshots VALUES (?, ?, ?)", [rows[-1][1], len(rows), parquet.getvalue()]
+        )
+
+
 def _revise(database: sqlite3.Connection) -> None:
     row = [REVISION, REVISION, json.dumps(uuid4().hex)]
     database.execute("REPLACE INTO notes VALUES (?, ?, ?)", row)
-    database.execute(f"PRAGMA user_version = {FORMAT}")

@@ -1,5 +1,8 @@
 """Remove boilerplate from articles, and make the text that is modelled and the public snippet."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
 
 from newstide.text.phrases import with_broken_words_joined
@@ -30,29 +33,39 @@ def line_keys(texts: pl.DataFrame) -> pl.DataFrame:
     return _lines(texts).select("row", _key()).collect()
 
 
-def repeated_keys(lines: pl.DataFrame, articles: pl.DataFrame) -> pl.Series:
-    """Return the keys of the lines that an outlet prints under many different headlines."""
-    source, own = pl.col("source").fill_null(""), pl.col("row").cast(pl.String)
-    marks = (
-        articles.lazy()
-        .with_row_index("row")
-        .select(
-            "row",
-            *(pl.coalesce(pl.col(name).cast(pl.String), own).hash() for name in ("title", "date")),
-            least=(pl.len().over(source) * _LEAST_SHARE).clip(_LEAST_ARTICLES),
+def repeated_lines(
+    shards: Sequence[pl.DataFrame], starts: Sequence[int], articles: pl.DataFrame
+) -> list[pl.DataFrame]:
+    """Keep those of each shard's `line_keys` that an outlet prints under many different headlines.
+
+    A shard's first text is the row of `articles` that `starts` gives.
+    """
+    least = (pl.len().over(pl.col("source").fill_null("")) * _LEAST_SHARE).clip(_LEAST_ARTICLES)
+    needed = articles.select(least).to_series().to_numpy()
+    # A line has no more uses than all those that share its slot, which rules out nearly every one.
+    uses = np.zeros(1 << sum(map(len, shards)).bit_length(), np.uint32)
+    slots = [(lines["key"].to_numpy() & (len(uses) - 1)).astype(np.intp) for lines in shards]
+    for own in slots:
+        np.add.at(uses, own, np.uint32(1))
+    often = pl.concat(
+        lines.filter(uses[own] >= needed[start:][lines["row"].to_numpy()]).with_columns(
+            shard=pl.lit(number, pl.UInt32), place=pl.col("row") + start
         )
+        for number, (lines, own, start) in enumerate(zip(shards, slots, starts, strict=True))
     )
-    ordered = lines["key"].sort()
-    often = ordered.filter(ordered == ordered.shift(_LEAST_ARTICLES - 1)).unique()
-    return (
-        lines.lazy()
-        .filter(pl.col("key").is_in(often.implode()))
-        .join(marks, "row")
+    own_row = pl.col("place").cast(pl.String)
+    marks = (
+        pl.coalesce(pl.col(name).cast(pl.String), own_row).hash() for name in ("title", "date")
+    )
+    keys = (
+        often.hstack(articles.select("title", "date")[often["place"]])
+        .with_columns(*marks, least=needed[often["place"].to_numpy()])
         .group_by("key")
         .agg(pl.col("title", "date").n_unique(), pl.first("least"))
         .filter(pl.col("title") >= pl.col("least"), pl.col("date") >= _LEAST_DAYS)
-        .collect()["key"]
     )
+    found = often.join(keys, "key", "semi").partition_by("shard", as_dict=True)
+    return [found.get((at,), often.clear()).select("row", "key") for at in range(len(shards))]
 
 
 def lines_with(texts: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:

@@ -12,7 +12,8 @@ from newstide.text.tokens import Texts, batched
 SHORT_WORDS, SHORT_DAYS = 100, 3
 SHARED = 0.65  # the least Jaccard overlap of two duplicates' shingles
 
-_SHINGLE, _BINS, _BAND, _CANDIDATES = 4, 128, 4, 4
+BINS = 128
+_SHINGLE, _BAND, _CANDIDATES = 4, 4, 4
 _UNFILLED = 0xFFFFFFFF
 
 
@@ -31,14 +32,14 @@ def originals(hashes: Ints, days: Ints, words: Ints) -> Ints:
     A short text repeats only one that is a few days older at most, so a recurring column is kept.
     """
     earlier = np.stack(
-        thread_map(lambda start: _earlier_with_band(hashes, start), range(0, _BINS, _BAND)), 1
+        thread_map(lambda start: _earlier_with_band(hashes, start), range(0, BINS, _BAND)), 1
     )
     return _link(hashes, earlier, days, words < SHORT_WORDS)
 
 
 @kernel
 def _minhash(data: Ints, starts: Ints, folded: Ints) -> Ints:
-    hashes = np.full((len(starts) - 1, _BINS), _UNFILLED, np.uint32)
+    hashes = np.full((len(starts) - 1, BINS), _UNFILLED, np.uint32)
     for text in range(len(starts) - 1):
         at, words, shingle = starts[text], 0, 0
         one_back = two_back = three_back = 0
@@ -57,9 +58,9 @@ def _minhash(data: Ints, starts: Ints, folded: Ints) -> Ints:
             three_back, two_back, one_back = two_back, one_back, word
             words += 1
             if words >= _SHINGLE:
-                hashes[text, shingle % _BINS] = min(hashes[text, shingle % _BINS], shingle >> 32)
+                hashes[text, shingle % BINS] = min(hashes[text, shingle % BINS], shingle >> 32)
         if 0 < words < _SHINGLE:
-            hashes[text, shingle % _BINS] = shingle >> 32
+            hashes[text, shingle % BINS] = shingle >> 32
     return hashes
 
 

@@ -5,6 +5,7 @@ import polars as pl
 from scipy import sparse
 
 from newstide.stores.artifacts import Artifacts
+from newstide.stores.matrices import load_basis, load_counts
 from newstide.text.languages import given_names
 from newstide.topics.description import describe_topics
 from newstide.workspace.model import SPACE_FILE
@@ -13,10 +14,10 @@ from newstide.workspace.vocabulary import StoredVocabulary
 
 
 def described_topics(artifacts: Artifacts, vectors: str, factors: str) -> pl.DataFrame:
-    basis = np.load(artifacts.path(factors) / "basis.npy")
+    basis = load_basis(artifacts.path(factors))
     weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
     rows = training_rows(artifacts, vectors)
-    counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
+    counts = load_counts(artifacts.path(vectors))
     vocabulary = StoredVocabulary(artifacts, vectors)
     terms = vocabulary.terms.with_columns(
         written=vocabulary.written_terms, whole=vocabulary.whole_terms

@@ -12,6 +12,7 @@ from newstide.embeddings.cache import read_embeddings
 from newstide.embeddings.encoder import Embedder
 from newstide.models.protocol import TextFeatures
 from newstide.numeric.arrays import Ints, Sparse
+from newstide.stores.matrices import load_counts
 from newstide.text.cleaning import modelled_text
 from newstide.workspace.embedded import NMF_ADVICE, shard_embeddings
 from newstide.workspace.model import Model
@@ -72,5 +73,5 @@ class FeatureReader:
     @cached_property
     def _training(self) -> tuple[pl.DataFrame, Sparse]:
         artifacts, vectors = self.model.artifacts, self.model.facts["vectors"]
-        counts = sparse.load_npz(artifacts.path(vectors) / "counts.npz")
+        counts = load_counts(artifacts.path(vectors))
         return training_rows(artifacts, vectors, ["id"]).with_row_index("row"), counts

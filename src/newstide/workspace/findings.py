@@ -5,13 +5,14 @@ Each shard's findings are artifacts of their own, so a refresh reads few texts a
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Ints
+from newstide.numeric.threads import thread_map
 from newstide.stores.artifacts import Artifacts, Facts, MakeKey
 from newstide.text import cleaning
 from newstide.workspace.shards import for_each, read_shard, spans
@@ -35,11 +36,21 @@ class Findings:
     def snippets(self) -> pl.Series:
         return self._table("snippets").to_series()
 
-    @property
-    def signatures(self) -> Ints:
-        return np.concatenate([np.load(folder / "signatures.npy") for folder in self._folders])
+    def signatures(self, rows: Ints) -> Ints:
+        """The signatures of these distinct rows. Only one shard's others are held at a time."""
+        from newstide.text.duplicates import BINS
 
-    @property
+        found, start = np.empty((len(rows), BINS), np.uint32), 0
+        places = np.argsort(rows)
+        ordered = rows[places]
+        for folder in self._folders:
+            shard = np.load(folder / "signatures.npy")
+            own = slice(*np.searchsorted(ordered, [start, start + len(shard)]))
+            found[places[own]] = shard[ordered[own] - start]
+            start += len(shard)
+        return found
+
+    @cached_property
     def _folders(self) -> list[Path]:
         return [self.artifacts.path(key) for key in self.keys]
 
@@ -54,21 +65,20 @@ def examine(
     drop_lines: bool,
     make_key: MakeKey,
 ) -> Findings:
-    """Find what is not yet known of each shard. `articles` has the shards' rows, in order."""
+    """Find what is not yet known of each shard.
+
+    `articles` has the shards' rows in order, with their `source`, `title`, `date` and `summary`.
+    """
     hashed: list[str] = []
-    repeated = [pl.Series(dtype=pl.UInt64)] * len(shards)
+    rows = spans(artifacts, shards)
+    repeated = [pl.DataFrame(schema={"row": pl.UInt32, "key": pl.UInt64})] * len(shards)
     if drop_lines:
         hashed = for_each("select", partial(_hash_lines, artifacts, make_key), shards)
-        lines = [
-            pl.read_parquet(artifacts.path(key) / "lines.parquet", glob=False) for key in hashed
-        ]
-        every = pl.concat(
-            part.with_columns(pl.col("row") + rows.start)
-            for part, rows in zip(lines, spans(artifacts, shards), strict=True)
-        )
-        keys = cleaning.repeated_keys(every, articles).implode()
-        repeated = [part["key"].filter(part["key"].is_in(keys)).unique().sort() for part in lines]
-    jobs = list(zip(shards, repeated, strict=True))
+        paths = [artifacts.path(key) / "lines.parquet" for key in hashed]
+        lines = thread_map(partial(pl.read_parquet, glob=False), paths)
+        repeated = cleaning.repeated_lines(lines, [own.start for own in rows], articles)
+    summaries = [articles["summary"][own] for own in rows]
+    jobs = list(zip(shards, repeated, summaries, strict=True))
     found = for_each("select", lambda job: _read(artifacts, make_key, *job), jobs)
     return Findings(artifacts, found, hashed)
 
@@ -82,15 +92,21 @@ def _hash_lines(artifacts: Artifacts, make_key: MakeKey, shard: str) -> str:
     return artifacts.make(make_key("lines", shard, pl.__version__), write)
 
 
-def _read(artifacts: Artifacts, make_key: MakeKey, shard: str, repeated: pl.Series) -> str:
+def _read(
+    artifacts: Artifacts, make_key: MakeKey, shard: str, repeated: pl.DataFrame, summary: pl.Series
+) -> str:
+    """`repeated` has the `row` and `key` of each of the shard's repeated lines."""
+    keys = repeated["key"].unique().sort()
+
     def write(folder: Path) -> Facts:
         from newstide.text.duplicates import signatures
 
         texts = read_shard(artifacts, shard)
-        lines = cleaning.lines_with(texts, repeated)
+        lines = cleaning.lines_with(texts[repeated.unique("key")["row"].unique()], keys)
         lines.write_parquet(folder / "repeated-lines.parquet")
         texts, body = cleaning.without_lines(texts, lines), pl.col("body")
-        texts.select(cleaning.snippet(body)).write_parquet(folder / "snippets.parquet")
+        snippets = texts.select(cleaning.snippet(pl.coalesce(summary, body)).alias("snippet"))
+        snippets.write_parquet(folder / "snippets.parquet", compression_level=1)
         compared = (
             pl.when(body.str.len_bytes() >= _BODY_ALONE_FROM)
             .then(body)
@@ -99,4 +115,4 @@ def _read(artifacts: Artifacts, make_key: MakeKey, shard: str, repeated: pl.Seri
         np.save(folder / "signatures.npy", signatures(texts.select(compared).to_series()))
         return {}
 
-    return artifacts.make(make_key("findings", shard, repeated.to_list()), write)
+    return artifacts.make(make_key("findings", shard, keys.to_list()), write)

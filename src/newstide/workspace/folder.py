@@ -43,6 +43,8 @@ class State(BaseModel):
     default_period: Period | None = None
     stored_articles: int | None = None  # the store holds at least this many, unless some are lost
     store_id: str | None = None  # also noted in the article store; version 0.1 had none
+    # The articles' checksum, under the revision of the store that `select` last read.
+    checksums: dict[str, int] = Field(default_factory=dict)
     latest: dict[str, str] = Field(default_factory=dict)  # each stage's newest artifact
 
 
@@ -103,7 +105,7 @@ class Workspace:
         selected = pl.read_parquet(
             self.artifacts.path(key) / "articles.parquet", columns=["id"], glob=False
         )
-        return len(set(selected["id"]).difference(store.read()["id"], arriving))
+        return len(set(selected["id"]).difference(store.read_columns(["id"])["id"], arriving))
 
     def record_store(self, leaving: int = 0) -> None:
         """Accept the store as it is, but for the articles about to leave. Hold `lock` for this."""

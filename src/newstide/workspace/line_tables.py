@@ -14,7 +14,7 @@ from newstide.workspace.scores import Scores
 
 def best_articles(scores: Scores, strength: Sparse, period_of: Ints) -> pl.Series:
     """Each line's best rows. `strength` is CSC, and says how well each article shows each line."""
-    titles, stories = scores.selection.articles["title"].to_list(), scores.selection.stories
+    titles, stories = scores.selection.titles, scores.selection.stories
     best = []
     for column in range(strength.shape[1]):
         rows, values = column_of(strength, column)
@@ -34,7 +34,7 @@ def spike_table(
     overlapping: bool = False,
 ) -> pl.DataFrame:
     """The spikes of these lines, tested as one family. `labels` names the periods."""
-    titles, stories = scores.selection.articles["title"].to_list(), scores.selection.stories
+    titles, stories = scores.selection.titles, scores.selection.stories
     terms = scores.model.whole_terms.to_list()
     main = weights.multiply(leading).tocsc()
     means = sparse.diags(1 / (np.asarray(main.sum(0)).ravel() + 1e-9)) @ (main.T @ scores.keywords)

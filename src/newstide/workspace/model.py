@@ -14,6 +14,7 @@ from newstide.models.protocol import TopicSet, topic_model
 from newstide.numeric.arrays import Bools, Floats
 from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import fingerprint
+from newstide.stores.matrices import load_basis
 from newstide.topics.curation import Entry
 from newstide.topics.terms import SEPARATOR, SHOWN
 from newstide.workspace.folder import Workspace
@@ -52,9 +53,8 @@ class Model(StoredVocabulary):
 
     @cached_property
     def basis(self) -> Floats:
-        """(terms, topics), each column of unit length; read from disk as it is used."""
-        basis: Floats = np.load(self._folder / "basis.npy", mmap_mode="r")
-        return basis
+        """(terms, topics), each column of unit length."""
+        return load_basis(self._folder)
 
     @cached_property
     def topic_set(self) -> TopicSet:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from newstide.analysis.examples import strengths
 from newstide.analysis.filters import ArticleFilter
 from newstide.analysis.lines import Lines
 from newstide.analysis.weights import merger
@@ -18,6 +17,6 @@ def topics_among(series: Series, only: ArticleFilter) -> Lines:
     scores, (merge, _) = series.scores, merger(series.facts["merge_targets"])
     table = series.topics.with_columns(id=pl.col("topic").cast(pl.String))
     every = Lines(table, series.weights, series.leading, series.leading)
-    found = series.described(every, strengths(scores.weights, scores.projections, merge), only)
+    found = series.described(every, (scores.strengths @ merge).tocsc(), only)
     kept = series.lines.table.with_columns(found.table.filter("keep")["best"])
     return replace(series.lines, table=kept, spikes=found.spikes.join(kept, "id", "semi"))

@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from newstide.analysis.examples import strengths
 from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.stores.matrices import load_counts
 from newstide.workspace.model import Model
 from newstide.workspace.reader import ArtifactReader
 from newstide.workspace.selection import Selection
+from newstide.workspace.shards import spans
 
 _Stack = Callable[[list[Sparse]], Sparse]
 
@@ -27,19 +30,40 @@ class Scores(ArtifactReader):
         return Model(self.artifacts, self.facts["model"])
 
     @cached_property
+    def parts(self) -> list[str]:
+        """The key of the scores of each of `selection.shards`."""
+        return self.artifacts.parts(self.key, "scores")
+
+    @cached_property
     def weights(self) -> Sparse:
         return self._stacked("weights.npz", sparse.load_npz, sparse.vstack)
 
     @cached_property
     def projections(self) -> Floats:
-        """Each article's cosine with each topic, or the mean of its passages' cosines."""
+        """Each article's cosine with each topic, or the mean of its passages' cosines.
+
+        In a large study this is large. `map_projections` holds only a few shards' at a time.
+        """
         projections: Floats = self._stacked("projections.npy", np.load, np.vstack)
         return projections
+
+    def map_projections(self, convert: Callable[[Floats], Sparse]) -> Sparse:
+        return self._stacked("projections.npy", lambda path: convert(np.load(path)), sparse.vstack)
+
+    @cached_property
+    def strengths(self) -> Sparse:
+        """How well each article shows each topic: its weight times its cosine."""
+
+        def of_shard(path: Path) -> Sparse:
+            projections = np.load(path.with_name("projections.npy"), mmap_mode="r")
+            return strengths(sparse.load_npz(path), projections)
+
+        return self._stacked("weights.npz", of_shard, sparse.vstack)
 
     @cached_property
     def clarity(self) -> Floats:
         """Each article's cosine with its nearest topic."""
-        clarity: Floats = self.projections.max(1)
+        clarity: Floats = self._stacked("clarity.npy", np.load, np.concatenate)
         return clarity
 
     @property
@@ -53,24 +77,37 @@ class Scores(ArtifactReader):
         """Only each article's highest TF-IDF values."""
         return self._stacked("keywords.npz", sparse.load_npz, sparse.vstack)
 
+    def shard_counts(self, part: str) -> Sparse:
+        """The term counts of the articles in one of `parts`."""
+        return load_counts(self.artifacts.path(part))
+
+    def shard_tfidf(self, part: str) -> Sparse:
+        return self.model.features(self.shard_counts(part), None).X
+
     def map_tfidf(self, convert: Callable[[Sparse], Sparse], stack: _Stack) -> Sparse:
         """Convert each article's TF-IDF a shard at a time, since all of it can be large."""
-        return self._stacked("tfidf.npz", lambda path: convert(sparse.load_npz(path)), stack)
+        return stack(list(map(convert, self.tfidf_shards())))[self._rows]
 
     def tfidf_shards(self) -> Iterator[Sparse]:
         """Each shard's TF-IDF in turn. An article's `row` counts through them, end to end."""
-        for shard in self.artifacts.parts(self.key, "scores"):
-            yield sparse.load_npz(self.artifacts.path(shard) / "tfidf.npz")
+        return map(self.shard_tfidf, self.parts)
 
     def tfidf_of(self, rows: Ints) -> Sparse:
         """The TF-IDF of these rows, in the order of the shards."""
-        places, parts, start = np.sort(self.selection.articles["row"].to_numpy()[rows]), [], 0
-        for X in self.tfidf_shards():
-            parts.append(X[places[(places >= start) & (places < start + X.shape[0])] - start])
-            start += X.shape[0]
-        return sparse.vstack(parts, "csr")
+        places, found = np.sort(self._rows[rows]), []
+        for part, span in zip(self.parts, spans(self.artifacts, self.parts), strict=True):
+            if len(own := places[(places >= span.start) & (places < span.stop)]):
+                found.append(self.shard_counts(part)[own - span.start])
+        empty = sparse.csr_matrix((0, len(self.model.terms)), dtype=np.float32)
+        return self.model.features(sparse.vstack([empty, *found], "csr"), None).X
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return self.selection.column("row").to_numpy()
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        return list(map(self.artifacts.path, self.parts))
 
     def _stacked(self, name: str, load: Callable[[Path], Sparse], stack: _Stack) -> Sparse:
-        shards = self.artifacts.parts(self.key, "scores")
-        whole = stack([load(self.artifacts.path(shard) / name) for shard in shards])
-        return whole[self.selection.column("row").to_numpy()]
+        return stack([load(folder / name) for folder in self._folders])[self._rows]

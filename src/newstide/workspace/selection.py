@@ -2,8 +2,9 @@
 
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from newstide.analysis.columns import groups
@@ -11,21 +12,34 @@ from newstide.numeric.arrays import Ints, Sparse
 from newstide.settings.schema import ModelSettings
 from newstide.workspace import shards
 from newstide.workspace.findings import Findings
+from newstide.workspace.folder import Workspace
 from newstide.workspace.reader import ArtifactReader
 
 if TYPE_CHECKING:
     from newstide.analysis.spikes import Spike
 
 
-def checksum(catalogue: pl.DataFrame) -> int:
-    """Changes when an article does, or Polars' version. The order of the rows plays no part."""
-    return cast(int, catalogue.hash_rows().bitwise_xor() or 0)
+def checksum(hashes: Ints) -> int:
+    """Changes when any of these `row_hashes` does. Their order plays no part."""
+    return int(np.bitwise_xor.reduce(hashes))
 
 
 class Selection(ArtifactReader):
-    def is_of(self, catalogue: pl.DataFrame) -> bool:
+    def is_current(self, workspace: Workspace) -> bool:
         """Whether no article has been added, changed or removed since it was made."""
-        return bool(self.facts["checksum"] == checksum(catalogue))
+        store = workspace.articles
+        known = workspace.state.checksums.get(store.revision())
+        return bool(self.facts["checksum"] == (known or checksum(shards.row_hashes(store.read()))))
+
+    def columns(self, *names: str) -> pl.DataFrame:
+        """Only these columns of `articles`, without the memory that the others would take."""
+        if "articles" in vars(self):
+            return self.articles.select(names)
+        return pl.read_parquet(self._folder / "articles.parquet", columns=list(names), glob=False)
+
+    @cached_property
+    def titles(self) -> list[str | None]:
+        return self.column("title").to_list()
 
     @cached_property
     def articles(self) -> pl.DataFrame:
@@ -37,8 +51,7 @@ class Selection(ArtifactReader):
         return self._table("articles")
 
     def column(self, name: str) -> pl.Series:
-        """One column of `articles`, without the memory that the others would take."""
-        return pl.read_parquet(self._folder / "articles.parquet", columns=[name], glob=False)[name]
+        return self.columns(name).to_series()
 
     def groups(self, column: str) -> pl.Series:
         """Any column of `articles`, standard or the user's, as `analysis.columns.groups` has it."""
@@ -47,7 +60,11 @@ class Selection(ArtifactReader):
     @cached_property
     def stories(self) -> Ints:
         """For each of `articles`, the row of the article that it is a copy of, or its own."""
-        stories = self.articles.select(story=pl.coalesce("copy_of", "id")).with_row_index()
+        stories = (
+            self.columns("id", "copy_of")
+            .select(story=pl.coalesce("copy_of", "id"))
+            .with_row_index()
+        )
         return stories.select(pl.min("index").over("story")).to_series().to_numpy()
 
     def find_spikes(
@@ -57,7 +74,7 @@ class Selection(ArtifactReader):
         from newstide.analysis.outlets import outlets
         from newstide.analysis.spikes import find_spikes
 
-        outlet_of, _ = outlets(self.articles["source"], period_of)
+        outlet_of, _ = outlets(self.column("source"), period_of)
         return find_spikes(weights, leading, period_of, self.stories, outlet_of, overlapping)
 
     @cached_property
@@ -82,7 +99,7 @@ class Selection(ArtifactReader):
     def signatures(self) -> Ints:
         """The MinHash signature of each of `articles`, which tells which repeat each other."""
         findings = Findings(self.artifacts, self.artifacts.parts(self.key, "findings"))
-        return findings.signatures.take(self.articles["row"].to_numpy(), 0)
+        return findings.signatures(self.column("row").to_numpy())
 
 
 def training_articles(articles: pl.DataFrame, model: ModelSettings) -> pl.DataFrame:

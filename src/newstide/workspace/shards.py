@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from newstide.analysis.text_kinds import body
-from newstide.numeric.threads import Item, Result, serial_blas, thread_map
+from newstide.numeric.arrays import Ints
+from newstide.numeric.threads import Item, Result, blocks, serial_blas, thread_map
 from newstide.progress import report
 from newstide.settings.schema import TextKind
 from newstide.stores.articles import digest
@@ -16,8 +17,15 @@ from newstide.stores.artifacts import Artifacts, Facts, MakeKey
 from newstide.workspace.folder import Workspace
 
 KIND, FILE = "texts", "texts.parquet"
+_CONTENT = ("id", "date", "source", "title", "summary", "tags", "digest")
 _USUAL_WORDS = 3_000_000
 _ARTICLE_OVERHEAD = 100  # in words, so that shards of headlines are bounded too
+
+
+def row_hashes(catalogue: pl.DataFrame) -> Ints:
+    """A hash of each article's values. Another version of Polars may give other hashes."""
+    parts = thread_map(lambda rows: catalogue[rows].hash_rows(), blocks(len(catalogue), 1 << 14))
+    return pl.concat([pl.Series(dtype=pl.UInt64), *parts]).to_numpy()
 
 
 def partition(
@@ -27,43 +35,40 @@ def partition(
     kind: TextKind,
     make_key: MakeKey,
 ) -> dict[str, pl.DataFrame]:
-    """Each shard's key and articles.
+    """Each shard's key, and the `id` of each of its articles with its `place` among `articles`.
 
     An earlier shard stays if it is full and none of its articles has changed. So new articles,
     whatever their dates, cost only their own shard's work.
     """
-    kept, rows = {}, articles.select("id").with_row_index("row")
-    ids = [read_shard(artifacts, key, ["id"]).with_columns(shard=pl.lit(key)) for key in earlier]
-    if ids:
-        rows = pl.concat(ids).join(rows, "id", maintain_order="left")
-        for (key,), held in rows.group_by("shard", maintain_order=True):
-            part = articles[held["row"]]
-            if _sizes(part).sum() > _USUAL_WORDS / 2 and _key(part, kind, make_key) == key:
+    content = row_hashes(articles.select(_CONTENT))
+    rows = articles.select("id", size=pl.col("words") + _ARTICLE_OVERHEAD, content=content)
+    rows, kept = rows.with_row_index("place"), {}
+
+    def key_of(part: pl.DataFrame) -> str:
+        return make_key(KIND, kind, digest(part["content"].to_numpy().tobytes()))
+
+    if earlier:
+        ids = thread_map(lambda key: read_shard(artifacts, key, ["id"]), earlier)
+        held = pl.concat(ids).join(rows, "id", "left", maintain_order="left").rechunk()
+        is_new = np.ones(len(rows), bool)
+        for key, stop, own in zip(earlier, accumulate(map(len, ids)), ids, strict=True):
+            part = held[stop - len(own) : stop]
+            if part["size"].sum() > _USUAL_WORDS / 2 and key_of(part) == key:
                 kept[key] = part
-        placed = rows.filter(pl.col("shard").is_in(list(kept)))
-        articles = articles.join(placed, "id", "anti", maintain_order="left")
-    return kept | {_key(part, kind, make_key): part for part in _split(articles)}
-
-
-def _sizes(articles: pl.DataFrame) -> pl.Series:
-    return articles["words"] + _ARTICLE_OVERHEAD
+                is_new[part["place"].to_numpy()] = False
+        rows = rows.filter(is_new)
+    parts = kept | {key_of(part): part for part in _split(rows)}
+    return {key: part.select("id", "place") for key, part in parts.items()}
 
 
 def _split(articles: pl.DataFrame) -> list[pl.DataFrame]:
     cuts, held = [0], 0
-    for row, size in enumerate(_sizes(articles).to_list(), 1):
+    for row, size in enumerate(articles["size"].to_list(), 1):
         held += size
         if held >= _USUAL_WORDS:
             cuts.append(row)
             held = 0
     return [articles[start:stop] for start, stop in pairwise(np.unique([*cuts, len(articles)]))]
-
-
-def _key(articles: pl.DataFrame, kind: TextKind, make_key: MakeKey) -> str:
-    content = articles.select(
-        pl.struct("id", "date", "source", "title", "summary", "tags", "digest")
-    )
-    return make_key(KIND, kind, digest(content.write_ndjson()))
 
 
 def copy(workspace: Workspace, key: str, articles: pl.DataFrame, kind: TextKind) -> None:
@@ -73,7 +78,7 @@ def copy(workspace: Workspace, key: str, articles: pl.DataFrame, kind: TextKind)
         texts = ordered.select(
             "id", "date", pl.col("source").fill_null(""), "title", body=body(kind)
         )
-        texts.write_parquet(folder / FILE, compression="lz4", statistics=False)
+        texts.write_parquet(folder / FILE, compression_level=1, statistics=False)
         return {"articles": len(ordered)}
 
     workspace.artifacts.make(key, write)

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.examples import strengths
 from newstide.analysis.weights import merger, top_three, top_three_projections
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.topics.curation import Entry, merge_targets
@@ -34,9 +33,9 @@ def write_topic_tables(
     named = topics.select("topic", "name", "keep", id=pl.col("topic").cast(pl.String))
 
     def from_projections() -> tuple[Sparse, pl.Series]:
-        strength = strengths(scores.weights, scores.projections, merge)
+        strength = (scores.strengths @ merge).tocsc()
         best = best_articles(scores, strength, period_of)
-        return top_three_projections(scores.projections, kept), best
+        return scores.map_projections(lambda shard: top_three_projections(shard, kept)), best
 
     with ThreadPoolExecutor(1) as pool:
         meanwhile = pool.submit(from_projections)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from newstide.embeddings.cache import read_embeddings
 from newstide.models.protocol import TextFeatures
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.progress import tracked
 from newstide.stores.artifacts import Artifacts, Facts
+from newstide.stores.matrices import load_counts, save_counts
 from newstide.text.cleaning import modelled_text, snippet
 from newstide.workspace.embedded import NMF_ADVICE, shard_embeddings
 from newstide.workspace.passages import in_passages
@@ -57,7 +57,7 @@ class TrainingTexts:
         rows = shown.join(read, "id", maintain_order="left_right")
         order = slice(None) if rows["read"].is_sorted() else rows["read"].to_numpy()
         ordered = counts if isinstance(order, slice) else counts[order]
-        sparse.save_npz(folder / "counts.npz", ordered, compressed=False)
+        save_counts(folder, ordered)
         if embed_model:
             np.save(folder / "embeddings.npy", self._embeddings(embed_model)[order])
         rows.drop("read").write_parquet(folder / "rows.parquet")
@@ -98,4 +98,4 @@ def training_features(artifacts: Artifacts, vectors: str) -> TextFeatures:
     vocabulary = StoredVocabulary(artifacts, vectors)
     embedded = vocabulary.facts.get("embed_model")
     embeddings = np.load(folder / "embeddings.npy") if embedded else None
-    return vocabulary.features(sparse.load_npz(folder / "counts.npz"), embeddings)
+    return vocabulary.features(load_counts(folder), embeddings)
