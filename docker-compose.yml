@@ -54,12 +54,14 @@ services:
         - import urllib.request; urllib.request.urlopen("http://127.0.0.1:4200/api/ready")
 
   mongo:
-    image: mongo:8.3.8
+    # Not 8, which refuses to start on Linux 6.19 to 7.0.13 (SERVER-121912).
+    image: mongo:7.0.41
+    profiles: [mongodb]
     restart: unless-stopped
     ports:
       - 127.0.0.1:27017:27017
     volumes:
-      - mongo:/data/db
+      - mongo7:/data/db
     healthcheck:
       <<: *health
       test: [CMD, mongosh, --quiet, --eval, "db.adminCommand('ping')"]
@@ -116,7 +118,7 @@ services:
       - state:/var/lib/newstide
     depends_on:
       prefect: { condition: service_healthy }
-      mongo: { condition: service_healthy }
+      mongo: { condition: service_healthy, required: false }
       s3: { condition: service_healthy }
     healthcheck:
       <<: *health
@@ -128,6 +130,6 @@ services:
 
 volumes:
   postgres:
-  mongo:
+  mongo7: # named for the version, since 7 cannot open what 8 stored
   s3:
   state: # the count of the day's NYT requests

@@ -1,18 +1,22 @@
 """Fit a made-up corpus with each kind of model, which leaves the kernels in Numba's cache."""
 
 import random
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from newstide import Study
-from newstide.models.protocol import KINDS, topic_model
-from newstide.remote.fit_request import FitRequest, fulfil
-from newstide.settings.schema import ModelSettings
-from newstide.stages.select import select
-from newstide.workspace.folder import Workspace
+from llvmlite.binding import get_host_cpu_features
 
 
-def main() -> None:
+def fit_each_kind() -> None:
+    # Imported here, since Polars too needs AVX2.
+    from newstide import Study
+    from newstide.models.protocol import KINDS, topic_model
+    from newstide.remote.fit_request import FitRequest, fulfil
+    from newstide.settings.schema import ModelSettings
+    from newstide.stages.select import select
+    from newstide.workspace.folder import Workspace
+
     draw = random.Random(0)
     words = ["".join(draw.choices("bdgklmnaeiou", k=7)) for _ in range(400)]
     rows = (f"2001-01-01,{' '.join(draw.choices(words, k=60))}\n" for _ in range(300))
@@ -31,4 +35,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if all(map(get_host_cpu_features().get, ("avx2", "fma", "bmi2"))):
+        fit_each_kind()
+    else:  # as when Apple Silicon emulates x86
+        print("This builder lacks AVX2, so each job will compile its own kernels.", file=sys.stderr)

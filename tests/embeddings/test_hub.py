@@ -84,6 +84,15 @@ def test_with_no_connection_nothing_is_waited_for(hub, monkeypatch):
     assert waits == []
 
 
+def test_a_failure_of_the_xet_transport_is_explained(hub, monkeypatch):
+    def fail(*arguments, **options):
+        raise huggingface_hub.errors.XetDownloadError("CAS service error")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", fail)
+    with pytest.raises(NewstideError, match=r"could not be downloaded.*XetDownloadError"):
+        download("someone/model", "tokenizer.json")
+
+
 def test_each_language_has_its_model_or_none():
     found = list(map(embedding_model, ["en", "de", "zh", "sw"]))
     assert found == [EMBED_MODEL, MULTILINGUAL_MODEL, MULTILINGUAL_MODEL, None]

@@ -33,8 +33,12 @@ def services(tmp_path, **variables):
     ]
 
 
+def test_mongodb_starts_only_when_it_is_asked_for(tmp_path):
+    assert set(services(tmp_path)) == {"postgres", "prefect", "s3", "worker"}
+
+
 def test_services_are_pinned_checked_stored_and_on_loopback(tmp_path):
-    found = services(tmp_path)
+    found = services(tmp_path, COMPOSE_PROFILES="mongodb")
     assert set(found) == {"postgres", "prefect", "mongo", "s3", "worker"}
     for name, service in found.items():
         assert name == "worker" or re.search(r":\d+\.\d+", service["image"])
@@ -59,7 +63,8 @@ class LocalCompose(ExitStack):
 
     def __init__(self, folder):
         super().__init__()
-        self.folder, self.services = folder, services(folder, POSTGRES_PASSWORD=PASSWORD)
+        self.folder = folder
+        self.services = services(folder, POSTGRES_PASSWORD=PASSWORD, COMPOSE_PROFILES="mongodb")
         self.ports = {port: free_port() for port in (5432, 4200, 27017, 8333, 8080)}
         shutil.copytree(ROOT / "infra", folder / "setup")
         shutil.copy(ROOT / "deployments" / "prefect.yaml", folder / "setup")

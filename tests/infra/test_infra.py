@@ -120,6 +120,14 @@ def test_the_image_is_pinned_and_not_root_and_gets_the_files_that_it_copies():
         assert source.partition("/")[0] in sent
 
 
+def test_a_builder_without_avx2_runs_nothing_that_needs_it():
+    script = f"""import runpy, sys, llvmlite.binding
+llvmlite.binding.get_host_cpu_features = lambda: {{"sse4.2": True, "avx2": False}}
+runpy.run_path({str(INFRA / "compile_kernels.py")!r}, run_name="__main__")
+print(sorted({{"polars", "numba", "newstide"}} & set(sys.modules)))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
 @pytest.mark.large
 def test_the_image_has_every_kernel_that_a_job_needs(built, s3, tmp_path):
     from newstide.cloud.version import code_version

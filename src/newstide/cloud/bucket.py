@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from boto3.exceptions import RetriesExceededError, S3UploadFailedError
+from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import ClientError
 
 from newstide.cloud.clients import CONNECTIONS, client, code_of, explained, status_of
@@ -15,6 +16,9 @@ from newstide.errors import NewstideError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# On some EC2 machines boto3 would take its CRT client, which has other errors and settings.
+_TRANSFERS = TransferConfig(preferred_transfer_client="classic")
 
 
 @dataclass(frozen=True)
@@ -73,14 +77,14 @@ class Bucket:
         """A large file is uploaded in parts."""
         with self._explained("write to"):
             try:
-                self._s3.upload_file(str(path), **self._at(name))
+                self._s3.upload_file(str(path), **self._at(name), Config=_TRANSFERS)
             except S3UploadFailedError as error:
                 raise error.__context__ or error from None
 
     def download(self, name: str, path: Path) -> None:
         with self._explained("read"):
             try:
-                self._s3.download_file(**self._at(name), Filename=str(path))
+                self._s3.download_file(**self._at(name), Filename=str(path), Config=_TRANSFERS)
             except RetriesExceededError as error:
                 raise error.last_exception from None
 

@@ -16,6 +16,7 @@ from newstide.errors import NewstideError, OutageError
 CONNECTIONS = 16
 
 _NO_SIGN_IN = (
+    exceptions.LoginError,
     exceptions.NoCredentialsError,
     exceptions.PartialCredentialsError,
     exceptions.ProfileNotFound,
@@ -34,7 +35,7 @@ _BAD_KEYS = {
     "SignatureDoesNotMatch",
     "UnrecognizedClientException",
 }
-_SIGN_IN = "Sign in with `aws configure` or `aws sso login`, or set AWS_PROFILE."
+_SIGN_IN = "Sign in with `aws login`, `aws sso login` or `aws configure`, or set AWS_PROFILE."
 
 
 def client(service: str) -> Any:
