@@ -13,4 +13,4 @@ def crawl(study: str) -> int:
     """Collect articles until the sources or the quota run out. Returns how many are new."""
     with pipeline_run(study, RunRequest(command="crawl")) as this:
         crawl_task(study, "new")
-    return this.summary.added
+    return this.ending(this.summary.added)

@@ -31,4 +31,4 @@ def fit(study: str, extend: int | None = None, model: str | None = None) -> str 
             scores = score_articles(study)
         if scores:
             build_task(study, timeseries_task(study, scores))
-    return this.summary.page
+    return this.ending(this.summary.page)

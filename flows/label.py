@@ -22,7 +22,7 @@ def label(study: str, options: LabelOptions) -> str:
     Pages that an earlier run fetched are not asked for again.
     """
     workspace = LabelJob(Path(study), options).workspace
-    with workspace.lock(), reporting(), recording(TaskGraph()):
+    with reporting(workspace) as bar, workspace.lock(), recording(TaskGraph(bar.enter)):
         if options.urls:
             import_list_task(study, options)
             fetch_task(str(workspace.folder), options.retry)

@@ -1,23 +1,34 @@
 """What surrounds the tasks of every flow but `label`: the study's lock, run log and summary."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
+from typing import TypeVar, cast
 
 from prefect.runtime import deployment, flow_run
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+from prefect.states import Completed
+from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
-from newstide.errors import StudyInUseError
+from newstide.errors import NewstideError, StudyInUseError
+from newstide.flows.progress_bar import ProgressBar
 from newstide.flows.reporting import reporting
 from newstide.flows.summary import Summary
 from newstide.settings.schema import Settings
 from newstide.stages import STAGES, stages_from
 from newstide.tasks.stage import TaskGraph, recording
-from newstide.workspace.folder import Workspace
-from newstide.workspace.run_log import RunRecord, RunRequest, logged_run, read_run_log
+from newstide.workspace.folder import SETTINGS_FILE, Workspace
+from newstide.workspace.run_log import RunRequest, logged_run, read_run_log
 
-_LONGEST_WAIT_OF_A_DEPLOYMENT = timedelta(hours=6)
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_LONGEST_WAIT_OF_A_DEPLOYMENT, _SECONDS_BETWEEN_TRIES = timedelta(hours=6), 5
+_bar: ContextVar[ProgressBar] = ContextVar("bar")  # set while the flow holds its study
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,12 @@ class PipelineRun:
     def settings(self) -> Settings:
         return self.workspace.settings
 
+    def ending(self, result: Result) -> Result:
+        """A flow returns this, so that it shows as Paused if a later run must go on from it."""
+        if not (pauses := self.summary.pauses):
+            return result
+        return cast(Result, Completed(name="Paused", message=" ".join(pauses), data=result))
+
 
 @contextmanager
 def pipeline_run(
@@ -39,38 +56,64 @@ def pipeline_run(
 
     The later ones are always called, since each skips by itself when it is up to date.
     """
-    with locked_study(study) as workspace, reporting():
-        record, last = RunRecord(id=str(flow_run.id), request=request), read_run_log(workspace).last
-        if last and last.id == record.id and last.broke_off:  # Retry, in Prefect's UI
-            start = last.stage
-        ahead = stages_from(start or "import")
-        skipped = STAGES.keys() - {*ahead, *stages_from("select")}
-        with (
-            logged_run(workspace, record) as on_stage,
-            recording(TaskGraph(on_stage, skipped)) as graph,
-        ):
-            summary = Summary(graph.results)
-            yield PipelineRun(workspace, ahead, summary)
-            if summary.pauses:
-                record.state = "paused"
-            if (crawled := graph.results.get("crawl")) and crawled.failure:
-                # The other sources' articles have reached the site, and `rerun` starts here.
+    with locked_study(study) as workspace:
+        bar, record = _bar.get(), read_run_log(workspace).next_try(str(flow_run.id), request)
+        ahead = stages_from(record.stage or start or "import")
+        graph = TaskGraph(skipped=STAGES.keys() - {*ahead, *stages_from("select")})
+        summary = Summary(graph.results, record, graph.idle)
+        try:
+            with logged_run(workspace, record) as note_stage, recording(graph):
+
+                def on_stage(stage: str) -> None:
+                    record.pause = summary.crawl_pause
+                    note_stage(stage)
+                    bar.enter(stage)
+
+                graph.on_stage = on_stage
+                yield PipelineRun(workspace, ahead, summary)
+                if summary.pauses:
+                    record.state = bar.ending = "paused"
+                if (crawled := graph.results.get("crawl")) and crawled.failure:
+                    # The other sources' articles have reached the site, and `rerun` starts here.
+                    on_stage("crawl")
+                    raise crawled.failure
+        except Exception:
+            with suppress(Exception):  # the run's own failure is the one to report
                 summary.show(workspace)
-                on_stage("crawl")
-                raise crawled.failure
+            raise
         summary.show(workspace)
 
 
 @contextmanager
 def locked_study(study: str) -> Iterator[Workspace]:
-    """A person is told who holds the study. A scheduled run has nobody to tell, so it waits."""
+    """Hold the study, and report to Prefect. A flow may nest this."""
+    if _bar.get(None):
+        yield Workspace(study)
+        return
+    if not Path(study, SETTINGS_FILE).expanduser().is_file():
+        raise NewstideError(f"`study` is {study}, which has no {SETTINGS_FILE}. Name its folder.")
     workspace = Workspace(study)
+    with reporting(workspace) as bar, ExitStack() as held:
+        _wait_for_lock(workspace, held, bar)
+        held.callback(_bar.reset, _bar.set(bar))
+        yield Workspace(study)  # its settings may have been edited during the wait
+
+
+def _wait_for_lock(workspace: Workspace, held: ExitStack, bar: ProgressBar) -> None:
+    """A command fails, and says who holds the study. A deployment's run says so too, and waits."""
+    longest, announced = _LONGEST_WAIT_OF_A_DEPLOYMENT.total_seconds(), None
+
+    def announce(_: object) -> None:
+        nonlocal announced
+        if announced != (announced := workspace.lock_holder):
+            log.info(f"Waiting for the study, which is in use by {announced}.")
+            bar.say(f"waiting for {announced}")
+
     waiting = Retrying(
         retry=retry_if_exception_type(StudyInUseError),
-        stop=stop_after_delay(_LONGEST_WAIT_OF_A_DEPLOYMENT if deployment.id else 0),
-        wait=wait_fixed(5),
+        stop=lambda state: not deployment.id or (state.seconds_since_start or 0) > longest,
+        wait=wait_fixed(_SECONDS_BETWEEN_TRIES),
+        before_sleep=announce,
         reraise=True,
     )
-    with ExitStack() as held:
-        waiting(lambda: held.enter_context(workspace.lock()))
-        yield Workspace(study)  # its settings may have been edited during the wait
+    waiting(lambda: held.enter_context(workspace.lock(f'the run "{flow_run.name}"')))

@@ -1,24 +1,20 @@
 """What the Prefect UI shows of a run: its name, log and progress."""
 
 import logging
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-import httpx
-from prefect import get_run_logger
-from prefect.artifacts import (
-    create_progress_artifact,
-    update_progress_artifact,
-)
-from prefect.runtime import deployment, flow_run
+from prefect import get_client, get_run_logger
+from prefect.client.schemas.objects import FlowRun
+from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
 
 from newstide import progress
-from newstide.stages import STAGES
-
-_SECONDS_BETWEEN_UPDATES = 2
+from newstide.flows.abandoned import artifacts_of, close_abandoned, marked_alive
+from newstide.flows.progress_bar import ProgressBar
+from newstide.workspace.folder import Workspace
 
 
 def run_name() -> str:
@@ -39,32 +35,42 @@ class _RunLogHandler(logging.Handler):
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
+def reporting(workspace: Workspace) -> Iterator[ProgressBar]:
     """Carry the stages' messages and progress to the current flow run."""
-    artifact = create_progress_artifact(0, description="starting")
-    updated = time.monotonic()
+    context = FlowRunContext.get()
+    assert context
+    assert context.flow_run
+    run = context.flow_run
+    with marked_alive(workspace, run), _sending_messages(run):
+        close_abandoned(workspace.folder)
+        if run.run_count > 1:
+            _delete_bar_and_summary(run)
+        bar = ProgressBar()
+        try:
+            with progress.listening(bar.show):
+                yield bar
+        except BaseException as error:
+            bar.close(error)
+            raise
+        bar.close()
 
-    def update(percent: float, description: str) -> None:
-        with suppress(httpx.HTTPError):  # a bar is not worth a failed stage
-            update_progress_artifact(artifact, percent, description)  # type: ignore[arg-type]
 
-    def show(stage: str, done: float, total: float | None) -> None:
-        nonlocal updated
-        if stage in STAGES and time.monotonic() - updated > _SECONDS_BETWEEN_UPDATES:
-            share = min(done / total, 1) if total else 0
-            within = f" {share:.0%}" if total else ""
-            update(100 * ([*STAGES].index(stage) + share) / len(STAGES), f"{stage}{within}")
-            updated = time.monotonic()
+def _delete_bar_and_summary(run: FlowRun) -> None:
+    """Those of an earlier try would stand beside this one's, and contradict them."""
+    with get_client(sync_client=True) as client:
+        for artifact in artifacts_of(client, run, "progress", "markdown"):
+            client.delete_artifact(artifact.id)
 
+
+@contextmanager
+def _sending_messages(run: FlowRun) -> Iterator[None]:
     log, handler = logging.getLogger("newstide"), _RunLogHandler()
     level, propagate = log.level, log.propagate
-    log.propagate &= not deployment.id  # a worker already prints the run's log
+    log.propagate &= not run.deployment_id  # a worker already prints the run's log
     log.setLevel(min(log.getEffectiveLevel(), logging.INFO))
     log.addHandler(handler)
     try:
-        with progress.listening(show):
-            yield
-        update(100, "finished")
+        yield
     finally:
         log.removeHandler(handler)
         log.setLevel(level)

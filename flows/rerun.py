@@ -5,7 +5,6 @@ import logging
 from prefect import flow
 
 from newstide.flows.backfill import backfill
-from newstide.flows.crawl import crawl
 from newstide.flows.fit import fit
 from newstide.flows.pipeline import pipeline_run
 from newstide.flows.refresh import refresh
@@ -16,6 +15,7 @@ from newstide.flows.run import run
 from newstide.flows.steps import build_and_publish, score_articles
 from newstide.refit import Refit
 from newstide.stages import STAGES
+from newstide.tasks.crawling import crawl_task
 from newstide.tasks.pipeline import (
     fetch_task,
     import_task,
@@ -44,8 +44,9 @@ def rerun(study: str, stage: str | None = None) -> str | None:
         case RunRequest(command="fit"):
             return fit.fn(study, request.extend, request.model)
         case RunRequest(command="crawl"):
-            crawl.fn(study)
-            return None
+            with pipeline_run(study, request) as this:
+                crawl_task(study, "new")
+            return this.ending(None)
     return _force(study, request, start)
 
 
@@ -61,4 +62,4 @@ def _force(study: str, request: RunRequest, start: str) -> str | None:
         refit: Refit = "always" if forced == "fit" else "if needed"
         if scores := score_articles(study, refit, vectorize=forced == "vectorize"):
             build_and_publish(study, scores)
-    return this.summary.page
+    return this.ending(this.summary.page)

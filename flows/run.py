@@ -31,4 +31,4 @@ def run(
         fetch_task(study)
         if scores := score_articles(study, refit="if grown"):
             build_and_publish(study, scores)
-    return this.summary.page
+    return this.ending(this.summary.page)

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import re
+import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_CHECKS = 10  # for runs whose process has been killed
+
 
 def serve(study: Path, port: int) -> None:
     """Returns when it is interrupted or terminated."""
@@ -35,24 +38,38 @@ def serve(study: Path, port: int) -> None:
         let_ctrl_c_interrupt()
         server.url()
         with suppress(KeyboardInterrupt):
-            asyncio.run(_run(deployments, address))
+            asyncio.run(_run(study, deployments, address))
     finally:
         server.stop()
 
 
-async def _run(deployments: list["RunnerDeployment"], address: str) -> None:
+async def _run(study: Path, deployments: list["RunnerDeployment"], address: str) -> None:
+    import httpx
     from prefect.client.orchestration import get_client
     from prefect.runner import Runner
+
+    from newstide.flows.abandoned import close_all_abandoned
 
     # Schedules stay on while this is down, so that a refresh which was missed runs late.
     runner = Runner(name="newstide", limit=1, pause_on_shutdown=False)
     ids = {}
     for deployment in deployments:
         ids[deployment.flow_name] = await runner.aadd_deployment(deployment)
+    await asyncio.to_thread(close_all_abandoned, study, ids.values())
     async with get_client() as client:
         await client.create_flow_run_from_deployment(ids["resume"])
     log.info(f"The Prefect UI is at {address}, and the schedules are running. Ctrl-C stops both.")
-    await runner.start()
+    # Left to itself, the runner would wait out a run after Ctrl-C. This way it cancels it.
+    interrupt = signal.signal(signal.SIGINT, runner.handle_sigterm)
+    try:
+        running = asyncio.create_task(runner.start())
+        while not (await asyncio.wait([running], timeout=_SECONDS_BETWEEN_CHECKS))[0]:
+            with suppress(httpx.HTTPError):  # the server is busy
+                await asyncio.to_thread(close_all_abandoned, study)
+        running.result()
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        await asyncio.to_thread(close_all_abandoned, study, ids.values())
 
 
 def study_deployments(study: Path) -> list["RunnerDeployment"]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from newstide import progress
 from newstide.extend import extend
 from newstide.files.options import ImportOptions
 from newstide.refit import FitDecision, Refit, decide_fit
@@ -15,19 +16,23 @@ from newstide.stages.select import select
 from newstide.stages.timeseries import timeseries
 from newstide.stages.vectorize import vectorize
 from newstide.tasks.dask import score_on_cluster, shard_extractor
-from newstide.tasks.stage import stage_task
+from newstide.tasks.stage import skipped, stage_task
 from newstide.workspace.folder import Workspace
 
 
 @stage_task("import")
 def import_task(study: str, files: list[str], options: ImportOptions) -> int:
-    return import_files(Workspace(study), [Path(file) for file in files], options)
+    added = import_files(Workspace(study), [Path(file) for file in files], options)
+    progress.count({progress.ARTICLES_ADDED: added})
+    return added
 
 
 @stage_task("fetch")
 def fetch_task(study: str, retry: bool = False) -> dict[str, int]:
     workspace = Workspace(study)
-    return fetch(workspace, shard_extractor(workspace), retry)
+    outcomes = fetch(workspace, shard_extractor(workspace), retry)
+    why = "No page was due." if workspace.settings.fetch.enabled else "[fetch] is not enabled."
+    return outcomes or skipped(outcomes, why)
 
 
 @stage_task("select", "decide")
@@ -84,4 +89,7 @@ def build_task(study: str, series: str) -> str:
 def publish_task(study: str) -> str:
     from newstide.stages.publish import publish  # boto3 is slow to import
 
-    return publish(Workspace(study)).address
+    published = publish(Workspace(study))
+    if published.changes.uploads or published.changes.removals:
+        return published.address
+    return skipped(published.address, "The published site was up to date.")

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,9 +13,11 @@ from typing import Any, ParamSpec, TypeVar, cast
 from prefect import State, task
 from prefect.cache_policies import NO_CACHE
 from prefect.settings import get_current_settings
+from prefect.states import Completed
 
 from newstide import progress
 from newstide.background import run_on_new_loop
+from newstide.stages import STAGES
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +25,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _RETRY_SECONDS = [60, 300, 900]
+_SKIPPED = "Skipped"
 
 
 @dataclass
@@ -31,6 +35,7 @@ class TaskGraph:
     on_stage: Callable[[str], None] = lambda stage: None
     skipped: Collection[str] = ()  # stages that an earlier try finished
     results: dict[str, Any] = field(default_factory=dict)  # by the task's name
+    idle: set[str] = field(default_factory=set)  # the tasks that found nothing to do
     _states: dict[str, list[State[Any]]] = field(default_factory=dict)  # by stage, in order
 
     def enter(self, stage: str) -> list[State[Any]]:
@@ -44,6 +49,8 @@ class TaskGraph:
         """Returns the task's result, or raises its failure, which fails the flow."""
         self.results[name] = state.result()
         self._states[stage].append(state)  # Prefect runs no task that follows a failed one
+        if state.name == _SKIPPED:
+            self.idle.add(name)
         return self.results[name]
 
 
@@ -59,6 +66,11 @@ def recording(graph: TaskGraph) -> Iterator[TaskGraph]:
         yield graph
     finally:
         _graph.reset(token)
+
+
+def skipped(result: Result, why: str) -> Result:
+    """A task that had nothing to do returns this. Its caller still gets `result`."""
+    return cast(Result, Completed(name=_SKIPPED, message=why, data=result))
 
 
 def is_retryable(error: object) -> bool:
@@ -91,15 +103,21 @@ def stage_task(
     """Make a function a task of `stage`. Prefect caches nothing, since stages skip by themselves.
 
     In a stage that an earlier try finished, the task does not run, and its call returns None.
+    A stage's own task shows as Skipped if it made no artifact.
     """
+    makes_artifacts = not name and stage in STAGES and STAGES[stage].artifacts
     name = name or stage
 
     def decorate(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         @wraps(work)
         def reported(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
             progress.report(name, 0)
-            result = work(*arguments, **keywords)
+            counts: Counter[str] = Counter()
+            with progress.counting(counts.update):
+                result = work(*arguments, **keywords)
             progress.report(name, 1, 1)
+            if makes_artifacts and not counts[progress.RESULTS_MADE]:
+                return skipped(result, "Its result was up to date.")
             return result
 
         prefect_task = _as_task(name, reported)
@@ -121,15 +139,15 @@ def stage_task(
 def run_side_by_side(stage: str, works: Mapping[str, Callable[[], Awaitable[object]]]) -> None:
     """Run each coroutine function as a task of that name, all at once and each with its retries.
 
-    A failure is raised when all have ended. The tasks are async, not submitted to threads, because
-    Ctrl-C cannot interrupt a thread that Prefect has put to sleep before a retry.
+    One that returns True shows as Paused. A failure is raised when all have ended. The tasks are
+    async, because Ctrl-C cannot interrupt a thread that Prefect has put to sleep before a retry.
     """
     graph = current_graph()
     upstream = graph.enter(stage)
 
     async def run(name: str) -> Any:
         async def work() -> object:
-            return await works[name]()
+            return Completed(name="Paused") if await works[name]() else None
 
         return await _as_task(name, work)(wait_for=upstream, return_state=True)
 

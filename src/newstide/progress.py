@@ -3,15 +3,19 @@
 Messages for a person go to the `newstide` logger.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Listener = Callable[[str, float, float | None], None]
+Tally = Callable[[Mapping[str, int]], None]
+
+ARTICLES_ADDED, RESULTS_MADE = "Articles added", "Results made"
 
 _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
+_counters: ContextVar[tuple[Tally, ...]] = ContextVar("counters", default=())
 
 
 @contextmanager
@@ -26,6 +30,21 @@ def listening(listener: Listener) -> Iterator[None]:
 def report(stage: str, done: float, total: float | None = None) -> None:
     for listener in _listeners.get():
         listener(stage, done, total)
+
+
+@contextmanager
+def counting(tally: Tally) -> Iterator[None]:
+    token = _counters.set((*_counters.get(), tally))
+    try:
+        yield
+    finally:
+        _counters.reset(token)
+
+
+def count(amounts: Mapping[str, int]) -> None:
+    """Say what has just been stored, by name. It counts even if the stage then fails."""
+    for tally in _counters.get():
+        tally(amounts)
 
 
 def tracked(stage: str, items: Sequence[Item]) -> Iterator[Item]:

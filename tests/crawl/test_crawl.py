@@ -210,7 +210,7 @@ def test_a_paused_backfill_resumes_rather_than_starts_again(nyt, tmp_path):
     crawl(_study(tmp_path, nyt.source(QAEDA)))
     october = date(2001, 10, 1), date(2001, 10, 31)
     paused = crawl(_study(tmp_path, nyt.source(QAEDA, per_day=19 + 4)), only=october)
-    assert "backfill --from 2001-10-01 --to 2001-10-31" in paused.pause
+    assert "backfill 2001-10-01 to 2001-10-31 again" in paused.pause
     crawl(_study(tmp_path, nyt.source(QAEDA)), only=october)
     assert len(nyt.requests) == 19 + 7
 

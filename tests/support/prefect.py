@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import httpx
 import psutil
 import pytest
 
-from support.processes import free_port, running
+from support.processes import free_port, running, wait_until
 
 # Prefect reads its address when it is first imported, which may be before the server is up.
 PORT = free_port()
@@ -50,6 +51,27 @@ def related(server, kind, run):
     """A flow run's logs, artifacts or task_runs."""
     wanted = {kind: {"flow_run_id": {"any_": [run["id"]]}}}
     return httpx.post(f"{server}/{kind}/filter", json=wanted, timeout=120).json()
+
+
+def shown(server, run_id):
+    """The description of a run's one bar, and its one summary."""
+    artifacts = related(server, "artifacts", {"id": str(run_id)})
+    bars = [item["description"] for item in artifacts if item["type"] == "progress"]
+    summaries = [item["data"] for item in artifacts if item["type"] == "markdown"]
+    (bar,), (summary,) = bars or [None], summaries or [None]
+    return bar, summary
+
+
+def task_states(server, run_id, last):
+    """By name, once the server has heard that the task `last` has ended."""
+
+    def states():
+        time.sleep(0.2)  # the server has work to do
+        tasks = related(server, "task_runs", {"id": str(run_id)})
+        ended = any(task["name"] == last and task["end_time"] for task in tasks)
+        return ended and {task["name"]: task["state_name"] for task in tasks}
+
+    return wait_until(states, f"the task {last}")
 
 
 def has_ended(process):

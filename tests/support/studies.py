@@ -5,7 +5,8 @@ from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
-from unittest.mock import patch
+from unittest.mock import Mock, patch
+from uuid import uuid4
 
 from newstide import Study
 from newstide.workspace.folder import Workspace
@@ -29,26 +30,36 @@ def add(study, articles, **options):
 @contextmanager
 def without_prefect():
     """Flows that `Study` launches run their own code, with each task as a plain call."""
+    from prefect import State
 
     def call(task, *arguments, wait_for, return_state, **keywords):
         result = task.fn(*arguments, **keywords)
-        return ended(result) if task.isasync else SimpleNamespace(result=lambda: result)
+        return ended(result) if task.isasync else state_of(result)
+
+    def state_of(result):
+        if isinstance(result, State):
+            return SimpleNamespace(name=result.name, result=lambda: result.data)
+        return SimpleNamespace(name="Completed", result=lambda: result)
 
     async def ended(work):
         """As under Prefect, a task's failure stays in its state, and stops no task beside it."""
-        state = asyncio.ensure_future(work)
-        await asyncio.gather(state, return_exceptions=True)
-        return state
+        task = asyncio.ensure_future(work)
+        await asyncio.gather(task, return_exceptions=True)
+        return task if task.exception() else state_of(task.result())
 
     def launch(name, **parameters):
-        return getattr(import_module(f"newstide.flows.{name}"), name).fn(**parameters)
+        flow = getattr(import_module(f"newstide.flows.{name}"), name)
+        run.id = uuid4()
+        return state_of(flow.fn(**parameters)).result()
 
     with (
         patch("prefect.Task.__call__", call),
         patch("newstide.study.launch", launch),
-        patch("newstide.flows.pipeline.reporting", nullcontext),
-        patch("newstide.flows.label.reporting", nullcontext),
+        patch("newstide.flows.pipeline.reporting", lambda _: nullcontext(Mock())),
+        patch("newstide.flows.label.reporting", lambda _: nullcontext(Mock())),
         patch("newstide.flows.summary.create_markdown_artifact"),
+        patch("newstide.flows.pipeline.flow_run", SimpleNamespace(name="a run")) as run,
+        patch("newstide.flows.pipeline.deployment", SimpleNamespace(id=None)),
     ):
         yield launch
 

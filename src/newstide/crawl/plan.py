@@ -310,7 +310,7 @@ def checked_plan(workspace: Workspace, only: Span | None = None) -> CrawlPlan:
     for source in workspace.settings.sources:
         check_source(source)
     if only and only[0] > only[1]:
-        raise NewstideError(f"--from {only[0]} is later than --to {only[1]}. Swap them.")
+        raise NewstideError(f"The first day, {only[0]}, is later than the last, {only[1]}.")
     # A source that was not told where to begin may turn out to have earlier days.
     is_open_ended = any(query.first is None for stream in plan.streams for query in stream.queries)
     if (

@@ -104,6 +104,7 @@ class Recorder:
             self._intake = Intake(self.plan.workspace.articles)
             raise
         self.added += self._intake.added - before
+        progress.count({progress.ARTICLES_ADDED: self._intake.added - before})
         days = [min(day, date.today()) for day in articles["date"].drop_nulls()]
         checkpoint = stream.checkpoint
         checkpoint.newest = max(filter(None, [checkpoint.newest, *days]), default=None)

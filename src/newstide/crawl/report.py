@@ -50,12 +50,13 @@ def _pause_message(plan: CrawlPlan, paused: Mapping[str, datetime | None]) -> st
     soonest = min(filter(None, paused.values()), default=None)
     stored = plan.workspace.articles.read()["queries"].is_not_null().sum()
     left = " ".join(str(estimate) for estimate in estimates(plan) if estimate.requests)
-    command = f"backfill --from {span[0]} --to {span[1]}" if (span := plan.backfill) else "run"
+    span = plan.backfill
+    step = f"backfill {span[0]} to {span[1]}" if span else "run `newstide run`"
     return (
         f"Paused: the quota of {' and '.join(paused)} is spent, "
         f"with {stored:,} articles stored and "
         f"{int(100 * share_read(plan.streams))}% of the queries' days read. {left} "
-        f"To go on, run `newstide {command}` again "
+        f"To go on, {step} again "
         f"{f'after {soonest:%Y-%m-%d %H:%M}' if soonest else 'tomorrow'}, or leave "
         "`newstide serve` running."
     )

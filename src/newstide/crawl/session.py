@@ -24,17 +24,19 @@ if TYPE_CHECKING:
 # queries that run on to today. "late": the last days of every query, for late arrivals.
 Reach = Literal["open", "new", "late"]
 # Coroutine functions by name. Each may be called again after a failure, and goes on from there.
-Works = Mapping[str, Callable[[], Awaitable[None]]]
+# It returns True if it has paused, with more to do.
+Works = Mapping[str, Callable[[], Awaitable[object]]]
 
 
 def run_together(works: Works) -> None:
     """Run all the works at once. A failure stops no other, and is raised when all have ended."""
 
-    async def run_all() -> list[BaseException | None]:
+    async def run_all() -> list[object]:
         return await asyncio.gather(*(work() for work in works.values()), return_exceptions=True)
 
-    for failure in filter(None, run_on_new_loop(run_all())):
-        raise failure
+    for outcome in run_on_new_loop(run_all()):
+        if isinstance(outcome, BaseException):
+            raise outcome
 
 
 def _web(workspace: Workspace) -> "Web":
@@ -108,7 +110,8 @@ class CrawlSession:
         self.plan.close_finished_jobs()
         write_coverage(self.plan)
 
-    async def _read(self, name: str, may_begin_job: bool = True) -> None:
+    async def _read(self, name: str, may_begin_job: bool = True) -> bool:
+        """Returns whether the source is paused."""
         job = self.plan.jobs[name]
         self.failed.pop(name, None)
         job.failure = None
@@ -122,6 +125,7 @@ class CrawlSession:
                 # An outage is waited out, which would keep the other sources' news off the site.
                 raise NewstideError(str(failure)) from None
             raise
+        return name in self.paused
 
     async def _read_jobs(self, name: str, crawler: SourceCrawler, may_begin_job: bool) -> None:
         job, recorder = self.plan.jobs[name], self._recorder

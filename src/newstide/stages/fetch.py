@@ -227,6 +227,9 @@ class _FetchRun:
             if outcome == Outcome.POSTPONED:
                 notes[id_]["host"] = host
         self.store.write_notes(OUTCOMES, notes)
+        amounts = Counter(f"Pages: {note['outcome']}" for note in notes.values())
+        amounts.subtract(f"Pages: {self.changed[i]['outcome']}" for i in notes if i in self.changed)
+        progress.count(amounts)
         self.changed |= notes
 
 

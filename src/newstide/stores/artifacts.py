@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from pydantic_core import to_jsonable_python
 
+from newstide import progress
 from newstide.errors import NewstideError, refuse_newer
 from newstide.stores.files import locked_draft, remove_dead_draft
 
@@ -54,6 +55,7 @@ class Artifacts:
             manifest = {"format": FORMAT, "files": sizes, "parts": list(parts), "facts": facts}
             (draft / MANIFEST).write_text(json.dumps(manifest, default=to_jsonable_python))
         self._made(key)
+        progress.count({progress.RESULTS_MADE: 1})
         return key
 
     def path(self, key: str) -> Path:

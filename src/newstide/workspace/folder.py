@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE, CHECKS_FILE = "study.toml", "checks.csv"
 STATE_FORMAT = 1
-_STORE_NOTES = "store"
+_STORE_NOTES, _LOCK_HOLDER = "store", "lock-holder"
 
 
 class State(BaseModel):
@@ -174,20 +174,29 @@ class Workspace:
         for folder in (self.folder, self.data, self.site):
             remove_drafts(folder)
 
+    @property
+    def lock_holder(self) -> str:
+        """Who last took the lock."""
+        note = self.data / _LOCK_HOLDER
+        return (note.exists() and note.read_text("utf-8", "replace")) or "another process"
+
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Admit one writer at a time. A thread may nest the lock, and a crash releases it."""
+    def lock(self, holder: str | None = None) -> Iterator[None]:
+        """Admit one writer at a time. A thread may nest the lock, and a crash releases it.
+
+        Others are told of the `holder`, which by default is this process's command.
+        """
         lock = FileLock(self.data / "lock", timeout=0, is_singleton=True)
-        holder = self.data / "lock-holder"
         try:
             lock.acquire()
         except Timeout:
-            who = holder.read_text() if holder.exists() else "another process"
             raise StudyInUseError(
-                f"The study is in use by {who}. Try again when that has finished."
+                f"The study is in use by {self.lock_holder}. Try again when that has finished."
             ) from None
         try:
-            holder.write_text(f"process {os.getpid()} ({' '.join(_command())})")
+            if lock.lock_counter == 1:
+                who = f"process {os.getpid()} ({holder or ' '.join(_command())})"
+                (self.data / _LOCK_HOLDER).write_text(who, "utf-8", "replace")
             yield
         finally:
             lock.release()

@@ -1,6 +1,6 @@
-"""How the study's last run went, for `status` and `rerun`."""
+"""How the study's runs went, for `status`, `rerun` and Prefect's Retry."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from typing import Literal
@@ -8,12 +8,14 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
+from newstide import progress
 from newstide.errors import NewstideError, refuse_newer
 from newstide.files.options import ImportOptions
 from newstide.stores.files import write_atomically
 from newstide.workspace.folder import Workspace
 
 FORMAT = 1
+_RUNS_KEPT = 50  # of each command, so that frequent ones do not push out the monthly ones
 
 
 class RunRequest(BaseModel):
@@ -37,6 +39,9 @@ class RunRecord(BaseModel):
     state: Literal["running", "completed", "paused", "failed", "interrupted"] = "running"
     stage: str | None = None
     error: str | None = None
+    # These two are carried from one try of a run to the next.
+    counts: dict[str, int] = Field(default_factory=dict)  # what it has stored, by name
+    pause: str | None = None  # why its crawl stopped short
 
     @property
     def broke_off(self) -> bool:
@@ -51,6 +56,26 @@ class RunLog(_Versioned):
     last: RunRecord | None = None
     last_failure: RunRecord | None = None
     last_import: RunRequest | None = None
+    earlier: list[RunRecord] = Field(default_factory=list)  # before the last, the newest first
+
+    def find(self, run_id: str) -> RunRecord | None:
+        return next((run for run in [self.last, *self.earlier] if run and run.id == run_id), None)
+
+    def next_try(self, run_id: str, request: RunRequest) -> RunRecord:
+        """A record for the run. If an earlier try broke off, `stage` is where to go on."""
+        run = RunRecord(id=run_id, request=request)
+        if tried := self.find(run_id):
+            run.counts, run.pause = tried.counts, tried.pause
+            run.stage = tried.stage if tried.broke_off else None
+        return run
+
+    def begin(self, run: RunRecord) -> None:
+        others = [other for other in [self.last, *self.earlier] if other and other.id != run.id]
+        alike = [other.id for other in others if other.request.command == run.request.command]
+        self.earlier = [other for other in others if other.id not in alike[_RUNS_KEPT:]]
+        self.last = run
+        if run.request.files:
+            self.last_import = run.request
 
 
 def read_run_log(workspace: Workspace) -> RunLog:
@@ -74,9 +99,7 @@ def logged_run(workspace: Workspace, run: RunRecord) -> Iterator[Callable[[str],
     Hold the study's lock to call this.
     """
     log = read_run_log(workspace)
-    log.last = run
-    if run.request.files:
-        log.last_import = run.request
+    log.begin(run)
 
     def write() -> None:
         write_atomically(
@@ -87,7 +110,14 @@ def logged_run(workspace: Workspace, run: RunRecord) -> Iterator[Callable[[str],
         run.stage = stage
         write()
 
-    with _running_lock(workspace):
+    def note_counts(amounts: Mapping[str, int]) -> None:
+        if news := {name: n for name, n in amounts.items() if n and name != progress.RESULTS_MADE}:
+            run.counts = run.counts | {
+                name: run.counts.get(name, 0) + n for name, n in news.items()
+            }
+            write()
+
+    with _running_lock(workspace), progress.counting(note_counts):
         write()
         try:
             yield note_stage
