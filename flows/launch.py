@@ -15,8 +15,8 @@ from newstide.flows.server import PRIVATE, LocalServer
 
 # newstide prints a failure's cause itself. The server still gets the whole log.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
-# The stages will need these, and a temporary server takes seconds longer to load than its client.
-_LOADED_WHILE_WAITING = ("numba", "scipy.linalg", "scipy.optimize")
+# Prefect would import these as the run begins. Before that, they cost only a wait for the server.
+_LOADED_WHILE_WAITING = ("fastapi.encoders", "prefect.flow_engine", "prefect.task_engine")
 
 
 def launch(name: str, **parameters: Any) -> Any:
@@ -27,24 +27,28 @@ def launch(name: str, **parameters: Any) -> Any:
     with _without_collection():
         from prefect.settings import get_current_settings, temporary_settings
 
-        configured = get_current_settings().api.url
-        if server and configured:
+        settings = get_current_settings()
+        if server and settings.api.url:
             server.stop()
         elif server:
             server.allow()
         flow = getattr(import_module(f"newstide.flows.{name}"), name)
-        for library in () if configured else _LOADED_WHILE_WAITING:
-            import_module(library)
+        for module in _LOADED_WHILE_WAITING:
+            import_module(module)
     let_ctrl_c_interrupt()
-    settings: dict[Any, Any] = {}
-    if configured:
+    if settings.api.url:
         _check_server()
-    else:
-        settings = {
-            "api.url": (server or _living_server()).url(),
-            "client.server_version_check_enabled": False,
-        }
-    with temporary_settings(settings):
+        return flow(**parameters)
+    # Each of these spares a question whose answer is known.
+    flow = flow.with_options(
+        persist_result=False, result_storage=settings.results.local_storage_path
+    )
+    temporary: dict[Any, Any] = {
+        "client.server_version_check_enabled": False,
+        "client.csrf_support_enabled": settings.server.api.csrf_protection_enabled,
+        "api.url": (server or _living_server()).url(),
+    }
+    with temporary_settings(temporary):
         return flow(**parameters)
 
 

@@ -11,8 +11,9 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from tempfile import TemporaryFile
+from typing import Any
 
 from newstide.errors import NewstideError
 
@@ -22,8 +23,12 @@ PRIVATE = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "DO_NOT_TRACK": "1",
 }
+# A temporary server only records runs. Each of these would delay its start.
 _TEMPORARY = {
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "orphans",  # not "events"; it has no value for none
     "PREFECT_SERVER_UI_ENABLED": "false",
 }
 _SECONDS_TO_STOP = 3
@@ -96,30 +101,35 @@ def _serve(port: int) -> None:
 
     import asyncio
 
+    import prefect
     import uvicorn
     from filelock import FileLock
-    from prefect.server.api.server import create_app
-    from prefect.settings import get_current_settings
+    from prefect.server.api.server import create_app  # not public, so Prefect's version is capped
+    from prefect.settings import get_current_settings, temporary_settings
 
-    app = create_app(ephemeral=not port, final=True)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1))
+    from newstide.flows.database import prepare_database
+
+    settings, app = get_current_settings(), create_app(ephemeral=not port)
+    # The app's start and end are run here, since uvicorn would add two sleeps to every command.
+    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_level="error"))
     allowed.wait()
 
     async def run() -> None:
-        home = get_current_settings().home
-        home.mkdir(parents=True, exist_ok=True)
-        with FileLock(home / "newstide.lock"):  # two servers must not migrate one database at once
-            running = asyncio.create_task(server.serve([listener]))
-            while not (server.started or running.done()):
-                await asyncio.sleep(0.01)
-        if server.started:
+        settings.home.mkdir(parents=True, exist_ok=True)
+        async with AsyncExitStack() as started:
+            with FileLock(settings.home / "newstide.lock"):  # two must not migrate at once
+                url = settings.server.database.connection_url
+                if url and prepare_database(url.get_secret_value(), prefect.__version__):
+                    unmigrated: dict[Any, Any] = {"server.database.migrate_on_start": False}
+                    started.enter_context(temporary_settings(unmigrated))
+                await started.enter_async_context(app.router.lifespan_context(app))
+            answering = asyncio.create_task(server.serve([listener]))
+            answering.add_done_callback(lambda _: orphaned.set())
             gc.freeze()
             gc.enable()
             serving.set()
             os.write(reply, b"%d\n" % listener.getsockname()[1])
             await asyncio.to_thread(orphaned.wait)
-            server.should_exit = True
-        await running
         os._exit(0)  # nothing is left to save, and unloading takes a second
 
     asyncio.run(run())
