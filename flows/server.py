@@ -28,7 +28,7 @@ _TEMPORARY = {
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
-    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "orphans",  # not "events"; it has no value for none
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "orphans",  # which leaves out "events"
     "PREFECT_SERVER_UI_ENABLED": "false",
 }
 _SECONDS_TO_STOP = 3

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from datetime import date
 from pathlib import Path
@@ -16,7 +17,7 @@ from newstide.flows.serving import study_deployments
 from newstide.stages.crawl import crawl
 from newstide.workspace.folder import Workspace
 from support.nyt import days
-from support.prefect import flow_runs, has_ended, related, without_server
+from support.prefect import flow_runs, has_ended, related, shown, task_states, without_server
 from support.processes import NEWSTIDE, free_port, newstide, running, wait_until
 from support.studies import SETTINGS, new_study, run_stages
 
@@ -36,7 +37,7 @@ def _ended(server, study, name, attempt=1):
 
     def over():
         time.sleep(0.5)  # the server has work to do
-        ended = ("COMPLETED", "FAILED", "CRASHED")
+        ended = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
         runs = [run for run in flow_runs(server, study.folder) if run["name"].startswith(name)]
         return [run for run in runs if run["state_type"] in ended and run["run_count"] >= attempt]
 
@@ -133,3 +134,44 @@ def test_serve_carries_a_new_study_to_its_site(prefect_server, nyt, tmp_path):
         assert children
         assert all(map(has_ended, children))
     assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("stop", ["Ctrl-C", "interrupt", "terminate", "kill", "kill the run"])
+def test_a_run_that_is_stopped_with_serve_ends_and_can_be_retried(nyt, tmp_path, stop):
+    study, port, answering = _study(nyt, tmp_path / "s11"), free_port(), threading.Event()
+    nyt.before_reply, server = answering.wait, f"http://127.0.0.1:{port}/api"
+    env = os.environ | {"PREFECT_HOME": str(tmp_path), "PREFECT_RUNNER_POLL_FREQUENCY": "1"}
+    command = [*NEWSTIDE, "serve", "--study", study.folder, "--port", port]
+
+    def crawling():
+        time.sleep(0.5)
+        runs = [run for run in flow_runs(server, study.folder) if run["state_type"] == "RUNNING"]
+        return runs and related(server, "task_runs", runs[0]) and runs[0]
+
+    with running(command, tmp_path / "log", port, env=env) as process:
+        run = wait_until(crawling, "the crawl")
+        children = psutil.Process(process.pid).children(recursive=True)
+        if stop == "kill the run":
+            psutil.Process(int(Workspace(study.folder).lock_holder.split()[1])).kill()
+            wait_until(lambda: shown(server, run["id"])[0] == "interrupted in crawl", "the bar")
+        if stop in ("Ctrl-C", "kill"):
+            os.killpg(process.pid, signal.SIGINT if stop == "Ctrl-C" else signal.SIGKILL)
+        else:
+            process.send_signal(signal.SIGINT if stop == "interrupt" else signal.SIGTERM)
+        process.wait(90)
+        wait_until(lambda: all(map(has_ended, children)), "every process to end", 30)
+    answering.set()
+
+    def stopped():
+        return httpx.get(f"{server}/flow_runs/{run['id']}", timeout=120).json()
+
+    with running(command, tmp_path / "second log", port, env=env):
+        wait_until(lambda: "Prefect UI" in (tmp_path / "second log").read_text(), "serve")
+        assert stopped()["state_type"] in ("CRASHED", "CANCELLED")
+        assert shown(server, run["id"])[0] == "interrupted in crawl"
+        assert task_states(server, run["id"], "crawl nyt-search") == {"crawl nyt-search": "Crashed"}
+        retry = {"state": {"type": "SCHEDULED", "name": "AwaitingRetry"}}
+        httpx.post(f"{server}/flow_runs/{run['id']}/set_state", json=retry, timeout=120)
+        wait_until(lambda: time.sleep(0.5) or stopped()["state_type"] == "COMPLETED", "Retry", 600)
+        assert shown(server, run["id"])[0] == "finished"

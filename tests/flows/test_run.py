@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import sqlite3
+from contextlib import closing
 
 import httpx
 import polars as pl
@@ -28,6 +30,21 @@ def test_a_file_becomes_a_site_in_a_folder_with_no_settings(prefect_server, tmp_
     assert [run["state_type"] for run in _runs_of(prefect_server, tmp_path)] == ["COMPLETED"]
     timeline = pl.read_csv(io.StringIO(newstide("export", "timeline", cwd=tmp_path).stdout))
     assert timeline.filter(period="2001-10")["total"].unique().to_list() == [70]
+
+
+@pytest.mark.slow
+def test_a_first_run_with_no_server_is_recorded_whole(tmp_path):
+    news().write_csv(tmp_path / "news.csv")
+    env = os.environ | {"PREFECT_HOME": str(tmp_path / "prefect")}
+    del env["PREFECT_API_URL"]
+    newstide("run", "news.csv", cwd=tmp_path, env=env)
+
+    with closing(sqlite3.connect(tmp_path / "prefect" / "prefect.db")) as database:
+        assert list(database.execute("SELECT state_name FROM flow_run")) == [("Completed",)]
+        tasks = dict(database.execute("SELECT name, state_name FROM task_run"))
+        logged = [message for (message,) in database.execute("SELECT message FROM log")]
+    assert (tasks["import"], tasks["fit"], tasks["build"]) == ("Completed",) * 3
+    assert any(message.startswith("Fitted") for message in logged)
 
 
 def test_a_failed_stage_fails_the_flow(prefect_server, tmp_path):

@@ -87,11 +87,11 @@ def test_retry_keeps_its_count_and_its_place_though_a_run_came_between(
 
 def test_a_crawl_that_fails_midway_counts_what_it_stored(prefect_server, client, nyt, crawled):
     for _ in range(25):
-        nyt.add(date(2001, 11, 29), "Qaeda")
+        nyt.add(date(2001, 9, 1), "Qaeda")
     nyt.script = [None, None, "400"]
-    run = _carry_out(refresh, _scheduled(client, refresh, crawled))
+    run = _carry_out(backfill, _scheduled(client, backfill, crawled, first=QUERY[1], last=QUERY[1]))
     assert 91 < Workspace(crawled.folder).articles.count() < 91 + 25
-    _retry(client, refresh, run)
+    _retry(client, backfill, run)
     assert "| Articles added | `25` |" in shown(prefect_server, run.id)[1]
 
 
