@@ -105,9 +105,10 @@ def _wait_for_lock(workspace: Workspace, held: ExitStack, bar: ProgressBar) -> N
 
     def announce(_: object) -> None:
         nonlocal announced
-        if announced != (announced := workspace.lock_holder):
-            log.info(f"Waiting for the study, which is in use by {announced}.")
-            bar.say(f"waiting for {announced}")
+        if (holder := workspace.lock_holder) != announced:
+            announced = holder
+            log.info(f"Waiting for the study, which is in use by {holder}.")
+            bar.say(f"waiting for {holder}")
 
     waiting = Retrying(
         retry=retry_if_exception_type(StudyInUseError),

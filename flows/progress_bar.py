@@ -56,7 +56,8 @@ class ProgressBar:
     def _keep_sending(self) -> None:
         sent = self._value
         while not self._closed.wait(_SECONDS_BETWEEN_UPDATES):
-            if sent != (sent := self._value):
+            if self._value != sent:
+                sent = self._value
                 self._send()
 
     def _send(self) -> None:

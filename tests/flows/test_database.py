@@ -39,7 +39,8 @@ def test_a_new_database_is_the_one_that_the_migrations_make(prefect_server, tmp_
 
 def test_prefect_migrates_any_other_database_itself(tmp_path):
     assert not prepare_database("postgresql+asyncpg://127.0.0.1:9/prefect", prefect.__version__)
-    assert not _prepare(file := tmp_path / "prefect.db", "3.10.99")
+    file = tmp_path / "prefect.db"
+    assert not _prepare(file, "3.10.99")
     with closing(sqlite3.connect(file)) as database, database:
         database.execute("UPDATE alembic_version SET version_num = 'older'")
     before = file.read_bytes()
