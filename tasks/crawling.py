@@ -11,10 +11,10 @@ from newstide.workspace.folder import Workspace
 
 
 def crawl_task(
-    study: str, reach: Reach, only: Span | None = None, kinds: Collection[str] | None = None
+    study: str, reach: Reach, only: Span | None = None, names: Collection[str] | None = None
 ) -> None:
     graph = current_graph()
     if "crawl" not in graph.skipped:
         graph.enter("crawl")
         as_tasks = partial(run_side_by_side, "crawl")
-        graph.results["crawl"] = crawl(Workspace(study), reach, only, as_tasks, kinds)
+        graph.results["crawl"] = crawl(Workspace(study), reach, only, as_tasks, names)

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from newstide.crawl.days import DAY, FIRST_DAY, Days, Span
+from newstide.crawl.listed import listed_coverage
 from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.files.totals import SCHEMA, read_totals
 from newstide.workspace.folder import Workspace
@@ -51,22 +52,24 @@ class Coverage:
 def coverage(workspace: Workspace) -> Coverage:
     day = date.fromisoformat
     queries = [note for _, note in sorted(workspace.articles.notes(COVERAGE).items())]
+    listed = listed_coverage(workspace)
     if file := workspace.settings.timeline.totals:
         totals = read_totals(workspace.folder / file).rows()
     else:
         by_outlet = defaultdict(list)
         for note in workspace.articles.notes(TOTALS).values():
             by_outlet[note.get("of")].append((day(note["start"]), day(note["end"]), note["total"]))
-        totals = _summed(list(by_outlet.values()))
+        totals = _summed(list(filter(None, [*by_outlet.values(), listed.totals])))
     firsts = {} if all(query["from"] for query in queries) else _first_days(workspace)
     asked = [
         (query["label"], first, query["to"] and day(query["to"]))
         for query in queries
         if (first := day(query["from"]) if query["from"] else firsts.get(query["label"]))
     ]
+    missing = ((day(first), day(last)) for query in queries for first, last in query["missing"])
     return Coverage(
         list(dict.fromkeys(asked)),  # two sources may share a query
-        sorted({(day(first), day(last)) for query in queries for first, last in query["missing"]}),
+        sorted({*missing, *listed.missing}),
         totals,
     )
 

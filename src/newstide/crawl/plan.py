@@ -141,7 +141,7 @@ class QueryStream:
 class CrawlPlan:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        sources = workspace.settings.sources
+        sources = [s for s in workspace.settings.sources if find_api(s.kind).has_days]
         notes = workspace.articles.notes(NOTES) if sources else {}
         self.jobs = {name: _read_job(notes, name) for name in (s.name for s in sources)}
         asked = [
@@ -302,10 +302,10 @@ class CrawlPlan:
 def checked_plan(workspace: Workspace, only: Span | None = None) -> CrawlPlan:
     """Load the plan, refusing a study with no usable source, or a span that no query covers."""
     plan = CrawlPlan(workspace)
-    if not plan.streams:
+    if not workspace.settings.sources:
         raise NewstideError(
             "The study has no [[sources]] to crawl. Add one to study.toml (`newstide init DIR "
-            "--template september11` writes an example), or use `newstide import FILE...`."
+            "--site URL` writes one for an outlet), or use `newstide import FILE...`."
         )
     for source in workspace.settings.sources:
         check_source(source)
@@ -315,6 +315,7 @@ def checked_plan(workspace: Workspace, only: Span | None = None) -> CrawlPlan:
     is_open_ended = any(query.first is None for stream in plan.streams for query in stream.queries)
     if (
         only
+        and plan.streams
         and not plan.covered_days & Days.between(*only)
         and not (is_open_ended and only[0] <= date.today())
     ):

@@ -176,6 +176,7 @@ class Api:
     reader: type[Reader]
     # Whether it can be asked for given days. If not, all that it lists is stored.
     searches: bool = True
+    has_days: bool = True  # a folder has none, and its files are imported instead
     authority: Authority = Authority.LISTING
     # Of the settings in `OWN_SETTINGS`: those of which it needs one, and others that it takes.
     needs: Collection[str] = ()
@@ -184,6 +185,7 @@ class Api:
     key: Key | None = None
     limits: Limits = Limits()  # unless study.toml gives others
     overlap_days: int = 0  # likewise
+    poll_minutes: int = 0  # likewise; with 0 it waits for the monthly refresh
     requests: Callable[[Sequence[Work]], int] = _one_if_any_is_left  # an estimate
     cost_follows_hits: bool = False
     most_hits: int | None = None  # where a count stops

@@ -53,12 +53,11 @@ class CrawlSession:
         workspace: Workspace,
         reach: Reach = "new",
         only: Span | None = None,
-        kinds: Collection[str] | None = None,
+        names: Collection[str] | None = None,
     ) -> None:
         self._recorder = Recorder(checked_plan(workspace, only))
         self._reach, self._within = reach, Days.between(*only) if only else None
-        asked = [s for s in workspace.settings.sources if kinds is None or s.kind in kinds]
-        self._names = list(dict.fromkeys(source.name for source in asked))
+        self._names = [name for name in self.plan.names if names is None or name in names]
         self._web = cache(partial(_web, workspace))
         self.paused: dict[str, datetime | None] = {}  # when each spent quota returns, by source
         self.failed: dict[str, Exception] = {}

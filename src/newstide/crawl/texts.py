@@ -13,7 +13,7 @@ _NOT_THE_ARTICLE = (
     "script, style, noscript, iframe, svg, form, button, nav, aside, figcaption, .wp-caption-text, "
     ".screen-reader-text, .more-link, .sharedaddy, .jp-relatedposts"
 )
-_BLOCKS = BLOCK_TAGS.replace("|", ", ")
+_BLOCKS = BLOCK_TAGS.replace("h[1-6]", "h1|h2|h3|h4|h5|h6").replace("|", ", ")
 # WordPress leaves these where a plugin has gone. "[sic]" and "[the mayor]" are neither.
 _SHORTCODE = re.compile(
     r"\[/[a-z][\w-]*\]|\[[a-z][\w-]*(?: [\w-]+=[^\[\]\n]*| ?/)\]|\[[a-z]+_\w+\]|^\[[a-z][\w-]*\]$",

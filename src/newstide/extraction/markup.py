@@ -38,9 +38,9 @@ def too_deep() -> NoTextError:
     return too_large(f"nested deeper than the limit of {MAX_NESTING:,} elements")
 
 
-def decode(html: bytes, content_type: str | None = None) -> str:
-    if len(html) > MAX_PAGE_BYTES:
-        raise too_large()
+def decode(html: bytes, content_type: str | None = None, limit: int = MAX_PAGE_BYTES) -> str:
+    if len(html) > limit:
+        raise too_large(f"larger than the limit of {limit:,} bytes")
     if http_content_type_encoding(content_type) or html_body_declared_encoding(html):
         return html_to_unicode(content_type, html)[1]
     return html.decode(detect_encoding(html), "replace").removeprefix("\ufeff")

@@ -133,7 +133,7 @@ def _date(
     tree: LexborHTMLParser, meta: dict[str, str], linked: dict[str, Any], url: str | None
 ) -> date | None:
     """Find the day of publication in the publisher's time zone, never a day of modification."""
-    filed = _day_in_path(url or "")
+    filed = day_in_path(url or "")
     declared = (meta.get("pdate"), linked.get("datePublished"), *map(meta.get, _PUBLISHED))
     for written in declared:
         if day := _day(written):
@@ -144,7 +144,7 @@ def _date(
     return filed or next(filter(None, days), None)
 
 
-def _day_in_path(url: str) -> date | None:
+def day_in_path(url: str) -> date | None:
     if not (found := _DAY_IN_PATH.search(url)):
         return None
     year, month, day = found.groups()

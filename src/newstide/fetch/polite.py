@@ -67,7 +67,7 @@ class PoliteClient:
 
     async def sitemaps(self, site: httpx.URL) -> list[str]:
         """List the sitemaps that the site's robots.txt names."""
-        return list((await self._robots_of(site)).sitemaps)
+        return list(dict.fromkeys((await self._robots_of(site)).sitemaps))
 
     async def _follow(self, url: httpx.URL, options: RequestOptions, inspect: Inspector) -> Reply:
         is_conditional = any(name.lower().startswith("if-") for name in options.headers)

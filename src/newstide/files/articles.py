@@ -43,12 +43,17 @@ class Incoming:
     downloads: list[str] = field(default_factory=list)  # their paths within a folder
 
 
-def read_articles(path: Path, options: ImportOptions, language: str | None = None) -> Incoming:
+def read_articles(
+    path: Path,
+    options: ImportOptions,
+    language: str | None = None,
+    only: Sequence[str] | None = None,
+) -> Incoming:
     """`language` is the study's, which settles the few names of months that are ambiguous."""
     refuse_unknown_fields(options.columns)
     check_date_format(options.date_format)
     try:
-        gathered = gather(path, options)
+        gathered = gather(path, options, only)
         try:
             incoming = _articles(gathered, path.resolve().name, options, language)
         except NewstideError as error:

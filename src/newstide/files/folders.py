@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -59,14 +59,22 @@ class _File:
     from_path: dict[str, str]
 
 
-def gather(path: Path, options: ImportOptions) -> Gathered:
-    """An unreadable file is listed if it lies in a folder or zip, and is an error if not."""
+def gather(path: Path, options: ImportOptions, only: Sequence[str] | None = None) -> Gathered:
+    """An unreadable file is listed if it lies in a folder or zip, and is an error if not.
+
+    `only` names some of `files_in` a folder.
+    """
     walk = _Walk(path, options)
     if path.is_dir():
-        walk.folder()
+        walk.folder(only or walk.places())
     else:
         walk.add("", path.read_bytes(), path.resolve().as_posix(), 0)
     return walk.gathered()
+
+
+def files_in(folder: Path) -> list[str]:
+    """List the paths, within the folder, of the files that an import of it would try."""
+    return list(_Walk(folder, ImportOptions()).places())
 
 
 class _Walk:
@@ -80,12 +88,12 @@ class _Walk:
         self._unmatched: list[str] = []
         self._unpacked = 0
 
-    def folder(self) -> None:
+    def folder(self, places: Iterable[str]) -> None:
         root = self._root.resolve().as_posix()
-        for place in sorted(self._places(), key=lambda place: place.split("/")):
+        for place in sorted(places, key=lambda place: place.split("/")):
             self._try(place, partial(_file_bytes, self._root / place), f"{root}/{place}", 0)
 
-    def _places(self) -> Iterator[str]:
+    def places(self) -> Iterator[str]:
         def refuse(error: OSError) -> None:
             raise NewstideError(f"{error.filename} cannot be listed: {error.strerror}.")
 

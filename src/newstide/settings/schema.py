@@ -73,6 +73,14 @@ class SourceSettings(Section):
     per_minute: Annotated[float, Field(ge=0.001, allow_inf_nan=False)] | None = None
     per_day: Annotated[StrictInt, Field(ge=1, le=10**9)] | None = None
     overlap_days: Annotated[StrictInt, Field(ge=0, le=3650)] | None = None
+    poll_minutes: Annotated[StrictInt, Field(ge=0, le=10**6)] | None = None
+    # A folder, and the options of its imports.
+    path: Annotated[str, Field(pattern=r"^[^\x00]+$")] | None = None
+    columns: dict[str, str] | None = None
+    encoding: str | None = None
+    date_format: str | None = None
+    pattern: str | None = None
+    on_conflict: Literal["stop", "skip", "replace", "keep-both"] | None = None
 
     @property
     def host(self) -> str:
@@ -81,6 +89,8 @@ class SourceSettings(Section):
     @property
     def address(self) -> str:
         """What tells it from other sources of its kind. A query may hold a token, so is hashed."""
+        if self.path:
+            return self.path
         parts = urlsplit(self.url or "")
         mark = f" #{crc32(parts.query.encode()):08x}" if parts.query else ""
         return self.host + parts.path.rstrip("/") + mark
@@ -284,6 +294,9 @@ class ComputeSettings(Section):
 class SiteSettings(Section):
     snippets: bool = True
     words: bool = True  # publish how many articles use each term
+    rebuild_minutes: Annotated[StrictInt, Field(ge=0, le=10**6)] = (
+        60  # at least, between polls' builds
+    )
 
 
 class PublishSettings(Section):

@@ -10,11 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from newstide import progress
+from newstide.crawl.listed import settle_listed
 from newstide.extraction.notices import closing_of, repeated_closings, without_closing
 from newstide.extraction.outcomes import Outcome
 from newstide.fetch.hosts import COOLDOWN_SECONDS, Cooldown
@@ -43,18 +45,18 @@ def fetch(
 
     `retry` also asks for those that failed for good, and of hosts that kept refusing.
     """
-    if not workspace.settings.fetch.enabled:
-        return {}
+    changed: dict[str, Note] = {}
     with workspace.lock():
-        if (lacking := without_text(workspace)).is_empty():
-            return {}
-        run = _FetchRun(workspace, extract_shards, retry)
-        run.store_shards()
-        run.download(lacking)
-        run.store_shards()
-        run.find_teasers()
-    _summarise(run.changed)
-    return dict(Counter(note["outcome"] for note in run.changed.values()))
+        if workspace.settings.fetch.enabled and len(lacking := without_text(workspace)):
+            run = _FetchRun(workspace, extract_shards, retry)
+            run.store_shards()
+            run.download(lacking)
+            run.store_shards()
+            run.find_teasers()
+            changed = run.changed
+        settle_listed(workspace, partial(fetch_outcomes, workspace))
+    _summarise(changed)
+    return dict(Counter(note["outcome"] for note in changed.values()))
 
 
 def without_text(workspace: Workspace) -> pl.DataFrame:
@@ -104,6 +106,7 @@ class _FetchRun:
         from newstide.fetch.visits import Visitor, Wanted
 
         _warn_of_proxy(self.settings)
+        _say_how_long([url for _, url, _ in due], self.settings.delay)
         visitor = Visitor(self.settings, active)
         held: list[Visit] = []
 
@@ -254,6 +257,14 @@ def _fill(held: list["Visit"], arrivals: Iterator[list["Visit"]], total: int) ->
             yield
             size, started = 0, time.monotonic()
     yield
+
+
+def _say_how_long(urls: Sequence[str], delay: float) -> None:
+    """The busiest host decides, since each is asked for one page at a time."""
+    hosts = Counter(url.split("//", 1)[-1].partition("/")[0] for url in urls)
+    if (minutes := max(hosts.values()) * delay / 60) >= 2:
+        length = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
+        log.info(f"Fetching {len(urls):,} pages, which takes at least {length}.")
 
 
 def _warn_of_proxy(settings: FetchSettings) -> None:

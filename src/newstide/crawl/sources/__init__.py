@@ -9,7 +9,16 @@ from newstide.errors import NewstideError
 from newstide.settings.schema import SourceSettings
 
 # The settings that only some kinds of source take.
-OWN_SETTINGS = ("url", "api_url")
+OWN_SETTINGS = (
+    "url",
+    "api_url",
+    "path",
+    "columns",
+    "encoding",
+    "date_format",
+    "pattern",
+    "on_conflict",
+)
 
 
 @cache
@@ -35,6 +44,10 @@ def check_source(source: SourceSettings) -> None:
     for name in given:
         if name not in (*api.needs, *api.takes):
             raise NewstideError(f"{where} has no use for `{name}`. Take it out.")
+    if not api.has_days:
+        if source.queries or source.first or source.last:
+            raise NewstideError(f"{where} has no use for `queries`, `from` or `to`. Take them out.")
+        return
     finds_its_start = not api.searches or api.defines("earliest")
     if not finds_its_start and not all(query.first for query in source.dated_queries):
         raise NewstideError(f"{where} needs a first day, such as `from = 2001-09-11`.")

@@ -1,0 +1,300 @@
+"""Sitemaps: indexes, lists of addresses and news sitemaps. The fetch stage gets the pages."""
+
+import io
+import logging
+import re
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from newstide.crawl.days import DAY, Span, end_of
+from newstide.crawl.protocol import Api, Gap, Poll, Refused
+from newstide.crawl.stepwise import StepwiseReader
+from newstide.crawl.window import Listed, Window, first_whole_day
+from newstide.crawl.xml_files import (
+    UnreadableError,
+    address,
+    conditions,
+    root_element,
+    written_days,
+)
+from newstide.errors import NewstideError, OutageError
+from newstide.stores.articles import GIVEN
+
+if TYPE_CHECKING:
+    from newstide.fetch.downloads import Reply
+
+log = logging.getLogger(__name__)
+
+MAX_TAGS, MAX_FILES, MAX_NESTING = 3_000_000, 50_000, 3
+_NEWS_KEEPS, _NEWS_HOLDS = timedelta(hours=47), 1000  # a news sitemap's two days, and its length
+_SETTLED = 2 * DAY  # a `lastmod` this old cannot hide a change later on its own day
+_MOST_OUTAGES = 3  # in a row, before the site counts as down
+_FILES_A_STEP, _ADDRESSES_A_STEP = 25, 5000
+_BARE_AMPERSAND = re.compile(
+    r"(?s)(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#\w+;|(?:amp|lt|gt|quot|apos);)"
+)
+_INDEXES = r"tags?|categor(?:y|ies)|taxonom(?:y|ies)|authors?|users"
+_LISTS_NO_ARTICLES = re.compile(
+    rf"(?<![a-z])(?:{_INDEXES}|attachments?|images?|sections|topics)(?![a-z])|"
+    r"(?<![a-z])page-sitemap|posts-page-"  # WordPress's static pages
+)
+_NO_ARTICLE = re.compile(rf"^/(?:{_INDEXES})/|/page/\d+/?$|\.(?:jpe?g|png|gif|webp|pdf|mp[34])$")
+_MONTH_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_/]|&m\w*=)(0[1-9]|1[0-2])(?!\d)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A page, or in an index a further sitemap."""
+
+    url: str
+    modified: date | None = None  # the last edit, which never dates an article
+    published: date | None = None
+    title: str | None = None
+    keywords: str | None = None
+
+    @property
+    def latest(self) -> date | None:
+        """The last day on which it can have been published."""
+        return self.published or self.modified
+
+
+@dataclass(frozen=True)
+class Sitemap:
+    entries: list[Entry]
+    is_index: bool
+    is_news: bool
+    conditions: dict[str, str]
+
+
+class _ReadFile(BaseModel):
+    day: date
+    modified: date | None = None
+    conditions: dict[str, str] = {}
+
+
+class _State(BaseModel):
+    span: Span | None = None  # the files were read for these days
+    files: dict[str, _ReadFile] = {}  # only those that list older pages
+    unread: list[Gap] = []
+    window: Window = Window()
+
+
+class SitemapReader(StepwiseReader):
+    async def steps(self, stored: dict[str, Any], backfill: Span | None) -> AsyncIterator[Poll]:
+        url, wanted = self.client.source.url or "", self.wanted
+        state = _State.model_validate(stored)
+        if state.span != wanted:
+            state.span, state.files = wanted, {}
+        waiting, seen = [(Entry(url), 0, wanted)], {url}
+        found: list[Entry] = []
+        latest: list[Entry] = []  # of the files that list only the latest pages
+        unread: list[Gap] = []
+        asked = outages = 0
+        is_news = True
+        while waiting:
+            file, depth, days = waiting.pop()
+            again = backfill and _overlap(backfill, days)
+            before = None if again else state.files.get(file.url)
+            asked += 1
+            try:
+                asking = before.conditions if before else {}
+                sitemap = await self.client.get(file.url, read_sitemap, headers=asking)
+                if sitemap and sitemap.is_index and (depth == MAX_NESTING or len(seen) > MAX_FILES):
+                    raise UnreadableError("its indexes are past the limit on nesting or on files")
+            except (Refused, OutageError, UnreadableError) as error:
+                outages = outages + 1 if isinstance(error, OutageError) else 0
+                if not depth or outages == _MOST_OUTAGES:
+                    raise
+                log.warning(f"The sitemap {file.url} was left out: {error}")
+                first = max(days[0], before.day - _SETTLED) if before else days[0]
+                last = min(days[1], date.today())
+                unread.append((min(first, last), last, f"the sitemap {file.url} is unread"))
+                continue
+            outages = 0
+            if sitemap and sitemap.is_index:
+                for inner, inner_days in _worth_asking(sitemap.entries, wanted, state, backfill):
+                    if inner.url not in seen:
+                        seen.add(inner.url)
+                        waiting.append((inner, depth + 1, inner_days))
+                continue
+            if sitemap and (not depth or (sitemap.is_news and len(sitemap.entries) <= _NEWS_HOLDS)):
+                latest += sitemap.entries
+                is_news &= sitemap.is_news or not sitemap.entries
+            if depth and not (sitemap and sitemap.is_news):
+                asking = sitemap.conditions if sitemap else asking
+                read = _ReadFile(day=date.today(), modified=file.modified, conditions=asking)
+                state.files[file.url] = read
+            found += [e for e in (sitemap.entries if sitemap else ()) if may_be_within(e, wanted)]
+            if waiting and (asked % _FILES_A_STEP == 0 or len(found) >= _ADDRESSES_A_STEP):
+                yield Poll(_articles(found), state.model_dump(mode="json"), more=True)
+                found = []
+        mended, state.unread = [gap[:2] for gap in state.unread], unread
+        begins, gaps = (None, []) if state.files else _follow_latest(state, latest, is_news)
+        stored = state.model_dump(mode="json")
+        yield Poll(_articles(found), stored, begins=begins, gaps=unread + gaps, mended=mended)
+
+
+def _follow_latest(
+    state: _State, entries: Sequence[Entry], is_news: bool
+) -> tuple[date | None, list[Gap]]:
+    """Without an archive behind it, a sitemap may drop pages between polls, as a feed does."""
+    ordered = sorted(entries, key=lambda entry: entry.latest or date.min, reverse=True)
+    listed = [Listed(entry.url, entry.published) for entry in ordered]
+    window, state.window = state.window, state.window.after(listed)
+    if not window.polled:
+        days = [entry.day for entry in listed if entry.day]
+        return first_whole_day(min(days, default=None)) if is_news else None, []
+    missed = window.missed(listed, _NEWS_KEEPS if is_news and len(listed) < _NEWS_HOLDS else None)
+    return None, [(*missed, "the sitemap dropped pages between two polls")] if missed else []
+
+
+def _worth_asking(
+    entries: Sequence[Entry], wanted: Span, state: _State, backfill: Span | None
+) -> Iterator[tuple[Entry, Span]]:
+    """Yield an index's sitemaps that may have something new, with the days that each may hold."""
+    files = article_sitemaps(entries)
+    newest = max((file.modified for file, _ in files if file.modified), default=None)
+    for file, days in files:
+        read = state.files.get(file.url)
+        if month := _month_of(file.url):
+            if not _overlap((month[0] - DAY, month[1] + DAY), wanted):
+                continue
+        elif file.modified and file.modified < wanted[0] - DAY and file.modified != newest:
+            continue
+        if read and not (backfill and _overlap(backfill, days)):
+            if file.modified:
+                # Some indexes forget to update `lastmod`, so the newest is always asked for.
+                is_same = read.modified == file.modified != newest
+                if is_same and file.modified + _SETTLED <= read.day:
+                    continue
+            elif month and month[1] + 31 * DAY <= read.day:
+                continue
+        yield file, (max(days[0], wanted[0]), min(days[1], wanted[1]))
+
+
+def article_sitemaps(entries: Sequence[Entry]) -> list[tuple[Entry, Span]]:
+    """Leave out the sitemaps of tags, authors and the like, and give each other its likely days.
+
+    Those are the month in its name, or else the days since the sitemap before it last changed.
+    The latest comes last.
+    """
+    kept = [e for e in entries if not _LISTS_NO_ARTICLES.search(_path(e.url).lower())] or entries
+    changes = sorted({entry.modified for entry in kept if entry.modified})
+    earlier = dict(zip(changes[1:], changes, strict=False))
+    files = []
+    for entry in kept:
+        first = earlier.get(entry.modified, date.min) if entry.modified else date.min
+        files.append((entry, _month_of(entry.url) or (first, entry.modified or date.max)))
+    return sorted(files, key=lambda file: file[1][1])
+
+
+def may_be_within(entry: Entry, wanted: Span) -> bool:
+    """A page that was last edited before the first day cannot have been published after it."""
+    if entry.published:
+        return wanted[0] <= entry.published <= wanted[1]
+    return not entry.modified or (wanted[0] - entry.modified) <= DAY
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
+def _path(url: str) -> str:
+    return "/" + url.partition("//")[2].partition("/")[2]
+
+
+def _month_of(url: str) -> Span | None:
+    if not (found := _MONTH_IN_NAME.search(_path(url))):
+        return None
+    first = date(int(found[1]), int(found[2]), 1)
+    return first, end_of("month", first)
+
+
+def _articles(entries: Sequence[Entry]) -> pl.DataFrame:
+    from newstide.files.cells import split_tags
+
+    rows = [
+        {
+            "url": entry.url,
+            "date": entry.published,
+            "title": entry.title,
+            "tags": split_tags(entry.keywords or "") or None,
+        }
+        for entry in entries
+    ]
+    return pl.DataFrame(rows, GIVEN)
+
+
+def read_sitemap(reply: "Reply") -> Sitemap | None:
+    """Gives None if the file has not changed."""
+    from protego import Protego
+
+    from newstide.extraction.markup import decode, one_line
+    from newstide.extraction.page_checks import is_front_address
+    from newstide.extraction.page_facts import day_in_path
+    from newstide.extraction.tags import without_entities
+    from newstide.fetch.polite import MAX_FILE_BYTES, NOT_MODIFIED
+
+    if reply.status == NOT_MODIFIED:
+        return None
+    body = _unpacked(reply.body, MAX_FILE_BYTES)
+    text = decode(body, "text/xml; charset=utf-8", MAX_FILE_BYTES)  # unless it has a BOM
+    if reply.url.path == "/robots.txt":  # which stands for all the sitemaps that it names
+        is_index, rows = True, [{"loc": url} for url in Protego.parse(text).sitemaps]
+    elif re.match(r"\s*https?://", text):  # the protocol's plain form, with an address on each line
+        is_index, rows = False, [{"loc": line} for line in text.split(maxsplit=MAX_TAGS)[:MAX_TAGS]]
+    else:
+        xml = root_element(text, "urlset|sitemapindex", "sitemap", MAX_TAGS)
+        is_index, rows = bool(re.match(r"<(?:\w+:)?sitemapindex", xml)), list(_rows(xml))
+    modified = written_days([row.get("lastmod") for row in rows])
+    published = written_days([row.get("publication_date") for row in rows])
+    entries = []
+    for row, changed, day in zip(rows, modified, published, strict=True):
+        if not (url := address(row.get("loc"), reply.url)):
+            continue
+        if is_index:
+            entries.append(Entry(url, changed))
+        elif day or not (is_front_address(url) or _NO_ARTICLE.search(_path(url).lower())):
+            title = one_line(without_entities(row.get("title", ""))) or None
+            entries.append(Entry(url, changed, day or day_in_path(url), title, row.get("keywords")))
+    is_news = bool(rows) and all(published)
+    return Sitemap(entries, is_index, is_news, conditions(reply.headers))
+
+
+def _unpacked(body: bytes, limit: int) -> bytes:
+    from newstide.files.packed import gunzip
+
+    try:
+        return gunzip(body, "it", limit) if body.startswith(b"\x1f\x8b") else body
+    except NewstideError as error:
+        raise UnreadableError(str(error).partition(". ")[0]) from None
+
+
+def _rows(xml: str) -> Iterator[dict[str, str]]:
+    """Yield each entry's own fields and its news fields, whatever their namespaces."""
+    from lxml import etree
+
+    source = io.BytesIO(_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", xml).encode())
+    entries = etree.iterparse(source, tag=("{*}url", "{*}sitemap"), recover=True)
+    for _, entry in entries:
+        row: dict[str, str] = {}
+        for child in entry.iterchildren(etree.Element):
+            for field in child.iterchildren(etree.Element) if _name(child) == "news" else [child]:
+                row.setdefault(_name(field), (field.text or "").strip())
+        entry.clear()
+        yield row
+    # Recovery skips a stray character, but gives up at damage such as endless nesting.
+    if any(fault.type_name == "ERR_RESOURCE_LIMIT" for fault in entries.error_log):
+        raise UnreadableError("it is past the XML parser's limits on nesting and length")
+
+
+def _name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+
+
+API = Api(name="sitemap", reader=SitemapReader, searches=False, needs=("url",), poll_minutes=180)
