@@ -1,6 +1,7 @@
 """Recommendations' quality and speed: python benchmarks/recommend.py STUDY...
 
-Each study has been run. Tag overlap is reported for one whose articles have tags.
+Each study has been run. Tag overlap is reported for one whose articles have tags. The site's lists
+are made as in a large study, whatever the size, and set beside exact ones.
 """
 
 import argparse
@@ -12,10 +13,12 @@ from statistics import median
 
 import numpy as np
 from harness import clock
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from newstide import Study
-from newstide.recommend.index import neighbours, open_index
+from newstide.recommend import site_neighbours
+from newstide.recommend.index import Index
 from newstide.recommend.similarity import rank
 from newstide.reports.current import current_scores
 from newstide.workspace.folder import Workspace
@@ -28,33 +31,61 @@ def seconds(work, *arguments, **options) -> float:
     return figures["seconds"]
 
 
-def tag_overlap(scores: Scores) -> None:
-    tags = [set(tags or ()) for tags in scores.selection.articles["tags"].to_list()]
+def tag_overlap(index: Index, site: np.ndarray) -> None:
+    tags = [set(tags or ()) for tags in index.scores.selection.articles["tags"].to_list()]
     if not any(tags):
         return
-    index, rows = open_index(scores), np.arange(len(tags))
-    for method, alone in {"blend": False, "js": True}.items():
-        ranked = rank(index, [index.query(row) for row in rows], 5, alone)
+    rows = np.arange(len(tags))[:: 1 + len(tags) // 3000]
+    queries = index.queries(rows)
+    for method, lists in {
+        "blend": rank(index, queries, 5).similar.rows,
+        "js": rank(index, queries, 5, True).similar.rows,
+        "a large site's": site[rows],
+    }.items():
         overlaps = [
-            len(own & tags[other]) / max(len(own | tags[other]), 1)
-            for own, (near, _) in zip(tags, ranked, strict=True)
-            for other in near.rows
+            len(tags[row] & tags[other]) / max(len(tags[row] | tags[other]), 1)
+            for row, others in zip(rows, lists, strict=True)
+            for other in others[others >= 0]
         ]
         print(f"  tag overlap, {method}: {np.mean(overlaps):.4f}")
 
 
-def beside_scipy(scores: Scores, rows: np.ndarray) -> None:
+def site_lists(index: Index) -> np.ndarray:
+    site_neighbours.ALL_COMPARED_UP_TO = 0
+    with clock() as figures:
+        found = site_neighbours.neighbours(index)
+    lacking = (found.similar[:, -1] < 0).sum()
+    print(f"  a large site's lists: {figures['seconds']:.1f} s; {lacking:,} articles lack them")
+    rows = np.unique(np.random.default_rng(0).choice(np.flatnonzero(index.eligible), 400))
+    exact, ours = rank(index, index.queries(rows), 5).similar, found.scores[rows]
+    print(
+        f"  of a scan's five: {np.mean(ours >= exact.scores[:, -1:] - 1e-5):.3f}; "
+        f"of its first: {np.mean(ours[:, 0] >= exact.scores[:, 0] - 1e-5):.3f}; "
+        f"of their similarity: {ours.sum() / exact.scores.sum():.3f}"
+    )
+    X = index.scores.map_tfidf(lambda X: X, sparse.vstack)
+    cosines = (X[rows] @ X.T).toarray() * index.eligible
+    cosines[np.arange(len(rows)), rows] = 0
+    best = np.partition(cosines, -5)[:, -5:].sum()
+    for name, lists in {"a scan": exact.rows, "the site": found.similar[rows]}.items():
+        share = np.take_along_axis(cosines, lists, 1).sum() / best
+        print(f"  of the five highest cosines of whole TF-IDF, {name}: {share:.3f}")
+    return found.similar
+
+
+def beside_scipy(index: Index, rows: np.ndarray) -> None:
     """The usual way, a scan of every mixture, is also the truth that shortlists are held to."""
-    index, times, exact = open_index(scores), [], []
-    weights = np.asarray(index.weights, float)
+    times, exact = [], []
+    weights = index.weights.toarray().astype(float)
+    keywords = index.queries(np.arange(len(weights))).keywords
     for row in rows:
         with clock() as figures:
             distances = cdist(weights[[row]], weights, "jensenshannon")[0] / np.sqrt(np.log(2))
         times.append(figures["seconds"])
-        query, allowed = index.query(row), index.eligible.copy()
-        allowed[query.own_row] = False
-        blend = (index.cosines(query) + 0.2 * (1 - distances)) / 1.2
-        found = [rank(index, [query], 5, alone)[0][0].scores for alone in (False, True)]
+        query, allowed = index.queries(np.array([row])), index.eligible.copy()
+        allowed[query.own_rows] = False
+        blend = (keywords @ query.keywords.toarray()[0] + 0.2 * (1 - distances)) / 1.2
+        found = [rank(index, query, 5, alone).similar.scores[0] for alone in (False, True)]
         best = [-np.sort(-values[allowed])[:5] for values in (blend, 1 - distances)]
         exact.append(np.isclose(found, best, atol=1e-5).all(1))
     print(f"  SciPy's cdist, one article: {1000 * median(times):.1f} ms")
@@ -81,23 +112,22 @@ def speed(folder: Path, scores: Scores, rows: np.ndarray) -> None:
             for _ in range(3)
         ]
         print(f"  shell, by {name}: {median(times):.2f} s")
-    many = np.flatnonzero(open_index(scores).eligible)[
-        :: 1 + len(scores.selection.articles) // 4000
-    ]
-    print(f"  in bulk: {1000 * seconds(neighbours, scores, many) / len(many):.2f} ms an article")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", type=Path, nargs="+")
-    for folder in parser.parse_args().studies:
+    parser.add_argument("--site-only", action="store_true", help="skip single queries")
+    options = parser.parse_args()
+    for folder in options.studies:
         scores = current_scores(Workspace(folder))
-        eligible = np.flatnonzero(open_index(scores).eligible)
+        eligible = np.flatnonzero((index := Index(scores)).eligible)
         rows = np.random.default_rng(0).choice(eligible, 30)
         print(f"{folder.name}: {len(eligible):,} articles, {scores.model.facts['topics']} topics")
-        tag_overlap(scores)
-        beside_scipy(scores, rows)
-        speed(folder, scores, rows)
+        tag_overlap(index, site_lists(index))
+        if not options.site_only:
+            beside_scipy(index, rows)
+            speed(folder, scores, rows)
 
 
 if __name__ == "__main__":

@@ -173,12 +173,10 @@ export async function mixture(row) {
 
 /** @param {number} row */
 export async function neighbours(row) {
-  const name = `neighbours-${Math.floor(row / study.shards.mixtures)}`;
-  if (!(name in study.files)) return undefined;
+  const size = study.shards.mixtures;
   /** @type {Neighbours} */
-  const { row: rows, similar, dissimilar } = await load(name);
-  const at = rows.indexOf(row);
-  return at < 0 ? undefined : { similar: similar[at], dissimilar: dissimilar[at] };
+  const { similar, dissimilar } = await load(`neighbours-${Math.floor(row / size)}`);
+  return { similar: similar[row % size], dissimilar: dissimilar[row % size] };
 }
 
 /**

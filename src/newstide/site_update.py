@@ -6,8 +6,7 @@ from pathlib import Path
 from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
 from newstide.analysis.lines import Lines
 from newstide.labelling.lines import categories_stamp, category_lines
-from newstide.recommend.index import index_scores
-from newstide.recommend.site_neighbours import site_neighbours
+from newstide.recommend.site_neighbours import neighbours_key, site_neighbours
 from newstide.reports.current import current_scores, rescore
 from newstide.reports.latest import feed_of, latest_assets
 from newstide.reports.methods import methods_record
@@ -59,13 +58,13 @@ def build_site(workspace: Workspace, series_key: str) -> Path:
     inputs = SiteInputs(
         methods_record(workspace, series, features),
         (
-            index_scores(workspace, series.scores),
             categories_stamp(workspace),
             subjects.stamp,
             robustness and robustness.key,
             feed,
         ),
         partial(all_lines, workspace, series, subjects),
+        neighbours_key(series.scores),
         partial(site_neighbours, workspace, series.scores),
         robustness,
         partial(latest_assets, feed, series),

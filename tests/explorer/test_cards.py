@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from newstide.explorer.cards import local_cards, public_cards, public_passages
+from newstide.explorer.cards import Cards, link_changes, local_cards, public_passages
 from newstide.stores.articles import complete
 from newstide.text.cleaning import snippet
 
@@ -18,7 +18,8 @@ def _selected(**fields):
 
 
 def _card(snippets=True, **fields):
-    return public_cards(_selected(**fields), snippets, bytes).row(0, named=True)
+    articles = _selected(**fields)
+    return Cards(articles, link_changes(articles), snippets, b"")[[0]].row(0, named=True)
 
 
 @pytest.mark.parametrize("length", [2, 9, 30, 49, 80])

@@ -21,7 +21,8 @@ from newstide.explorer.palette import COLOURS
 from newstide.labelling.job import LabelJob
 from newstide.labelling.label import label
 from newstide.labelling.options import LabelOptions
-from newstide.recommend.index import neighbours
+from newstide.recommend.index import Index
+from newstide.recommend.site_neighbours import neighbours
 from newstide.reports.current import current_scores
 from newstide.workspace.folder import Workspace
 from newstide.workspace.sheet import as_bytes, read_entries
@@ -306,7 +307,8 @@ def test_an_article_shows_its_mixture_tags_and_recommendations(visit, study):
 
     scores = current_scores(Workspace(study.folder))
     ids = scores.selection.articles["id"]
-    rows = np.hstack(neighbours(scores, np.array([ids.index_of("a00000")]))).ravel()
+    similar, _, dissimilar = neighbours(Index(scores))
+    rows = np.hstack([similar, dissimilar])[ids.index_of("a00000")]
     links = page.locator(".card .headline").evaluate_all("all => all.map(a => a.hash)")
     assert [link.rpartition("id=")[2] for link in links] == ids.gather(rows).to_list()
 

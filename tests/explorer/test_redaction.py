@@ -5,7 +5,7 @@ import random
 import polars as pl
 import pytest
 
-from newstide.explorer.ids import public_ids
+from newstide.explorer.ids import private_ids, public_ids
 from newstide.explorer.links import public_addresses
 from newstide.explorer.redaction import public_links, redact, redact_column, redact_record
 
@@ -19,7 +19,7 @@ def _link(url):
 
 def _id(id_, url=None, secret=b"one"):
     articles = pl.DataFrame([(id_, url)], {"id": pl.String, "url": pl.String}, orient="row")
-    return public_ids(articles, lambda: secret).item()
+    return public_ids(articles["id"], private_ids(articles), secret).item()
 
 
 @pytest.mark.parametrize(
@@ -138,9 +138,10 @@ def test_the_prefilters_skip_nothing_that_the_rules_would_change():
         *("key", "token", "auth", "sig", "signature", "login", "url", "v1", "%2F", "%3A", JWT),
         *(".proxy.uni.example", ".idm.oclc.org", ".openathens.net", "9f8e7d6c5b4a" * 2),
         *("/key/", "/sig/", "/api/", "/9f8e7d6c5b4a", f"/{'9f8e7d6c5b4a' * 2}/"),
+        *("/home/", "$HOME", "?p=1", "&u=2", "?k=3", "?id=4", "/login?url=https://b.example/"),
     ]
     draw = random.Random(0)
-    texts = ["".join(draw.choices(pieces, k=draw.randint(1, 5))) for _ in range(4000)]
+    texts = ["".join(draw.choices(pieces, k=draw.randint(1, 5))) for _ in range(8000)]
     assert redact_column(pl.Series(texts)).to_list() == list(map(redact, texts))
     urls = [f"https://{draw.choice(['', 'a.example', 'a.example/'])}{t}".strip() for t in texts]
     assert public_links(pl.Series(urls)).to_list() == list(map(public_addresses(urls).get, urls))

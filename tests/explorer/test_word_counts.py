@@ -11,7 +11,7 @@ from scipy import sparse
 
 from newstide.explorer.assets import read_data
 from newstide.explorer.dictionary import may_be_published
-from newstide.explorer.term_counts import FEWEST_IN_A_PERIOD, Pools, count_terms, encoded
+from newstide.explorer.term_counts import FEWEST_IN_A_PERIOD, Pools, encoded, moved, places
 from newstide.explorer.words import word_assets
 from newstide.text.lexicon import Lexicon
 
@@ -36,8 +36,11 @@ def _decoded(digits, periods):
 def _files(words, used, period_of):
     terms = pl.DataFrame({"term": words, "words": words})
     lemmas = pl.DataFrame(schema={"word": pl.String, "lemma": pl.String})
-    rows, shards = np.arange(len(period_of)), [sparse.csr_matrix(used)]
-    made = word_assets(terms, Lexicon("en", [], [], lemmas), shards, rows, period_of, rows)
+
+    def count(placed):
+        return moved(sparse.csr_matrix(used), 0 * placed, placed, placed.max() // 2 + 1)
+
+    made = word_assets(terms, Lexicon("en", [], [], lemmas), count, period_of, np.arange(len(used)))
     return {part.name: part.content for part in made}
 
 
@@ -48,16 +51,15 @@ def test_counts_are_read_back_as_they_were():
     assert [_decoded(row, 90) for row in encoded(sparse.csr_matrix(counts))] == counts.tolist()
 
 
-def test_shards_give_the_counts_of_one_matrix_and_copies_count_as_no_story():
+def test_counts_follow_articles_that_move_and_copies_are_counted_apart():
     rng = np.random.default_rng(0)
     used = rng.random((60, 9)) * (rng.random((60, 9)) < 0.3)
-    rows, period_of, is_copy = (rng.integers(*ends, 80) for ends in ((0, 60), (-1, 5), (0, 2)))
-    shards = map(sparse.csr_matrix, np.split(used, [7, 40]))
-    counts, stories = count_terms(shards, rows, period_of, is_copy)
-
-    has = used[rows] > 0
-    assert counts.T.toarray().tolist() == [has[period_of == at].sum(0).tolist() for at in range(5)]
-    assert stories.tolist() == has[(period_of >= 0) & (is_copy == 0)].sum(0).tolist()
+    counts, old = 0, np.zeros(60, int)
+    for _ in range(3):
+        period_of, is_copy = rng.integers(-1, 5, 60), rng.random(60) < 0.3
+        counts += moved(sparse.csr_matrix(used), old, old := places(period_of, is_copy), 6)
+        chosen = [is_copy & (period_of >= 0), *(period_of == at for at in range(5))]
+        assert counts.toarray().tolist() == [(used[rows] > 0).sum(0).tolist() for rows in chosen]
 
 
 @given(st.lists(st.tuples(st.integers(-1, 8), st.integers(0, 15)), min_size=1, max_size=50))

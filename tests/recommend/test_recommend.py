@@ -11,10 +11,10 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from newstide.errors import NewstideError
-from newstide.recommend.index import neighbours, open_index
+from newstide.recommend.index import Index
 from newstide.recommend.recommend import recommend
-from newstide.recommend.shortlists import extreme_rows
 from newstide.recommend.similarity import jensen_shannon
+from newstide.recommend.site_neighbours import neighbours
 from newstide.reports.current import current_scores
 from newstide.workspace.folder import Workspace
 from support.corpus import THEMES, articles, news
@@ -37,18 +37,23 @@ def test_the_distance_is_scipys_and_finite_for_near_twins():
     mixtures = (rng.dirichlet([0.3] * 9, 50) * (rng.random((50, 9)) < 0.7)).astype(np.float32)
     twins = mixtures[0] * (1 + 1e-7 * rng.standard_normal((500, 9), np.float32))
     expected = in_bits(mixtures[:1], mixtures)[0]
-    np.testing.assert_allclose(jensen_shannon(mixtures[0], mixtures), expected, atol=1e-6)
-    assert np.all(np.abs(jensen_shannon(mixtures[0], twins) - 5e-7) <= 5e-7)
+
+    def from_first(others):
+        first = np.zeros(len(others), int)
+        return jensen_shannon(sparse.csr_matrix(mixtures), first, sparse.csr_matrix(others))
+
+    np.testing.assert_allclose(from_first(mixtures), expected, atol=1e-6)
+    assert np.all(np.abs(from_first(twins) - 5e-7) <= 5e-7)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["blend", "js"])
 def test_the_lists_are_those_of_a_full_scan(built, method):
     scores = current_scores(Workspace(built.folder))
-    index, ids = open_index(scores), scores.selection.articles["id"]
-    alike = 1 - in_bits(index.weights, index.weights)
+    index, ids = Index(scores), scores.selection.articles["id"]
+    alike = 1 - in_bits(*[index.weights.toarray()] * 2)
     if method == "blend":
-        keywords = sparse.csr_matrix((index.values, index.terms, index.starts))
+        keywords = index.queries(np.arange(len(ids))).keywords
         alike = ((keywords @ keywords.T).toarray() + 0.2 * alike) / 1.2
     for row in range(0, len(ids), 60):
         found, ordered = ask(built, ids[row], method=method), np.sort(np.delete(alike[row], row))
@@ -60,7 +65,7 @@ def test_the_lists_are_those_of_a_full_scan(built, method):
 def test_the_site_gets_the_same_lists(built):
     scores = current_scores(Workspace(built.folder))
     ids = scores.selection.articles["id"]
-    similar, dissimilar = neighbours(scores, np.arange(len(ids)))
+    similar, _, dissimilar = neighbours(Index(scores))
     for row in range(0, len(ids), 25):
         found = ask(built, ids[row])
         assert found.similar["id"].equals(ids.gather(similar[row]))
@@ -85,8 +90,7 @@ def test_never_itself_its_duplicate_or_one_without_topics(tmp_path, dropped):
     with pytest.raises(NewstideError, match="no topic"):
         ask(study, "blank")
     scores = current_scores(Workspace(tmp_path))
-    last = np.array([len(scores.selection.articles) - 1])
-    assert np.all(np.array(neighbours(scores, last)) == -1)
+    assert np.all(np.array(neighbours(Index(scores)))[:, -1] == -1)
 
 
 def test_a_title_is_found_as_people_type_it(built):
@@ -139,13 +143,3 @@ def test_after_a_build_the_command_loads_no_slow_library(built):
     found = json.loads(result.stdout)
     assert [SECTION[entry["id"]] for entry in found["similar"]] == [SECTION["a00003"]] * 5
     assert SECTION["a00003"] not in {SECTION[entry["id"]] for entry in found["dissimilar"]}
-
-
-@pytest.mark.parametrize("length", [1, 50, 5000])
-def test_the_shortlist_kernel_agrees_with_sorting(length):
-    rng = np.random.default_rng(0)
-    estimate, eligible = rng.integers(-99, 99, 3000).astype(np.float32), rng.random(3000) < 0.9
-    allowed = np.setdiff1d(np.flatnonzero(eligible), [7])
-    for sign, rows in zip((-1, 1), extreme_rows(estimate, eligible, 7, length), strict=True):
-        slow = allowed[np.argsort(sign * estimate[allowed], kind="stable")][:length]
-        assert rows[rows >= 0].tolist() == slow.tolist()

@@ -15,7 +15,7 @@ from newstide import Study
 from newstide.errors import NewstideError
 from newstide.explorer.built_site import read_built_site, read_data_asset
 from newstide.explorer.bulletins import bulletins
-from newstide.explorer.cards import public_cards
+from newstide.explorer.cards import Cards, link_changes
 from newstide.reports.current import current_series
 from newstide.reports.latest import read_latest, recent
 from newstide.workspace.folder import Workspace
@@ -77,9 +77,14 @@ def _feed(study):
     return feed
 
 
+def _cards(study):
+    articles = current_series(Workspace(study.folder)).articles
+    return Cards(articles, link_changes(articles), True, b"key")
+
+
 def _recent(study):
     series = current_series(Workspace(study.folder))
-    return recent(series, series.lines, public_cards(series.articles, True, lambda: b"key"))
+    return recent(series, series.lines, _cards(study))
 
 
 def test_a_month_tells_its_spikes_falls_and_unexplained_stories(study):
@@ -179,7 +184,7 @@ def test_a_period_that_cannot_be_compared_never_says_that_nothing_changed(study)
         "just before have too few": {"periods": gap, "period_of": moved, "tested_in": moved},
     }.items():
         lines = replace(usual.lines, spikes=usual.lines.spikes.clear())
-        newest = bulletins(replace(usual, lines=lines, **changes))[0]
+        newest = bulletins(replace(usual, lines=lines, **changes), _cards(study))[0]
         assert newest["verdict"] == "This month cannot be compared with earlier ones."
         assert reason in newest["basis"]
 
@@ -198,7 +203,9 @@ def test_a_spike_that_chance_could_explain_is_only_mentioned(study):
     august = dict.fromkeys(["start", "peak", "end"], pl.lit("2002-08"))
     for score, verdict in {2.6: "Nothing changed", 4.0: "1 new spike"}.items():
         spikes = usual.lines.spikes.with_columns(**august, score=score)
-        bulletin = bulletins(replace(usual, lines=replace(usual.lines, spikes=spikes)))[1]
+        bulletin = bulletins(
+            replace(usual, lines=replace(usual.lines, spikes=spikes)), _cards(study)
+        )[1]
         assert bulletin["verdict"].startswith(verdict)
         assert ("Weaker spikes" in str(bulletin["notes"])) == (score < 3)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from datetime import date
 
 import numpy as np
@@ -9,11 +10,13 @@ import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
-from newstide.explorer import contract
+from newstide.explorer import catalogue, contract
 from newstide.recommend import site_neighbours
 from newstide.stages import build
+from newstide.workspace import shards
 from newstide.workspace.folder import Workspace
-from support.corpus import THEMES, articles, text_about
+from newstide.workspace.scores import Scores
+from support.corpus import THEMES, articles, news, text_about
 from support.studies import SETTINGS, add, build_study, run_stages, topic_of
 
 
@@ -54,6 +57,7 @@ def test_an_unchanged_study_rewrites_nothing_and_a_damaged_site_is_mended(built)
 
 def test_a_new_name_replaces_one_asset_and_recommends_nothing_again(built, monkeypatch):
     monkeypatch.delattr(site_neighbours, "neighbours")
+    monkeypatch.delattr(contract.Contents, "weight_assets")
     before = _files(built)
     _edit(built, 0, name="Renamed")
     built.build()
@@ -179,11 +183,28 @@ def test_a_build_takes_the_snippets_off_the_site(built):
 
 
 @pytest.mark.slow
-def test_a_large_corpus_has_recommendations_for_dots_and_spikes_alone(built, monkeypatch):
-    monkeypatch.setattr(contract, "ALL_RECOMMENDED_UP_TO", 100)
-    _edit(built, topic_of(built, "sport"), merge_into=topic_of(built, "courts"))
-    built.build()
+def test_a_site_that_grew_and_shrank_is_the_one_built_from_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "_USUAL_WORDS", 10_000)
+    monkeypatch.setattr(build, "BLOCK_ROWS", 100)
+    for kind in ("articles", "search", "ids"):
+        monkeypatch.setitem(catalogue.SHARD_ROWS, kind, 50)
+    study = build_study(tmp_path, news())
+    read, counts = [], Scores.shard_counts
+    monkeypatch.setattr(Scores, "shard_counts", lambda *of: read.append(of[1]) or counts(*of))
+    first_cards = _data(study)["files"]["articles-0"]
 
-    featured = {*built.export("best")["id"], *built.export("spikes")["articles"].explode()}
-    ids = _data(built, "ids-0")
-    assert {ids[row] for row in _data(built, "neighbours-0")["row"]} == featured
+    add(study, articles([(date(2001, 11, 2), "sport")] * 3, seed=1, prefix="late"))
+    study.build()
+    workspace = Workspace(tmp_path)
+    assert len(set(read)) <= 2 < len(Scores(workspace.artifacts, workspace.latest("score")).parts)
+    assert _data(study)["files"]["articles-0"] == first_cards
+
+    add(study, articles([(date(2000, 12, 2), "courts")] * 6, seed=2, prefix="early"))
+    study.remove("a00007")
+    study.build()
+    grown = {path.name for path in _files(study)}
+    assert "a00007" not in _everything(study)
+    shutil.rmtree(tmp_path / "site")
+    workspace.artifacts.delete_kinds({"build", "catalogue", "usage", "neighbours", "keywords"})
+    study.build()
+    assert {path.name for path in _files(study)} == grown

@@ -53,9 +53,8 @@ function subjectsOf(parts) {
 /** @param {number} row */
 async function relatives(row) {
   const found = await neighbours(row);
-  if (!found) {
-    const note =
-      "In a corpus this large, similar articles are listed only for those on the timeline’s dots and spikes.";
+  if (!found.similar.length) {
+    const note = "None of its words is a term of the model, so it cannot be compared with others.";
     return h("p", { class: "note" }, note);
   }
   /** @type {(title: string, rows: number[]) => Promise<HTMLElement | false>} */

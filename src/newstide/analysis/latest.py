@@ -1,6 +1,6 @@
 """What is new in each of a study's last periods. Older articles are not read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -68,8 +68,8 @@ class Recent:
     period_of: Ints
     tested_in: Ints  # -1 where so many texts are missing that the rest are no fair sample
     query_changes: Sequence[date]
-    articles: pl.DataFrame  # `id`, `copy_of` and `source`
-    cards: pl.DataFrame  # the `title` and `snippet` that may be shown
+    articles: pl.DataFrame  # `id`, `copy_of`, `source` and `title`
+    texts: Callable[[Ints], pl.DataFrame]  # the `title` and `snippet` that these rows may show
     fit: Floats  # how well its topics explain each article
 
     def news(self) -> list[News]:
@@ -217,7 +217,7 @@ class Recent:
 
     @cached_property
     def _titles(self) -> list[str | None]:
-        return self.cards["title"].gather(self._rows).to_list()
+        return self.articles["title"].gather(self._rows).to_list()
 
     @cached_property
     def _read(self) -> tuple[Ints, Wording]:
@@ -225,7 +225,7 @@ class Recent:
         each = [np.flatnonzero(self._tested_in == at) for at in range(len(self._kept))]
         places = np.concatenate([own[:: len(own) // _MOST_READ + 1] for own in each])
         text = pl.concat_str("title", "snippet", separator="\n", ignore_nulls=True)
-        texts = self.cards["title", "snippet"][self._rows[places]].select(text).to_series()
+        texts = self.texts(self._rows[places]).select(text).to_series()
         return places, Wording.of(texts)
 
     def _unexplained(self, at: int) -> Iterator[Finding]:

@@ -40,9 +40,9 @@ def row_assets(names: Iterable[str], table: pl.DataFrame) -> Iterator[Asset]:
     return map(_script, names, table.select(pl.struct(pl.all()).struct.json_encode()).to_series())
 
 
-def sharded(name: str, table: pl.DataFrame, size: int) -> Iterator[Asset]:
-    """`name-0`, `name-1`, … each a list of `size` rows."""
-    for number, rows in enumerate(table.iter_slices(size)):
+def sharded(name: str, table: pl.DataFrame, size: int, first: int = 0) -> Iterator[Asset]:
+    """`name-0`, `name-1`, … each a list of `size` rows. The table starts at row `first`."""
+    for number, rows in enumerate(table.iter_slices(size), first // size):
         yield _script(f"{name}-{number}", rows.write_json())
 
 

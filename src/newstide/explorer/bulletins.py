@@ -1,13 +1,14 @@
 """What is new, in words. The Latest view, the feed and a run's summary all show these bulletins."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import polars as pl
 
 from newstide.analysis.latest import Finding, News, Recent
+from newstide.explorer.cards import Cards
 from newstide.files.plurals import counted
 
 _LISTED = 5
@@ -50,9 +51,12 @@ class Bulletin(TypedDict):
     notes: list[str]
 
 
-def bulletins(recent: Recent) -> list[Bulletin]:
-    """The newest first. `recent.cards` must be the public ones, since nothing else is quoted."""
-    return [_Writer(recent, news).bulletin() for news in recent.news()]
+def bulletins(recent: Recent, cards: Cards) -> list[Bulletin]:
+    """The newest first."""
+    every = recent.news()
+    rows = [row for n in every for f in (*n.spikes, *n.rose, *n.stories) for row in f.rows]
+    cited = cards[pl.Series(rows, dtype=pl.Int64)].rows_by_key("row", named=True, unique=True)
+    return [_Writer(recent, news, cited).bulletin() for news in every]
 
 
 def leading(every: Sequence[Bulletin]) -> list[Bulletin]:
@@ -66,6 +70,7 @@ def leading(every: Sequence[Bulletin]) -> list[Bulletin]:
 class _Writer:
     recent: Recent
     news: News
+    cards: Mapping[int, Mapping[str, Any]]  # by row
 
     def bulletin(self) -> Bulletin:
         news, periods = self.news, self.recent.periods
@@ -188,7 +193,6 @@ class _Writer:
         return Item(line=id_, name=name, change=change, terms=list(found.terms), articles=articles)
 
     def _cited(self, rows: Sequence[int]) -> list[Cited]:
-        cards = self.recent.cards[pl.Series(rows, dtype=pl.Int64)]
         return [
             Cited(
                 row=row,
@@ -198,7 +202,7 @@ class _Writer:
                 date=card["date"],
                 source=card["source"],
             )
-            for row, card in zip(rows, cards.iter_rows(named=True), strict=True)
+            for row, card in ((row, self.cards[row]) for row in rows)
         ]
 
 

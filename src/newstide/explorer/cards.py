@@ -1,16 +1,21 @@
 """An article's card: all that the site publishes of it."""
 
-from collections.abc import Callable
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from newstide.explorer.ids import public_ids
+from newstide.explorer.ids import private_ids, public_ids
 from newstide.explorer.redaction import public_links, redact_column
+from newstide.numeric.arrays import Ints
 from newstide.stores.word_counts import word_counts
 
 MOST_CHARACTERS = 240
 _LONGEST_HEADLINE = 140  # characters; a longer title may be a short text, filed as a title
-_TAGS = 20
+MOST_TAGS = 20
+_FIELDS = ("title", "source", "section", "speaker")
+_READ = ("id", "date", "precision", *_FIELDS, "summary", "snippet", "words", "url")
 
 
 def local_cards(articles: pl.DataFrame) -> pl.DataFrame:
@@ -22,30 +27,73 @@ def local_cards(articles: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def public_cards(
-    articles: pl.DataFrame, snippets: bool, secret: Callable[[], bytes]
-) -> pl.DataFrame:
-    """Cards with no credential, no local path, and no more than half of any article's text."""
-    fields = ("title", "source", "section", "speaker")
-    whole = articles.with_columns(snippet=_unless_the_title(pl.col("snippet")))
-    whole = whole.with_columns(
-        *(redact_column(whole[name]) for name in (*fields, "snippet")),
-        title_share=_title_share(),
-        snippet_share=_snippet_share(),
-    )
-    cut = whole.with_columns(
-        title=_opening(pl.col("title"), pl.col("title_share")),
-        snippet=pl.when(snippets).then(_opening(pl.col("snippet"), pl.col("snippet_share"))),
-    )
-    return cut.select(
-        public_ids(articles, secret),
-        written_date(),
-        *(_shortened(pl.col(name)) for name in (*fields, "snippet")),
-        "words",
-        row=pl.int_range(pl.len()),
-        url=public_links(articles["url"]),
-        tags=_public_lists(articles["tags"].list.head(_TAGS)),
-    )
+def link_changes(articles: pl.DataFrame) -> pl.DataFrame:
+    """Whether each id is `private`, whether each link `differs` in public, and if so that `link`.
+
+    An outlet's links are judged together, since a key repeats where an article's number does not.
+    """
+    links = public_links(articles["url"])
+    changes = pl.DataFrame({"differs": links.ne_missing(articles["url"]), "link": links})
+    return changes.with_columns(private_ids(articles), link=pl.when("differs").then("link"))
+
+
+@dataclass(frozen=True)
+class Cards:
+    """Cards with no credential, no local path, and no more than half of any article's text.
+
+    They are made as they are asked for, since a build needs few but those of new articles.
+    """
+
+    articles: pl.DataFrame
+    links: pl.DataFrame  # their `link_changes`
+    snippets: bool
+    secret: bytes  # behind the stand-ins for private ids
+
+    def __len__(self) -> int:
+        return len(self.articles)
+
+    def __getitem__(self, rows: Ints | pl.Series) -> pl.DataFrame:
+        articles, links = self.articles.select(*_READ, "tags")[rows], self.links[rows]
+        title, snippet = self.texts(rows)
+        return articles.select(
+            public_ids(articles["id"], links["private"], self.secret),
+            written_date(),
+            title,
+            *(public_groups(articles[name]) for name in _FIELDS[1:]),
+            snippet,
+            "words",
+            row=pl.Series(rows, dtype=pl.Int64),
+            url=pl.when(links["differs"]).then(links["link"]).otherwise("url"),
+            tags=_public_lists(articles["tags"].list.head(MOST_TAGS)),
+        )
+
+    def texts(self, rows: Ints | pl.Series) -> pl.DataFrame:
+        """Only the `title` and `snippet` of these cards."""
+        whole = self.articles.select("title", "snippet", "summary", "words")[rows]
+        whole = whole.with_columns(snippet=_unless_the_title(pl.col("snippet")))
+        whole = whole.with_columns(
+            *(redact_column(whole[name]) for name in ("title", "snippet")),
+            title_share=_title_share(),
+            snippet_share=_snippet_share(),
+        )
+        snippet = _opening(pl.col("snippet"), pl.col("snippet_share"))
+        cut = whole.select(
+            title=_opening(pl.col("title"), pl.col("title_share")),
+            snippet=pl.when(self.snippets).then(snippet),
+        )
+        return cut.select(_shortened(pl.col(name)) for name in cut.columns)
+
+    @cached_property
+    def sections(self) -> pl.Series:
+        return public_groups(self.articles["section"])
+
+    def stamp(self, rows: slice) -> str:
+        """Changes whenever the cards of these rows would."""
+        links = self.links[rows]
+        read = self.articles[rows].select(*_READ, pl.col("tags").list.join("\0")).hstack(links)
+        digest = hashlib.sha256(read.hash_rows().to_numpy().data)
+        digest.update(repr((rows, self.snippets, self.secret, pl.__version__)).encode())
+        return digest.hexdigest()
 
 
 def public_passages(passages: pl.Series, cards: pl.DataFrame) -> pl.Series:
@@ -69,7 +117,9 @@ def public_groups(values: pl.Series) -> pl.Series:
     """The names of the articles' groups, under the same rules as any other field."""
     if values.dtype == pl.List:
         return _public_lists(values)
-    return pl.select(_shortened(pl.lit(redact_column(values)))).to_series().alias(values.name)
+    distinct = values.drop_nulls().unique()
+    public = pl.select(_shortened(pl.lit(redact_column(distinct)))).to_series()
+    return values if public.equals(distinct) else values.replace(distinct, public)
 
 
 def _public_lists(lists: pl.Series) -> pl.Series:
@@ -84,7 +134,10 @@ def written_date() -> pl.Expr:
 
 
 def _unless_the_title(snippet: pl.Expr) -> pl.Expr:
-    return pl.when(snippet.ne_missing(pl.col("title").str.replace_all(r"\s+", " "))).then(snippet)
+    title = pl.col("title")
+    # Replacing is slow, and it only ever shortens a title.
+    comparable = pl.when(title.str.len_bytes() >= snippet.str.len_bytes()).then(title)
+    return pl.when(snippet.ne_missing(comparable.str.replace_all(r"\s+", " "))).then(snippet)
 
 
 def _word_count(text: pl.Expr) -> pl.Expr:
@@ -116,11 +169,12 @@ def _snippet_share() -> pl.Expr:
 
 def _opening(text: pl.Expr, share: pl.Expr) -> pl.Expr:
     """Cut the text to this share of its length, at the end of a word. Null if nothing is left."""
-    head = text.str.head((text.str.len_chars() * share.clip(0, 1)).cast(pl.Int64) + 1)
+    to_cut = pl.when(share < 1).then(text)
+    head = to_cut.str.head((text.str.len_chars() * share.clip(0, 1)).cast(pl.Int64) + 1)
     cut = head.str.replace(r"[.,;:]*\s+\S{0,30}$|.$", "")
     return pl.when(share >= 1).then(text).when(cut != "").then(cut + "…")
 
 
 def _shortened(text: pl.Expr) -> pl.Expr:
-    cut = text.str.head(MOST_CHARACTERS - 1) + "…"
-    return pl.when(text.str.len_chars() > MOST_CHARACTERS).then(cut).otherwise(text)
+    too_long = pl.when(text.str.len_chars() > MOST_CHARACTERS).then(text)
+    return pl.coalesce(too_long.str.head(MOST_CHARACTERS - 1) + "…", text)

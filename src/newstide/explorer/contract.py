@@ -1,7 +1,7 @@
 """The data that the page reads. site/js/contract.js gives the same shapes as types."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -25,12 +25,13 @@ from newstide.explorer.assets import (
     row_assets,
     sharded,
 )
+from newstide.explorer.cards import Cards
 from newstide.explorer.opening import opening_topics, usual_window
 from newstide.explorer.palette import COLOURS
 from newstide.explorer.splits import Split
 from newstide.numeric.arrays import Floats, Ints
+from newstide.numeric.threads import blocks, thread_map
 
-ALL_RECOMMENDED_UP_TO = 5000
 _MAPPED_SECTIONS = 24
 _MIX = "mix"
 _MIXTURES = catalogue.SHARD_ROWS["mixtures"]
@@ -40,7 +41,7 @@ _MIXTURES = catalogue.SHARD_ROWS["mixtures"]
 class Contents:
     """The parts of a site that depend on how the topics are curated."""
 
-    cards: pl.DataFrame  # all that may be published of each article
+    cards: Cards  # all that may be published of each article
     groups: pl.DataFrame  # the columns that the articles may be split by
     articles: pl.DataFrame  # each one's `date`, `precision` and `source`, as they are stored
     periods: pl.DataFrame
@@ -53,28 +54,37 @@ class Contents:
     passages: details.Passages | None  # if the model reads passages, and text may be shown
     refits: refits.Refits | None
 
-    @cached_property
-    def recommended_rows(self) -> Ints:
-        """The articles that get recommendations. In a large study, those of dots and spikes."""
-        if len(self.cards) <= ALL_RECOMMENDED_UP_TO:
-            return np.arange(len(self.cards))
-        rows = (
-            pl.concat([self.lines.table["best"], self.lines.spikes["rows"]]).explode().drop_nulls()
+    @property
+    def weights_stamp(self) -> object:
+        """Changes whenever `weight_assets` would, for the same articles in the same periods."""
+        lines, digest = self.lines, hashlib.sha256()
+        for matrix in (lines.weights, lines.leading, lines.top3):
+            for array in (matrix.indptr, matrix.indices, matrix.data):
+                digest.update(np.ascontiguousarray(array).data)
+        return (
+            digest.hexdigest(),
+            lines.table["id"].to_list(),
+            self.groups.columns,
+            len(self.periods),
         )
-        return np.unique(rows.to_numpy())
 
-    def assets(self, neighbours: pl.DataFrame, others: Mapping[str, str]) -> list[Asset]:
-        """Make the assets. The last one, `study`, lists the files of the rest and of `others`."""
-        batches = [self._topic_assets(), self._mixture_assets(), self._section_assets()]
-        batches.append(self._caveat_assets())
-        batches += [
-            split.assets(name, self.lines)
-            for name, split in zip(self._split_names, self._splits.values(), strict=True)
-        ]
-        with ThreadPoolExecutor(2) as pool:
-            made = list(chain.from_iterable(pool.map(list[Asset], batches)))
-        shown = neighbours.filter(pl.col("row").is_in(self.recommended_rows))
-        made += grouped("neighbours", shown.with_columns(shard=pl.col("row") // _MIXTURES))
+    def weight_assets(self) -> Iterator[Asset]:
+        """The assets that take every article's weights to make, and that no new name changes."""
+        splits = zip(self._split_names, self._splits.values(), strict=True)
+        batches = [split.assets(name, self.lines) for name, split in splits]
+        batches += [self._mix_assets()]
+        batches += map(self._mixture_assets, blocks(len(self.cards), catalogue.BLOCK_ROWS))
+        return chain.from_iterable(thread_map(list[Asset], batches))
+
+    def assets(self, others: Mapping[str, str]) -> list[Asset]:
+        """Make the rest. The last one, `study`, lists the files of these and of `others`."""
+        made = list(
+            chain.from_iterable(
+                thread_map(list[Asset], [self._topic_assets(), self._section_assets()])
+            )
+        )
+        if self.refits:
+            made += self.refits.assets(self.periods["period"])
         made.append(data_asset("methods", self.methods))
         made.append(asset("record", "json", as_json(self.methods)))
         files = {**others, **{part.name: part.file for part in made}}
@@ -145,16 +155,14 @@ class Contents:
         described = details.details(lines, self.cards, spikes, self.passages)
         yield from row_assets((f"topic-{id_}" for id_ in column_of), described)
 
-    def _caveat_assets(self) -> Iterator[Asset]:
-        """What else may move a line: the mix of outlets, and the choice of model."""
+    def _mix_assets(self) -> Iterator[Asset]:
+        """How far the mix of outlets moves each line."""
         periods, sources = len(self.periods), self.articles["source"]
         if (
             periods
             and (mix := tallies.mix(self.lines, sources, self.period_of, periods)) is not None
         ):
             yield from indexed(_MIX, {}, sharded(_MIX, mix, tallies.lines_in_a_shard(periods)))
-        if self.refits:
-            yield from self.refits.assets(self.periods["period"])
 
     def _dots(self) -> pl.DataFrame:
         """Each best article's row, and its place on an axis where period n spans n ± 0.5."""
@@ -181,15 +189,18 @@ class Contents:
         """A column's own name may not suit a file, so its assets are named after its place."""
         return [f"groups-{place}" for place in range(len(self._splits))]
 
-    def _mixture_assets(self) -> Iterator[Asset]:
-        """All that the page needs to rank the articles of any topic, time and group."""
-        table = details.mixtures(self.lines).with_columns(
-            period=self.period_of,
-            clarity=(100 * self.clarity).round().astype(np.int32),
-            shard=pl.int_range(pl.len()) // _MIXTURES,
+    def _mixture_assets(self, rows: slice) -> Iterator[Asset]:
+        """All that the page needs to rank these articles, of any topic, time and group."""
+        table = details.mixtures(self.lines, rows).with_columns(
+            *map(
+                pl.Series.alias,
+                (s.groups_of(rows) for s in self._splits.values()),
+                self._split_names,
+            ),
+            period=self.period_of[rows],
+            clarity=(100 * self.clarity[rows]).round().astype(np.int32),
+            shard=pl.int_range(rows.start, rows.stop) // _MIXTURES,
         )
-        groups = (split.groups_of(len(table)) for split in self._splits.values())
-        table = table.with_columns(map(pl.Series.alias, groups, self._split_names))
         yield from grouped("mixtures", table)
 
     def _section_assets(self) -> Iterator[Asset]:

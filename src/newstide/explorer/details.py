@@ -9,7 +9,7 @@ from scipy import sparse
 from newstide.analysis.lines import Lines
 from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
-from newstide.explorer.cards import public_passages
+from newstide.explorer.cards import Cards, public_passages
 from newstide.numeric.arrays import Sparse
 
 # For articles' `row`s, the passage of each that best shows a line's `terms` and `weights`.
@@ -35,7 +35,7 @@ def listed(table: pl.DataFrame, key: str, count: int, **values: pl.Expr) -> pl.D
 
 
 def details(
-    lines: Lines, cards: pl.DataFrame, spikes: pl.DataFrame, passages: Passages | None
+    lines: Lines, cards: Cards, spikes: pl.DataFrame, passages: Passages | None
 ) -> pl.DataFrame:
     """A row for each line. `spikes` has each one's line as `column`, and its articles' `rows`."""
     count, table = len(lines.table), lines.table
@@ -43,7 +43,7 @@ def details(
     shown = pl.concat([best, spikes.select("column", "rows")]).explode("rows").drop_nulls()
     # Each line's first article comes first, since an article has room for only so many passages.
     shown = shown.unique(maintain_order=True).sort(pl.int_range(pl.len()).over("column"), "column")
-    examples = cards.drop("tags")[shown["rows"]].with_columns(shown["column"])
+    examples = cards[shown["rows"]].drop("tags").with_columns(shown["column"])
     if passages:
         wanted = table["terms", "weights"][shown["column"]].with_columns(row=shown["rows"])
         public = public_passages(passages(wanted), examples)
@@ -57,7 +57,7 @@ def details(
             ),
             listed(examples, "column", count, cards=pl.struct(pl.exclude("column"))),
             related(lines),
-            _sections(lines, cards["section"]),
+            _sections(lines, cards.sections),
         ],
         how="horizontal",
     )
@@ -112,20 +112,23 @@ def _sections(lines: Lines, sections: pl.Series) -> pl.DataFrame:
     ).with_columns(_rounded(pl.col("other_sections").list.sum()))
 
 
-def mixtures(lines: Lines) -> pl.DataFrame:
+def mixtures(lines: Lines, rows: slice) -> pl.DataFrame:
     """Each article's `topics`, as places in the study's list of lines, and their `weights`.
 
     The first `leads` of them count the article among theirs. The rest are its next heaviest
     topics, with which no subject or category competes for a place.
     """
     is_topic = lines.table["topic"].is_not_null().to_numpy()
-    heavy = heaviest(lines.weights.multiply(is_topic).tocsr(), _IN_A_MIXTURE)
-    leading = lines.weights.multiply(lines.leading).tocsr()
+    weights = lines.weights[rows]
+    leading = weights.multiply(lines.leading[rows]).tocsr()
+    weights.data *= is_topic[weights.indices]
+    heavy = heaviest(weights, _IN_A_MIXTURE)
     entries = pl.concat(
         cells(part).with_columns(rank=rank)
-        for rank, part in enumerate([leading, heavy - heavy.multiply(lines.leading)])
+        for rank, part in enumerate([leading, heavy - heavy.multiply(leading > 0)])
     ).sort("row", "rank", -pl.col("value"), "column")
-    values = {"topics": pl.col("column"), "weights": _rounded(pl.col("value"))}
-    return listed(entries, "row", lines.weights.shape[0], **values).with_columns(
+    entries = entries.with_columns(_rounded(pl.col("value")))
+    values = {"topics": pl.col("column"), "weights": pl.col("value")}
+    return listed(entries, "row", weights.shape[0], **values).with_columns(
         leads=leading.getnnz(axis=1)
     )

@@ -1,7 +1,6 @@
 """Articles' ids as the site publishes them: as they are, if they have a shape known to be safe."""
 
 import hmac
-from collections.abc import Callable
 
 import polars as pl
 
@@ -27,17 +26,20 @@ _ID_FROM_URL = r"^[0-9a-f]{20}$"
 _PASSWORD = rf"(?i)//[^/]*:.*@|[?&;_](?:{PASSWORD_NAME})=|[?&;]u=.*[&;]p=|[?&;]p=.*[&;]u="
 
 
-def public_ids(articles: pl.DataFrame, secret: Callable[[], bytes]) -> pl.Series:
-    """Each article's `id`, or a stand-in where that might give away a credential or a path.
+def private_ids(articles: pl.DataFrame) -> pl.Series:
+    """Whether each article's `id` might give away a credential or a path."""
+    is_safe = _is_safe(pl.col("id"), pl.col("url").fill_null(""))
+    return articles.lazy().select(private=~is_safe).collect().to_series()
+
+
+def public_ids(ids: pl.Series, private: pl.Series, secret: bytes) -> pl.Series:
+    """The ids, with a stand-in for each private one.
 
     A stand-in is keyed with the study's `secret`, so that no guess can be checked against it.
     """
-    private = articles.filter(~_is_safe(pl.col("id"), pl.col("url").fill_null("")))["id"]
-    key = secret() if len(private) else b""
-    stand_ins = {
-        own: f"private-{hmac.new(key, own.encode(), 'sha256').hexdigest()[:20]}" for own in private
-    }
-    return articles["id"].replace(stand_ins)
+    digests = (hmac.digest(secret, own.encode(), "sha256") for own in ids.filter(private))
+    stand_ins = pl.Series([f"private-{digest.hex()[:20]}" for digest in digests], dtype=pl.String)
+    return ids.clone().scatter(private.arg_true(), stand_ins)
 
 
 def _is_safe(id_: pl.Expr, url: pl.Expr) -> pl.Expr:

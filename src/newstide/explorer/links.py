@@ -17,7 +17,7 @@ _PROXY_HOST = re.compile(rf"(?:^|\.){_PROXY}(?::\d+)?$", re.I)
 _PROXIED_HOST = re.compile(
     rf"(?:0-)?(.+?[.-](?:com|org|net|edu|gov|[a-z]{{2}}))\.{_PROXY}(?::\d+)?", re.I
 )
-_LOGIN_PATH = re.compile(r"/(?:login|signin|sso|shibboleth\.sso)(?:$|[/.])", re.I)
+LOGIN_PATH = r"/(?:login|signin|sso|shibboleth\.sso)(?:$|[/.])"
 _LOGIN_TARGET = re.compile(r"[?&](?:q?url|target)=(?:(https?://.*)|(https?%3A[^&#]*))", re.I | re.S)
 _SEPARATOR = re.compile(r"&amp;|[&;?]")
 _SCRIPT = re.compile(r"\.(?:php\d?|aspx?|cgi|jsp|jhtml|cfm|do|pl)$", re.I)
@@ -63,6 +63,13 @@ class _Link:
 def public_address(address: str) -> str | None:
     """Return an address that stands alone as the site may publish it, or None if it may not."""
     return public_addresses([address])[address]
+
+
+def is_harmless(address: str) -> bool:
+    """Whether it is published as it is, whatever other addresses there are, and bears on none."""
+    link = _parse(address)
+    is_clear = link and not (link.secret or link.doubtful or link.random_folders)
+    return bool(is_clear) and public_address(address) == address
 
 
 def public_addresses(addresses: Collection[str]) -> dict[str, str | None]:
@@ -140,7 +147,7 @@ def _parse(address: str) -> _Link | None:
         return None
     if proxied := _PROXIED_HOST.fullmatch(host):
         host = _original_host(proxied[1])
-    elif (at_proxy := _PROXY_HOST.search(host)) or _LOGIN_PATH.match(path):
+    elif (at_proxy := _PROXY_HOST.search(host)) or re.match(LOGIN_PATH, path, re.I):
         if target := _LOGIN_TARGET.search(address):
             return _parse(target[1] or unquote(target[2]))
         if at_proxy:

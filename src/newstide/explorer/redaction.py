@@ -7,17 +7,18 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from newstide.explorer.links import public_address, public_addresses
+from newstide.explorer.links import LOGIN_PATH, is_harmless, public_address, public_addresses
 from newstide.explorer.local_paths import without_local_paths
 from newstide.explorer.parameters import holds_secret_name, is_credential
 
 # All that is redacted has one of these, and most text has none, so Polars can pass over it.
 # A property test checks that they keep up with the rules.
-_SUSPECT = r"[/\\=@]|\?\S|%[0-9A-Fa-f]{2}"
+_SUSPECT = r"(?:^|[^A-Za-z0-9]|[.:~$%]\S*)/|[\\=@]|\?\S|%[0-9A-Fa-f]{2}"
 _SUSPECT_LINK = (
     r"(?i)[?#@;=(%&\\]|proxy|oclc|openathens|eyJ|(?:key|token|auth|sig|signature)/|"
-    r"/[a-z0-9_-]{24,}/.|^https?://(?:/|$|[a-z0-9.-]*[^a-z0-9./-])"
+    r"/[a-z0-9_-]*[a-z0-9_]{16}[a-z0-9_-]*/.|^https?://(?:/|$|[a-z0-9.-]*[^a-z0-9./-])"
 )
+_LINK_PARTS = r"(?s)^(?<host>[^/]*//[^/?#]*)(?<path>[^?#]*)(?<rest>.*)"
 
 _ADDRESS = re.compile(
     r"(?:\b(?:https?|s?ftps?)://|(?<![\w.@/-])(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?(?=/|\?\w+=))"
@@ -63,7 +64,21 @@ def public_links(urls: pl.Series) -> pl.Series:
     """Only http and https addresses are published."""
     url = pl.first().str.strip_chars()
     web = urls.to_frame().select(pl.when(url.str.contains("(?i)^https?://")).then(url)).to_series()
-    return _replaced(web, public_addresses(_suspects(web, _SUSPECT_LINK)))
+    suspects = web.filter(web.str.contains(_SUSPECT_LINK))
+    shapes = suspects.to_frame().select(_shape(pl.first())).to_series()
+    harmless = [shape for shape in shapes.drop_nulls().unique() if is_harmless(shape)]
+    suspects = suspects.filter(~shapes.is_in(harmless).fill_null(False))
+    return _replaced(web, public_addresses(set(suspects)))
+
+
+def _shape(link: pl.Expr) -> pl.Expr:
+    """The link without its path or the values of its digits, or null if those may matter.
+
+    An outlet's links have few shapes, so the rules need to read only a few.
+    """
+    host, path, rest = (link.str.extract(_LINK_PARTS, part) for part in (1, 2, 3))
+    matters = path.str.contains(f"{_SUSPECT_LINK}|^{LOGIN_PATH}") | rest.str.contains("%|//")
+    return pl.when(~matters).then(host + "/" + rest.str.replace_all("[0-9]", "1"))
 
 
 def _redact_as_written(text: str) -> str:
@@ -88,5 +103,8 @@ def _suspects(texts: pl.Series, pattern: str) -> list[str]:
 
 
 def _replaced(texts: pl.Series, changes: Mapping[str, str | None]) -> pl.Series:
+    changes = {old: new for old, new in changes.items() if old != new}
+    if not changes:
+        return texts
     old, new = (pl.Series(list(side), dtype=pl.String) for side in (changes, changes.values()))
     return texts.replace(old, new)

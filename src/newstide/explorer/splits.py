@@ -52,9 +52,11 @@ class Split:
         rest = rest.with_columns(group=pl.lit(len(names), pl.Int64))
         return cls(names, panels, pl.concat([own, rest]))
 
-    def groups_of(self, articles: int) -> pl.Series:
-        """Each article's groups."""
-        return listed(self.members, "row", articles, groups=pl.col("group")).to_series()
+    def groups_of(self, rows: slice) -> pl.Series:
+        """The groups of each of these articles."""
+        own = self.members.filter(pl.col("row").is_between(rows.start, rows.stop, "left"))
+        own = own.with_columns(pl.col("row") - rows.start)
+        return listed(own, "row", rows.stop - rows.start, groups=pl.col("group")).to_series()
 
     def assets(self, name: str, lines: Lines) -> Iterator[Asset]:
         """Groups are filed in blocks, so that the page loads little more than those it draws."""

@@ -4,16 +4,16 @@ The counts of a period with one article would list that article's words and phra
 periods are counted together, and a term that hardly any story uses is not published at all.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.numeric.arrays import Ints, Sparse
+from newstide.numeric.arrays import Bools, Ints, Sparse
+from newstide.numeric.threads import blocks, thread_map
 
 # Both count stories, since the copies of one article give its words no cover.
 FEWEST_IN_A_PERIOD, FEWEST_WITH_A_TERM = 5, 2
@@ -68,30 +68,24 @@ class Pools:
         return counted
 
 
-def count_terms(
-    shards: Iterable[Sparse], rows: Ints, period_of: Ints, is_copy: Ints
-) -> tuple[Sparse, Ints]:
-    """Count the articles that use each term, as (terms, periods), and the stories in all.
+def places(period_of: Ints, is_copy: Bools) -> Ints:
+    """Where each article is counted, in one number; 0 is nowhere."""
+    return np.where(period_of < 0, 0, 2 * (period_of + 1) + is_copy).astype(np.int32)
 
-    `shards` have a column for each term, and `rows` are the articles' rows in them, end to end.
+
+def moved(shard: Sparse, old: Ints, new: Ints, rows: int) -> Sparse:
+    """How the counts change when a shard's articles move from some `places` to others.
+
+    Counts have a column for each term, a row for the copies, and then one for each period.
     """
-    periods, counted, start = int(period_of.max()) + 1, period_of >= 0, 0
-    # One more row counts the copies, so that a single product gives both results.
-    copies = rows[counted & (is_copy > 0)]
-    places = np.append(period_of[counted], np.full(len(copies), periods))
-    rows = np.append(rows[counted], copies)
-    parts = []
-    for shard in shards:
-        own = (rows >= start) & (rows < start + shard.shape[0])
-        spread = np.ones(own.sum(), np.int32), (places[own], rows[own] - start)
-        used = np.ones(shard.nnz, np.int32), shard.indices, shard.indptr
-        summing = sparse.csr_matrix(spread, (periods + 1, shard.shape[0]))
-        parts.append(summing @ sparse.csr_matrix(used, shard.shape))
-        start += shard.shape[0]
-    summing = sparse.hstack([sparse.identity(periods + 1, np.int32)] * len(parts), format="csr")
-    sums = summing @ sparse.vstack(parts, format="csr")
-    counts = sums[:periods].T.tocsr()
-    return counts, np.asarray(counts.sum(1)).ravel() - sums[periods].toarray().ravel()
+    cells = []
+    for sign, place in [(-1, old), (1, new)]:
+        counted, copies = np.flatnonzero(place), np.flatnonzero(place % 2)
+        at = np.append(place[counted] // 2, np.zeros_like(copies)), np.append(counted, copies)
+        signs = np.full(len(at[0]), sign, np.float32)
+        cells.append(sparse.csr_matrix((signs, at), (rows, len(place))))
+    used = np.ones(shard.nnz, np.float32), shard.indices, shard.indptr
+    return (cells[0] + cells[1]) @ sparse.csr_matrix(used, shard.shape)
 
 
 def encoded(counts: Sparse) -> list[str]:
@@ -100,6 +94,13 @@ def encoded(counts: Sparse) -> list[str]:
     A cell is twice its distance from the cell before, plus one if its count follows, as it does
     unless it is 1. A number has five bits to a digit, lowest first; the sixth bit says "more".
     """
+    parts = thread_map(
+        lambda rows: _encoded(counts[rows].astype(np.int32)), blocks(counts.shape[0])
+    )
+    return list(chain.from_iterable(parts))
+
+
+def _encoded(counts: Sparse) -> list[str]:
     firsts = counts.indptr[:-1][np.diff(counts.indptr) > 0]
     steps = np.diff(counts.indices, prepend=np.int32(0))
     steps[firsts] = counts.indices[firsts]

@@ -1,6 +1,6 @@
 """The files of the Words view, which no edit to the topics changes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -22,25 +22,26 @@ _COMMONEST = 1500  # words that can be completed from their first letter
 def word_assets(
     terms: pl.DataFrame,
     lexicon: Lexicon,
-    shards: Iterable[Sparse],
-    rows: Ints,
+    count: Callable[[Ints], Sparse],
     period_of: Ints,
     story_of: Ints,
 ) -> Iterator[Asset]:
-    """There are none if no term can be published. `shards` and `rows` are as in `count_terms`."""
+    """There are none if no term can be published. `count` takes `places`, and sums `moved`."""
     pools = term_counts.Pools.of(period_of, story_of)
     counted_in = pools.counted_in(period_of)
     if counted_in.max() < 0:
         return
     is_copy = story_of != np.arange(len(story_of))
-    counts, stories = term_counts.count_terms(shards, rows, counted_in, is_copy)
+    counts = count(term_counts.places(counted_in, is_copy))
+    copies, counts = counts[0].toarray().ravel(), counts[1:].T.tocsr()
+    articles = np.ravel(counts.sum(1)).astype(np.int64)
     public = dictionary.may_be_published(terms["term"]).to_numpy()
-    columns = np.flatnonzero(public & (stories >= term_counts.FEWEST_WITH_A_TERM))
+    columns = np.flatnonzero(public & (articles - copies >= term_counts.FEWEST_WITH_A_TERM))
     if not len(columns):
         return
     counts = counts[columns]
     terms = terms[columns].select(
-        "term", "words", number=pl.int_range(pl.len()), articles=np.ravel(counts.sum(1))
+        "term", "words", number=pl.int_range(pl.len()), articles=articles[columns]
     )
 
     series = pl.DataFrame({"counts": term_counts.encoded(counts)})

@@ -2,30 +2,35 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Floats, Ints
 from newstide.numeric.ranking import top_positions
-from newstide.recommend.index import index_key, index_scores, read_index
-from newstide.recommend.similarity import KEYWORDS, Query, Ranked, rank
+from newstide.recommend.index import Index, Queries, index_key, kept_index
+from newstide.recommend.keywords import KEYWORDS
+from newstide.recommend.similarity import Ranked, rank
 from newstide.recommend.titles import Titles, plain_titles
-from newstide.reports.current import current_scores
+from newstide.reports.current import current_scores, current_series
 from newstide.stages.score import Scorer
 from newstide.topics.curation import Entry, merge_targets
 from newstide.workspace.curation import curated, curation_digest
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
+from newstide.workspace.scores import Scores
 
 log = logging.getLogger(__name__)
 
 METHODS = ("blend", "js")
 _TOPIC = pl.Schema({"topic": pl.Int64(), "name": pl.String()})
+_SHOWN = ("id", "date", "title", "speaker", "source", "summary", "tags", "url")
+_OPEN_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ def recommend(
         raise NewstideError("Give one of: a title or an id, --text, --topic or --random.")
     if method not in METHODS or count < 1:
         raise NewstideError(f"--method is {' or '.join(METHODS)}, and --count is 1 or more.")
-    stored = _opened(workspace.artifacts.path(_current_index(workspace)))
+    stored = _opened(workspace)
     topics = stored.topics(workspace)
     if text is not None:
         document, query = {"id": None, "text": text}, _text_query(stored.scorer(workspace), text)
@@ -63,17 +68,18 @@ def recommend(
         if article is not None:
             row, document = _find(workspace, stored, str(article))
         else:
-            row = _pick(stored, topics, topic, np.random.default_rng(seed) if random else None)
+            rng = np.random.default_rng(seed) if random else None
+            row = _pick(workspace, stored, topics, topic, rng)
             document = stored.describe([row]).row(0, named=True)
-        query = stored.index.query(row)
-    if not query.mixture.any():
+        query = stored.index.queries(np.array([row]))
+    if not (query.mixtures.nnz or (query.keywords.nnz and method == "blend")):
         raise NewstideError(
             f"{'The text' if text is not None else 'Article ' + str(document['id'])} has no topic: "
             "none of its words is a term of the model. `newstide topics` lists some that are."
         )
-    (ends,) = rank(stored.index, [query], count, method == "js")
+    ends = rank(stored.index, query, count, method == "js")[:2]
     similar, dissimilar = (_listed(stored, topics, end) for end in ends)
-    return Recommendation(document, topics.table(query.mixture), similar, dissimilar)
+    return Recommendation(document, topics.table(query.mixtures.toarray()[0]), similar, dissimilar)
 
 
 @dataclass(frozen=True)
@@ -116,23 +122,37 @@ class _Topics:
 
 
 class _OpenIndex:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.index = read_index(folder)
+    def __init__(self, scores: Scores) -> None:
+        self.index, self._selection = Index(scores), scores.selection
         self._curated: tuple[str, _Topics] | None = None
         self._scorer: Scorer | None = None
+        self._titles: tuple[pl.DataFrame, Titles] | None = None
 
     @cached_property
-    def names(self) -> pl.DataFrame:
-        return self._table("names")
+    def ids(self) -> pl.Series:
+        return self._articles["id"]
 
     @cached_property
-    def titles(self) -> Titles:
-        return Titles(self.names["plain"])
+    def copies(self) -> pl.DataFrame:
+        """The `id` of each duplicate that was left out, and the `row` of its original."""
+        copies = self._selection.excluded.select(id="where", kept="original").drop_nulls()
+        rows = self.ids.to_frame("kept").with_row_index("row")
+        return copies.join(rows, "kept").sort("row", "id").drop("kept")
+
+    def titles(self, workspace: Workspace) -> tuple[pl.DataFrame, Titles]:
+        """The `id`, `title` and `row` of every article and then of every copy, and their finder."""
+        if not self._titles:
+            own = self._articles.select("id", "title").with_row_index("row")
+            stored = workspace.articles.read(self.copies["id"].to_list())["id", "title"]
+            copies = self.copies.join(stored, "id", maintain_order="left")
+            names = pl.concat([own, copies.select(own.columns)])
+            plain = names.lazy().select(plain_titles(pl.col("title"))).collect(engine="streaming")
+            self._titles = names, Titles(plain.to_series())
+        return self._titles
 
     @cached_property
     def _articles(self) -> pl.DataFrame:
-        return self._table("articles")
+        return self._selection.columns(*_SHOWN)
 
     def describe(self, rows: Ints | list[int]) -> pl.DataFrame:
         return self._articles[rows]
@@ -148,73 +168,88 @@ class _OpenIndex:
         self._scorer = self._scorer or Scorer(current_model(workspace))
         return self._scorer
 
-    def _table(self, name: str) -> pl.DataFrame:
-        with (self.folder / f"{name}.arrow").open("rb") as file:
-            return pl.read_ipc(file)
+
+_open: dict[tuple[Path, str], _OpenIndex] = {}
 
 
-@lru_cache(maxsize=2)
-def _opened(folder: Path) -> _OpenIndex:
-    return _OpenIndex(folder)
-
-
-def _current_index(workspace: Workspace) -> str:
+def _opened(workspace: Workspace) -> _OpenIndex:
+    """The last few indexes stay open, so that a program's later queries are quick."""
     scores = current_scores(workspace)
-    if workspace.artifacts.exists(key := index_key(scores.key)):
-        return key
-    with workspace.lock():
-        return index_scores(workspace, scores)
+    if not workspace.artifacts.exists(index_key(scores.key)):
+        with workspace.lock():
+            kept_index(workspace, scores)
+    key = workspace.data, scores.key
+    _open[key] = opened = _open.pop(key, None) or _OpenIndex(scores)
+    for earlier in list(_open)[:-_OPEN_AT_ONCE]:
+        _open.pop(earlier, None)
+    return opened
 
 
 def _find(workspace: Workspace, stored: _OpenIndex, article: str) -> tuple[int, dict[str, Any]]:
-    names = stored.names
-    found = (names["id"] == article.strip()).arg_true().to_list()
-    if not found and len(workspace.articles.read([article])):
+    id_ = article.strip()
+    rows = (stored.ids == id_).arg_true().to_list() or stored.copies.filter(id=id_)["row"].to_list()
+    if rows:
+        row = rows[0]
+    elif len(workspace.articles.read([article])):
         raise NewstideError(
             f"Article {article} is not modelled. `newstide export excluded` says why; if it is "
             "not listed there, it is new, and `newstide run` takes it in."
         )
-    if not (found := found or stored.titles.find(article)):
-        nearest = names["title"].gather(stored.titles.nearest(article, 3, 1))
+    else:
+        row, id_ = _with_title(*stored.titles(workspace), article)
+    document = stored.describe([row]).row(0, named=True)
+    if id_ != document["id"]:
+        own = workspace.articles.read([id_]).row(0, named=True)
+        document = {name: own[name] for name in document} | {"duplicate_of": document["id"]}
+    return row, document
+
+
+def _with_title(names: pl.DataFrame, titles: Titles, typed: str) -> tuple[int, str]:
+    if not (found := titles.find(typed)):
+        nearest = names["title"].gather(titles.nearest(typed, 3, 1))
         raise NewstideError(
-            f"No article has the id or title {article!r}. "
+            f"No article has the id or title {typed!r}. "
             + "".join(f"Is it {title!r}? " for title in nearest)
             + "To search by keywords, use --text."
         )
     if len(found) > 1:
         others = ", ".join(names["id"].gather(found[1:6]))
         log.info(f"{len(found):,} titles match. For another, give its id: {others}.")
-    match = names.row(found[0], named=True)
-    document = stored.describe([match["row"]]).row(0, named=True)
-    if match["is_copy"]:
-        own = workspace.articles.read([match["id"]]).row(0, named=True)
-        document = {name: own[name] for name in document} | {"duplicate_of": document["id"]}
-    return match["row"], document
+    return names["row"][found[0]], names["id"][found[0]]
 
 
 def _pick(
-    stored: _OpenIndex, topics: _Topics, topic: int | str | None, rng: np.random.Generator | None
+    workspace: Workspace,
+    stored: _OpenIndex,
+    topics: _Topics,
+    topic: int | str | None,
+    rng: np.random.Generator | None,
 ) -> int:
     rows = np.flatnonzero(stored.index.eligible)
     if topic is not None:
         position = topics.position(topic)
         if rng is None:
-            return int(np.load(stored.folder / "best.npy")[position])
-        parts = np.flatnonzero(np.equal(topics.targets, position))
-        weights = np.square(stored.index.roots[parts][:, rows], dtype=float).sum(0)
+            table = current_series(workspace).topics.filter(topic=topics.entries[position].topic)
+            if not len(best := table["best"][0]):
+                raise NewstideError(f"No article has the topic {topic!r}.")
+            return int(best[0])
+        weights = (stored.index.weights @ np.equal(topics.targets, position))[rows]
         rows = rows[weights >= weights.max(initial=0) / 2]
     return int(rng.choice(rows)) if rng and len(rows) else 0
 
 
-def _text_query(scorer: Scorer, text: str) -> Query:
+def _text_query(scorer: Scorer, text: str) -> Queries:
     scored = scorer([text])
-    X, weights = scored.X, scored.weights.toarray()[0]
-    top = top_positions(X.data, KEYWORDS)
-    return Query(weights, X.indices[top], X.data[top] / np.linalg.norm(X.data[top]))
+    X = scored.X
+    top = np.sort(top_positions(X.data, KEYWORDS))
+    values = X.data[top] / np.linalg.norm(X.data[top])
+    keywords = sparse.csr_matrix((values, X.indices[top], [0, len(top)]), X.shape)
+    return Queries(scored.weights, keywords, np.array([-1]))
 
 
 def _listed(stored: _OpenIndex, topics: _Topics, ranked: Ranked) -> pl.DataFrame:
-    dominant = [topics.dominant(mixture) for mixture in stored.index.weights[ranked.rows]]
-    measures = {"distance": ranked.distances, "similarity": ranked.scores}
-    described = stored.describe(ranked.rows).hstack(pl.DataFrame(dominant, _TOPIC, orient="row"))
+    rows = ranked.rows[found := ranked.rows >= 0]
+    dominant = [topics.dominant(mixture) for mixture in stored.index.weights[rows].toarray()]
+    measures = {"distance": ranked.distances[found], "similarity": ranked.scores[found]}
+    described = stored.describe(rows).hstack(pl.DataFrame(dominant, _TOPIC, orient="row"))
     return described.hstack(pl.DataFrame(measures).cast(pl.Float64))

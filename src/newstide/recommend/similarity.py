@@ -1,177 +1,160 @@
-"""The articles most and least like a given one. One query loads no kernel, so it starts fast.
+"""The articles most and least like given ones, by a scan of all. No kernel, so it starts fast.
 
 A cheap estimate over every article draws up a shortlist, and the exact measure ranks it.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
-from newstide.numeric.threads import blocks, cores, serial_blas, thread_map
+from newstide.numeric.threads import blocks, thread_map
+from newstide.recommend.index import Index, Queries
 
-KEYWORDS = 128
-# Sums of products of whole numbers this small are exact in float32, in any order, so an article
-# has the same neighbours whether it is asked for alone or among thousands.
-_ROOT_SCALE = 4000
-_TOPIC_WEIGHT = 0.2
+TOPIC_WEIGHT = 0.2
 _SHORTLIST, _TOPICS_ALONE_SHORTLIST = 40, 1000
 _AT_ONCE = 128
-
-
-class Query(NamedTuple):
-    mixture: Floats
-    terms: Ints
-    values: Floats  # of unit length
-    own_row: int = -1  # never recommended
+_ROW, _BARRED = 2**32 - 1, 2**63 - 1  # a sort key's lower half, and the key that comes last
 
 
 class Ranked(NamedTuple):
+    """Each array has a row for each query. A list that is short is padded with row -1."""
+
     rows: Ints
     distances: Floats  # Jensen-Shannon
     scores: Floats  # what they are ranked by; higher is more alike
 
 
-@dataclass(frozen=True)
-class Index:
-    """The articles' topics and keywords. Each array may be memory-mapped from a file."""
-
-    weights: Floats  # (articles, topics)
-    roots: Ints  # (topics, articles): `scaled_roots` of the weights
-    original: Ints  # the earliest article that each one repeats, or itself
-    eligible: Bools  # an original that has topics
-    starts: Ints  # each article's keywords, as CSR
-    terms: Ints
-    values: Floats
-    posting_starts: Ints  # the same, as CSC
-    posting_rows: Ints
-    posting_values: Floats
-
-    def query(self, row: int) -> Query:
-        span = slice(self.starts[row], self.starts[row + 1])
-        return Query(self.weights[row], self.terms[span], self.values[span], self.original[row])
-
-    def cosines(self, query: Query) -> Floats:
-        cosines: Floats = query.values @ self._postings[query.terms]
-        return cosines
-
-    @cached_property
-    def _postings(self) -> Sparse:
-        starts = self.posting_starts.astype(self.posting_rows.dtype)  # or SciPy copies the rows
-        parts = self.posting_values, self.posting_rows, starts
-        return sparse.csr_array(parts, (len(starts) - 1, len(self.weights)))
+class Pairs(NamedTuple):
+    queries: Ints
+    rows: Ints
+    scores: Floats
 
 
-def scaled_roots(weights: Floats) -> Ints:
-    roots: Ints = np.rint(np.sqrt(weights) * _ROOT_SCALE).astype(np.uint16)
-    return roots
+class Found(NamedTuple):
+    similar: Ranked
+    dissimilar: Ranked
+    above_floors: Pairs
 
 
-def jensen_shannon(mixture: Floats, others: Floats) -> Floats:
-    """Return the distance to each row of `others`: 0 if the same, 1 if no topic is shared."""
-    held = np.flatnonzero(mixture)
-    p, q = mixture[held] / mixture.sum(dtype=float), others[:, held]
-    q = q / others.sum(1, dtype=float, keepdims=True)
-    shared = p * np.log1p(q / p) + q * np.log1p(p / np.maximum(q, 1e-300))
+def jensen_shannon(mixtures: Sparse, queries: Ints, others: Sparse) -> Floats:
+    """The distance from each row of `others` to the row of `mixtures` that `queries` names.
+
+    It is 0 if they are the same, and 1 if they share no topic.
+    """
+    pair = np.repeat(np.arange(len(queries)), np.diff(others.indptr))
+    dense, totals = mixtures.toarray(), np.bincount(pair, others.data, len(queries))
+    p = dense[queries[pair], others.indices]
+    pair, p, q = (values[held] for held in [p > 0] for values in (pair, p, others.data))
+    p, q = p / dense.sum(1, dtype=float)[queries[pair]], q / totals[pair]
+    shared = np.bincount(pair, p * np.log1p(q / p) + q * np.log1p(p / q), len(queries))
     # Rounding takes nearly equal mixtures just below zero.
-    distances: Floats = np.sqrt(np.clip(1 - shared.sum(1) / np.log(4), 0, 1))
+    distances: Floats = np.sqrt(np.clip(1 - shared / np.log(4), 0, 1))
+    return distances
+
+
+def blend(cosines: Floats, distances: Floats) -> Floats:
+    return (cosines + TOPIC_WEIGHT * (1 - distances)) / (1 + TOPIC_WEIGHT)
+
+
+def hellinger(mixtures: Sparse, others: Sparse) -> Floats:
+    """Every pair's distance. It is less than a sixth below the Jensen-Shannon distance."""
+    used = np.unique(mixtures.indices)
+    overlap = mixtures[:, used].sqrt() @ others[:, used].sqrt().T.toarray(order="C")
+    overlap -= 1
+    distances: Floats = np.sqrt(np.abs(overlap, overlap), overlap)
     return distances
 
 
 def rank(
-    index: Index, queries: Sequence[Query], count: int, topics_alone: bool = False
-) -> list[tuple[Ranked, Ranked]]:
-    """Return the most similar and the most dissimilar articles for each query.
+    index: Index,
+    queries: Queries,
+    count: int,
+    topics_alone: bool = False,
+    floors: Floats | None = None,
+) -> Found:
+    """Find the most and the least similar articles for each query. Ties go to the earlier.
 
-    Every query must have at least one topic.
+    With `floors`, also find every pair whose score is above that of its article.
     """
-    roots = scaled_roots(np.array([query.mixture for query in queries]))
-    used = np.flatnonzero(roots.any(0))
-    theirs = index.roots[used].astype(np.float32)
-    search = _NumpySearch if len(queries) < _AT_ONCE else _KernelSearch
 
-    def rank_block(rows: slice) -> list[tuple[Ranked, Ranked]]:
-        ours, asked = roots[rows, used].astype(np.float32), queries[rows]
-        # The buffer is reused, because allocating memory costs more than the product does.
-        overlaps = np.empty((min(len(ours), _AT_ONCE), theirs.shape[1]), np.float32)
-        ranked, searching = [], search(index)
-        for part in blocks(len(ours), _AT_ONCE):
-            np.matmul(ours[part], theirs, overlaps[: len(ours[part])])
-            for query, overlap in zip(asked[part], overlaps, strict=False):
-                ranked.append(_rank_one(searching, query, overlap, count, topics_alone))
-        return ranked
+    def rank_block(block: slice) -> Found:
+        asked = Queries(*(part[block] for part in queries))
+        found = _rank_block(index, asked, count, topics_alone, floors)
+        found.above_floors.queries[:] += block.start
+        return found
 
-    if len(queries) == 1:
-        return rank_block(slice(1))
-    with serial_blas():
-        shares = blocks(len(queries), min(1 + len(queries) // cores(), 6 * _AT_ONCE))
-        return list(chain.from_iterable(thread_map(rank_block, shares)))
-
-
-class _NumpySearch:
-    def __init__(self, index: Index) -> None:
-        self.index = index
-
-    def cosines(self, query: Query) -> Floats:
-        return self.index.cosines(query)
-
-    def extreme_rows(self, estimate: Floats, own_row: int, length: int) -> Ints:
-        allowed = self.index.eligible & (np.arange(len(estimate)) != own_row)
-        ends = (np.where(allowed, values, -np.inf) for values in (estimate, -estimate))
-        return np.union1d(*(_highest(values, length) for values in ends))
-
-
-class _KernelSearch(_NumpySearch):
-    def __init__(self, index: Index) -> None:
-        from newstide.recommend import shortlists
-
-        self.index, self._kernels = index, shortlists
-        self._cosines = np.empty(len(index.weights), np.float32)
-
-    def cosines(self, query: Query) -> Floats:
-        postings = self.index.posting_starts, self.index.posting_rows, self.index.posting_values
-        self._kernels.add_postings(self._cosines, query.terms, query.values, *postings)
-        return self._cosines
-
-    def extreme_rows(self, estimate: Floats, own_row: int, length: int) -> Ints:
-        rows = self._kernels.extreme_rows(estimate, self.index.eligible, own_row, length)
-        return np.unique(rows[rows >= 0])
-
-
-def _rank_one(
-    search: _NumpySearch, query: Query, overlap: Floats, count: int, topics_alone: bool
-) -> tuple[Ranked, Ranked]:
-    weight = 1 if topics_alone else _TOPIC_WEIGHT
-    cosines = np.zeros_like(overlap) if topics_alone else search.cosines(query)
-    # The Hellinger distance is never more than a sixth below the Jensen-Shannon distance.
-    # It is worked out in place, because this runs for thousands of queries.
-    overlap -= _ROOT_SCALE**2
-    estimate = np.sqrt(np.abs(overlap, overlap), overlap)
-    estimate *= np.float32(-weight / _ROOT_SCALE)
-    estimate += cosines
-    length = 2 * count + (_TOPICS_ALONE_SHORTLIST if topics_alone else _SHORTLIST)
-    rows = search.extreme_rows(estimate, query.own_row, length)
-    distances = jensen_shannon(query.mixture, search.index.weights[rows])
-    scores = (cosines[rows] + weight * (1 - distances)) / (1 if topics_alone else 1 + weight)
-    order = np.argsort(-scores, kind="stable")
-    near, far = (
-        Ranked(rows[picks], distances[picks], scores[picks])
-        for picks in (order[:count], order[count:][::-1][:count])
+    similar, dissimilar, above = zip(
+        *thread_map(rank_block, blocks(len(queries.own_rows), _AT_ONCE)), strict=True
     )
-    return near, far
+    return Found(
+        Ranked(*map(np.concatenate, zip(*similar, strict=True))),
+        Ranked(*map(np.concatenate, zip(*dissimilar, strict=True))),
+        Pairs(*map(np.concatenate, zip(*above, strict=True))),
+    )
 
 
-def _highest(values: Floats, count: int) -> Ints:
-    """Return the positions of the highest finite values. Ties go to the earlier."""
-    floor, groups = np.finfo(np.float32).min, 16 * count
-    if depth := len(values) // groups:
-        # Each group's highest is a different value, so at least `count` reach this floor.
-        peaks = values[: depth * groups].reshape(depth, groups).max(0)
-        floor = max(floor, np.partition(peaks, -count)[-count])
-    above = np.flatnonzero(values >= floor)
-    return above[np.argsort(-values[above], kind="stable")[:count]]
+def _rank_block(
+    index: Index, queries: Queries, count: int, topics_alone: bool, floors: Floats | None
+) -> Found:
+    length = 2 * count + (_TOPICS_ALONE_SHORTLIST if topics_alone else _SHORTLIST)
+    near, far = _Shortlist(length), _Shortlist(length)
+    above = [(np.empty(0, int), np.empty(0, int), np.empty(0, np.float32))]
+    for rows, postings in index.shards:
+        estimate = hellinger(queries.mixtures, index.weights[rows])
+        cosines = np.zeros_like(estimate) if topics_alone else postings.cosines(queries.keywords)
+        # This is `blend`, less a constant and before its division, worked out in place.
+        estimate *= np.float32(-TOPIC_WEIGHT)
+        estimate += cosines
+        if floors is not None:
+            least = (floors[rows] * (1 + TOPIC_WEIGHT) - TOPIC_WEIGHT - 1e-3).astype(np.float32)
+            query, column = np.divmod(np.flatnonzero(estimate > least), len(rows))
+            above.append((query, rows[column], cosines[query, column]))
+        barred = ~index.eligible[rows] | (rows == queries.own_rows[:, None])
+        near.add(np.negative(estimate), rows, cosines, barred)
+        far.add(estimate, rows, cosines, barred)
+
+    def ranked(shortlist: _Shortlist, sign: int, taken: Ints) -> Ranked:
+        rows, cosines = shortlist.result()
+        rows[(rows[:, :, None] == taken[:, None]).any(2)] = -1
+        query = np.repeat(np.arange(len(rows)), rows.shape[1])
+        distances = jensen_shannon(queries.mixtures, query, index.weights[rows.ravel()])
+        distances = distances.reshape(rows.shape)
+        scores = 1 - distances if topics_alone else blend(cosines, distances)
+        order = np.lexsort((rows, sign * scores, rows < 0))[:, :count]
+        best = np.arange(len(rows))[:, None], order
+        return Ranked(rows[best], distances[best], scores[best])
+
+    similar = ranked(near, -1, np.empty((len(queries.own_rows), 0), int))
+    query, row, cosines = map(np.concatenate, zip(*above, strict=True))
+    scores = blend(cosines, jensen_shannon(queries.mixtures, query, index.weights[row]))
+    return Found(similar, ranked(far, 1, similar.rows), Pairs(query, row, scores))
+
+
+class _Shortlist:
+    """The articles with the lowest values so far, for each query.
+
+    A value and its row make one sort key, so that ties fall alike however the shards lie.
+    """
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+        self._keys: list[Ints] = []
+        self._cosines: list[Floats] = []
+
+    def add(self, values: Floats, rows: Ints, cosines: Floats, barred: Bools) -> None:
+        halves = np.empty((*values.shape, 2), "<i4")
+        halves[..., 0], halves[..., 1] = rows, values * np.float32(2**30)
+        keys = halves.view("<i8")[..., 0]
+        keys[barred] = _BARRED
+        if len(rows) > self._length:
+            keys.partition(self._length)
+        self._keys.append(keys := keys[:, : self._length].copy())
+        columns = np.searchsorted(rows, keys & _ROW).clip(max=len(rows) - 1)
+        self._cosines.append(np.take_along_axis(cosines, columns, 1))
+
+    def result(self) -> tuple[Ints, Floats]:
+        keys = np.hstack(self._keys)
+        best = np.arange(len(keys))[:, None], np.argsort(keys)[:, : self._length]
+        rows = np.where(keys[best] == _BARRED, -1, keys[best] & _ROW)
+        return rows, np.hstack(self._cosines)[best]

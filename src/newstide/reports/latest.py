@@ -3,13 +3,12 @@
 from datetime import date
 from uuid import NAMESPACE_OID, uuid5
 
-import polars as pl
-
 from newstide.analysis.latest import Recent
 from newstide.analysis.lines import Lines
 from newstide.explorer.assets import Asset, asset, data_asset
 from newstide.explorer.built_site import read_data_asset
 from newstide.explorer.bulletins import Bulletin, bulletins, leading
+from newstide.explorer.cards import Cards
 from newstide.explorer.details import junk
 from newstide.explorer.feed import Feed
 from newstide.explorer.redaction import redact
@@ -17,7 +16,7 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.series import Series
 
 
-def recent(series: Series, lines: Lines, cards: pl.DataFrame) -> Recent:
+def recent(series: Series, lines: Lines, cards: Cards) -> Recent:
     return Recent(
         lines=lines,
         ignored=junk(lines).to_numpy(),
@@ -27,7 +26,7 @@ def recent(series: Series, lines: Lines, cards: pl.DataFrame) -> Recent:
         tested_in=series.tested_in,
         query_changes=[date.fromisoformat(day) for day, _ in series.facts["query_changes"]],
         articles=series.articles,
-        cards=cards,
+        texts=cards.texts,
         fit=series.scores.explained,
     )
 
@@ -39,9 +38,8 @@ def feed_of(workspace: Workspace) -> Feed:
     return Feed(id_, redact(settings.title), redact(settings.description), settings.publish.url)
 
 
-def latest_assets(feed: Feed, series: Series, lines: Lines, cards: pl.DataFrame) -> list[Asset]:
-    """`cards` are the site's public ones."""
-    every = bulletins(recent(series, lines, cards))
+def latest_assets(feed: Feed, series: Series, lines: Lines, cards: Cards) -> list[Asset]:
+    every = bulletins(recent(series, lines, cards), cards)
     shown = {"bulletins": every, "leading": [one["period"] for one in leading(every)]}
     written = feed.written(every, series.settings.period or "")
     return [asset("feed", "xml", written), *([data_asset("latest", shown)] if every else [])]

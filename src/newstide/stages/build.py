@@ -1,8 +1,7 @@
 """The build stage: the site.
 
-Its assets are in three groups. The catalogue is about articles, and the words about terms; only
-the rest change with topics.csv. Each group has an artifact that lists its files, and is made again
-only if site/ lacks one of them.
+Its assets are in groups, by what they rest on, so that a refresh or an edit of topics.csv makes
+few again. Each group has an artifact that lists its files, and is made only if site/ lacks one.
 """
 
 import hashlib
@@ -19,13 +18,13 @@ from newstide.analysis.lines import Lines
 from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
 from newstide.explorer.assets import Asset
-from newstide.explorer.cards import public_cards, public_groups
-from newstide.explorer.catalogue import catalogue_assets
+from newstide.explorer.cards import Cards, link_changes, public_groups
+from newstide.explorer.catalogue import BLOCK_ROWS, block_assets, corpus_asset, neighbour_assets
 from newstide.explorer.contract import Contents
 from newstide.explorer.redaction import redact_record
 from newstide.explorer.refits import Refits
 from newstide.explorer.words import word_assets
-from newstide.numeric.arrays import Ints
+from newstide.numeric.threads import blocks, thread_map
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
 from newstide.stores.files import claim, write_atomically
@@ -34,9 +33,10 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
 from newstide.workspace.robustness import Robustness
 from newstide.workspace.series import Series
+from newstide.workspace.term_totals import forget_term_totals, term_totals
 
 _WRITERS = 8  # each spends most of its time waiting for the disk
-_CARDS = "cards.parquet"
+_LINKS = "links.parquet"
 _NOTES, _SECRET = "site", "id_secret"
 
 
@@ -47,10 +47,10 @@ class SiteInputs:
     methods: Facts
     stamp: object  # changes whenever, for one series, the functions' results would
     lines: Callable[[], Lines]
-    # For these articles' rows: the artifact that lists their recommendations, and that list.
-    neighbours: Callable[[Ints], tuple[str, pl.DataFrame]]
+    neighbours_stamp: str
+    neighbours: Callable[[], pl.DataFrame]  # each article's `similar` and `dissimilar` rows
     robustness: Robustness | None
-    latest: Callable[[Lines, pl.DataFrame], list[Asset]]  # from the lines and the public cards
+    latest: Callable[[Lines, Cards], list[Asset]]
 
 
 def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
@@ -60,33 +60,43 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
     folder = _AssetFolder(workspace.artifacts, site / assets.FOLDER)
 
     version = assets.FORMAT, [part.file for part in static]
-    catalogue = stage_key("catalogue", version, scores.key, settings.site)
+    secret = _id_secret(workspace)
+    catalogue = stage_key("catalogue", version, scores.key, settings.site, secret.hex())
     placed = hashlib.sha256(series.period_of.tobytes()).hexdigest()
     words = stage_key("catalogue", "words", catalogue, placed)
-    with ThreadPoolExecutor(1) as beside:
-        counting = None
-        if not folder.has(words):
-            counted = _word_assets(series) if settings.site.words else ()
-            counting = beside.submit(folder.add, words, counted)
-        if not folder.has(catalogue):
-            articles, model = series.articles, scores.model
-            cards = public_cards(articles, settings.site.snippets, partial(_id_secret, workspace))
-            fitted = model.facts["texts" if model.passage_words else "articles"]
-            unit = "passages" if model.passage_words else "articles"
-            made = catalogue_assets(cards, articles["text_kind"], _terms(model), fitted, unit)
-            folder.add(catalogue, made, cards=cards)
-        if counting:
-            counting.result()
+    similar = stage_key("catalogue", "neighbours", version, inputs.neighbours_stamp)
 
-    about_articles = folder.files(catalogue) | folder.files(words)
-    key = stage_key("build", catalogue, about_articles, series.key, methods, inputs.stamp)
+    def cards_with(links: pl.DataFrame) -> Cards:
+        return Cards(series.articles, links, settings.site.snippets, secret)
+
+    def add_articles() -> None:
+        if not folder.has(catalogue):
+            cards = cards_with(link_changes(series.articles))
+            _add_catalogue(folder, catalogue, version, cards, scores.model)
+        if not folder.has(words):
+            folder.add(words, _word_assets(workspace, series))
+
+    # Much of this holds Python's lock, which the search for neighbours hardly needs.
+    with ThreadPoolExecutor(1) as beside:
+        adding = beside.submit(add_articles)
+        if not folder.has(similar):
+            folder.add(similar, neighbour_assets(inputs.neighbours()))
+        adding.result()
+
+    groups = [catalogue, words, similar]
+    key = stage_key("build", folder.files(*groups), groups, series.key, methods, inputs.stamp)
     if not folder.has(key):
-        cards = pl.read_parquet(workspace.artifacts.path(catalogue) / _CARDS, glob=False)
+        links = pl.read_parquet(workspace.artifacts.path(catalogue) / _LINKS, glob=False)
+        cards = cards_with(links)
         contents = _contents(series, cards, inputs, methods, settings.site.snippets)
-        neighbours, listed = inputs.neighbours(contents.recommended_rows)
-        latest = inputs.latest(contents.lines, cards)
-        about_lines = contents.assets(listed, about_articles | {a.name: a.file for a in latest})
-        folder.add(key, [*static, *latest, *about_lines], [catalogue, words, neighbours])
+        groups.append(weights := stage_key("catalogue", "weights", words, contents.weights_stamp))
+        with ThreadPoolExecutor(1) as beside:
+            reading = beside.submit(inputs.latest, contents.lines, cards)
+            if not folder.has(weights):
+                folder.add(weights, contents.weight_assets())
+            latest = reading.result()
+        about_lines = contents.assets(folder.files(*groups) | {a.name: a.file for a in latest})
+        folder.add(key, [*static, *latest, *about_lines], groups)
 
     page = assets.entry_page(settings.title, settings.description, folder.files(key))
     for name, content in {
@@ -96,7 +106,7 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
     }.items():
         if not (site / name).is_file() or (site / name).read_bytes() != content:
             write_atomically(site / name, content)
-    folder.keep_only(catalogue, words, key)
+    folder.keep_only(key)
     workspace.finish("build", key)
     return workspace.page
 
@@ -112,17 +122,36 @@ def _terms(model: Model) -> pl.DataFrame:
     return model.terms.with_columns(term=model.written_terms)
 
 
-def _word_assets(series: Series) -> Iterator[Asset]:
-    scores, shards = series.scores, series.scores.tfidf_shards()
-    rows, stories = series.articles["row"].to_numpy(), scores.selection.stories
-    model = scores.model
-    return word_assets(_terms(model), model.lexicon, shards, rows, series.period_of, stories)
+def _add_catalogue(
+    folder: "_AssetFolder", key: str, version: object, cards: Cards, model: Model
+) -> None:
+    """Each block of rows is a group, which stands for as long as its articles keep their rows."""
+
+    def add_block(rows: slice) -> str:
+        if not folder.has(block := stage_key("catalogue", version, cards.stamp(rows))):
+            folder.add(block, block_assets(cards, rows))
+        return block
+
+    fitted = model.facts["texts" if model.passage_words else "articles"]
+    corpus = corpus_asset(
+        cards, _terms(model), fitted, "passages" if model.passage_words else "articles"
+    )
+    folder.add(key, [corpus], thread_map(add_block, blocks(len(cards), BLOCK_ROWS)), cards.links)
+
+
+def _word_assets(workspace: Workspace, series: Series) -> Iterator[Asset]:
+    if not workspace.settings.site.words:
+        forget_term_totals(workspace)
+        return iter(())
+    scores, model = series.scores, series.scores.model
+    count, stories = partial(term_totals, workspace, scores), scores.selection.stories
+    return word_assets(_terms(model), model.lexicon, count, series.period_of, stories)
 
 
 def _contents(
-    series: Series, cards: pl.DataFrame, inputs: SiteInputs, methods: Facts, snippets: bool
+    series: Series, cards: Cards, inputs: SiteInputs, methods: Facts, snippets: bool
 ) -> Contents:
-    if sections := topics_by_section(series.weights, cards["section"]):
+    if sections := topics_by_section(series.weights, cards.sections):
         sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
     split_by = dict.fromkeys([*series.settings.groups, "source", "section"])
     found, has_passages = inputs.robustness, snippets and series.scores.model.passage_words
@@ -150,8 +179,10 @@ class _AssetFolder:
         self.artifacts, self.folder = artifacts, folder
         self.found = {path.name: path.stat().st_size for path in folder.iterdir() if path.is_file()}
 
-    def files(self, key: str) -> dict[str, str]:
-        return dict(self.artifacts.facts(key)["files"])
+    def files(self, *keys: str) -> dict[str, str]:
+        return {
+            name: file for key in keys for name, file in self.artifacts.facts(key)["files"].items()
+        }
 
     def has(self, key: str) -> bool:
         """Whether every file of the group is there, at its full size."""
@@ -163,10 +194,12 @@ class _AssetFolder:
         key: str,
         group: Iterable[Asset],
         parts: Sequence[str] = (),
-        cards: pl.DataFrame | None = None,
+        links: pl.DataFrame | None = None,
     ) -> None:
-        """Write the group's files, and then its artifact, which keeps any `cards`."""
-        facts: Facts = {"files": {}, "sizes": {}}
+        """Write the group's files, and then its artifact. It includes the groups in `parts`."""
+        facts: Facts = {"files": self.files(*parts), "sizes": {}}
+        for part in parts:
+            facts["sizes"] |= self.artifacts.facts(part)["sizes"]
         with ThreadPoolExecutor(_WRITERS) as writers:
             writes = []
             for name, file, content in group:
@@ -179,12 +212,12 @@ class _AssetFolder:
             self.artifacts.delete(key)
 
         def describe(artifact: Path) -> Facts:
-            if cards is not None:
-                cards.write_parquet(artifact / _CARDS, compression="lz4", statistics=False)
+            if links is not None:
+                links.write_parquet(artifact / _LINKS, statistics=False)
             return facts
 
         self.artifacts.make(key, describe, parts)
 
-    def keep_only(self, *keys: str) -> None:
-        for file in self.found.keys() - {file for key in keys for file in self.files(key).values()}:
+    def keep_only(self, key: str) -> None:
+        for file in self.found.keys() - self.files(key).values():
             (self.folder / file).unlink()

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 SETTINGS_FILE, CHECKS_FILE = "study.toml", "checks.csv"
 STATE_FORMAT = 1
 _STORE_NOTES, _LOCK_HOLDER = "store", "lock-holder"
+_FINISHING = Lock()  # `build` finishes artifacts on several threads
 
 
 class State(BaseModel):
@@ -156,7 +158,8 @@ class Workspace:
             write_atomically(self.data / "state.json", after.model_dump_json(indent=2).encode())
 
     def finish(self, stage: str, key: str) -> str:
-        self.record(latest=self.state.latest | {stage: key})
+        with _FINISHING:
+            self.record(latest=self.state.latest | {stage: key})
         return key
 
     def latest(self, stage: str) -> str:

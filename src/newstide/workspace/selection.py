@@ -95,11 +95,10 @@ class Selection(ArtifactReader):
     def shards(self) -> list[str]:
         return self.artifacts.parts(self.key, shards.KIND)
 
-    @property
-    def signatures(self) -> Ints:
-        """The MinHash signature of each of `articles`, which tells which repeat each other."""
+    def signatures(self, rows: Ints) -> Ints:
+        """The MinHash signature of these of `articles`, which tells which repeat each other."""
         findings = Findings(self.artifacts, self.artifacts.parts(self.key, "findings"))
-        return findings.signatures(self.column("row").to_numpy())
+        return findings.signatures(self.column("row").to_numpy()[rows])
 
 
 def training_articles(articles: pl.DataFrame, model: ModelSettings) -> pl.DataFrame:
