@@ -13,7 +13,7 @@
  * @property {string} id
  * @property {string} name
  * @property {"general" | "person" | "category" | "subject"} kind
- * @property {number} colour A place in the palette.
+ * @property {number} colour Its place in the palette when it is alone, or first on a chart.
  * @property {string[]} terms
  * @property {number} size Its mean weight in an article.
  * @property {boolean} junk It is about no subject, so lists put it last.
@@ -44,8 +44,11 @@
  * @property {[number, number]} window The periods left when stray dates are set aside.
  * @property {Topic[]} topics
  * @property {string[]} opening
+ * @property {Record<string, string>} merged For a topic that was merged, the one that it joined.
+ * @property {{opening: number, offered: number[]}} smoothing Numbers of periods to average.
  * @property {string[]} splits The columns that articles are grouped by. Column N's index is `groups-N`.
  * @property {[string, string][]} palette For light paper, and for dark.
+ * @property {number[][]} distances How far apart each two of its colours look.
  * @property {Record<string, number>} shards How many rows or topics each kind of shard holds.
  * @property {Record<string, string>} files An index lists more of them, under the same name.
  */
@@ -160,7 +163,7 @@
  */
 
 /**
- * @typedef {object} Sections
+ * @typedef {object} Sections `sections` has the largest, and `all-sections` every one.
  * @property {string[]} topics
  * @property {string[]} names The last is "" if some articles have no section.
  * @property {number[]} articles

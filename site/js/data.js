@@ -54,6 +54,9 @@ export const shardCount = (kind) => Math.ceil(study.articles / study.shards[kind
 /** @param {string | null} id */
 export const topicOf = (id) => study.topics.find((topic) => topic.id === id);
 
+/** @param {string | null} id From a link, which may be older than a merge. */
+export const linkedTopic = (id) => topicOf(id) ?? topicOf(study.merged[id ?? ""]);
+
 /** @param {Topic} line Only the model's own topics share out an article's weight between them. */
 export const isTopic = ({ kind }) => kind === "general" || kind === "person";
 

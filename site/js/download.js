@@ -4,16 +4,17 @@ import { create, csvFormatRows } from "d3";
 import { add } from "./charts/axes.js";
 import { study } from "./data.js";
 import { button, h } from "./dom.js";
-import { shortened } from "./format.js";
+import { isolated } from "./format.js";
+import { route, scale } from "./route.js";
 import { folded } from "./search.js";
-import { FONT, inks, widthOf } from "./theme.js";
+import { FONT, fitted, inks, onLightPaper, widthOf } from "./theme.js";
 
 /** @import {Layer} from "./charts/axes.js" */
 /** @import {Line} from "./charts/lines.js" */
 
 /**
  * @typedef {object} Chart
- * @property {HTMLElement} plots
+ * @property {{name?: string, svg: Layer}[]} panels All of one size.
  * @property {Line[]} key
  * @property {string} subtitle
  * @property {string} note
@@ -22,18 +23,36 @@ import { FONT, inks, widthOf } from "./theme.js";
 
 const PAD = 24;
 const PNG_SCALE = 2;
+const MOST_PIXELS = 16e6; // Safari draws no larger canvas
+
+/** A picture is as wide on a phone as anywhere. */
+export const PICTURE = { width: 960, height: 480, gap: 20 };
+
+/** The last columns of every CSV, which say where its numbers are from and what they are. */
+export const SETTINGS = ["study", "measure", "denominator", "smooth"];
+
+/** @param {{measure: string, denominator: string, smooth: number}} settings */
+export const settingCells = ({ measure, denominator, smooth }) => [
+  study.title,
+  measure,
+  denominator,
+  smooth,
+];
+
+/** @param {string} text */
+const slug = (text) =>
+  [...(folded(text).match(/[\p{L}\p{N}\p{M}]+/gu) ?? []).join("-")].slice(0, 40).join("");
 
 /**
  * @param {Blob} blob
  * @param {string} suffix
  */
 function save(blob, suffix) {
-  const stem =
-    folded(study.title)
-      .match(/[\p{L}\p{N}\p{M}]+/gu)
-      ?.join("-") ?? "chart";
+  const [{ view, params }, { split }] = [route(), scale()];
+  const parts = [study.title, view, params.get("id") ?? "", split ? `by ${split}` : ""];
+  const stem = parts.map(slug).filter(Boolean).join("-");
   const href = URL.createObjectURL(blob);
-  h("a", { href, download: `${stem.slice(0, 60)}.${suffix}` }).click();
+  h("a", { href, download: `${stem}.${suffix}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
@@ -60,24 +79,19 @@ function paragraph(svg, text, { y, width, size, weight = 400, fill }) {
   return y;
 }
 
-/**
- * Shorten a text until it fits on one row.
- * @param {{text: string, size: number, weight: number}} row
- * @param {number} width
- */
-function fitted(row, width) {
-  let most = row.text.length;
-  while (most > 1 && widthOf({ ...row, text: shortened(row.text, most) }) > width) most--;
-  return shortened(row.text, most);
-}
-
 /** @param {Chart} chart */
-function picture({ plots, key, subtitle, note }) {
+function picture({ panels, key, subtitle, note }) {
   const { paper, ink, muted } = inks();
-  const { left, top, width, height } = plots.getBoundingClientRect();
+  const { width, gap } = PICTURE;
   const svg = create("svg").attr("font-family", FONT);
   add(svg, "rect", { width: "100%", height: "100%", fill: paper });
-  let y = paragraph(svg, study.title, { y: PAD - 8, width, size: 20, weight: 700, fill: ink });
+  let y = paragraph(svg, isolated(study.title), {
+    y: PAD - 8,
+    width,
+    size: 20,
+    weight: 700,
+    fill: ink,
+  });
   y = paragraph(svg, subtitle, { y: y + 4, width, size: 13, fill: muted }) + (key.length && 24);
   let x = PAD;
   for (const { name: whole, pen } of key) {
@@ -86,30 +100,26 @@ function picture({ plots, key, subtitle, note }) {
     if (x > PAD && x + wide > width + PAD) [x, y] = [PAD, y + 18];
     const look = { stroke: pen.colour, "stroke-width": 3, "stroke-dasharray": pen.dash };
     add(svg, "path", { d: `M${x} ${y - 4}h18`, ...look });
-    add(svg, "text", { x: x + 24, y, fill: ink, "font-size": 12 }).text(name);
+    add(svg, "text", { x: x + 24, y, fill: ink, "font-size": 12 }).text(isolated(name));
     x += wide;
   }
-  for (const part of plots.querySelectorAll(".plot > svg, h3")) {
-    const box = part.getBoundingClientRect();
-    const at = { x: PAD + box.left - left, y: y + 10 + box.top - top };
-    if (part instanceof SVGElement) {
-      const copy = add(svg, "g", { transform: `translate(${at.x} ${at.y})` });
-      copy
-        .append(() => /** @type {SVGElement} */ (part.cloneNode(true)))
-        .attr("overflow", "visible");
-      copy.selectAll(".guide, .underlay").remove();
-    } else {
-      add(svg, "text", { ...at, dy: 13, fill: ink, "font-size": 13, "font-weight": 600 }).text(
-        fitted({ text: part.textContent, size: 13, weight: 600 }, box.width),
+  let top = y + 10;
+  x = PAD;
+  for (const { name, svg: chart } of panels) {
+    const [wide, high] = ["width", "height"].map((side) => Number(chart.attr(side)));
+    if (x > PAD && x + wide > width + PAD) [x, top] = [PAD, y + 10];
+    y = top + (name ? 18 : 0);
+    if (name) {
+      add(svg, "text", { x, y, fill: ink, "font-size": 13, "font-weight": 600 }).text(
+        isolated(fitted({ text: name, size: 13, weight: 600 }, wide)),
       );
     }
+    add(svg, "g", { transform: `translate(${x} ${y})` })
+      .append(() => chart.node())
+      .attr("overflow", "visible");
+    [x, y] = [x + wide + gap, y + high];
   }
-  y = paragraph(svg, `${note} Chart: newstide.`, {
-    y: y + 14 + height,
-    width,
-    size: 11,
-    fill: muted,
-  });
+  y = paragraph(svg, `${note} Chart: newstide.`, { y: y + 4, width, size: 11, fill: muted });
   const size = [Math.ceil(width + 2 * PAD), Math.ceil(y + PAD)];
   svg
     .attr("width", size[0])
@@ -124,7 +134,9 @@ function picture({ plots, key, subtitle, note }) {
 async function savePng(svg) {
   const image = h("img", { src: URL.createObjectURL(svg) });
   await image.decode();
-  const canvas = h("canvas", { width: image.width * PNG_SCALE, height: image.height * PNG_SCALE });
+  const times = Math.min(PNG_SCALE, Math.sqrt(MOST_PIXELS / (image.width * image.height)));
+  const [width, height] = [image.width, image.height].map((side) => Math.floor(side * times));
+  const canvas = h("canvas", { width, height });
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
   URL.revokeObjectURL(image.src);
   canvas.toBlob((blob) => blob && save(blob, "png"));
@@ -134,7 +146,7 @@ async function savePng(svg) {
 function saveCsv(table) {
   /** @param {string | number} value */
   function cell(value) {
-    if (typeof value === "number") return Number.isNaN(value) ? "" : `${+value.toFixed(7)}`;
+    if (typeof value === "number") return Number.isNaN(value) ? "" : `${+value.toPrecision(7)}`;
     // A spreadsheet would run a cell that starts like a formula.
     return value.replace(/^'*[=+\-@\t\r]/, "'$&");
   }
@@ -144,17 +156,16 @@ function saveCsv(table) {
 }
 
 /**
- * @param {() => Table} table
- * @param {() => Chart} [chart]
+ * @param {() => Table | Promise<Table>} table
+ * @param {() => Chart} [chart] It draws the chart anew, at the size of `PICTURE`.
  */
-export const downloads = (table, chart) =>
-  h(
+export function downloads(table, chart) {
+  const drawn = chart && (() => onLightPaper(() => picture(chart())));
+  return h(
     "div",
     { class: "downloads", role: "group", "aria-label": "Download the chart" },
     h("span", { class: "note" }, "Download"),
-    chart && [
-      button("SVG", () => save(picture(chart()), "svg")),
-      button("PNG", () => savePng(picture(chart()))),
-    ],
-    button("CSV", () => saveCsv(table())),
+    drawn && [button("SVG", () => save(drawn(), "svg")), button("PNG", () => savePng(drawn()))],
+    button("CSV", async () => saveCsv(await table())),
   );
+}

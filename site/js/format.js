@@ -6,13 +6,39 @@ import { format, utcFormat } from "d3";
 
 export const whole = format(",.0f");
 
-/** @param {number} share */
+/** @param {number} share It is given to two significant digits. */
 export function percent(share) {
-  // Rounded, these would say "all" and "none".
+  // Rounded, this would say "all".
   if (share >= 0.995 && share < 1) return ">99%";
-  if (share > 0 && share < 0.00005) return "<0.01%";
-  return format(share === 0 || share >= 0.0995 ? ".0%" : share >= 0.00995 ? ".1%" : ".2%")(share);
+  return format(share === 0 || share >= 1 ? ".0%" : ".2p")(share);
 }
+
+/** @param {number} count Weights add up to fractions, which keep two significant digits. */
+export const weighted = (count) =>
+  format(Number.isInteger(count) ? ",d" : count < 1 ? ".2r" : ",.1f")(count);
+
+const RTL = "\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u{1e800}-\\u{1efff}";
+const REORDERS = new RegExp(`[${RTL}\\p{Bidi_Control}]`, "u");
+const RTL_RUN = new RegExp(`[${RTL}](?:[${RTL} ]*[${RTL}])?`, "gu");
+
+/**
+ * A name to put in a line of other text, whose order one written right to left would upset.
+ * @param {string} name
+ */
+export const isolated = (name) => (REORDERS.test(name) ? `\u2068${name}\u2069` : name);
+
+/** @param {string} sentence An English one, which has names somewhere in it. */
+export const namesIsolated = (sentence) => sentence.replace(RTL_RUN, isolated);
+
+/**
+ * @param {unknown[]} parts Those that are empty or false are left out.
+ * @param {string} separator
+ */
+export const joined = (parts, separator) =>
+  parts
+    .filter(Boolean)
+    .map((part) => isolated(String(part)))
+    .join(separator);
 
 /**
  * @param {number} count
@@ -43,7 +69,7 @@ export function periodName(label, unit) {
 /** @param {Pick<Article, "title" | "speaker" | "source" | "date">} article */
 export function headline({ title, speaker, source, date }) {
   if (title?.trim()) return title;
-  return [speaker ?? source ?? "Untitled", date && dateName(date)].filter(Boolean).join(", ");
+  return joined([speaker ?? source ?? "Untitled", date && dateName(date)], ", ");
 }
 
 /**

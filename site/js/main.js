@@ -3,6 +3,7 @@
 import { study } from "./data.js";
 import { button, fill, h, updateTracker } from "./dom.js";
 import { counted } from "./format.js";
+import { arrive, keepPlaces, returnToPlace } from "./place.js";
 import { link, route } from "./route.js";
 import { followTheme, isDark } from "./theme.js";
 import { articleView } from "./views/article.js";
@@ -74,7 +75,9 @@ function start() {
       tab.anchor.ariaCurrent = tab.name === (VIEWS[name].under ?? name) ? "page" : null;
     }
     main.ariaBusy = "true";
-    if (page !== `${name} ${params.get("id")}`) {
+    const sameView = page === `${name} ${params.get("id")}`;
+    arrive(sameView);
+    if (!sameView) {
       const root = h("div");
       fill(main, root);
       if (page) {
@@ -84,13 +87,15 @@ function start() {
       page = `${name} ${params.get("id")}`;
       update = VIEWS[name].open(root);
     }
-    await update();
+    await Promise.all([update(), document.fonts.ready]);
     if (!isLatest()) return;
+    returnToPlace();
     main.ariaBusy = "false";
     const subject = VIEWS[name].under ? main.querySelector("h2")?.textContent : VIEWS[name].tab;
     document.title = [name !== tabs[0].name && subject, study.title].filter(Boolean).join(" · ");
   }
 
+  keepPlaces();
   addEventListener("hashchange", render);
   new ResizeObserver(() => {
     if (width === main.clientWidth) return;

@@ -1,9 +1,21 @@
-import { create, symbol, symbolCircle, symbolCross, symbolDiamond, symbolSquare } from "d3";
+// The colours, dashes and dots that tell lines apart.
+
+import {
+  create,
+  greatest,
+  min,
+  range,
+  symbol,
+  symbolCircle,
+  symbolCross,
+  symbolDiamond,
+  symbolSquare,
+} from "d3";
 import { study } from "./data.js";
 import { isDark } from "./theme.js";
 
 /** @import {Topic} from "./contract.js" */
-/** @typedef {{colour: string, dash: string | null, shape: string}} Pen */
+/** @typedef {{readonly colour: string, dash: string | null, shape: string}} Pen */
 
 const DASHES = [null, "7 3", "10 3 2 3", "3 2"];
 const SHAPES = [symbolCircle, symbolSquare, symbolDiamond, symbolCross];
@@ -11,34 +23,60 @@ const SHAPES = [symbolCircle, symbolSquare, symbolDiamond, symbolCross];
 /** @param {Pick<Topic, "colour">} topic */
 export const colourOf = ({ colour }) => study.palette[colour][Number(isDark())];
 
-/** @type {(colour: number, turn: number) => Pen} */
-const pen = (colour, turn) => ({
-  colour: colourOf({ colour }),
-  dash: DASHES[turn % DASHES.length],
-  shape: symbol(SHAPES[turn % SHAPES.length], 38)() ?? "",
-});
-
 /**
- * A topic keeps its colour, so one that shares it with an earlier line is dashed instead.
- * @param {Topic} topic
- * @param {Topic[]} among
- * @returns {Pen}
+ * Give each line that lacks a colour the one farthest from all those taken, as
+ * newstide.explorer.palette does. No colour is used again while another is free.
+ * @param {number} count
+ * @param {number[]} given The places in the palette of the first lines.
  */
-export function penOf(topic, among = [topic]) {
-  return pen(topic.colour, among.filter(({ colour }) => colour === topic.colour).indexOf(topic));
+export function farApart(count, given) {
+  const colours = given.slice(0, count);
+  const uses = (/** @type {number} */ colour) => colours.filter((own) => own === colour).length;
+  while (colours.length < count) {
+    const fewest = min(study.palette.keys(), uses) ?? 0;
+    const taken = colours.filter((colour) => uses(colour) > fewest);
+    const free = range(study.palette.length).filter((colour) => uses(colour) === fewest);
+    const room = (/** @type {number} */ colour) =>
+      min(taken, (other) => study.distances[colour][other]) ?? 0;
+    colours.push(greatest(free, room) ?? 0);
+  }
+  return colours;
 }
 
 /**
- * The pen of a word or a group, by its place in the list. Beside topics it is dashed, and has none
- * of their colours.
+ * A line whose colour an earlier one has is dashed.
+ * @param {number[]} colours
  * @param {number} place
- * @param {Topic[]} beside
+ * @returns {Pen}
  */
-export function penAt(place, beside = []) {
-  const free = [...study.palette.keys()].filter(
-    (at) => !beside.some(({ colour }) => colour === at),
-  );
-  return pen(free[place % free.length], Math.floor(place / free.length) + (beside.length ? 3 : 0));
+export function penIn(colours, place, turn = 0) {
+  const style = turn + colours.slice(0, place).filter((own) => own === colours[place]).length;
+  return {
+    // A picture is drawn in the light theme, whatever the page's.
+    get colour() {
+      return colourOf({ colour: colours[place] });
+    },
+    dash: DASHES[style % DASHES.length],
+    shape: symbol(SHAPES[style % SHAPES.length], 38)() ?? "",
+  };
+}
+
+/**
+ * The pen of one of several topics, of which the first has its own colour.
+ * @param {Topic} topic
+ * @param {Topic[]} among
+ */
+export const penOf = (topic, among = [topic]) =>
+  penIn(farApart(among.length, [among[0].colour]), among.indexOf(topic));
+
+/**
+ * The pen of a word or a group, by its place in the list. Beside a topic it is dashed.
+ * @param {number} place
+ * @param {Topic} [beside]
+ */
+export function penAt(place, beside) {
+  const at = place + (beside ? 1 : 0);
+  return penIn(farApart(at + 1, [beside?.colour ?? 0]), at, beside ? 3 : 0);
 }
 
 /** @param {Pen} pen */

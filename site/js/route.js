@@ -1,6 +1,7 @@
 // The view lives in the URL's fragment: `#timeline?topics=3,17&smooth=4`.
 
-import { study, topicOf } from "./data.js";
+import { linkedTopic, study } from "./data.js";
+import { farApart, penIn } from "./pens.js";
 
 /** @import {Denominator, Measure, Topic} from "./contract.js" */
 /** @typedef {Record<string, string | string[] | number | null | undefined>} Changes */
@@ -16,7 +17,16 @@ import { study, topicOf } from "./data.js";
  * @property {[number, number]} window
  */
 
-const CARRIED = ["topics", "measure", "denominator", "smooth", "intervals", "from", "to"];
+const CARRIED = [
+  "topics",
+  "colours",
+  "measure",
+  "denominator",
+  "smooth",
+  "intervals",
+  "from",
+  "to",
+];
 
 export const NOTHING_OPEN = { period: null, until: null, lead: null, dot: null, group: null };
 
@@ -57,21 +67,49 @@ export function change(changes, { replace = false } = {}) {
   const topics = route().view === "timeline" ? { topics: ids(chosenTopics()) } : {};
   const target = link(null, { ...topics, ...changes });
   if (target === location.hash) return;
-  history[replace ? "replaceState" : "pushState"](null, "", target);
+  if (replace) history.replaceState(history.state, "", target);
+  else history.pushState(null, "", target);
   dispatchEvent(new Event("hashchange"));
 }
 
 /** @returns {Topic[]} */
 export function chosenTopics() {
   const named = route().params.get("topics")?.split(",") ?? study.opening;
-  return [...new Set(named)].flatMap((id) => topicOf(id) ?? []);
+  return [...new Set(named.flatMap((id) => linkedTopic(id) ?? []))];
 }
 
-/** @param {Topic} topic */
+/** @param {Topic[]} topics */
+const usualColours = (topics) =>
+  farApart(
+    topics.length,
+    topics.slice(0, 1).map(({ colour }) => colour),
+  );
+
+/** @param {Topic[]} chosen */
+function chosenColours(chosen) {
+  const named = route().params.get("colours")?.match(/\d+/g)?.map(Number) ?? [];
+  const kept = named.filter((colour) => colour < study.palette.length);
+  return kept.length ? farApart(chosen.length, kept) : usualColours(chosen);
+}
+
+/** Make a function that gives the pen of each topic on the timeline. */
+export function chosenPens() {
+  const chosen = chosenTopics();
+  const colours = chosenColours(chosen);
+  return (/** @type {Topic} */ topic) => penIn(colours, chosen.indexOf(topic));
+}
+
+/**
+ * The other lines keep their colours, so the address names those that their order would not give.
+ * @param {Topic} topic
+ */
 export function toggle(topic) {
   const chosen = chosenTopics();
   const next = chosen.includes(topic) ? chosen.filter((t) => t !== topic) : [...chosen, topic];
-  change({ topics: ids(next) });
+  const kept = chosenColours(chosen).filter((_, at) => chosen[at] !== topic);
+  const usual = usualColours(next);
+  const colours = kept.every((colour, at) => colour === usual[at]) ? null : kept.join(",");
+  change({ topics: ids(next), colours });
 }
 
 /** @param {string} name A parameter that holds terms, with commas. That of "1,000" parts none. */
@@ -106,12 +144,23 @@ export function scale() {
     measure:
       oneOf("measure", /** @type {Measure[]} */ (["share", "top3"])) ?? study.timeline.measure,
     denominator: oneOf("denominator", denominators()) ?? study.timeline.denominator,
-    smooth: Number.isInteger(smooth) && smooth > 0 ? smooth : study.timeline.smooth,
+    smooth: Number.isInteger(smooth) && smooth > 0 ? smooth : study.smoothing.opening,
     intervals: params.get("intervals") === "1",
     split: oneOf("split", study.splits),
     groups: oneOf("split", study.splits) ? [...new Set(params.getAll("groups"))] : [],
     window: [Math.min(...ends), Math.max(...ends)],
   };
+}
+
+/**
+ * The parameters that list the articles of some periods.
+ * @param {number} first
+ * @param {number} last
+ */
+export function listing(first, last) {
+  const { period } = study.periods;
+  const [from, to] = [Math.max(first, 0), Math.min(last, period.length - 1)];
+  return { period: period[from], until: to > from ? period[to] : null };
 }
 
 /** @param {number[] | null} window */

@@ -1,6 +1,8 @@
-// Charts carry their colours as attributes, so that a downloaded one looks as it did on the page.
+// Charts carry their colours as attributes, so that a downloaded one needs no style sheet.
 
 import { lch } from "d3";
+import { shortened } from "./format.js";
+import { keep, stored } from "./storage.js";
 
 export const FONT = 'Inter, system-ui, -apple-system, "Segoe UI", Roboto, Arial, sans-serif';
 
@@ -9,24 +11,42 @@ const root = document.documentElement;
 export const isDark = () => root.dataset.theme === "dark";
 
 /**
- * Follow the system's theme, and give the function that switches to the other.
+ * Follow the system's theme unless the reader chose the other, and give the function that switches.
  * @param {() => void} redraw
  */
 export function followTheme(redraw = () => {}) {
   const system = matchMedia("(prefers-color-scheme: dark)");
-  /** @param {boolean} dark */
-  const choose = (dark) => {
-    root.dataset.theme = dark ? "dark" : "light";
+  /** @type {boolean | null} */
+  let chosen = stored("localStorage", "dark");
+  const apply = () => {
+    root.dataset.theme = (chosen ?? system.matches) ? "dark" : "light";
   };
-  choose(system.matches);
+  apply();
   system.addEventListener("change", () => {
-    choose(system.matches);
+    apply();
     redraw();
   });
   return () => {
-    choose(!isDark());
+    chosen = isDark() === system.matches ? !isDark() : null;
+    keep("localStorage", "dark", chosen);
+    apply();
     redraw();
   };
+}
+
+/**
+ * Draw in the light theme. The page's own is back before the browser paints.
+ * @template Drawing
+ * @param {() => Drawing} draw
+ */
+export function onLightPaper(draw) {
+  const { theme } = root.dataset;
+  root.dataset.theme = "light";
+  try {
+    return draw();
+  } finally {
+    root.dataset.theme = theme;
+  }
 }
 
 export function inks() {
@@ -59,4 +79,15 @@ export function widthOf({ text, size, weight }) {
   );
   ruler.font = `${weight} ${size}px ${FONT}`;
   return ruler.measureText(text).width;
+}
+
+/**
+ * Shorten a text until it fits on one row.
+ * @param {{text: string, size: number, weight: number}} row
+ * @param {number} width
+ */
+export function fitted(row, width) {
+  let most = row.text.length;
+  while (most > 1 && widthOf({ ...row, text: shortened(row.text, most) }) > width) most--;
+  return shortened(row.text, most);
 }

@@ -1,8 +1,8 @@
 // How the study's periods and measures are put into words.
 
-import { format, greatest, range } from "d3";
+import { greatest, range } from "d3";
 import { study } from "./data.js";
-import { capitalised, percent, periodName } from "./format.js";
+import { capitalised, percent, periodName, weighted } from "./format.js";
 
 /** @import {Spike, Topic} from "./contract.js" */
 /** @import {Scale} from "./route.js" */
@@ -63,5 +63,4 @@ export function axisTitle({ measure, denominator, smooth, split }, { topics, wor
 }
 
 /** @param {Pick<Scale, "denominator">} scale */
-export const valueFormat = ({ denominator }) =>
-  denominator === "none" ? format(",.1~f") : percent;
+export const valueFormat = ({ denominator }) => (denominator === "none" ? weighted : percent);

@@ -92,6 +92,14 @@ def test_a_topics_page_shows_other_fits_and_says_that_it_has_no_audit(visit, stu
     page.keyboard.press("Home")
     expect(page.locator(".tip")).to_contain_text(f"Other fits: {low:.0%}–{high:.0%}")
     assert page.locator(".envelope").count() == 1
+    page.get_by_label("Smoothing").select_option("2")
+    settle(page)
+    for key in ("Home", "ArrowRight"):
+        page.locator(".plot").press(key)
+    low, high = (
+        study.export("envelopes").filter(topic=health)["lowest", "highest"][:2].mean().row(0)
+    )
+    expect(page.locator(".tip")).to_contain_text(f"Other fits: {low:.0%}–{high:.0%}")
     page.get_by_label("Measure").select_option("top3")
     settle(page)
     assert page.locator(".envelope").count() == 0

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from newstide.explorer.opening import opening_topics, usual_window
+from newstide.explorer.opening import opening_smoothing, opening_topics, usual_window
 
 
 @pytest.mark.parametrize(
@@ -23,19 +23,45 @@ def test_the_opening_window_leaves_out_only_stray_dates(volume, window):
     assert usual_window(np.array(volume, int)) == window
 
 
-def test_the_opening_lines_rise_at_different_times_in_different_colours():
+@pytest.mark.parametrize(
+    ("volume", "period", "smooth"),
+    [
+        ([], "month", 1),
+        ([400] * 200, "month", 1),
+        ([70] * 300, "month", 4),
+        ([40] * 150 + [260] * 150, "month", 6),
+        ([70] * 24, "month", 1),
+        ([40] * 365, "day", 7),
+        ([3, 0] * 100, "year", 5),
+    ],
+)
+def test_thin_periods_are_smoothed_unless_they_are_few(volume, period, smooth):
+    assert opening_smoothing(np.array(volume, int), period) == smooth
+
+
+def _topics(ids, sums):
+    topics = pl.DataFrame({"id": list(ids), "size": sums.mean(0)})
+    return topics.with_columns(kind=pl.lit("general"), junk=False)
+
+
+def test_a_rise_on_many_articles_comes_before_a_higher_one_on_few():
+    volume = np.array([20] * 20 + [1000] * 10 + [20] * 10)
+    sums = np.outer(volume, [0.01, 0.01])
+    sums[5, 0], sums[25, 1] = 6, 100
+    assert opening_topics(_topics("ab", sums), sums, volume, 1) == ["b", "a"]
+
+
+def test_the_opening_lines_rise_at_different_times():
     peaks = [None, 5, 5, 12, 19, 26, 33, 38]
     sums = np.full((40, len(peaks)), 2.0)
     sums[:, 0] = 30
     for column, peak in enumerate(peaks[1:], 1):
         sums[peak, column] = 40 - column
-    topics = pl.DataFrame(
-        {"id": list("abcdefgh"), "colour": [0, 1, 2, 1, 4, 5, 6, 7], "size": sums.mean(0)}
-    ).with_columns(kind=pl.lit("general"), junk=False)
+    topics = _topics("abcdefgh", sums)
 
     def opening(**columns):
         return opening_topics(topics.with_columns(**columns), sums, np.full(40, 100), 1)
 
-    assert opening() == list("befgh")
+    assert opening() == list("bdefg")
     assert opening(junk=pl.col("id").is_in(["b", "c"])) == list("defgh")
     assert opening(kind=pl.Series(["general"] * 6 + ["subject"] * 2)) == list("gh")

@@ -36,3 +36,8 @@ def test_each_period_has_its_own_ratio(visit, tmp_path):
         assert page.locator(".reading .note").nth(1).inner_text() == f"▲ Spike: {said}"
     page.locator(".spike").hover()
     expect(page.locator(".tip")).to_contain_text(f"{peak} in Nov 2001")
+
+    go(page, f"timeline?topics={topic}")
+    for key in ("Shift+ArrowDown", "Enter"):
+        page.locator(".plot").press(key)
+    expect(page.locator(".reading h2")).to_have_text("Oct 2001 – Nov 2001")

@@ -1,16 +1,14 @@
 """Subjects on the site, in Chromium."""
 
-import io
 import json
 import re
 from xml.etree import ElementTree
 
-import polars as pl
 import pytest
 from playwright.sync_api import expect
 from polars.testing import assert_frame_equal
 
-from support.browser import download, go, serious_findings, site_of
+from support.browser import download, downloaded_table, go, serious_findings, site_of
 from support.corpus import news
 from support.studies import SETTINGS, build_study
 
@@ -54,7 +52,7 @@ def test_the_site_opens_on_the_subjects_and_says_what_each_counts(visit, study):
 def test_the_numbers_are_those_of_the_export(visit, study, by, measure):
     page = visit(site_of(study, f"timeline?split={by}&measure={measure}"))
     exported = study.export("subjects", by=by)
-    shown = pl.read_csv(io.BytesIO(download(page, "CSV")), schema_overrides=exported.schema)
+    shown = downloaded_table(page, exported)
     order = [*filter(None, [by]), "period", "subject"]
     assert_frame_equal(shown.sort(order), exported.sort(order), rel_tol=1e-4, abs_tol=2e-5)
 

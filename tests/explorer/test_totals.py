@@ -1,14 +1,16 @@
 """The page accounts for every article, section and line."""
 
-import io
 import re
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import download, go, site_of
+from newstide.analysis.lines import Lines
+from newstide.explorer.details import related
+from support.browser import downloaded_table, go, site_of
 from support.corpus import THEMES, articles
 from support.studies import build_study
 
@@ -49,7 +51,8 @@ def test_articles_with_no_section_have_a_row_everywhere(visit, study):
     go(page, "sections")
     assert page.locator("thead th").first.get_attribute("title") == "No section given: 180 articles"
     assert "Not shown: 6 smaller sections" in page.locator(".axis-title").inner_text()
-    table = pl.read_csv(io.BytesIO(download(page, "CSV"))).filter(topic=largest)
+    table = downloaded_table(page).filter(topic=largest)
+    assert {f"s{number}" for number in range(30)} <= set(table.columns)
     assert table["No section given"].item() == pytest.approx(without / 180, abs=1e-3)
 
     go(page, "corpus")
@@ -65,15 +68,22 @@ def test_articles_with_no_section_have_a_row_everywhere(visit, study):
     assert f"(no section) {count / row['articles']:.0%}" in row["sections"]
 
 
-def test_a_related_topic_has_its_share_of_the_articles(visit, study):
+def test_related_topics_are_those_with_the_largest_shares_of_its_articles(visit, study):
     leading = study.export("weights").filter(pl.col("rank") <= 3)
     pairs = leading.join(leading, "id").filter(pl.col("topic") != pl.col("topic_right"))
     topic = pairs["topic"].mode().min()
-    shared = pairs.filter(topic=topic)["topic_right"].value_counts()["count"].max()
+    shared = pairs.filter(topic=topic)["topic_right"].value_counts()["count"].top_k(6)
 
     shares = _bars(visit(site_of(study, f"topic?id={topic}")), "Related topics")
-    expected = 100 * shared / len(leading.filter(topic=topic))
-    assert max(shares.values()) == pytest.approx(expected, abs=0.51)
+    expected = 100 * shared.sort(descending=True) / len(leading.filter(topic=topic))
+    assert list(shares.values()) == pytest.approx(expected.to_list(), abs=0.51)
+
+
+def test_a_small_topic_does_not_pass_one_that_shares_more_articles():
+    members = np.zeros((100, 3))
+    members[:10, 0] = members[5:, 1] = members[:3, 2] = 1
+    lines = Lines.of_members("category", ["own", "large", "small"], members)
+    assert [other["share"] for other in related(lines)["related"][0]] == [0.5, 0.3]
 
 
 def test_the_counts_of_articles_add_up(visit, tmp_path):

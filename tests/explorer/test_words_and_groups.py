@@ -1,6 +1,5 @@
 """The Words view, and groups on one axis, in Chromium."""
 
-import io
 from datetime import date
 from urllib.parse import quote
 
@@ -10,7 +9,7 @@ from playwright.sync_api import expect
 from polars.testing import assert_frame_equal
 
 from newstide.explorer import words
-from support.browser import download, go, serious_findings, settle, site_of
+from support.browser import downloaded_table, go, serious_findings, settle, site_of
 from support.corpus import articles, news
 from support.studies import SETTINGS, build_study, topic_of
 
@@ -47,13 +46,9 @@ def study(tmp_path_factory, corpus):
         return build_study(tmp_path_factory.mktemp("words"), corpus, settings)
 
 
-def _table(page, **options):
-    return pl.read_csv(io.BytesIO(download(page, "CSV")), **options)
-
-
 def test_a_terms_line_is_the_share_of_articles_that_use_it(visit, study, corpus):
     page = visit(site_of(study, "words?q=STORMS,war on terror,lodz&from=2001-01&to=2003-06"))
-    shown = _table(page).with_columns(pl.col("term").str.to_lowercase())
+    shown = downloaded_table(page).with_columns(pl.col("term").str.to_lowercase())
     text = pl.concat_str("title", "text", separator=" ").str.to_lowercase()
     for term in ("storm", "war on terror", "łódź"):
         months = corpus.group_by(period=pl.col("date").dt.strftime("%Y-%m"))
@@ -96,7 +91,7 @@ def test_a_topics_page_overlays_its_top_words(visit, study):
     expect(page.locator(".plot .line")).to_have_count(4)
     top = page.locator(".bars .what").all_inner_texts()[:3]
     assert page.locator(".chip").all_inner_texts() == top
-    assert set(_table(page)["term"]) == {None, *top}
+    assert set(downloaded_table(page)["term"]) == {None, *top}
 
 
 def test_any_two_groups_share_an_axis_with_the_numbers_of_the_export(visit, study):
@@ -114,7 +109,7 @@ def test_any_two_groups_share_an_axis_with_the_numbers_of_the_export(visit, stud
     assert page.locator(".choosing .chip").all_inner_texts() == ["Land 68", ODD]
     exported = study.export("timeline", by="country")
     exported = exported.filter(pl.col("country").is_in(["Land 68", ODD]), topic=health)
-    shown, order = _table(page, schema=exported.schema), ["country", "period"]
+    shown, order = downloaded_table(page, exported), ["country", "period"]
     assert_frame_equal(shown.sort(order), exported.sort(order), rel_tol=1e-4, abs_tol=2e-5)
     assert serious_findings(page) == []
 

@@ -1,10 +1,12 @@
 """Real Chromium, through Playwright."""
 
+import io
 import os
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 
+import polars as pl
 import pytest
 
 from support.processes import require
@@ -69,6 +71,14 @@ def download(page, label):
     with page.expect_download() as started:
         page.get_by_role("button", name=label, exact=True).click()
     return Path(started.value.path()).read_bytes()
+
+
+def downloaded_table(page, like=None):
+    """The page's CSV; or only its columns that are `like` an export's."""
+    csv = io.BytesIO(download(page, "CSV"))
+    if like is None:
+        return pl.read_csv(csv, infer_schema_length=None)
+    return pl.read_csv(csv, schema_overrides=like.schema).select(like.columns)
 
 
 def serious_findings(page):

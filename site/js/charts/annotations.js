@@ -1,9 +1,9 @@
 // Direct labels: each line's name, and what its greatest spikes were about.
 
 import { greatest, least, max, sum } from "d3";
-import { shortened } from "../format.js";
+import { isolated, shortened } from "../format.js";
 import { hasValue } from "../numbers.js";
-import { inks, legible, widthOf } from "../theme.js";
+import { fitted, inks, legible, widthOf } from "../theme.js";
 import { when } from "../wording.js";
 import { add } from "./axes.js";
 import { Labels } from "./labels.js";
@@ -71,7 +71,7 @@ function write(layer, { wish: { spot, rows }, box, near }, colour) {
       "paint-order": "stroke",
       fill,
       ...halo,
-    }).text(text);
+    }).text(isolated(text));
     y += size * LEADING;
   }
 }
@@ -108,10 +108,16 @@ export function annotate(plot, { unnamed, choosy, notes }) {
   for (const line of lines) labels.avoid(visible(line).map(spotOf));
   for (const mark of marks) labels.cover({ x: mark.x - 2, y: mark.y - 2, width: 4, height: 4 }, 2);
 
+  /** @type {(row: Row) => Row} */
+  const narrowed = (row) => ({ ...row, text: fitted(row, labels.area.width) });
   /** @type {(spike: Spike) => Row} */
   const note = ({ peak, terms }) => {
-    const text = `${when(peak)}: ${terms.slice(0, narrow ? 1 : 2).join(", ")}`;
-    return { text: shortened(text, narrow ? 28 : 44), size: 11.5, weight: 400, fill: muted };
+    const date = `${when(peak)}: `;
+    const about = shortened(
+      terms.slice(0, narrow ? 1 : 2).join(", "),
+      (narrow ? 32 : 44) - date.length,
+    );
+    return narrowed({ text: date + isolated(about), size: 11.5, weight: 400, fill: muted });
   };
   const spikes = marks.flatMap((mark) =>
     mark.spike && mark.y < base - LOWEST_NOTE ? { ...mark, spike: mark.spike } : [],
@@ -127,10 +133,9 @@ export function annotate(plot, { unnamed, choosy, notes }) {
       weight: 600,
       fill: legible(line.pen.colour),
     };
-    const name = broken(shortened(line.name, 44), narrow ? 16 : 28).map((text) => ({
-      text,
-      ...style,
-    }));
+    const name = broken(shortened(line.name, 44), narrow ? 16 : 28).map((text) =>
+      narrowed({ text, ...style }),
+    );
     const points = visible(line);
     const stretch = Math.ceil(points.length / STRETCHES);
     /** @type {(point: {at: number, smoothed: number}) => number} */

@@ -2,7 +2,7 @@
 
 import { bisectRight, format, max, range, scaleLinear, utcFormat, utcTicks } from "d3";
 import { study } from "../data.js";
-import { dateName } from "../format.js";
+import { dateName, namesIsolated } from "../format.js";
 import { inks, widthOf } from "../theme.js";
 import { when } from "../wording.js";
 
@@ -159,4 +159,4 @@ export const corpusChanges = ([first, last]) =>
 
 /** @param {ReturnType<typeof corpusChanges>[0]} change */
 export const changeSentence = ({ of, date, at, change }) =>
-  `${of} changed ${of === "Queries" ? `on ${dateName(date)}` : `in ${when(at)}`}: ${change}.`;
+  `${of} changed ${of === "Queries" ? `on ${dateName(date)}` : `in ${when(at)}`}: ${namesIsolated(change)}.`;

@@ -19,7 +19,7 @@ export function bars(rows, show) {
       return h(
         "li",
         {},
-        h("span", { class: "what" }, label),
+        h("span", { class: "what" }, h("bdi", {}, label)),
         h("span", { class: "track" }, bar),
         h("span", { class: "value" }, show(value)),
       );

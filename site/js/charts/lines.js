@@ -119,11 +119,36 @@ function stroke(layer, { x, y, window: [first, last], lines }, { points, pen }, 
 }
 
 /**
+ * The period in which each spike's line is highest. A trailing mean can crest after the spike ends,
+ * but a crest that two share belongs to the greater. While a peak is in view, so is its crest.
+ * @param {Point[]} points
+ * @param {Spike[]} spikes
+ * @param {Pick<Scale, "window" | "smooth">} scale
+ */
+function crests(points, spikes, { window: [first, last], smooth }) {
+  const inView = (/** @type {number} */ at) => at >= first && at <= last;
+  /** @type {Map<Spike, number>} */
+  const found = new Map();
+  for (const spike of spikes.toSorted((a, b) => b.score - a.score)) {
+    const { start, peak, end } = spike;
+    const greater = [...found.keys()].map((other) => other.start).filter((at) => at > end);
+    const taken = new Set(found.values());
+    const raised = points
+      .slice(start, Math.min(end + smooth, ...greater))
+      .filter(({ at }) => !taken.has(at) && (inView(at) || !inView(peak)));
+    found.set(spike, greatest(raised, ({ smoothed }) => smoothed)?.at ?? peak);
+  }
+  return found;
+}
+
+/**
  * @param {Plot} plot
  * @param {Line} line
+ * @param {number} smooth
  * @returns {Mark[]}
  */
-function marksOf({ x, y, window: [first, last] }, line) {
+function marksOf({ x, y, window }, line, smooth) {
+  const [first, last] = window;
   const { history, points } = line;
   if (!history) return [];
   const height = (/** @type {number} */ value) => Math.max(y(value), y.range()[1] - 8);
@@ -136,10 +161,7 @@ function marksOf({ x, y, window: [first, last] }, line) {
     const value = points[at].smoothed + rise * Math.abs(place - at);
     return { x: x(joined || first === last ? place : at), y: height(value), at, line, row };
   });
-  const spikes = history.spikes.map((spike) => {
-    // A trailing mean crests after the spike's own peak.
-    const inView = points.slice(Math.max(spike.peak, first), Math.min(spike.end, last) + 1);
-    const at = greatest(inView, ({ smoothed }) => smoothed)?.at ?? spike.peak;
+  const spikes = [...crests(points, history.spikes, { window, smooth })].map(([spike, at]) => {
     return { x: x(at), y: height(points[at].smoothed) - 11, at, line, spike };
   });
   return [...dots.reverse(), ...spikes].filter(
@@ -153,7 +175,7 @@ function marksOf({ x, y, window: [first, last] }, line) {
  * @param {{width: number, height: number, top: number, small?: boolean}} frame
  * @returns {Plot}
  */
-export function drawLines(lines, { window, intervals, denominator }, frame) {
+export function drawLines(lines, { window, intervals, denominator, smooth }, frame) {
   const { width, height, top, small = false } = frame;
   const { paper } = inks();
   const svg = create("svg").attr("width", width).attr("height", height);
@@ -178,7 +200,7 @@ export function drawLines(lines, { window, intervals, denominator }, frame) {
     stroke(add(svg, "g", { ...own, ...rounded }), plot, line, intervals);
   }
   for (const line of lines) {
-    const marks = marksOf(plot, line);
+    const marks = marksOf(plot, line, smooth);
     const own = { "data-topic": line.id, fill: line.pen.colour, stroke: paper };
     const size = width < 520 || lines.length > 12 ? 0.75 : 1;
     /** @type {Record<string, (mark: Mark) => string>} */

@@ -4,6 +4,7 @@ import { article } from "../data.js";
 import { button, h } from "../dom.js";
 import { dateName, headline } from "../format.js";
 import { penOf, swatch } from "../pens.js";
+import { recalled, remember } from "../place.js";
 import { link } from "../route.js";
 
 /** @import {Article, Topic} from "../contract.js" */
@@ -45,13 +46,13 @@ function articleCard(card, current, highlight) {
     h(
       "p",
       { class: "facts" },
-      facts.map((fact) => h("span", {}, fact)),
+      facts.map((fact) => h("span", {}, h("bdi", {}, fact))),
     ),
   );
 }
 
 /**
- * A list that loads its articles a few at a time.
+ * A list that loads its articles a few at a time, and is as long again when the reader returns.
  * @param {number[]} rows
  * @param {object} options
  * @param {number} options.first
@@ -64,11 +65,13 @@ export async function articleList(
   rows,
   { first, step = 12, current, load = article, highlight = (text) => [text] },
 ) {
+  const name = `list ${rows.length} ${rows.slice(0, 5)}`;
   const list = h("ol", { class: "cards" });
   const more = button(
     "Show more",
     async () => {
       const [card] = await extend(step);
+      remember(name, shown);
       card?.querySelector("a")?.focus({ preventScroll: true });
     },
     { class: "more" },
@@ -85,7 +88,7 @@ export async function articleList(
     more.hidden = shown === rows.length;
     return cards;
   }
-  await extend(first);
+  await extend(recalled(name) ?? first);
   return h("div", { class: "article-list" }, list, more);
 }
 
@@ -94,7 +97,12 @@ export async function articleList(
  * @param {Pen} pen
  */
 export const topicLink = (topic, pen = penOf(topic)) =>
-  h("a", { class: "topic-link", href: link("topic", { id: topic.id }) }, swatch(pen), topic.name);
+  h(
+    "a",
+    { class: "topic-link", href: link("topic", { id: topic.id }) },
+    swatch(pen),
+    h("bdi", {}, topic.name),
+  );
 
 /** @param {string[]} terms */
 export const termList = (terms) =>
@@ -102,5 +110,5 @@ export const termList = (terms) =>
   h(
     "ul",
     { class: "terms" },
-    terms.map((term) => h("li", {}, term)),
+    terms.map((term) => h("li", { dir: "auto" }, term)),
   );

@@ -8,21 +8,18 @@ import { change, denominators } from "../route.js";
 /** @import {Topic} from "../contract.js" */
 /** @import {Scale} from "../route.js" */
 
-const SMOOTHING = {
-  day: [3, 7, 14, 28],
-  week: [2, 4, 8, 13],
-  month: [2, 3, 4, 6, 12],
-  quarter: [2, 4, 8],
-  year: [2, 3, 5, 10],
-};
 const DENOMINATORS = {
   corpus: "The corpus",
   outlet: "The outlet’s output",
   none: "Nothing (counts)",
 };
 
-/** @param {{ofWords: boolean}} options Terms have no groups and, like subjects, one measure. */
-export function controls({ ofWords }) {
+/**
+ * @param {object} options
+ * @param {boolean} [options.ofWords] Terms have no groups and, like subjects, one measure.
+ * @param {boolean} [options.ofTiles] Tiles have no groups, and no intervals.
+ */
+export function controls({ ofWords = false, ofTiles = false }) {
   const unit = study.timeline.period;
   /** @type {(label: string, name: string, options: string[][]) => ReturnType<typeof menu>} */
   const setting = (label, name, options) =>
@@ -41,7 +38,7 @@ export function controls({ ofWords }) {
     ),
     smooth: setting("Smoothing", "smooth", [
       ["1", "None"],
-      ...[...new Set([...SMOOTHING[unit], study.timeline.smooth])]
+      ...[...new Set([...study.smoothing.offered, study.smoothing.opening])]
         .filter((span) => span > 1)
         .sort((a, b) => a - b)
         .map((span) => [String(span), counted(span, unit)]),
@@ -51,7 +48,7 @@ export function controls({ ofWords }) {
       ...study.splits.map((by) => [by, capitalised(by)]),
     ]),
   };
-  menus.split.element.hidden = ofWords || !study.splits.length;
+  menus.split.element.hidden = ofWords || ofTiles || !study.splits.length;
   const intervals = h("input", {
     type: "checkbox",
     onchange: () => change({ intervals: intervals.checked ? 1 : null }),
@@ -61,7 +58,7 @@ export function controls({ ofWords }) {
       "div",
       { class: "controls" },
       Object.values(menus).map(({ element }) => element),
-      h("label", { class: "control tick" }, intervals, h("span", {}, "95% intervals")),
+      !ofTiles && h("label", { class: "control tick" }, intervals, h("span", {}, "95% intervals")),
     ),
     /**
      * @param {Scale} scale

@@ -1,16 +1,17 @@
 // The timeline chart with all that surrounds it: settings, zoom strip, key, downloads, articles.
 
-import { sum } from "d3";
 import { annotate } from "../charts/annotations.js";
 import { add, changeSentence, corpusChanges } from "../charts/axes.js";
-import { cardOf, interactive } from "../charts/cursor.js";
+import { interactive } from "../charts/cursor.js";
 import { ceiling, drawLines } from "../charts/lines.js";
+import { cardOf } from "../charts/tips.js";
 import { zoomStrip } from "../charts/volume.js";
 import { study } from "../data.js";
-import { button, fill, h, updateTracker } from "../dom.js";
-import { downloads } from "../download.js";
+import { fill, h, updateTracker } from "../dom.js";
+import { downloads, PICTURE } from "../download.js";
 import { counted } from "../format.js";
-import { change, NOTHING_OPEN, scale, zoom } from "../route.js";
+import { penOf } from "../pens.js";
+import { change, listing, NOTHING_OPEN, scale } from "../route.js";
 import { inks } from "../theme.js";
 import { axisTitle } from "../wording.js";
 import { controls } from "./controls.js";
@@ -19,14 +20,16 @@ import { addEnvelope, panels, timelineTable } from "./panels.js";
 import { openSpan, reading } from "./reading.js";
 import { subjectCaption } from "./standing.js";
 import { thinPeriodsNote } from "./word-lines.js";
+import { zoomButton } from "./zoom-button.js";
 
-/** @import {Line, Mark, Plot} from "../charts/lines.js" */
+/** @import {Opener} from "../charts/cursor.js" */
+/** @import {Plot} from "../charts/lines.js" */
 /** @import {Topic} from "../contract.js" */
 /** @import {Scale} from "../route.js" */
 /** @import {Term} from "../words.js" */
-/** @import {Panel} from "./panels.js" */
+/** @import {Panel, Pens} from "./panels.js" */
 
-const PANEL = { width: 420, height: 210, gap: 20, mostStacked: 4 };
+const PANEL = { width: 420, height: 210, mostStacked: 4 };
 
 /**
  * What the chart's marks mean, and what is not on it.
@@ -54,15 +57,6 @@ function notes({ window, intervals }, plots) {
     .join(" ");
 }
 
-/** @param {number[]} window */
-export function zoomButtons(window) {
-  const { articles } = study.periods;
-  const stray = sum(articles) - sum(articles.slice(study.window[0], study.window[1] + 1));
-  if (String(window) !== String(study.window)) return button("Reset zoom", () => zoom(null));
-  const all = () => zoom([0, articles.length - 1]);
-  return stray > 0 && button(`Show ${counted(stray, "outlying article")}`, all);
-}
-
 /** @param {Plot} plot */
 function shadeOpenSpan({ svg, x, y, window: [first, last] }) {
   const span = openSpan();
@@ -81,10 +75,9 @@ function shadeOpenSpan({ svg, x, y, window: [first, last] }) {
  */
 export function figure({ names, ofWords = false, envelope = false }) {
   const [settings, picker, articles] = [controls({ ofWords }), groupPicker(), reading(focus)];
+  const zooming = zoomButton();
   const subtitle = h("p", { class: "axis-title" });
-  const [plots, strip, zooming] = ["plots", "zoom-strip", "zooming"].map((name) =>
-    h("div", { class: name }),
-  );
+  const [plots, strip] = ["plots", "zoom-strip"].map((name) => h("div", { class: name }));
   const note = h("p", { class: "note" });
   const startUpdate = updateTracker();
   /** @type {Panel[]} */
@@ -102,7 +95,10 @@ export function figure({ names, ofWords = false, envelope = false }) {
         current(),
       ),
     () => ({
-      plots,
+      panels: drawPanels(current(), PICTURE).made.map(({ svg }, at) => ({
+        name: drawn[at].name,
+        svg,
+      })),
       key: drawn[0]?.lines ?? [],
       subtitle: subtitle.textContent,
       note: note.textContent,
@@ -113,28 +109,28 @@ export function figure({ names, ofWords = false, envelope = false }) {
     cursors[0]?.frame.focus();
   }
 
-  /** @type {(group?: string) => (at: number, mark?: Mark, line?: Line) => Promise<void>} */
-  const opener = (group) => async (at, mark, line) => {
-    const { period } = study.periods;
-    const { start = at, end = at } = mark?.spike ?? {};
-    const dot = mark?.row === undefined ? null : (await cardOf(mark)).id;
-    const until = end > start ? period[end] : null;
-    revealing = true;
-    const clicked = { lead: line?.topic?.id, dot, group: line?.group ?? group };
-    change({ ...NOTHING_OPEN, period: period[start], until, ...clicked });
-  };
+  /** @type {(group?: string) => Opener} */
+  const opener =
+    (group) =>
+    async ({ at, mark, line }, byTouch) => {
+      // A smoothed point is made by the articles of all the periods that it averages.
+      const { start = at - current().smooth + 1, end = at } = mark?.spike ?? {};
+      const dot = mark?.row === undefined ? null : (await cardOf(mark)).id;
+      // On a phone, the articles would push the value that was tapped out of sight.
+      revealing = !byTouch;
+      const clicked = { lead: line?.topic?.id, dot, group: line?.group ?? group };
+      change({ ...NOTHING_OPEN, ...listing(start, end), ...clicked });
+    };
 
   /**
    * @param {Scale} now
-   * @param {string[]} captions
+   * @param {{width: number, height: number}} room For a chart of one panel.
    */
-  function draw(now, captions) {
+  function drawPanels(now, { width: room, height: tall }) {
     const [first, last] = now.window;
-    const room = plots.clientWidth;
     const across =
       drawn.length > PANEL.mostStacked ? Math.max(1, Math.floor(room / PANEL.width)) : 1;
-    const width = Math.floor((room - PANEL.gap * (across - 1)) / across);
-    const tall = Math.max(300, Math.min(width * 0.9, innerHeight - 440, 520));
+    const width = Math.floor((room - PICTURE.gap * (across - 1)) / across);
     const compared = drawn.some(({ name, group }) => name && !group);
     const small = !!now.split && !(compared && drawn.length === 1);
     const height = small ? PANEL.height : tall;
@@ -153,23 +149,40 @@ export function figure({ names, ofWords = false, envelope = false }) {
       const plot = drawLines(lines, now, frame);
       const spikeNotes = now.split || lines.length > 8 ? 0 : Math.floor(width / 170);
       annotate(plot, { unnamed, choosy: small || lines.length > 12, notes: spikeNotes });
-      shadeOpenSpan(plot);
       return plot;
     });
+    return { made, across };
+  }
+
+  /**
+   * @param {Scale} now
+   * @param {string[]} captions
+   */
+  function draw(now, captions) {
+    const room = plots.clientWidth;
+    const height = Math.max(300, Math.min(room * 0.9, innerHeight - 440, 520));
+    const { made, across } = drawPanels(now, { width: room, height });
+    made.forEach(shadeOpenSpan);
     const focused = cursors.findIndex(({ frame }) => frame === document.activeElement);
     const position = cursors[focused]?.position();
     cursors = drawn.map(({ name, group, volume, lines }, place) => {
       const about = lines.map((line) => line.name).join("; ");
       const title = [name, about, subtitle.textContent].filter(Boolean).join(". ");
       const open = ofWords ? undefined : opener(group);
-      return interactive(made[place], now, { title, volume, open });
+      return interactive(made[place], now, {
+        title,
+        volume,
+        open,
+        reveal: () => reveal(articles.element),
+      });
     });
     plots.style.gridTemplateColumns = `repeat(${across}, minmax(0, 1fr))`;
     fill(
       plots,
-      drawn.map(({ name }, at) => h("div", {}, name && h("h3", {}, name), cursors[at].frame)),
+      drawn.map(({ name }, at) =>
+        h("div", {}, name && h("h3", {}, h("bdi", {}, name)), cursors[at].frame),
+      ),
     );
-    cursors[focused]?.frame.focus({ preventScroll: true });
     cursors[focused]?.resume(position);
     fill(strip, study.periods.period.length > 2 && zoomStrip(now.window, room));
     fill(note, [...captions, notes(now, made)].filter(Boolean).join(" "));
@@ -178,11 +191,12 @@ export function figure({ names, ofWords = false, envelope = false }) {
   /**
    * @param {Topic[]} topics
    * @param {Term[]} terms
+   * @param {Pens} pens
    */
-  async function update(topics, terms = []) {
+  async function update(topics, terms = [], pens = (topic) => penOf(topic, topics)) {
     const [isLatest, now] = [startUpdate(), current()];
     settings.show(now, topics);
-    const [all] = await Promise.all([panels(topics, terms, now), picker.show(now)]);
+    const [all] = await Promise.all([panels(topics, pens, terms, now), picker.show(now)]);
     const lines = all[0]?.lines ?? [];
     const captions = await Promise.all([
       ...topics.filter(({ kind }) => kind === "subject").map(subjectCaption),
@@ -192,9 +206,9 @@ export function figure({ names, ofWords = false, envelope = false }) {
     if (!isLatest()) return;
     drawn = all;
     fill(subtitle, axisTitle(now, { topics, words: terms.length > 0 }));
-    fill(zooming, zoomButtons(now.window));
+    zooming.show();
     draw(now, captions);
-    await articles.update(topics);
+    await articles.update(topics, pens);
     if (revealing) reveal(articles.element);
     revealing = false;
   }
@@ -204,7 +218,7 @@ export function figure({ names, ofWords = false, envelope = false }) {
     { class: "figure" },
     settings.element,
     picker.element,
-    h("div", { class: "figure-head" }, subtitle, zooming),
+    h("div", { class: "figure-head" }, subtitle, zooming.element),
     plots,
     strip,
     h("div", { class: "figure-foot" }, note, saving),

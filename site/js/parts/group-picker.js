@@ -2,7 +2,7 @@
 
 import { groups } from "../data.js";
 import { button, h } from "../dom.js";
-import { counted, groupName, whole } from "../format.js";
+import { counted, groupName, joined, whole } from "../format.js";
 import { penAt } from "../pens.js";
 import { change, scale } from "../route.js";
 import { asTyped, folded, matcher } from "../search.js";
@@ -62,7 +62,8 @@ export function groupPicker() {
           remove: () => compare(names.filter((other) => other !== name)),
         })),
         names.length > 0 && button("Back to panels", () => compare([]), { class: "plain" }),
-        gone.length > 0 && h("span", { class: "note" }, `Not in this study: ${gone.join("; ")}.`),
+        gone.length > 0 &&
+          h("span", { class: "note" }, `Not in this study: ${joined(gone, "; ")}.`),
       );
     },
   };

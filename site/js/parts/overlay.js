@@ -45,7 +45,7 @@ export function overlay(topic) {
       chosen.show(
         terms.map((term, place) => ({
           name: term.term,
-          pen: penAt(place, [topic]),
+          pen: penAt(place, topic),
           remove: () => draw(terms.filter((other) => other !== term)),
         })),
       );

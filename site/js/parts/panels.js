@@ -1,10 +1,11 @@
 // The lines to draw: in one panel, in one for each group, or with chosen groups on one axis.
 
-import { range, sum } from "d3";
+import { mean, range, sum } from "d3";
 import { groups, groupTallies, groupVolume, history, refits, study } from "../data.js";
+import { SETTINGS, settingCells } from "../download.js";
 import { counted, groupName, otherGroups } from "../format.js";
 import { points } from "../numbers.js";
-import { penAt, penOf } from "../pens.js";
+import { penAt } from "../pens.js";
 import { wordLine } from "./word-lines.js";
 
 /** @import {Line} from "../charts/lines.js" */
@@ -13,11 +14,12 @@ import { wordLine } from "./word-lines.js";
 /** @import {Scale} from "../route.js" */
 /** @import {Term} from "../words.js" */
 /** @typedef {{name?: string, group?: string, volume: number[], lines: Line[]}} Panel */
+/** @typedef {(topic: Topic) => Pen} Pens */
 /** @typedef {{by: string, name: string, number: number}} Group */
 
 const NUMBERS = /** @type {const} */ (["articles", "total", "share", "smoothed", "low", "high"]);
 // A column of the user's that has one of these names is written as `group`, as in the exports.
-const COLUMNS = ["period", "topic", "name", "subject", "status", ...NUMBERS];
+const COLUMNS = ["period", "topic", "name", "subject", "status", ...NUMBERS, ...SETTINGS];
 
 /**
  * Every group of a column. If some have no panel of their own, the last stands for all of those.
@@ -74,15 +76,16 @@ async function comparison(topics, chosen, scale) {
 /**
  * A panel for each of the largest groups, and one for the rest.
  * @param {Topic[]} topics
+ * @param {Pens} pens
  * @param {string} by
  * @param {Scale} scale
  */
-async function groupPanels(topics, by, scale) {
+async function groupPanels(topics, pens, by, scale) {
   const [all, { names, panels }] = await Promise.all([allGroups(by), groups(by)]);
   const made = [...range(panels), names.length]
     .flatMap((number) => all[number] ?? [])
     .map(async (group) => {
-      const lines = topics.map((topic) => groupLine(topic, group, penOf(topic, topics), scale));
+      const lines = topics.map((topic) => groupLine(topic, group, pens(topic), scale));
       const volume = await groupVolume(group);
       return { name: group.name, group: group.name, volume, lines: await Promise.all(lines) };
     });
@@ -91,44 +94,50 @@ async function groupPanels(topics, by, scale) {
 }
 
 /**
- * Add the range over other fits to a topic's points. It is known only in the study's own settings.
+ * Add the range over other fits to a topic's points. It is known in the study's own measure
+ * and denominator. For another smoothing than the study's, its edges are averaged like the line.
  * @param {Line} line
  * @param {Scale} scale
  */
 export async function addEnvelope({ topic, points }, { measure, denominator, smooth, split }) {
   const own = study.timeline;
   const isKnown = measure === own.measure && denominator === own.denominator && !split;
-  const found = topic && isKnown && [1, own.smooth].includes(smooth) && (await refits(topic));
+  const found = topic && isKnown && (await refits(topic));
   if (!found) return "";
   const { envelope, fits } = found;
-  const prefix = smooth > 1 ? "smoothed_" : "";
-  envelope.at.forEach((at, place) => {
-    const [low, high] = [envelope[`${prefix}lowest`][place], envelope[`${prefix}highest`][place]];
-    if (low !== null && high !== null) points[at].envelope = [low, high];
-  });
+  const isExact = [1, own.smooth].includes(smooth);
+  const prefix = smooth > 1 && isExact ? "smoothed_" : "";
+  const edges = [envelope[`${prefix}lowest`], envelope[`${prefix}highest`]];
+  for (const [place, at] of envelope.at.entries()) {
+    if (edges.some((edge) => edge[place] === null)) continue;
+    const first = isExact ? place : envelope.at.findIndex((other) => other > at - smooth);
+    points[at].envelope = edges.map((edge) => mean(edge.slice(first, place + 1)) ?? NaN);
+  }
   const shown = points.some((point) => point.envelope);
+  const averaged = isExact ? "" : ", averaged like the line";
   return shown
-    ? `The grey band is the range over those of ${counted(fits, "other fit")} that have the topic.`
+    ? `The grey band is the range over those of ${counted(fits, "other fit")} that have the topic${averaged}.`
     : "";
 }
 
 /**
  * @param {Topic[]} topics
+ * @param {Pens} pens
  * @param {Term[]} terms They are counted in the whole corpus only.
  * @param {Scale} scale
  * @returns {Promise<Panel[]>}
  */
-export async function panels(topics, terms, scale) {
+export async function panels(topics, pens, terms, scale) {
   const chosen = await chosenGroups(scale);
   if (chosen.length) return comparison(topics, chosen, scale);
-  if (scale.split) return groupPanels(topics, scale.split, scale);
+  if (scale.split) return groupPanels(topics, pens, scale.split, scale);
   const lines = topics.map(async (topic) => {
     const tallies = await history(topic);
     const line = points(tallies, study.periods, scale);
     const { id, name } = topic;
-    return { id, name, topic, pen: penOf(topic, topics), points: line, history: tallies };
+    return { id, name, topic, pen: pens(topic), points: line, history: tallies };
   });
-  const words = terms.map((term, place) => wordLine(term, penAt(place, topics), scale));
+  const words = terms.map((term, place) => wordLine(term, penAt(place, topics[0]), scale));
   return [{ volume: study.periods.articles, lines: await Promise.all([...lines, ...words]) }];
 }
 
@@ -136,9 +145,9 @@ export async function panels(topics, terms, scale) {
  * The rows of `newstide export timeline`, or `subjects`, that are on the chart. A term's rows also name the
  * periods that were pooled.
  * @param {Line[]} lines
- * @param {Pick<Scale, "window" | "split">} scale
+ * @param {Scale} scale
  */
-export function timelineTable(lines, { window: [first, last], split }) {
+export function timelineTable(lines, { window: [first, last], split, ...scale }) {
   const { period } = study.periods;
   const isSubject = (/** @type {Line} */ { topic }) => topic?.kind === "subject";
   const [hasSubjects, hasTerms] = [lines.some(isSubject), lines.some(({ term }) => term)];
@@ -163,7 +172,12 @@ export function timelineTable(lines, { window: [first, last], split }) {
   ];
   const columns = all.flatMap(([name, cell]) => (name ? { name, cell } : []));
   const rows = lines.flatMap((line) =>
-    line.points.slice(first, last + 1).map((point) => columns.map(({ cell }) => cell(line, point))),
+    line.points
+      .slice(first, last + 1)
+      .map((point) => [
+        ...columns.map(({ cell }) => cell(line, point)),
+        ...settingCells(line.term ? { ...scale, measure: "uses" } : scale),
+      ]),
   );
-  return [columns.map(({ name }) => name), ...rows];
+  return [[...columns.map(({ name }) => name), ...SETTINGS], ...rows];
 }

@@ -6,8 +6,8 @@ import { button, fill, h } from "../dom.js";
 import { counted } from "../format.js";
 import { byKind } from "../kinds.js";
 import { points } from "../numbers.js";
-import { colourOf } from "../pens.js";
-import { toggle } from "../route.js";
+import { recalled, remember } from "../place.js";
+import { chosenPens, toggle } from "../route.js";
 import { asTyped, folded, matcher } from "../search.js";
 
 /** @import {Topic} from "../contract.js" */
@@ -18,7 +18,7 @@ export const searchText = ({ name, terms }) => folded([name, ...terms].join("\n"
 /** @param {Topic} topic */
 async function outline(topic) {
   const [first, last] = study.window;
-  const smooth = Math.max(study.timeline.smooth, Math.round((last - first) / 40));
+  const smooth = Math.max(study.smoothing.opening, Math.round((last - first) / 40));
   const line = points(await history(topic), study.periods, { ...study.timeline, smooth });
   return sparkline(line.slice(first, last + 1).map(({ smoothed }) => smoothed));
 }
@@ -28,11 +28,12 @@ export function picker() {
     .sort((a, b) => b.size - a.size)
     .map((topic) => {
       const box = h("input", { type: "checkbox", value: topic.id, onchange: () => toggle(topic) });
-      const name = h("span", {}, topic.name);
-      const element = h("label", { class: "pick", title: topic.terms.join(", ") }, box, name);
-      return { topic, box, element, text: searchText(topic) };
+      const name = h("span", {}, h("bdi", {}, topic.name));
+      const [title, slot] = [topic.terms.join(", "), h("span")];
+      const element = h("label", { class: "pick", title }, box, name, slot);
+      return { topic, box, slot, element, text: searchText(topic) };
     });
-  const fold = h("details", { class: "fold" });
+  const fold = h("details", { class: "fold", "data-place": "junk" });
   const groups = byKind(rows).map(({ title, own, folded }) => {
     const labels = own.map((row) => row.element);
     if (folded) fill(fold, h("summary", {}, `${title} (${own.length})`), labels);
@@ -45,6 +46,7 @@ export function picker() {
   const typed = () => matcher(asTyped(search.value, texts));
 
   function filter() {
+    remember("picker", search.value);
     const matches = typed();
     for (const { element, text } of rows) element.hidden = !matches(text);
     for (const { element, own } of groups) element.hidden = own.every((row) => row.element.hidden);
@@ -68,7 +70,8 @@ export function picker() {
     } else if (event.key === "Enter" && at === 0 && search.value) {
       const matches = typed();
       const named = visible.find(({ topic }) => matches(folded(topic.name)));
-      (named ?? visible[0])?.box.click();
+      const { box } = named ?? visible[0] ?? {};
+      if (box && !box.checked) box.click();
     }
   }
 
@@ -76,11 +79,12 @@ export function picker() {
     type: "search",
     placeholder: "Search names and terms",
     "aria-label": "Search topics",
+    value: recalled("picker"),
     oninput: filter,
   });
   const list = h(
     "div",
-    { class: "picks" },
+    { class: "picks", "data-place": "picks" },
     groups.map(({ element }) => element),
   );
   const jumps = groups
@@ -100,13 +104,14 @@ export function picker() {
     : `from ${counted(rows.length, "topic")}`;
   const element = h(
     "details",
-    { class: "picker", onkeydown: move },
+    { class: "picker", "data-place": "picker", onkeydown: move },
     h("summary", {}, `Choose ${choice}`),
     search,
     jumps.length > 1 && h("div", { class: "jumps" }, jumps),
     found,
     list,
   );
+  filter();
   const wide = matchMedia("(min-width: 900px)");
   element.open = wide.matches;
   wide.onchange = () => {
@@ -114,12 +119,13 @@ export function picker() {
   };
 
   // Only the rows in sight get a sparkline, so the first chart waits for none of them.
+  const unwatched = [...rows];
   const sight = new IntersectionObserver(
     (entries) => {
       for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
         sight.unobserve(target);
         const row = rows.find(({ element }) => element === target);
-        if (row) outline(row.topic).then((svg) => target.append(svg));
+        if (row) outline(row.topic).then((svg) => fill(row.slot, svg));
       }
     },
     { root: list, rootMargin: "200px" },
@@ -129,13 +135,14 @@ export function picker() {
     element,
     /** @param {Topic[]} chosen */
     show(chosen) {
+      const pens = chosenPens();
       for (const { topic, box, element } of rows) {
         box.checked = chosen.includes(topic);
-        if (box.checked) element.style.setProperty("--pen", colourOf(topic));
+        if (box.checked) element.style.setProperty("--pen", pens(topic).colour);
       }
     },
     drawOutlines() {
-      for (const { element } of rows) if (!element.querySelector("svg")) sight.observe(element);
+      for (const { element } of unwatched.splice(0)) sight.observe(element);
     },
   };
 }

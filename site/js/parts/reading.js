@@ -1,16 +1,15 @@
 // The articles behind a dot, a spike or a period.
 
-import { article, details, history, ranked, rowOf, study } from "../data.js";
+import { article, details, history, linkedTopic, ranked, rowOf, study } from "../data.js";
 import { button, fill, h, updateTracker } from "../dom.js";
-import { counted } from "../format.js";
-import { penOf } from "../pens.js";
-import { change, NOTHING_OPEN, periodIn, route, scale } from "../route.js";
-import { during, spikeRise } from "../wording.js";
+import { counted, joined } from "../format.js";
+import { change, listing, NOTHING_OPEN, periodIn, route, scale } from "../route.js";
+import { during, spikeRise, when } from "../wording.js";
 import { articleList, termList, topicLink } from "./cards.js";
 import { allGroups, chosenGroups } from "./panels.js";
 
 /** @import {Topic} from "../contract.js" */
-/** @import {Group} from "./panels.js" */
+/** @import {Group, Pens} from "./panels.js" */
 
 /** @type {Partial<Record<Topic["kind"], string>>} */
 const ROLES = { category: "The category", subject: "The subject" };
@@ -36,7 +35,7 @@ async function openGroups() {
  */
 async function storyOf(topic, span, only) {
   const { params } = route();
-  const leads = params.get("lead") === topic.id;
+  const leads = linkedTopic(params.get("lead")) === topic;
   const [strongest, { spikes }, dot] = await Promise.all([
     ranked(topic, span, only),
     history(topic),
@@ -64,8 +63,11 @@ export function reading(onClose) {
   });
   const startUpdate = updateTracker();
 
-  /** @param {Topic[]} topics */
-  async function update(topics) {
+  /**
+   * @param {Topic[]} topics
+   * @param {Pens} pens
+   */
+  async function update(topics, pens) {
     const isLatest = startUpdate();
     const span = openSpan();
     if (!span || !topics.length) {
@@ -84,7 +86,7 @@ export function reading(onClose) {
           h(
             "header",
             {},
-            h("h3", {}, topicLink(topic, penOf(topic, topics))),
+            h("h3", {}, topicLink(topic, pens(topic))),
             h(
               "p",
               { class: "note" },
@@ -105,12 +107,17 @@ export function reading(onClose) {
     );
     if (!isLatest()) return;
     const silent = stories.filter(({ rows }) => !rows.length).map(({ topic }) => topic.name);
-    /** @type {(label: string, at: number) => HTMLElement} */
-    const stepTo = (label, at) =>
-      button(label, () => change({ until: null, dot: null, period: study.periods.period[at] }), {
+    const { smooth } = scale();
+    /** @type {(label: string, first: number) => HTMLElement} */
+    const stepTo = (label, first) =>
+      button(label, () => change({ dot: null, ...listing(first, first + smooth - 1) }), {
         "data-key": label,
-        disabled: !(at in study.periods.period),
+        disabled: first + smooth <= 0 || first >= study.periods.period.length,
       });
+    const averaged =
+      smooth > 1 &&
+      span[1] - span[0] + 1 === smooth &&
+      `The point for ${when(span[1])} is the mean of these ${counted(smooth, study.timeline.period)}.`;
     const focused = element.querySelector("button:focus")?.getAttribute("data-key");
     fill(
       element,
@@ -120,17 +127,28 @@ export function reading(onClose) {
         h(
           "h2",
           {},
-          [during(...span), only.map(({ name }) => name).join("; ")].filter(Boolean).join(" · "),
+          joined(
+            [
+              during(...span),
+              joined(
+                only.map(({ name }) => name),
+                "; ",
+              ),
+            ],
+            " · ",
+          ),
         ),
-        stepTo("← Earlier", span[0] - 1),
+        stepTo("← Earlier", span[0] - smooth),
         stepTo("Later →", span[1] + 1),
         button("Close", () => {
           onClose();
           change(NOTHING_OPEN);
         }),
+        averaged && h("p", { class: "note" }, averaged),
       ),
       sections,
-      silent.length > 0 && h("p", { class: "note" }, `No articles then on: ${silent.join("; ")}.`),
+      silent.length > 0 &&
+        h("p", { class: "note" }, `No articles then on: ${joined(silent, "; ")}.`),
     );
     element.hidden = false;
     /** @type {HTMLElement | null} */ (element.querySelector(`[data-key="${focused}"]`))?.focus();

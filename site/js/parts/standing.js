@@ -2,7 +2,7 @@
 
 import { isTopic, load, refits } from "../data.js";
 import { h } from "../dom.js";
-import { counted, percent, whole } from "../format.js";
+import { counted, isolated, namesIsolated, percent, whole } from "../format.js";
 
 /** @import {Accuracy, Methods, Topic, Verdict} from "../contract.js" */
 
@@ -32,7 +32,7 @@ export async function subjectCaption(line) {
   if (!subject) return "";
   const counts = subject.about
     ? `learnt from ${counted(subject.checks, "check")}`
-    : `articles that match ${subject.query}`;
+    : `articles that match ${namesIsolated(subject.query ?? "")}`;
   const measures = /** @type {const} */ (["precision", "recall"]).flatMap((name) => {
     const [value, low, high] = [audit?.[name], audit?.[`${name}_low`], audit?.[`${name}_high`]];
     if (value == null || low == null || high == null) return [];
@@ -41,7 +41,7 @@ export async function subjectCaption(line) {
   const audited = audit?.audited
     ? [`${whole(audit.audited)} audited`, ...measures].join(", ")
     : "not audited";
-  return `${line.name}: ${counts}; ${audited}.`;
+  return `${isolated(line.name)}: ${counts}; ${audited}.`;
 }
 
 /** @param {Accuracy | undefined} audit */
@@ -53,11 +53,11 @@ export async function standing(line) {
   const [{ subject, audit }, others] = await Promise.all([recorded(line), refits(line)]);
   /** @type {[string, import("../dom.js").Content][]} */
   const rows = [
-    ["What it counts", subject?.statement],
+    ["What it counts", subject && namesIsolated(subject.statement)],
     ["Audit", line.kind !== "category" && auditStatement(audit)],
     ["Other fits", others && [badge(others.verdict), " ", others.note]],
   ];
   return rows.flatMap(([name, text]) =>
-    text ? h("div", {}, h("dt", {}, name), h("dd", { dir: "auto" }, text)) : [],
+    text ? h("div", {}, h("dt", {}, name), h("dd", {}, text)) : [],
   );
 }

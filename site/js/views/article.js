@@ -4,9 +4,9 @@ import { sum } from "d3";
 import { bars } from "../charts/bars.js";
 import { article, isTopic, mixture, neighbours, rowOf } from "../data.js";
 import { block, fill, h } from "../dom.js";
-import { counted, dateName, headline, percent } from "../format.js";
+import { counted, dateName, headline, joined, percent } from "../format.js";
 import { articleList, original, termList, topicLink } from "../parts/cards.js";
-import { colourOf } from "../pens.js";
+import { penOf } from "../pens.js";
 import { link, route } from "../route.js";
 
 /** @param {Awaited<ReturnType<typeof mixture>>} parts */
@@ -16,12 +16,12 @@ function topicsOf(parts) {
     .sort((a, b) => +a.topic.junk - +b.topic.junk || b.weight - a.weight);
   const category = parts.find(({ topic }) => topic.kind === "category")?.topic;
   const rest = 1 - sum(topics, ({ weight }) => weight);
+  const shown = topics.map(({ topic }) => topic);
   const rows = [
-    ...topics.map(({ topic, weight }) => ({
-      label: topicLink(topic),
-      value: weight,
-      colour: colourOf(topic),
-    })),
+    ...topics.map(({ topic, weight }) => {
+      const pen = penOf(topic, shown);
+      return { label: topicLink(topic, pen), value: weight, colour: pen.colour };
+    }),
     ...(rest >= 0.005 ? [{ label: "All other topics", value: rest }] : []),
   ];
   return block(
@@ -87,7 +87,7 @@ export function articleView(root) {
         h(
           "article",
           { class: "subject piece" },
-          h("p", { class: "kicker" }, [...facts].filter(Boolean).join(" · ")),
+          h("p", { class: "kicker" }, joined([...facts], " · ")),
           h("h2", { dir: "auto" }, headline(card)),
           card.snippet && h("p", { class: "summary", dir: "auto" }, card.snippet),
           termList(card.tags ?? []),

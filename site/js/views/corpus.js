@@ -7,11 +7,20 @@ import { interactive } from "../charts/cursor.js";
 import { volumeChart } from "../charts/volume.js";
 import { load, study, topicOf } from "../data.js";
 import { block, button, fill, h } from "../dom.js";
-import { downloads } from "../download.js";
-import { counted, dateName, groupName, otherGroups, percent, whole } from "../format.js";
+import { downloads, PICTURE, SETTINGS, settingCells } from "../download.js";
+import {
+  counted,
+  dateName,
+  groupName,
+  isolated,
+  namesIsolated,
+  otherGroups,
+  percent,
+  whole,
+} from "../format.js";
 import { topicLink } from "../parts/cards.js";
-import { zoomButtons } from "../parts/figure.js";
 import { auditStatement, VERDICTS } from "../parts/standing.js";
+import { zoomButton } from "../parts/zoom-button.js";
 import { link, scale } from "../route.js";
 
 /** @import {Commonest, Corpus, Methods} from "../contract.js" */
@@ -62,7 +71,7 @@ function lengthBars({ edges, counts, median }) {
 function spelled(value) {
   if (Array.isArray(value)) return value.map(spelled).join(", ") || "none";
   if (value === null) return "not set";
-  if (typeof value !== "object") return String(value);
+  if (typeof value !== "object") return isolated(String(value));
   return `(${Object.entries(value)
     .map(([name, part]) => `${name} ${spelled(part)}`)
     .join(", ")})`;
@@ -128,7 +137,7 @@ function audits({ subjects = [], accuracy = [] }) {
       "li",
       {},
       h("b", {}, line ? topicLink(line) : name),
-      h("p", {}, statement, " ", auditStatement(audit)),
+      h("p", {}, namesIsolated(statement), " ", auditStatement(audit)),
     );
   });
   const ofTopics = accuracy.flatMap(({ kind, line, audited, statement }) => {
@@ -181,14 +190,14 @@ function methods(record) {
   /** @type {{query: string, from: string, to: string | null}[]} */
   const queries = record.queries;
   const spans = queries.map(({ query, from, to }) =>
-    h("li", {}, h("b", {}, query), ` ${dateName(from)} – ${to ? dateName(to) : "now"}`),
+    h("li", {}, h("b", {}, isolated(query)), ` ${dateName(from)} – ${to ? dateName(to) : "now"}`),
   );
   return [
     h("h2", { class: "rubric" }, "Methods"),
     h(
       "div",
       { class: "citation" },
-      h("p", {}, record.paragraph),
+      h("p", {}, namesIsolated(record.paragraph)),
       h(
         "p",
         { class: "note" },
@@ -215,42 +224,56 @@ function methods(record) {
   ];
 }
 
-/** @param {number} width */
-function volume(width) {
-  const now = { ...scale(), smooth: 1 };
+function volume() {
   const title = `Articles in the corpus, by ${study.timeline.period} (counts, no denominator)`;
-  const open = (/** @type {number} */ at) => {
-    location.hash = link("timeline", { period: study.periods.period[at] });
-  };
-  const chart = interactive(volumeChart(now.window, width), now, {
-    title,
-    volume: study.periods.articles,
-    open,
-  });
-  const head = h(
-    "div",
-    { class: "figure-head" },
-    h("p", { class: "axis-title" }, title),
-    zoomButtons(now.window),
-  );
-  const plots = h("div", {}, chart.frame);
   const { period, articles, status } = study.periods;
-  const rows = period.map((label, at) => [label, articles[at], status[at]]);
+  const [plots, zooming] = [h("div"), zoomButton()];
+  const settings = settingCells({ measure: "articles", denominator: "none", smooth: 1 });
+  const rows = period.map((label, at) => [label, articles[at], status[at], ...settings]);
   const saving = downloads(
-    () => [["period", "articles", "status"], ...rows.slice(now.window[0], now.window[1] + 1)],
-    () => ({ plots, key: [], subtitle: title, note: "" }),
+    () => {
+      const [first, last] = scale().window;
+      return [["period", "articles", "status", ...SETTINGS], ...rows.slice(first, last + 1)];
+    },
+    () => ({
+      panels: [volumeChart(scale().window, PICTURE.width)],
+      key: [],
+      subtitle: title,
+      note: "",
+    }),
   );
-  return h(
-    "figure",
-    { class: "figure" },
-    head,
-    plots,
-    h("div", { class: "figure-foot" }, h("p"), saving),
-  );
+  /** @type {ReturnType<typeof interactive> | undefined} */
+  let cursor;
+  return {
+    element: h(
+      "figure",
+      { class: "figure" },
+      h("div", { class: "figure-head" }, h("p", { class: "axis-title" }, title), zooming.element),
+      plots,
+      h("div", { class: "figure-foot" }, h("p"), saving),
+    ),
+    draw() {
+      const now = { ...scale(), smooth: 1 };
+      const position = cursor?.frame === document.activeElement && cursor.position();
+      cursor = interactive(volumeChart(now.window, plots.clientWidth), now, {
+        title,
+        volume: articles,
+        open: ({ at }) => {
+          location.hash = link("timeline", { period: period[at] });
+        },
+      });
+      fill(plots, cursor.frame);
+      if (position) cursor.resume(position);
+      zooming.show();
+    },
+  };
 }
 
 /** @param {HTMLElement} root */
 export function corpusView(root) {
+  const chart = study.periods.period.length > 0 ? volume() : undefined;
+  const [totals, rest] = [h("ul", { class: "figures" }), h("div")];
+  fill(root, h("h2", { class: "unseen" }, "Corpus"), totals, chart?.element, rest);
   return async () => {
     /** @type {[Corpus, Record<string, any>]} */
     const [corpus, record] = await Promise.all([load("corpus"), load("methods")]);
@@ -270,14 +293,12 @@ export function corpusView(root) {
       value ? { label: TEXT_KINDS[kind], value } : [],
     );
     fill(
-      root,
-      h("h2", { class: "unseen" }, "Corpus"),
-      h(
-        "ul",
-        { class: "figures" },
-        figures.map(([number, what]) => h("li", {}, h("b", {}, number), ` ${what}`)),
-      ),
-      study.periods.period.length > 0 && volume(root.clientWidth),
+      totals,
+      figures.map(([number, what]) => h("li", {}, h("b", {}, number), ` ${what}`)),
+    );
+    chart?.draw();
+    fill(
+      rest,
       h(
         "div",
         { class: "blocks" },

@@ -3,14 +3,29 @@
 import { interpolateBlues, interpolateRgb, lch, max, maxIndex, range } from "d3";
 import { load, topicOf } from "../data.js";
 import { fill, h } from "../dom.js";
-import { downloads } from "../download.js";
-import { counted, groupName, percent } from "../format.js";
+import { downloads, SETTINGS, settingCells } from "../download.js";
+import { counted, groupName, isolated, percent } from "../format.js";
 import { link, route } from "../route.js";
 import { inks, isDark } from "../theme.js";
 
 /** @import {Sections} from "../contract.js" */
 
 const [MOST_ROWS, LEADERS] = [60, 2];
+
+/** Every topic in every section, of which the page shows only the largest. */
+async function wholeTable() {
+  /** @type {Sections} */
+  const { topics, names, shares } = await load("all-sections");
+  const own = ["topic", "name"];
+  const heads = names.map((name) =>
+    [...own, ...SETTINGS].includes(name) ? `${name} (section)` : groupName(name, "section"),
+  );
+  const settings = settingCells({ measure: "share", denominator: "section", smooth: 1 });
+  return [
+    [...own, ...heads, ...SETTINGS],
+    ...topics.map((id, at) => [id, topicOf(id)?.name ?? "", ...shares[at], ...settings]),
+  ];
+}
 
 /** @param {HTMLElement} root */
 export function sectionsView(root) {
@@ -57,8 +72,8 @@ export function sectionsView(root) {
     const heads = names.map((name, at) =>
       h(
         "th",
-        { scope: "col", title: `${name}: ${counted(articles[at], "article")}` },
-        h("span", {}, name),
+        { scope: "col", title: `${isolated(name)}: ${counted(articles[at], "article")}` },
+        h("span", {}, isolated(name)),
       ),
     );
     const sound = order.filter((place) => !topics[place].junk);
@@ -76,19 +91,25 @@ export function sectionsView(root) {
       return h(
         "tr",
         {},
-        h("th", { scope: "row" }, h("a", { href: link("topic", { id }) }, name)),
+        h(
+          "th",
+          { scope: "row" },
+          h("a", { href: link("topic", { id }), title: name }, isolated(name)),
+        ),
         shares[place].map((share, at) =>
-          cell("td", share, `${name}: ${percent(share)} of ${names[at]}`),
+          cell("td", share, `${isolated(name)}: ${percent(share)} of ${isolated(names[at])}`),
         ),
       );
     });
-    const saving = downloads(() => [
-      ["topic", "name", ...names],
-      ...order.map((place) => [topics[place].id, topics[place].name, ...shares[place]]),
-    ]);
+    root.style.setProperty("--sections", String(names.length));
     fill(
       root,
-      h("header", { class: "subject" }, h("h2", {}, "Topics against sections"), saving),
+      h(
+        "header",
+        { class: "subject" },
+        h("h2", {}, "Topics against sections"),
+        downloads(wholeTable),
+      ),
       h(
         "p",
         { class: "axis-title" },
@@ -97,7 +118,7 @@ export function sectionsView(root) {
         ", where 0 means that an article’s main topic says nothing of its section, and 1 that either one determines the other.",
         given.includes("") && " It leaves out the articles with no section.",
         " Cells with small shares have no figure.",
-        unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}.`,
+        unlisted > 0 && ` Not shown: ${counted(unlisted, "smaller section")}, which the CSV has.`,
         brief && ` Each section’s ${LEADERS} largest topics are listed.`,
         listed.length < order.length && [" ", rest],
       ),
@@ -108,7 +129,13 @@ export function sectionsView(root) {
       ),
       h(
         "div",
-        { class: "heat", tabindex: 0, role: "region", "aria-label": "Topics against sections" },
+        {
+          class: "heat",
+          "data-place": "heat",
+          tabindex: 0,
+          role: "region",
+          "aria-label": "Topics against sections",
+        },
         h(
           "table",
           { class: names.length > 8 ? "many" : null },

@@ -8,20 +8,21 @@ import { articleList, termList, topicLink } from "../parts/cards.js";
 import { chips } from "../parts/chips.js";
 import { figure } from "../parts/figure.js";
 import { picker } from "../parts/picker.js";
-import { penOf } from "../pens.js";
-import { change, chosenTopics, link, NOTHING_OPEN, scale, toggle } from "../route.js";
+import { recalled, remember } from "../place.js";
+import { change, chosenPens, chosenTopics, link, NOTHING_OPEN, scale, toggle } from "../route.js";
 import { during } from "../wording.js";
 
 /** @import {Topic} from "../contract.js" */
+/** @import {Pen} from "../pens.js" */
 
 const FIRST_SUMMARIES = 12;
 
 /**
  * A topic's terms, and the articles of its greatest spike in view, or else its best.
  * @param {Topic} topic
- * @param {Topic[]} among
+ * @param {Pen} pen
  */
-async function summary(topic, among) {
+async function summary(topic, pen) {
   const [{ spikes }, { best, card }] = await Promise.all([history(topic), details(topic)]);
   const [first, last] = scale().window;
   const spike = greatest(
@@ -36,7 +37,7 @@ async function summary(topic, among) {
     h(
       "header",
       {},
-      h("h3", {}, topicLink(topic, penOf(topic, among))),
+      h("h3", {}, topicLink(topic, pen)),
       termList(topic.terms.slice(0, 8)),
       h("p", { class: "note" }, about),
     ),
@@ -70,35 +71,39 @@ export function timelineView(root) {
   const skip = button("Skip to the chart", chart.focus, { class: "skip" });
   fill(root, h("div", { class: "timeline" }, skip, list.element, main));
   const startUpdate = updateTracker();
-  let most = FIRST_SUMMARIES;
 
   return async function update() {
-    const [isLatest, topics] = [startUpdate(), chosenTopics()];
+    const [isLatest, topics, pens] = [startUpdate(), chosenTopics(), chosenPens()];
     list.show(topics);
     // When groups are compared, the colours are theirs.
     const inColour = !scale().groups.length;
     chosen.show(
       topics.map((topic) => ({
         name: topic.name,
-        pen: inColour ? penOf(topic, topics) : undefined,
+        pen: inColour ? pens(topic) : undefined,
         remove: () => toggle(topic),
       })),
       topics.length > 1 &&
-        button("Clear", () => change({ ...NOTHING_OPEN, topics: "" }), { class: "plain" }),
+        button("Clear", () => change({ ...NOTHING_OPEN, topics: "", colours: null }), {
+          class: "plain",
+        }),
       !topics.length && [
         h("span", { class: "note" }, "No topic is chosen. Pick some from the list, or"),
-        button("start again", () => change({ topics: null }), { class: "plain" }),
+        button("start again", () => change({ topics: null, colours: null }), { class: "plain" }),
       ],
     );
-    await chart.update(topics);
+    await chart.update(topics, [], pens);
     // The chart is painted before anything that lies below it is made.
     await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
     list.drawOutlines();
     const wanted = chart.articles.hidden ? topics : [];
-    const stories = await Promise.all(wanted.slice(0, most).map((topic) => summary(topic, topics)));
+    const most = recalled("all summaries") ? Infinity : FIRST_SUMMARIES;
+    const stories = await Promise.all(
+      wanted.slice(0, most).map((topic) => summary(topic, pens(topic))),
+    );
     if (!isLatest()) return;
     const showAll = () => {
-      most = Infinity;
+      remember("all summaries", true);
       update();
     };
     const rest = wanted.length - stories.length;

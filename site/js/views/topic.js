@@ -2,7 +2,7 @@
 
 import { format } from "d3";
 import { bars } from "../charts/bars.js";
-import { details, history, refits, study, topicOf } from "../data.js";
+import { details, history, linkedTopic, refits, study, topicOf } from "../data.js";
 import { block, fill, h, updateTracker } from "../dom.js";
 import { counted, groupName, percent } from "../format.js";
 import { nounOf } from "../kinds.js";
@@ -81,10 +81,7 @@ async function evidence(topic) {
         block(
           "Related topics",
           `Share of this ${noun}’s articles that are also about each`,
-          bars(
-            related.sort((a, b) => b.value - a.value),
-            percent,
-          ),
+          bars(related, percent),
         ),
       sections.length > 0 &&
         block("Sections", `Share of this ${noun}’s weight in each`, bars(sections, percent)),
@@ -109,7 +106,8 @@ async function evidence(topic) {
 
 /** @param {HTMLElement} root */
 export function topicView(root) {
-  const topic = topicOf(route().params.get("id"));
+  const id = route().params.get("id");
+  const topic = linkedTopic(id);
   if (!topic) {
     const all = h("a", { href: link("topics") }, "See all topics");
     fill(root, h("p", { class: "notice" }, "This study has no such topic or subject now. ", all));
@@ -128,6 +126,7 @@ export function topicView(root) {
       h("h2", { dir: "auto" }, topic.name),
       chart && compare,
     ),
+    topic.id !== id && h("p", { class: "note" }, `Topic ${id} was merged into this one.`),
     topic.junk &&
       h(
         "p",
@@ -150,7 +149,9 @@ export function topicView(root) {
     fill(trust, rows);
     await chart?.update([topic], terms);
     if (colour === colourOf(topic)) return;
+    const parts = await evidence(topic);
+    if (!isLatest()) return;
     colour = colourOf(topic);
-    fill(columns, await evidence(topic));
+    fill(columns, parts);
   };
 }

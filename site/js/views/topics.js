@@ -2,16 +2,20 @@
 
 import { greatest, group, max } from "d3";
 import { corpusChanges } from "../charts/axes.js";
-import { ceiling } from "../charts/lines.js";
+import { ceiling, drawLines } from "../charts/lines.js";
 import { sparkline } from "../charts/sparkline.js";
 import { history, study, verdicts } from "../data.js";
 import { fill, h, menu, updateTracker } from "../dom.js";
+import { downloads, PICTURE } from "../download.js";
 import { counted, percent } from "../format.js";
 import { byKind } from "../kinds.js";
 import { points } from "../numbers.js";
+import { controls } from "../parts/controls.js";
+import { timelineTable } from "../parts/panels.js";
 import { searchText } from "../parts/picker.js";
 import { badge } from "../parts/standing.js";
-import { colourOf } from "../pens.js";
+import { zoomButton } from "../parts/zoom-button.js";
+import { colourOf, penOf } from "../pens.js";
 import { isMostlyMix, recentCount, recentRise } from "../rise.js";
 import { change, link, route, scale } from "../route.js";
 import { asTyped, highlighter, matcher, showQuery } from "../search.js";
@@ -20,6 +24,8 @@ import { axisTitle, during, valueFormat, when } from "../wording.js";
 /** @import {Topic} from "../contract.js" */
 /** @import {Scale} from "../route.js" */
 /** @typedef {Awaited<ReturnType<typeof measured>>} Measured */
+
+const PICTURED = { across: 3, height: 130 };
 
 /** @type {Record<string, {label: string, order: (a: Measured, b: Measured) => number}>} */
 const SORTS = {
@@ -35,23 +41,47 @@ const SORTS = {
  * @param {string} sort
  */
 async function measured(topic, now, sort) {
-  const line = points(await history(topic), study.periods, now).slice(
-    now.window[0],
-    now.window[1] + 1,
-  );
+  const whole = points(await history(topic), study.periods, now);
+  const line = whole.slice(now.window[0], now.window[1] + 1);
   const settled = line.filter(({ status }) => status === "ok");
   const recent = sort === "rise" ? await recentRise(topic, settled, now) : undefined;
   const peak = greatest(settled.length ? settled : line, ({ smoothed }) => smoothed);
-  return { topic, line, peak, recent, verdict: (await verdicts())[topic.id] };
+  return { topic, whole, line, peak, recent, verdict: (await verdicts())[topic.id] };
 }
 
+/** @param {Measured} entry */
+const lineOf = ({ topic, whole }) => ({
+  id: topic.id,
+  name: topic.name,
+  topic,
+  pen: penOf(topic),
+  points: whole,
+});
+
 /**
- * @param {Measured} topic
+ * A tile for a picture, where it needs axes of its own.
+ * @param {Measured} entry
+ * @param {Scale} now
+ * @param {number} [top]
+ */
+function pictured(entry, now, top = ceiling(entry.line)) {
+  const { across, height } = PICTURED;
+  const width = Math.floor((PICTURE.width - PICTURE.gap * (across - 1)) / across);
+  const { svg } = drawLines([lineOf(entry)], now, { width, height, top, small: true });
+  return { name: entry.topic.name, svg };
+}
+
+/** @param {Measured} entry */
+const partialIn = ({ line }) => line.map(({ status }) => status === "partial");
+
+/**
+ * @param {Measured} entry
  * @param {Scale} now
  * @param {ReturnType<typeof highlighter>} highlight
  * @param {number} [top]
  */
-function tile({ topic, line, peak, recent, verdict }, now, highlight, top) {
+function tile(entry, now, highlight, top) {
+  const { topic, line, peak, recent, verdict } = entry;
   const show = valueFormat(now);
   const chart = line.length > 1 && peak;
   const left = recent
@@ -70,11 +100,16 @@ function tile({ topic, line, peak, recent, verdict }, now, highlight, top) {
       h(
         "strong",
         {},
-        highlight(topic.name),
+        h("bdi", {}, highlight(topic.name)),
         ...(verdict === "fragile" ? [" ", badge(verdict)] : []),
       ),
-      h("span", { class: "tile-terms" }, highlight(terms.join(", "))),
-      chart && sparkline(values, { top: top ?? ceiling(line), colour: colourOf(topic) }),
+      h("span", { class: "tile-terms", dir: "auto" }, highlight(terms.join(", "))),
+      chart &&
+        sparkline(values, {
+          top: top ?? ceiling(line),
+          colour: colourOf(topic),
+          partial: partialIn(entry),
+        }),
       h(
         "span",
         { class: "tile-facts" },
@@ -109,20 +144,44 @@ export function topicsView(root) {
     "aria-label": "Search topics",
     oninput: () => change({ q: asTyped(search.value, texts) || null }, { replace: true }),
   });
-  const fold = h("details", { class: "fold" });
+  const fold = h("details", { class: "fold", "data-place": "junk" });
   const [subtitle, grid] = [h("p", { class: "axis-title" }), h("div")];
+  const [settings, zooming] = [controls({ ofTiles: true }), zoomButton()];
+  /** @returns {Scale} */
+  const current = () => ({ ...scale(), intervals: false, split: undefined });
+  /** @type {Measured[]} */
+  let listed = [];
+  /** @type {number | undefined} */
+  let top;
+  const saving = downloads(
+    () => timelineTable(listed.map(lineOf), current()),
+    () => ({
+      panels: listed
+        .filter(({ topic }) => fold.open || !topic.junk)
+        .map((entry) => pictured(entry, current(), top)),
+      key: [],
+      subtitle: subtitle.textContent,
+      note: top ? "" : "Each chart has its own scale.",
+    }),
+  );
   fill(
     root,
     h("h2", { class: "unseen" }, "All topics"),
-    h("div", { class: "controls" }, search, sorting.element, dated && heights.element),
-    subtitle,
+    h(
+      "div",
+      { class: "controls" },
+      search,
+      sorting.element,
+      dated && [heights.element, settings.element],
+    ),
+    h("div", { class: "figure-head" }, subtitle, dated && [zooming.element, saving]),
     grid,
   );
   const startUpdate = updateTracker();
   let searched = "";
 
   return async () => {
-    const [isLatest, now, { params }] = [startUpdate(), scale(), route()];
+    const [isLatest, now, { params }] = [startUpdate(), current(), route()];
     const sort = sorts.find(([key]) => key === params.get("sort"))?.[0] ?? "size";
     sorting.select.value = sort;
     heights.select.value = params.get("heights") === "same" ? "same" : "own";
@@ -134,7 +193,11 @@ export function topicsView(root) {
     const topics = study.topics.filter((_, at) => matches(texts[at]));
     const all = await Promise.all(topics.map((topic) => measured(topic, now, sort)));
     if (!isLatest()) return;
-    const top = heights.select.value === "same" ? max(all, ({ line }) => ceiling(line)) : undefined;
+    settings.show(now, topics);
+    zooming.show();
+    const kinds = byKind(all.sort(SORTS[sort].order));
+    listed = kinds.flatMap(({ own }) => own);
+    top = heights.select.value === "same" ? max(all, ({ line }) => ceiling(line)) : undefined;
     const changed = [...group(corpusChanges(now.window), ({ of }) => of)].map(
       ([of, changes]) =>
         ` The ${of.toLowerCase()} changed in ${changes.map(({ at }) => when(at)).join(", ")}.`,
@@ -147,11 +210,14 @@ export function topicsView(root) {
         : "Each topic’s share of all articles in the corpus.",
       sort === "rise" &&
         ` The rise compares the last ${counted(recent, study.timeline.period)} with the ${3 * recent} before${"mix" in study.files ? ", allowing for changes in the mix of outlets" : ""}.`,
+      dated &&
+        all.some((entry) => partialIn(entry).includes(true)) &&
+        " Shaded periods are partial.",
       changed,
     );
     fill(
       grid,
-      byKind(all.sort(SORTS[sort].order)).map(({ title, own, folded }) => {
+      kinds.map(({ title, own, folded }) => {
         const heading = h("h3", {}, title, h("span", { class: "note" }, ` ${own.length}`));
         const tiles = h(
           "ul",

@@ -2,7 +2,7 @@
 
 import { study, topicOf } from "../data.js";
 import { button, fill, h, updateTracker } from "../dom.js";
-import { counted } from "../format.js";
+import { counted, isolated } from "../format.js";
 import { chips } from "../parts/chips.js";
 import { figure } from "../parts/figure.js";
 import { finder } from "../parts/finder.js";
@@ -11,6 +11,9 @@ import { change, listIn } from "../route.js";
 import { completions, countedWords, find, near, vocabulary } from "../words.js";
 
 const EXAMPLES = 6;
+
+/** @param {string} text */
+const quoted = (text) => `“${isolated(text)}”`;
 
 /** @param {string[]} texts */
 const ask = (texts) => change({ q: [...new Set(texts)].join(",") || null });
@@ -31,15 +34,16 @@ async function refusal(typed) {
   const words = await countedWords(typed);
   const stopped = words.find((word) => stopWords.includes(word.toLowerCase()));
   if (stopped) {
-    const subject = words.length > 1 ? `“${typed}” is not counted: “${stopped}”` : `“${typed}”`;
+    const subject =
+      words.length > 1 ? `${quoted(typed)} is not counted: ${quoted(stopped)}` : quoted(typed);
     return `${subject} is a stop word, which the study leaves out.`;
   }
   if (words.length > longest) {
-    return `“${typed}” is not counted: the study’s terms have at most ${counted(longest, "word")}. Put commas between terms.`;
+    return `${quoted(typed)} is not counted: the study’s terms have at most ${counted(longest, "word")}. Put commas between terms.`;
   }
   if (!/\p{L}/u.test(typed))
-    return `“${typed}” is not counted: most numbers and signs are not terms.`;
-  return `“${typed}” is not in the vocabulary. That leaves out the rarest terms, any in fewer than ${fewest.withTerm} dated articles or in nearly all, and any that look like an address or a key.`;
+    return `${quoted(typed)} is not counted: most numbers and signs are not terms.`;
+  return `${quoted(typed)} is not in the vocabulary. That leaves out the rarest terms, any in fewer than ${fewest.withTerm} dated articles or in nearly all, and any that look like an address or a key.`;
 }
 
 /** @param {string} typed */
@@ -93,7 +97,9 @@ export function wordsView(root) {
         const term = found[at]?.term;
         if (!term) return unknown(typed);
         const differs = term.toLowerCase() !== typed.toLowerCase();
-        return differs && h("p", { class: "note" }, `“${typed}” is counted as “${term}”.`);
+        return (
+          differs && h("p", { class: "note" }, `${quoted(typed)} is counted as ${quoted(term)}.`)
+        );
       }),
     );
     const introduction = !asked.length && (await examples());

@@ -26,8 +26,8 @@ from newstide.explorer.assets import (
     sharded,
 )
 from newstide.explorer.cards import Cards
-from newstide.explorer.opening import opening_topics, usual_window
-from newstide.explorer.palette import COLOURS
+from newstide.explorer.opening import SMOOTHING, opening_smoothing, opening_topics, usual_window
+from newstide.explorer.palette import COLOURS, distances
 from newstide.explorer.splits import Split
 from newstide.numeric.arrays import Floats, Ints
 from newstide.numeric.threads import blocks, thread_map
@@ -53,6 +53,8 @@ class Contents:
     snippets: bool
     passages: details.Passages | None  # if the model reads passages, and text may be shown
     refits: refits.Refits | None
+    targets: Mapping[int, int]  # for each of the model's topics, the one that it is part of
+    smooth: int | None  # as study.toml has it; if it does not say, the volume decides
 
     @property
     def weights_stamp(self) -> object:
@@ -111,6 +113,7 @@ class Contents:
         indexes = [name for name in possible if name in files]
         parts = tuple(f"{index}-" for index in indexes)
         undated = self.methods["counts"]["undated"]
+        smooth = self.smooth or opening_smoothing(volume, timeline["period"])
         return {
             "format": FORMAT,
             "title": self.methods["title"],
@@ -128,9 +131,12 @@ class Contents:
             "periods": periods.to_dict(as_series=False),
             "window": [first, last],
             "topics": topics.to_dicts(),
-            "opening": opening_topics(topics, sums[usual], volume[usual], timeline["smooth"]),
+            "opening": opening_topics(topics, sums[usual], volume[usual], smooth),
+            "merged": {str(own): str(into) for own, into in self.targets.items() if own != into},
+            "smoothing": {"opening": smooth, "offered": SMOOTHING[timeline["period"]]},
             "splits": list(self._splits),
             "palette": COLOURS,
+            "distances": distances().tolist(),
             "shards": catalogue.SHARD_ROWS | {"tallies": tallies.lines_in_a_shard(len(volume))},
             "indexes": indexes,
             "files": {name: file for name, file in files.items() if not name.startswith(parts)},
@@ -205,16 +211,18 @@ class Contents:
 
     def _section_assets(self) -> Iterator[Asset]:
         if table := self.sections:
+            count = len(table.sections)
             # The articles with no section come last, and are shown however few they are.
             shown = [
                 at for at, name in enumerate(table.sections) if at < _MAPPED_SECTIONS or not name
             ]
-            heat_map = {
-                "topics": self.lines.table.drop_nulls("topic")["id"].to_list(),
-                "names": [table.sections[at] for at in shown],
-                "articles": table.sizes[shown].tolist(),
-                "unlisted": len(table.sections) - len(shown),
-                "shares": table.shares[:, shown].round(details.DECIMALS).tolist(),
-                "agreement": table.agreement,
-            }
-            yield data_asset("sections", heat_map)
+            for name, columns in {"sections": shown, "all-sections": range(count)}.items():
+                heat_map = {
+                    "topics": self.lines.table.drop_nulls("topic")["id"].to_list(),
+                    "names": [table.sections[at] for at in columns],
+                    "articles": table.sizes[columns].tolist(),
+                    "unlisted": count - len(columns),
+                    "shares": table.shares[:, columns].round(details.DECIMALS).tolist(),
+                    "agreement": table.agreement,
+                }
+                yield data_asset(name, heat_map)

@@ -78,12 +78,10 @@ def related(lines: Lines) -> pl.DataFrame:
     sizes = np.asarray(lines.leading.sum(0)).ravel()
     pairs = cells(lines.leading.T @ lines.leading).filter(pl.col("row") != pl.col("column"))
     pairs = pairs.filter(~junk(lines).gather(pairs["column"]))
-    own, other = sizes[pairs["row"].to_numpy()], sizes[pairs["column"].to_numpy()]
     pairs = pairs.with_columns(
         id=lines.table["id"].gather(pairs["column"]),
-        share=_rounded(pl.col("value") / own),
-        cosine=pl.col("value") / np.sqrt(own * other),
-    ).sort(-pl.col("cosine"), "column")
+        share=_rounded(pl.col("value") / sizes[pairs["row"].to_numpy()]),
+    ).sort(-pl.col("value"), "column")
     nearest = pl.struct("id", "share").head(_RELATED)
     return listed(pairs, "row", len(sizes), related=nearest)
 

@@ -227,6 +227,11 @@ class TimelineSettings(Section):
     totals: str | None = None
     groups: list[str] = Field(default_factory=list)  # the user's columns that the site publishes
 
+    @property
+    def chosen_smooth(self) -> int | None:
+        """`smooth`, if study.toml gives it. Otherwise charts are smoothed to suit the volume."""
+        return self.smooth if "smooth" in self.model_fields_set else None
+
 
 class SubjectSettings(Section):
     query: Annotated[str, Field(pattern=r"\S")] | None = None

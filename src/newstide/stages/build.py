@@ -84,11 +84,13 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
         adding.result()
 
     groups = [catalogue, words, similar]
-    key = stage_key("build", folder.files(*groups), groups, series.key, methods, inputs.stamp)
+    smooth = settings.timeline.chosen_smooth
+    given = series.key, methods, inputs.stamp, smooth
+    key = stage_key("build", folder.files(*groups), groups, given)
     if not folder.has(key):
         links = pl.read_parquet(workspace.artifacts.path(catalogue) / _LINKS, glob=False)
         cards = cards_with(links)
-        contents = _contents(series, cards, inputs, methods, settings.site.snippets)
+        contents = _contents(series, cards, inputs, methods, settings.site.snippets, smooth)
         groups.append(weights := stage_key("catalogue", "weights", words, contents.weights_stamp))
         with ThreadPoolExecutor(1) as beside:
             reading = beside.submit(inputs.latest, contents.lines, cards)
@@ -149,7 +151,12 @@ def _word_assets(workspace: Workspace, series: Series) -> Iterator[Asset]:
 
 
 def _contents(
-    series: Series, cards: Cards, inputs: SiteInputs, methods: Facts, snippets: bool
+    series: Series,
+    cards: Cards,
+    inputs: SiteInputs,
+    methods: Facts,
+    snippets: bool,
+    smooth: int | None,
 ) -> Contents:
     if sections := topics_by_section(series.weights, cards.sections):
         sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
@@ -168,6 +175,8 @@ def _contents(
         snippets,
         partial(best_passages, series.scores) if has_passages else None,
         Refits(found.table, found.notes, found.envelope, found.spikes) if found else None,
+        dict(series.model_topics.select("topic", "target").rows()),
+        smooth,
     )
 
 
