@@ -14,7 +14,9 @@ from hypothesis import settings
 gc.set_threshold(100_000)  # Prefect's many lasting objects make each collection slow
 _HOME = tempfile.TemporaryDirectory(prefix="newstide-tests-")
 
-for _name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_", "NYT_"))]:
+for _name in [
+    name for name in os.environ if name.startswith(("PREFECT_", "AWS_", "NYT_", "MEDIACLOUD_"))
+]:
     del os.environ[_name]
 # Without bytecode, each command that a test starts would compile the whole package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -49,11 +51,23 @@ pytest_plugins = [
     "support.mongo",
     "support.aws",
     "support.nyt",
+    "support.wordpress",
+    "support.mediacloud",
     "support.embedding",
 ]
 
 
-_SERVERS = {"prefect_server", "browser", "mongo_server", "s3_server", "batch_server", "nyt", "site"}
+_SERVERS = {
+    "prefect_server",
+    "browser",
+    "mongo_server",
+    "s3_server",
+    "batch_server",
+    "nyt",
+    "site",
+    "blog",
+    "mediacloud",
+}
 
 
 @pytest.hookimpl(tryfirst=True)

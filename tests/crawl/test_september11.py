@@ -24,7 +24,8 @@ PHRASES = {
     "Al Qaeda": 9,
     "Osama bin Laden": 5,
     "Homeland Security": 5,
-    "Guantanamo": 3,
+    "Guantanamo": 1,
+    "Guantánamo": 2,
     "the Patriot Act": 1,
 }
 FAULTS = {"429": 0.01, "500": 0.005, "503": 0.005, "null": 0.01, "outage": 0.005, "garbage": 0.002}

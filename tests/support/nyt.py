@@ -39,6 +39,8 @@ class Nyt:
         self.used_today, self.minute = 0, 60
         self.faults, self.script, self.old_shape = {}, [], False
         self.retry_after, self.counts_output = None, True
+        self.bodies_from = "0"  # the filter sees only the headlines of earlier articles
+        self.unpublished = set()  # months of the archive, such as "2001-11"
         self.before_reply = lambda: None  # a test may hold replies back with this
         self._bodies, self._found, self.times = {}, {}, []
         self._random, self._lock = random.Random(0), threading.Lock()
@@ -125,6 +127,10 @@ class Nyt:
             start = f"{month[1]}-{int(month[2]):02}"
             shown = self.matching([], f"{start}-01", f"{start}-31")
             hits = len(shown)
+            if start in self.unpublished:
+                return 403, b"<Error><Code>AccessDenied</Code></Error>", {}
+            if fault == "short":
+                shown = shown[: hits // 6]
         elif path == "/svc/search/v2/articlesearch.json":
             page, query = int(asked["page"]), asked.get("q", "")
             alternatives = _FILTER.fullmatch(asked.get("fq", ""))
@@ -132,10 +138,17 @@ class Nyt:
                 return 400, {"errors": ["Bad request"]}, {}
             if not (query or alternatives or self.counts_output):
                 return 400, {"errors": ["Bad request"]}, {}
+            phrases = re.findall(r'"([^"]+)"', alternatives[1] if alternatives else query)
             found = self.matching(
-                re.findall(r'"([^"]+)"', alternatives[1] if alternatives else query),
-                *(date.fromisoformat(asked[name]) for name in ("begin_date", "end_date")),
+                phrases, *(date.fromisoformat(asked[name]) for name in ("begin_date", "end_date"))
             )
+            if alternatives and found and found[0]["pub_date"] < self.bodies_from:
+                found = [
+                    record
+                    for record in found
+                    if record["pub_date"] >= self.bodies_from
+                    or any(_words(p) in _words(record["headline"]["main"]) for p in phrases)
+                ]
             found = {"oldest": found, "newest": found[::-1]}[asked["sort"]]
             shown, hits = found[10 * page : 10 * page + 10], min(len(found), 10_000)
         else:

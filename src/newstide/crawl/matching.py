@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import polars as pl
 
@@ -28,6 +29,13 @@ def mentions(phrases: Sequence[str]) -> pl.Expr:
     """Whether an article's title, summary or text has one of the phrases."""
     parts = [words_of(pl.col(name)) for name in ("title", "summary", "text")]
     return has_phrase(pl.concat_str(parts, separator="|", ignore_nulls=True), phrases)
+
+
+def spellings(phrases: Sequence[str]) -> list[str]:
+    """Add each phrase without its accents, since an outlet may have dropped them in some years."""
+    plain = (normalize("NFC", re.sub(_ACCENTS, "", normalize("NFD", phrase))) for phrase in phrases)
+    known = {phrase.lower() for phrase in phrases}
+    return list(dict.fromkeys([*phrases, *(p for p in plain if p.lower() not in known)]))
 
 
 def words_in(phrase: str) -> list[str]:

@@ -120,7 +120,7 @@ class CrawlSession:
         except Exception as failure:
             self.failed[name], job.failure = failure, str(failure)
             is_site = not self.plan.streams_of(name)[0].api.key
-            if isinstance(failure, OutageError) and is_site and len(self._names) > 1:
+            if isinstance(failure, OutageError) and is_site and len(self.plan.names) > 1:
                 # An outage is waited out, which would keep the other sources' news off the site.
                 raise NewstideError(str(failure)) from None
             raise

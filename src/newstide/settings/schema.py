@@ -62,9 +62,14 @@ class QuerySettings(Section):
         return self
 
 
+DirectoryEntry = StrictInt | Annotated[str, Field(pattern=r"\S")]  # Media Cloud's id, or a name
+
+
 class SourceSettings(Section):
     kind: str  # names a module of newstide.crawl.sources
     url: str | None = None
+    outlets: list[DirectoryEntry] = Field(default_factory=list)
+    collections: list[DirectoryEntry] = Field(default_factory=list)
     queries: list[QuerySettings] = Field(default_factory=list)  # with none, every article
     first: date | None = Field(default=None, alias="from")
     last: date | None = Field(default=None, alias="to")
@@ -91,6 +96,8 @@ class SourceSettings(Section):
         """What tells it from other sources of its kind. A query may hold a token, so is hashed."""
         if self.path:
             return self.path
+        if listed := [*map(str, self.outlets), *(f"collection {c}" for c in self.collections)]:
+            return ", ".join(sorted(listed))
         parts = urlsplit(self.url or "")
         mark = f" #{crc32(parts.query.encode()):08x}" if parts.query else ""
         return self.host + parts.path.rstrip("/") + mark
@@ -122,6 +129,11 @@ class SourceSettings(Section):
         if any(q.first and q.last and q.first > q.last for q in self.dated_queries):
             raise ValueError("`from` is later than `to`")
         return self
+
+    @field_validator("outlets", "collections", mode="before")
+    @classmethod
+    def _one_needs_no_list(cls, entries: object) -> object:
+        return entries if isinstance(entries, list) else [entries]
 
     @field_validator("url")
     @classmethod

@@ -12,6 +12,8 @@ from newstide.settings.schema import SourceSettings
 OWN_SETTINGS = (
     "url",
     "api_url",
+    "outlets",
+    "collections",
     "path",
     "columns",
     "encoding",

@@ -25,6 +25,7 @@ from newstide.files.nyt_records import (
 from newstide.settings.schema import Period
 
 _TOO_MANY_TO_LACK = 10  # days that should hold this many articles are not empty by chance
+_TRIES_OF_A_SHORT_MONTH = 3
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class _Month:
     start: date
     records: list[Record]
     index: pl.DataFrame  # a row for each record: day, words, and what tells one from its copies
+    shortfall: str | None  # why the month is not whole
 
     def matching(self, phrases: Sequence[str], first: date, last: date) -> pl.DataFrame:
         found = pl.col("day").is_between(first, last) & has_phrase(pl.col("words"), phrases)
@@ -39,6 +41,8 @@ class _Month:
         return articles_of_records(self.records[row] for row in rows)
 
     def gaps(self, first: date, last: date) -> list[Gap]:
+        if self.shortfall:
+            return [(first, last, self.shortfall)]
         present = self.index["day"].unique()
         usual = len(self.index) / len(present) if len(present) else _TOO_MANY_TO_LACK
         absent = Days.between(first, min(last, date.today() - 2 * DAY))
@@ -57,6 +61,7 @@ class Archive(Reader):
         super().__init__(client)
         self._held: _Month | None = None
         self._downloading = asyncio.Lock()
+        self._key_has_worked = False
 
     async def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
@@ -67,6 +72,8 @@ class Archive(Reader):
 
     async def output(self, first: date, last: date, period: Period) -> Page:
         month, last = await self._month(first), min(last, end_of("month", first))
+        if month.shortfall and not month.records:
+            return Page(through=last, gaps=month.gaps(first, last))
         # Some years list an article under several addresses.
         distinct = month.index.unique(["day", "headline", "length"])
         daily = dict(distinct["day"].value_counts().rows())
@@ -82,25 +89,34 @@ class Archive(Reader):
         async with self._downloading:
             if not self._held or self._held.start != start:
                 self._held = None  # frees the last month before the next arrives
-                records = await self._download(start)
-                self._held = _Month(start, records, await asyncio.to_thread(_index, records, start))
+                records, shortfall = await self._download(start)
+                index = await asyncio.to_thread(_index, records, start)
+                self._held = _Month(start, records, index, shortfall)
             return self._held
 
-    async def _download(self, start: date) -> list[Record]:
+    async def _download(self, start: date) -> tuple[list[Record], str | None]:
+        """Return the month's records, and the reason if they are not all."""
         url = nyt.endpoint(self.client.source, f"archive/v1/{start.year}/{start.month}.json")
-        try:
-            return await self.client.get(url, lambda reply: _records(json.loads(reply.body)))
-        except Refused as refusal:
-            if refusal.status != 404 or start < date.today().replace(day=1):
+        most: list[Record] = []
+        for _ in range(_TRIES_OF_A_SHORT_MONTH):
+            try:
+                records, hits = await self.client.get(url, lambda reply: _records(reply.body))
+            except Refused as refusal:
+                is_recent = end_of("month", start) + API.overlap_days * DAY >= date.today()
+                if refusal.status in (403, 404) and (is_recent or self._key_has_worked):
+                    return most, "the archive has not published this month"
                 raise
-            return []  # this month's file is not there yet
+            self._key_has_worked, most = True, max(most, records, key=len)
+            if len(most) >= hits:
+                return most, None
+        return most, f"the archive gave {len(most):,} of the month's {hits:,} records"
 
 
-def _records(reply: Any) -> list[Record]:
-    records, hits = read_reply(reply)
+def _records(body: bytes) -> tuple[list[Record], int]:
+    records, hits = read_reply(reply := json.loads(body))
     if not records and (hits or (hits is None and reply["response"].get("docs") is None)):
         raise ValueError("the records are missing")
-    return records
+    return records, hits or 0
 
 
 def _index(records: Sequence[Record], start: date) -> pl.DataFrame:

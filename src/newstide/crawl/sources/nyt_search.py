@@ -2,14 +2,18 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
+
+from pydantic import BaseModel
 
 from newstide.crawl import nyt
 from newstide.crawl.date_cursor import CAP, PAGE_SIZE, Cursor, Request
 from newstide.crawl.days import DAY, end_of
-from newstide.crawl.protocol import Client, Count, Page, Reader, Work
+from newstide.crawl.matching import spellings
+from newstide.crawl.protocol import Client, Count, Gap, Page, Reader, Work
 from newstide.errors import OutageError
 from newstide.files.nyt_records import (
     Record,
@@ -25,6 +29,28 @@ MOST_HITS = 10_000  # `hits` stops here
 _REQUESTS_A_PAGE = 1.03  # finding where each window ends takes two requests
 
 
+Terms = Mapping[str, str]
+
+
+class _Alternatives(BaseModel):
+    """The progress through a window of a query that has several phrases.
+
+    One filter finds them all, but only where `Article.body` is filled, which is not known of every
+    year. So each window tests the filter first, and is read phrase by phrase if that falls short.
+    """
+
+    first: date
+    last: date
+    single_hits: list[int] = []  # of each phrase
+    filter_holds: bool | None = None
+    phrase: int = 0
+    start: date  # of the days that are left of this phrase, or of the filter
+    cursor: dict[str, Any] | None
+    hits: int
+    read: int = 0
+    gaps: list[Gap]
+
+
 class Search(Reader):
     def __init__(self, client: Client) -> None:
         super().__init__(client)
@@ -35,11 +61,65 @@ class Search(Reader):
     async def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
+        phrases = spellings(phrases)
+        if cursor and "single_hits" in cursor:
+            held, cursor = _Alternatives.model_validate(cursor), None
+            if held.first == first and held.last <= last:
+                return await self._read_alternatives(phrases, held)
+        page = await self._read_window(_terms(phrases), first, last, cursor)
+        window = page.cursor and Cursor.model_validate(page.cursor)
+        if len(phrases) < 2 or (window and not window.seen):  # its end is still being sought
+            return page
+        _, end, hits = (first, window.last, window.hits) if window else page.counts[0]
+        start = first if window else end + DAY
+        held = _Alternatives(
+            first=first, last=end, start=start, cursor=page.cursor, hits=hits, gaps=[*page.gaps]
+        )
+        return replace(page, through=None, cursor=held.model_dump(mode="json"))
+
+    async def _read_alternatives(self, phrases: Sequence[str], held: _Alternatives) -> Page:
+        page, passes = Page(), [phrases] if held.filter_holds else [[phrase] for phrase in phrases]
+        if held.filter_holds is None:
+            await self._test_filter(phrases, held)
+        else:
+            terms = _terms(passes[held.phrase])
+            page = await self._read_window(terms, held.start, held.last, held.cursor)
+            held.cursor = page.cursor
+            if page.through:
+                held.start, held.read = page.through + DAY, held.read + page.counts[0][2]
+                held.gaps += page.gaps
+        if held.filter_holds is not None and held.start > held.last:
+            held.phrase, held.start = held.phrase + 1, held.first
+        counts = [(held.first, held.last, held.hits)]
+        if held.phrase == (1 if held.filter_holds else len(phrases)):
+            return Page(page.articles, held.last, counts=counts, gaps=held.gaps)
+        saved = held.model_dump(mode="json")
+        return Page(page.articles, cursor=saved, counts=counts, read=held.read + page.read)
+
+    async def _test_filter(self, phrases: Sequence[str], held: _Alternatives) -> None:
+        """Count one more phrase or, at last, what the filter finds of the commonest."""
+        days = held.first, held.last
+        if len(held.single_hits) < len(phrases):
+            phrase = phrases[len(held.single_hits)]
+            held.single_hits.append(await self._hits(_terms([phrase]), *days))
+            return
+        most, commonest = max(zip(held.single_hits, phrases, strict=True))
+        # The others' hits could hide a loss. Named twice, the phrase goes through the same filter.
+        held.filter_holds = most <= held.hits and (
+            not most or most <= await self._hits(_terms([commonest] * 2), *days)
+        )
+        if not held.filter_holds:
+            held.start, held.cursor, held.gaps = held.first, None, []
+            held.hits = sum(held.single_hits)
+
+    async def _read_window(
+        self, terms: Terms, first: date, last: date, cursor: dict[str, Any] | None
+    ) -> Page:
         window = Cursor.model_validate(cursor) if cursor else Cursor.over(first, last)
         if window.first != first or window.last > last:
             window = Cursor.over(first, last)
         request = window.requests[0].model_copy()
-        records, hits = await self._ask(phrases, request)
+        records, hits = await self._ask(terms, request)
         window.advance([(record_id(record), record_day(record)) for record in records], hits)
         articles = articles_of_records(records)
         if window.requests:
@@ -59,25 +139,34 @@ class Search(Reader):
         return Page(articles, window.last, counts=[(first, window.last, window.hits)], gaps=gaps)
 
     async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
-        _, hits = await self._ask(phrases, Request(first=first, last=last))
-        if not hits:  # a passing fault also gives no hits
-            _, hits = await self._ask(phrases, Request(first=first, last=last))
-        if hits < MOST_HITS or first == last:
+        counts = await self._counts(_terms(phrases := spellings(phrases)), first, last)
+        if len(phrases) > 1 and await self._hits(_terms(phrases[:1]), first, last) > _sum(counts):
+            each = [_sum(await self._counts(_terms([phrase]), first, last)) for phrase in phrases]
+            return [(first, last, sum(each))]
+        return counts
+
+    async def _counts(self, terms: Terms, first: date, last: date) -> list[Count]:
+        if (hits := await self._hits(terms, first, last)) < MOST_HITS or first == last:
             return [(first, last, hits)]
         middle = first + (last - first) // 2
-        early = await self.count(phrases, first, middle)
-        return [*early, *(await self.count(phrases, middle + DAY, last))]
+        early = await self._counts(terms, first, middle)
+        return early + await self._counts(terms, middle + DAY, last)
+
+    async def _hits(self, terms: Terms, first: date, last: date) -> int:
+        """A passing fault also gives no hits, so that answer is asked for again."""
+        request = Request(first=first, last=last)
+        return (await self._ask(terms, request))[1] or (await self._ask(terms, request))[1]
 
     async def output(self, first: date, last: date, period: Period) -> Page:
         last = min(last, end_of(period, first))
-        counts = await self.count([], first, last)
+        counts = await self._counts({}, first, last)
         why = f"{MOST_HITS:,} or more articles on one day, past which the API does not count"
         gaps = [(day, day, why) for day, _, hits in counts if hits >= MOST_HITS]
         return Page(through=last, counts=counts, gaps=gaps)
 
-    async def _ask(self, phrases: Sequence[str], request: Request) -> tuple[list[Record], int]:
+    async def _ask(self, terms: Terms, request: Request) -> tuple[list[Record], int]:
         parameters: dict[str, str | int] = {
-            **_terms(phrases),
+            **terms,
             "begin_date": request.first.isoformat().replace("-", ""),
             "end_date": request.last.isoformat().replace("-", ""),
             "sort": request.order,
@@ -92,6 +181,10 @@ def _terms(phrases: Sequence[str]) -> dict[str, str]:
     if len(phrases) > 1:
         return {"fq": f"Article.body:({quoted}) OR headline.default:({quoted})"}
     return {"q": quoted} if phrases else {}
+
+
+def _sum(counts: Sequence[Count]) -> int:
+    return sum(hits for *_, hits in counts)
 
 
 def _counted(body: bytes) -> tuple[list[Record], int]:
