@@ -18,6 +18,13 @@ export const during = (first, last) =>
   first === last ? when(first) : `${when(first)} – ${when(last)}`;
 
 /**
+ * The periods that a point of a line averages.
+ * @param {number} at
+ * @param {Pick<Scale, "smooth">} scale
+ */
+export const averagedIn = (at, { smooth }) => during(Math.max(0, at - smooth + 1), at);
+
+/**
  * How far a topic rose in some periods of a spike. A ratio belongs to one period, so of several
  * it names one: the peak if that is among them, or else the one that rose most.
  * @param {Spike} spike

@@ -25,3 +25,8 @@ def test_tiles_mark_the_partial_periods_in_view(visit, study):
     assert "Shaded periods are partial" in page.locator(".axis-title").inner_text()
     go(page, "topics?to=2002-12")
     assert page.locator(".tile .partial-periods").count() == 0
+
+
+def test_a_smoothed_peak_names_the_periods_that_it_averages(visit, study):
+    page = visit(site_of(study, "topics?q=anthrax&smooth=3&to=2001-10"))
+    assert page.locator(".tile-facts").inner_text().endswith("Aug 2001 – Oct 2001")

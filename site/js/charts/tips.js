@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { counted, dateName, headline, isolated, joined, shortened } from "../format.js";
 import { hasValue } from "../numbers.js";
 import { swatch } from "../pens.js";
-import { during, spikeRise, valueFormat, when } from "../wording.js";
+import { averagedIn, during, spikeRise, valueFormat, when } from "../wording.js";
 import { changeSentence, corpusChanges } from "./axes.js";
 
 /** @import {Topic} from "../contract.js" */
@@ -88,7 +88,7 @@ export async function described(mark, scale) {
       "p",
       {},
       h("span", { class: "value" }, valueFormat(scale)(line.points[at].smoothed)),
-      mean + during(Math.max(0, at - scale.smooth + 1), at),
+      mean + averagedIn(at, scale),
     ),
   ];
   if (spike) {

@@ -19,7 +19,7 @@ import { colourOf, penOf } from "../pens.js";
 import { isMostlyMix, recentCount, recentRise } from "../rise.js";
 import { change, link, route, scale } from "../route.js";
 import { asTyped, highlighter, matcher, showQuery } from "../search.js";
-import { axisTitle, during, valueFormat, when } from "../wording.js";
+import { averagedIn, axisTitle, during, valueFormat, when } from "../wording.js";
 
 /** @import {Topic} from "../contract.js" */
 /** @import {Scale} from "../route.js" */
@@ -114,7 +114,8 @@ function tile(entry, now, highlight, top) {
         "span",
         { class: "tile-facts" },
         h("span", {}, left),
-        chart && h("span", {}, "Peak ", h("b", {}, show(peak.smoothed)), `, ${when(peak.at)}`),
+        chart &&
+          h("span", {}, "Peak ", h("b", {}, show(peak.smoothed)), `, ${averagedIn(peak.at, now)}`),
       ),
     ),
   );
