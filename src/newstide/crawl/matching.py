@@ -6,15 +6,16 @@ from unicodedata import normalize
 
 import polars as pl
 
+from newstide.unspaced import UNSPACED
+
 # These scripts put no space between words, so each of their characters counts as one.
-_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"
 _ACCENTS = r"[\u0300-\u036f]"
 
 
 def words_of(text: pl.Expr) -> pl.Expr:
     """Put spaces around words, so that "sept 11" is in "Sept. 11" and not in "Sept. 110"."""
     plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(_ACCENTS, "")
-    return (" " + plain.str.replace_all(_UNSPACED, " $1 ") + " ").str.replace_all(r"\W+", " ")
+    return (" " + plain.str.replace_all(f"[{UNSPACED}]", " $0 ") + " ").str.replace_all(r"\W+", " ")
 
 
 def has_phrase(words: pl.Expr, phrases: Sequence[str]) -> pl.Expr:

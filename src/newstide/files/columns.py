@@ -13,6 +13,7 @@ from newstide.files.cells import as_text
 from newstide.files.dates import AmbiguousDatesError, is_date_line, read_dates
 from newstide.files.headers import HEADERS, USUAL_HEADERS, is_wrapper, plain_name, usual_field
 from newstide.files.tables import name_columns
+from newstide.unspaced import CHINESE_JAPANESE
 
 _SAMPLE = 200
 _NOT_PUBLISHED = re.compile(
@@ -88,7 +89,7 @@ class _Chooser:
     def _words(self, name: str) -> float:
         """The mean length in words, without tags. Two Chinese characters count as one."""
         bare = pl.Series(self._sample(name), dtype=pl.String).str.replace_all(r"<[^<>]*>", " ")
-        words = bare.str.count_matches(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\S--\p{Han}]+")
+        words = bare.str.count_matches(rf"[{CHINESE_JAPANESE}]{{1,2}}|[\S--\p{{Han}}]+")
         return int(words.sum()) / max(len(words), 1)
 
     def _varies(self, name: str) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from newstide.subjects.folding import NOT_LETTER, is_unspaced, written_pattern
+from newstide.subjects.folding import NOT_LETTER, written_pattern
 from newstide.subjects.query import Near, Phrase, Query, sought
+from newstide.unspaced import is_unspaced
 
 _BEFORE, _AFTER = 90, 170  # bytes from where the match starts; more if its words may lie apart
 _BYTES_A_WORD = 10

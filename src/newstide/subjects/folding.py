@@ -7,11 +7,12 @@ from functools import cache
 import polars as pl
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from newstide.unspaced import UNSPACED
+
 ANY_LETTERS, ONE_LETTER = "*", "?"
 
 # Accents, the vowel points of Hebrew and Arabic, and the soft hyphen.
 _MARKS = r"\u{300}-\u{36f}\u{591}-\u{5bd}\u{64b}-\u{652}\u{ad}"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # each character counts as a word
 _LINE_BREAK = r"-\r?\n"
 _MOST_INITIALS = 7
 _FURTHER_INITIALS = r"(?:\.(\pL))?" * (_MOST_INITIALS - 2)
@@ -40,7 +41,7 @@ def folded(texts: pl.Series) -> pl.Series:
         .str.replace_all(f"[{_MARKS}]", "")
         .str.normalize("NFC")
         .str.replace_all("ς", "σ")
-        .str.replace_all(f"[{_UNSPACED}]", " $0 ")
+        .str.replace_all(f"[{UNSPACED}]", " $0 ")  # each character counts as a word
     )
     joined = "".join(f"${{{group}}}" for group in range(1, _MOST_INITIALS + 3))
     return (
@@ -83,11 +84,6 @@ def written_pattern(word: str) -> str:
     whole = between.join(map(pattern, re.findall(f"{pairs}|.", word)))
     dotted = r"\.".join(map(pattern, word)) if 1 < len(word) <= _MOST_INITIALS else whole
     return f"(?:{whole}|{dotted})[{_MARKS}]*"
-
-
-def is_unspaced(word: str) -> bool:
-    """Whether the word is of a script that puts no spaces between words."""
-    return bool(pl.Series([word]).str.contains(f"[{_UNSPACED}]").item())
 
 
 @cache

@@ -21,7 +21,7 @@ from newstide.workspace.reader import ArtifactReader
 
 log = logging.getLogger(__name__)
 
-_VERSION = 1  # raise it when `folding` changes
+_VERSION = 2  # raise it when `folding` changes
 _KIND, _SHARD_KIND = "search", "postings"
 _WRITER_BYTES = 256_000_000  # enough for a shard to be one segment
 # The parts of an article that a query reads, in a study that models each kind of text.

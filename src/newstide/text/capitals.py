@@ -49,10 +49,15 @@ def chunk_shapes(shapes: Ints, starts: Ints) -> Ints:
     return combined
 
 
+def contexts_of(ids: Ints, shapes: Ints) -> tuple[Ints, Ints]:
+    """Return the context of each chunk in a run of whole lines, and (distinct, CONTEXTS) counts."""
+    contexts, counts = np.empty(len(ids), np.int8), np.zeros((len(shapes), CONTEXTS), np.int32)
+    _find_contexts(ids, shapes, contexts, counts)
+    return contexts, counts
+
+
 @kernel
-def contexts_of(ids: Ints, shapes: Ints) -> Ints:
-    """Return the context of each chunk in a run of whole lines."""
-    contexts = np.zeros(len(ids), np.int8)
+def _find_contexts(ids: Ints, shapes: Ints, contexts: Ints, counts: Ints) -> None:
     start = 0
     while start < len(ids):
         stop, small, capitalised, letters = start, 0, 0, 0
@@ -62,18 +67,21 @@ def contexts_of(ids: Ints, shapes: Ints) -> Ints:
             capitalised += (own & _CAPITALISED) > 0
             letters |= own
             stop += 1
-        running, before, run = 4 * small >= max(capitalised, 1), 0, 0
+        running, before, run = small > 0 and 4 * small >= capitalised, 0, 0
         for at in range(start, stop):
             own = shapes[ids[at]]
             contexts[at] = running and (before & _CONTINUES) > 0
             run = run + 1 if own & (_UPPER | _LOWER) == _UPPER else 0
             if run >= 3 or (run and capitalised > 1 and not letters & _LOWER):
-                contexts[at + 1 - min(run, 3) : at + 1] = SHOUTED
+                for back in range(run if run < 3 else 3):
+                    contexts[at - back] = SHOUTED
             elif run == 2 and contexts[at - 1] == UNSURE:  # as in a dateline: THE HAGUE
                 contexts[at - 1], contexts[at] = SHOUTED, UNSURE
             before = own
+        contexts[stop] = UNSURE
         start = stop + 1
-    return contexts
+    for at in range(len(ids)):
+        counts[ids[at], contexts[at]] += 1
 
 
 def with_names(lexicon: Lexicon, uses: pl.DataFrame) -> Lexicon:

@@ -86,33 +86,25 @@ def without_lines(texts: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
     """
     if repeated.is_empty():
         return texts
-    own = pl.col("seen").is_null()
-    bodies = (
-        _lines(texts)
-        .join(
-            repeated.lazy().with_columns(seen=True),
-            ["source", "line"],
-            "left",
-            maintain_order="left",
-        )
-        .filter(own & ~own.all().over("row"))
-        .group_by("row")
-        .agg(own=pl.col("line").str.join("\n"))
+    row = pl.col("row")
+    lines = _lines(texts).with_row_index("place").collect()
+    dropped = lines.filter(pl.col("line").is_in(repeated["line"].implode())).join(
+        repeated, ["source", "line"], "semi"
     )
-    return (
-        texts.lazy()
-        .with_row_index("row")
-        .join(bodies, "row", "left", maintain_order="left")
-        .with_columns(body=pl.coalesce("own", "body"))
-        .drop("row", "own")
-        .collect()
+    kept = lines.filter(
+        row.is_in(dropped["row"].implode()), ~pl.col("place").is_in(dropped["place"].implode())
     )
+    if kept.is_empty():
+        return texts
+    bodies = kept.group_by(row, maintain_order=True).agg("line")
+    own = bodies["line"].list.join("\n")
+    return texts.with_columns(texts["body"].clone().scatter(bodies["row"], own))
 
 
 def snippet(text: pl.Expr) -> pl.Expr:
     """Return a text's opening words, which are all of it that is ever published."""
     opening = with_broken_words_joined(text.str.head(2 * SNIPPET_CHARACTERS)).str.replace_all(
-        r"\s+", " "
+        r"\s{2,}|[^\S ]", " "
     )
     cut = opening.str.head(SNIPPET_CHARACTERS - 1).str.replace(r"[.,;:]* \S*$", "") + "…"
     return pl.when(opening.str.len_chars() > SNIPPET_CHARACTERS).then(cut).otherwise(opening)

@@ -10,129 +10,174 @@ import numpy as np
 
 from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import kernel
-from newstide.text.hashing import EMPTY, HASH_START, find_slot, mix, table_size
+from newstide.text.hashing import EMPTY, empty_table, find_slot
 
-NO_WORD, LINK = -1, -2
+NO_WORD, LINK = -1, -2  # what a batch's `words` hold where they have no word's number
 
 
 class Trie(NamedTuple):
     n_words: int
-    word_of_form: Ints  # a word's number, NO_WORD or LINK
     edges: Ints  # a hash table
-    children: Ints  # the node that the edge in the same slot leads to
+    children: Ints  # the node that the edge in the same slot leads to, or -1
 
 
-def make_trie(n_words: int, word_of_form: Ints, edges: Ints) -> Trie:
-    return Trie(n_words, word_of_form, *_hash_edges(edges, n_words))
-
-
-@kernel
-def _hash_edges(edges: Ints, first_node: int) -> tuple[Ints, Ints]:
-    table = np.full(table_size(2 * len(edges)), EMPTY, np.int64)
+def make_trie(n_words: int, edges: Ints) -> Trie:
+    table = empty_table(2 * len(edges))
     children = np.full(len(table), -1, np.int32)
-    for number in range(len(edges)):
-        slot = find_slot(table, edges[number])
-        table[slot], children[slot] = edges[number], first_node + number
-    return table, children
+    _hash_edges(edges, n_words, table, children)
+    return Trie(n_words, table, children)
 
 
-@kernel
-def _following(words: Ints, at: int) -> int:
-    """Return the position of a phrase's next word, skipping one linking word such as "of"."""
-    return at + 1 + int(words[at + 1] == LINK)
-
-
-@kernel
-def distinct_edges(forms: Ints, offsets: Ints, trie: Trie, length: int) -> Ints:
+def distinct_edges(words: Ints, offsets: Ints, trie: Trie, length: int) -> Ints:
     """List, once per text, each n-gram of `length` words that extends an n-gram of the trie."""
-    n_words, word_of_form, edges, children = trie
-    words = word_of_form[forms]
-    found = np.empty(len(words), np.int64)
-    count = 0
-    for text in range(len(offsets) - 1):
-        seen = np.full(table_size(2 * (offsets[text + 1] - offsets[text])), EMPTY, np.int64)
-        for start in range(offsets[text], offsets[text + 1]):
-            at = start
-            edge = np.int64(words[at])
-            for step in range(1, length):
-                if edge < 0:
-                    break
-                node = edge if step == 1 else children[find_slot(edges, int(edge))]
-                at = _following(words, at)
-                edge = node * n_words + words[at] if min(node, words[at]) >= 0 else np.int64(-1)
-            if edge >= 0:
-                slot = find_slot(seen, int(edge))
-                found[count] = edge
-                count += seen[slot] == EMPTY
-                seen[slot] = edge
-    return found[:count].copy()
+    longest = np.diff(offsets).max(initial=0)
+    found, uses = np.empty(len(words), np.int64), np.empty(longest, np.int64)
+    return found[
+        : _distinct_edges(words, offsets, *trie, length, uses, empty_table(2 * longest), found)
+    ]
 
 
-@kernel
 def frequent(ordered: Ints, least: int) -> tuple[Ints, Ints]:
     """Return the values of a sorted array that occur at least `least` times, and their counts."""
-    values = np.empty(len(ordered) // least, np.int64)
-    counts = np.empty(len(values), np.int64)
-    found, start = 0, 0
-    for stop in range(1, len(ordered) + 1):
-        if stop == len(ordered) or ordered[stop] != ordered[start]:
-            if stop - start >= least:
-                values[found], counts[found] = ordered[start], stop - start
-                found += 1
-            start = stop
+    values, counts = np.empty((2, len(ordered) // least + 1), np.int64)
+    found = _frequent(ordered, least, values, counts)
     return values[:found], counts[:found]
 
 
-@kernel
 def occurrences(
-    forms: Ints, offsets: Ints, trie: Trie, column_of_node: Ints, longest: int
+    words: Ints, offsets: Ints, trie: Trie, column_of_node: Ints, longest: int
 ) -> tuple[Ints, Ints]:
     """List every use of a term, packed as `text << 32 | column` and `start << 8 | length`."""
-    n_words, word_of_form, edges, children = trie
-    words = word_of_form[forms]
-    cells = np.empty(longest * len(words), np.int64)
-    spans = np.empty(len(cells), np.int64)
+    cells, spans = (np.empty(longest * len(words) + 1, np.int64) for _ in range(2))
+    count = _occurrences(words, offsets, *trie, column_of_node, cells, spans)
+    return cells[:count], spans[:count]
+
+
+def spellings(forms: Ints, cases: Ints, cells: Ints, spans: Ints, terms: int, width: int) -> Ints:
+    """Return a row for each way that a term is written: its column, count and word forms.
+
+    The last `width` numbers are the sums of its words' `cases`.
+    """
+    rows = np.zeros((len(cells), 2 + 2 * width), np.int32)
+    links = np.full(terms + len(cells), EMPTY, np.int32)
+    return rows[: _spellings(forms, cases, cells, spans, terms, width, links, rows)].copy()
+
+
+@kernel
+def _hash_edges(edges: Ints, first_node: int, table: Ints, children: Ints) -> None:
+    for number in range(len(edges)):
+        slot = find_slot(table, edges[number])
+        table[slot], children[slot] = edges[number], first_node + number
+
+
+@kernel
+def _distinct_edges(
+    words: Ints,
+    offsets: Ints,
+    n_words: int,
+    edges: Ints,
+    children: Ints,
+    length: int,
+    uses: Ints,
+    table: Ints,
+    found: Ints,
+) -> int:
+    count = 0
+    for text in range(len(offsets) - 1):
+        size = 16
+        while size < 4 * (offsets[text + 1] - offsets[text]):
+            size *= 2
+        seen, stop = table[:size], 0
+        for place in range(size):
+            seen[place] = EMPTY
+        for start in range(offsets[text], offsets[text + 1]):
+            at, edge = start, np.int64(words[start])
+            for step in range(1, length):
+                if step > 1 and edge >= 0:
+                    edge = np.int64(children[find_slot(edges, edge)])
+                if edge < 0:
+                    break
+                at += 1 + (words[at + 1] == LINK)  # a phrase goes on past one word such as "of"
+                edge = edge * n_words + words[at] if words[at] >= 0 else np.int64(-1)
+            uses[stop] = edge
+            stop += int(edge >= 0)
+        for place in range(stop):
+            key = uses[place]
+            slot = find_slot(seen, key)
+            found[count] = key
+            count += seen[slot] == EMPTY
+            seen[slot] = key
+    return count
+
+
+@kernel
+def _frequent(ordered: Ints, least: int, values: Ints, counts: Ints) -> int:
+    found, run = 0, 0
+    for at in range(len(ordered)):
+        run += 1
+        values[found], counts[found] = ordered[at], run
+        is_last = at + 1 == len(ordered) or ordered[at + 1] != ordered[at]
+        found += is_last & (run >= least)
+        run *= not is_last
+    return found
+
+
+@kernel
+def _occurrences(
+    words: Ints,
+    offsets: Ints,
+    n_words: int,
+    edges: Ints,
+    children: Ints,
+    column_of_node: Ints,
+    cells: Ints,
+    spans: Ints,
+) -> int:
     count = 0
     for text in range(len(offsets) - 1):
         for start in range(offsets[text], offsets[text + 1]):
             at, node = start, words[start]
             while node >= 0:
-                if column_of_node[node] >= 0:
-                    cells[count] = text << 32 | column_of_node[node]
-                    spans[count] = start << 8 | (at - start + 1)
-                    count += 1
-                at = _following(words, at)
+                cells[count] = text << 32 | column_of_node[node]
+                spans[count] = start << 8 | (at - start + 1)
+                count += column_of_node[node] >= 0
+                at += 1 + (words[at + 1] == LINK)
                 if words[at] < 0:
                     break
                 node = children[find_slot(edges, node * n_words + words[at])]
-    return cells[:count], spans[:count]
+    return count
 
 
 @kernel
-def spellings(forms: Ints, cases: Ints, cells: Ints, spans: Ints, width: int) -> Ints:
-    """Return a row for each way that a term is written: its column, count and word forms.
-
-    The last `width` numbers are the sums of its words' `cases`.
-    """
-    table = np.full(table_size(len(cells)), EMPTY, np.int64)
-    row_of_slot = np.empty(len(table), np.int32)
-    rows = np.empty((len(cells), 2 + 2 * width), np.int32)
+def _spellings(
+    forms: Ints,
+    cases: Ints,
+    cells: Ints,
+    spans: Ints,
+    terms: int,
+    width: int,
+    links: Ints,
+    rows: Ints,
+) -> int:
+    """`links` holds each term's first row, and then for each row the same term's next."""
     count = 0
     for use in range(len(cells)):
-        start, length = spans[use] >> 8, spans[use] & 255
-        key = HASH_START
-        for at in range(start, start + length):
-            key = mix(key, forms[at])
-        slot = find_slot(table, key)
-        if table[slot] == EMPTY:
-            table[slot], row_of_slot[slot] = key, count
-            rows[count, 0], rows[count, 1] = cells[use] & 0xFFFFFFFF, 0
-            for at in range(width):
-                rows[count, 2 + at] = forms[start + at] if at < length else 0
-                rows[count, 2 + width + at] = 0
+        start, length, column = spans[use] >> 8, spans[use] & 255, cells[use] & 0xFFFFFFFF
+        link = column
+        while links[link] != EMPTY:
+            known = links[link]
+            differs = length < width and rows[known, 2 + length] != 0
+            for at in range(length):
+                differs |= rows[known, 2 + at] != forms[start + at]
+            if not differs:
+                break
+            link = terms + known
+        if links[link] == EMPTY:
+            links[link], rows[count, 0] = count, column
             count += 1
-        row = row_of_slot[slot]
+        row = links[link]
         rows[row, 1] += 1
         for at in range(length):
+            rows[row, 2 + at] = forms[start + at]
             rows[row, 2 + width + at] += cases[start + at]
-    return rows[:count].copy()
+    return count

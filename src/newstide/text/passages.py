@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from newstide.text.cleaning import SNIPPET_CHARACTERS, snippet
+from newstide.unspaced import is_unspaced
 
 # A full stop after a short capitalised word, as in "Mr." or "U.S.", ends no sentence.
 _SENTENCE_END = r"(?:(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?؟।][\"'”’)]*\s+|[。！？]\s*)"
@@ -15,7 +16,6 @@ _BREAKS = [
     re.compile(pattern)
     for pattern in (rf"(?=[.!?。]){_SENTENCE_END}(?<=\n)", _SENTENCE_END, r"\s+")
 ]
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]")
 _WHOLE_WORD_BELOW = 5  # letters; a longer term also matches the start of a word, as of its plural
 
 
@@ -52,7 +52,7 @@ def term_strengths(texts: pl.Series, terms: Sequence[str], weights: Sequence[flo
 
 
 def _pattern(term: str) -> str:
-    if _UNSPACED.search(term):
+    if is_unspaced(term):
         return term.strip()
     return term if len(term.strip()) < _WHOLE_WORD_BELOW else term.rstrip()
 

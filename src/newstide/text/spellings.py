@@ -1,40 +1,74 @@
 """How a term is shown: its commonest spelling, and the capitals that running text gives that."""
 
-import numpy as np
+from threading import Lock
+
 import polars as pl
 
 from newstide.numeric.arrays import Ints
+from newstide.text import ngrams
 from newstide.text.english_names import with_known_names
 from newstide.text.languages import lower_case_english
-from newstide.text.tokens import Tokens
-from newstide.text.whole_names import whole_names
+from newstide.text.tokens import TokenBatch, Tokens
+from newstide.text.whole_names import NameSampler, whole_names
+from newstide.unspaced import CHINESE_JAPANESE
 
-_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}]) "  # Chinese and Japanese have no spaces
 _TELLING_SHARE = 0.1  # of a word's uses must be in running text, for those to decide its case
+_BATCHES_HELD = 12
 
 
-def commonest_spellings(spelled: list[Ints], tokens: Tokens, samples: list[Ints]) -> pl.DataFrame:
-    """Return each `term` in lower case and, given `samples`, as it is `written` and `whole`.
+class Spellings:
+    """Tallies how a corpus writes each of its terms. Any thread may add a batch."""
 
-    `spelled` has the rows that `ngrams.spellings` gave for each batch, and `samples` those that a
-    `NameSampler` gave.
-    """
-    rows = np.concatenate(spelled)
-    width = (rows.shape[1] - 2) // 2
-    places, votes = ([f"{name}{at}" for at in range(width)] for name in ("form", "votes"))
+    def __init__(self, tokens: Tokens, terms: int, longest: int, cased: bool) -> None:
+        self._tokens, self._terms, self._width = tokens, terms, 2 * longest - 1
+        self._sampler = NameSampler(tokens, terms) if cased else None
+        self._samples: list[Ints] = []
+        self._tallies: list[pl.DataFrame] = []
+        self._lock = Lock()
+
+    def add(self, batch: TokenBatch, cells: Ints, spans: Ints) -> None:
+        """`cells` and `spans` are the batch's `ngrams.occurrences`."""
+        rows = ngrams.spellings(batch.forms, batch.cases, cells, spans, self._terms, self._width)
+        places, votes = _columns(self._width)
+        tally = pl.DataFrame(rows, ["column", "uses", *places, *votes], orient="row")
+        if self._sampler:
+            self._samples.append(self._sampler(batch, cells, spans))
+        with self._lock:
+            self._tallies.append(tally)
+            if len(self._tallies) < _BATCHES_HELD:
+                return
+            held, self._tallies = self._tallies, []
+        summed = self._summed(held)
+        with self._lock:
+            self._tallies.append(summed)
+
+    def commonest(self) -> pl.DataFrame:
+        """Return each `term` in lower case and, if `cased`, as it is `written` and `whole`."""
+        return _commonest(self._summed(self._tallies), self._width, self._tokens, self._samples)
+
+    def _summed(self, tallies: list[pl.DataFrame]) -> pl.DataFrame:
+        summed = pl.concat(tallies).group_by("column", *_columns(self._width)[0]).sum()
+        return summed.select(tallies[0].columns)
+
+
+def _columns(width: int) -> tuple[list[str], list[str]]:
+    """Name the columns of a term's word forms, and those of the sums of their cases."""
+    return [f"form{at}" for at in range(width)], [f"votes{at}" for at in range(width)]
+
+
+def _commonest(
+    tally: pl.DataFrame, width: int, tokens: Tokens, samples: list[Ints]
+) -> pl.DataFrame:
+    places, votes = _columns(width)
     commonest = (
-        pl.LazyFrame(rows, ["column", "uses", *places, *votes], orient="row")
-        .group_by("column", *places)
-        .agg(pl.sum("uses", *votes))
-        .filter(pl.col("uses") == pl.col("uses").max().over("column"))
+        tally.filter(pl.col("uses") == pl.col("uses").max().over("column"))
         .sort("column", *places)
         .unique("column", keep="first", maintain_order=True)
-        .collect()
     )
 
     def joined(words: list[pl.Expr]) -> pl.Expr:
         spaced = pl.concat_str(words, separator=" ", ignore_nulls=True)
-        return spaced.str.replace_all(_UNSPACED, "$1")
+        return spaced.str.replace_all(f"([{CHINESE_JAPANESE}]) ", "$1")
 
     term = joined([pl.lit(tokens.forms["form"]).gather(pl.col(place)) for place in places])
     if not samples:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newstide.numeric.arrays import Ints
+from newstide.numeric.arrays import Ints, own_pages
 from newstide.numeric.kernels import kernel
-from newstide.numeric.threads import thread_map
+from newstide.numeric.threads import streamed_map, thread_map
 from newstide.text import capitals
 from newstide.text.capitals import CONTEXTS, RUNNING, SHOUTED
-from newstide.text.chunks import Chunks, split_chunks
+from newstide.text.chunks import Chunks, merge_chunks, split_chunks
 from newstide.text.foreign import ForeignWords
 from newstide.text.lexicon import Lexicon
 from newstide.text.phrases import prepared
@@ -67,7 +67,7 @@ def batched(texts: Texts) -> Iterator[pl.Series]:
 
 
 def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) -> Tokens:
-    """Turn texts into numbered word forms. Only one shard's texts are in memory at a time.
+    """Turn texts into numbered word forms. Only a few batches of text are in memory at a time.
 
     When `learning`, it also counts how each word is written.
     """
@@ -75,25 +75,29 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) 
     def cut(texts: pl.Series) -> Chunks:
         return split_chunks(prepared(texts, lexicon))
 
-    split = [chunks for texts in shards for chunks in thread_map(cut, batched(texts))]
+    split = list(streamed_map(cut, (batch for texts in shards for batch in batched(texts))))
     split = split or [split_chunks(pl.Series(dtype=pl.String))]
-    chunks, chunk_numbers = _number(pl.concat([batch.distinct for batch in split]))
+    chunks, numbers = merge_chunks(split)
     found = chunks.to_frame("chunk").lazy().select(tokens_of(pl.col("chunk"), lexicon)).collect()
     starts = np.append(0, found.to_series().list.len().cum_sum().to_numpy()).astype(np.int64)
     tokens, token_numbers = _number(found.to_series().explode().drop_nulls())
     spelled = spell(tokens, lexicon)
-    numbers = np.split(chunk_numbers, np.cumsum([len(batch.distinct) for batch in split])[:-1])
 
     shapes = capitals.chunk_shapes(spelled["shape"].to_numpy()[token_numbers], starts)
     parts = range(len(split))
-    contexts = thread_map(
-        lambda at: capitals.contexts_of(split[at].ids, shapes[numbers[at]]), parts
-    )
+
+    def find_contexts(at: int) -> tuple[Ints, Ints]:
+        contexts, counts = capitals.contexts_of(split[at].ids, shapes[numbers[at]])
+        return own_pages(contexts), counts
+
+    waiting = {}  # each batch is let go as soon as it has been expanded
+    counts = np.zeros((len(chunks), CONTEXTS), np.int64)
+    for at, (contexts, own) in enumerate(streamed_map(find_contexts, parts)):
+        waiting[at] = split[at], numbers[at], contexts
+        counts[numbers[at]] += own
+    split.clear()
     uses, acronyms = None, pl.repeat(False, len(tokens), eager=True)
     if learning:
-        counts = np.zeros((len(chunks), CONTEXTS), np.int64)
-        for batch, own, context in zip(split, numbers, contexts, strict=True):
-            counts[own] += _count_contexts(batch.ids, context, len(own))
         uses = spelled.select("written", "form").hstack(_token_uses(counts, starts, token_numbers))
         if lexicon.names is None:
             lexicon = capitals.with_names(lexicon, uses)
@@ -112,16 +116,29 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) 
     in_chunks, foreign = coded.to_numpy()[token_numbers], ForeignWords(forms["form"], lexicon)
 
     def expand(at: int) -> TokenBatch:
-        local, bounds = split[at], (starts[numbers[at]], starts[numbers[at] + 1])
-        batch = TokenBatch(*_expand(local.ids, local.offsets, contexts[at], *bounds, in_chunks))
-        foreign.remove(batch.forms, batch.offsets, batch.cases)
-        return batch
+        return _expanded(*waiting.pop(at), starts, in_chunks, foreign)
 
     return Tokens(thread_map(expand, parts), forms, lexicon, uses)
 
 
-def _count_contexts(ids: Ints, contexts: Ints, chunks: int) -> Ints:
-    return np.bincount(CONTEXTS * ids + contexts, minlength=CONTEXTS * chunks).reshape(-1, CONTEXTS)
+def _expanded(
+    chunks: Chunks, numbers: Ints, contexts: Ints, starts: Ints, coded: Ints, foreign: ForeignWords
+) -> TokenBatch:
+    """Replace each chunk by its tokens: for the corpus's chunk i, `coded[starts[i]:starts[i + 1]]`.
+
+    `numbers` says which of the corpus's chunks each of the batch's is.
+    """
+    # A copy of only the batch's tokens stays in the cache.
+    lengths = starts[numbers + 1] - starts[numbers]
+    bounds = np.append(0, np.cumsum(lengths))
+    own = coded[np.repeat(starts[numbers] - bounds[:-1], lengths) + np.arange(bounds[-1])]
+    size = 2 * lengths.astype(np.int32).take(chunks.ids).sum() + 1
+    forms, cases = np.empty(size, np.int32), np.empty(size, np.int8)
+    offsets = np.zeros(len(chunks.offsets), np.int64)
+    _expand(chunks.ids, chunks.offsets, contexts, bounds, own, forms, offsets, cases)
+    forms, cases = own_pages(forms[: offsets[-1]]), own_pages(cases[: offsets[-1]])
+    foreign.remove(forms, offsets, cases)
+    return TokenBatch(forms, offsets, cases)
 
 
 def _token_uses(counts: Ints, starts: Ints, token_numbers: Ints) -> pl.DataFrame:
@@ -149,34 +166,36 @@ def positions_in(values: pl.Series, distinct: pl.Series) -> Ints:
 
 @kernel
 def _expand(
-    ids: Ints, offsets: Ints, contexts: Ints, starts: Ints, stops: Ints, coded: Ints
-) -> tuple[Ints, Ints, Ints]:
-    size = 0
-    for chunk in ids:
-        size += stops[chunk] - starts[chunk]
-    forms = np.empty(2 * size + 1, np.int32)
-    cases = np.empty(len(forms), np.int8)
-    form_offsets = np.zeros(len(offsets), np.int64)
+    ids: Ints,
+    offsets: Ints,
+    contexts: Ints,
+    bounds: Ints,
+    coded: Ints,
+    forms: Ints,
+    form_offsets: Ints,
+    cases: Ints,
+) -> None:
+    """Fill the last three. Conditions are joined with & and |, as no branch could be predicted."""
     count = 0
     for text in range(len(offsets) - 1):
         before, in_phrase = 0, False
         for at in range(offsets[text], offsets[text + 1]):
-            running = contexts[at] == RUNNING
-            for token in range(starts[ids[at]], stops[ids[at]]):
-                form, flags = coded[token] >> FLAG_BITS, coded[token]
-                if (flags & NAME and not running) or (flags & ACRONYM and contexts[at] == SHOUTED):
-                    form = PHRASE_END
-                if in_phrase and (
-                    before & ENDS_PHRASE
-                    or (before & ENDS_BEFORE_CAPITAL and flags & CAPITALISED)
-                    or (flags & INITIAL and not before & CAPITALISED)
-                ):
+            running, chunk = contexts[at] == RUNNING, np.uint32(ids[at])
+            barred = NAME * (not running) | ACRONYM * (contexts[at] == SHOUTED)
+            for token in range(bounds[chunk], bounds[chunk + 1]):
+                flags = coded[np.uint64(token)]
+                form = (flags >> FLAG_BITS) * (flags & barred == 0)
+                ends = in_phrase & (
+                    (before & ENDS_PHRASE > 0)
+                    | (before & ENDS_BEFORE_CAPITAL > 0) & (flags & CAPITALISED > 0)
+                    | (flags & INITIAL > 0) & (before & CAPITALISED == 0)
+                )
+                if ends:
                     forms[count], cases[count] = PHRASE_END, -1
                     count += 1
-                    in_phrase = False
-                forms[count] = form
-                cases[count] = running if flags & HAS_CAPITAL and form != PHRASE_END else -1
-                count += in_phrase | (form != PHRASE_END)
-                before, in_phrase, running = flags, form != PHRASE_END, False
+                is_word = form != PHRASE_END
+                forms[np.uint64(count)] = form
+                cases[np.uint64(count)] = (running + 1) * (is_word & (flags & HAS_CAPITAL > 0)) - 1
+                count += in_phrase & (not ends) | is_word
+                before, in_phrase, running, barred = flags, is_word, False, barred | NAME
         form_offsets[text + 1] = count
-    return forms[:count].copy(), form_offsets, cases[:count].copy()

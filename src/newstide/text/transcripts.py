@@ -24,9 +24,9 @@ _CUES = [
     r"(?:Music|Sings|Singing):? (?:\"|“)[^()\[\]\n]*",  # (Music: "Moon River")
     r"(?:Speaking|Speaks|Singing|Sings) in [A-Z][a-z]+",
 ]
-_CUE = rf"[(\[] ?(?:{'|'.join(_CUES)})[.!]? ?[)\]]"
+CUE = rf"[(\[] ?(?:{'|'.join(_CUES)})[.!]? ?[)\]]"
 
 
 def without_cues(text: pl.Expr) -> pl.Expr:
     """Replace each cue with a space. Text that has no brackets costs almost nothing."""
-    return text.str.replace_all(_CUE, " ")
+    return text.str.replace_all(CUE, " ")

@@ -1,7 +1,7 @@
 """Choose the terms of a corpus, and count them in any text."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, floor
 from typing import NamedTuple
@@ -11,14 +11,13 @@ import polars as pl
 from scipy import sparse
 
 from newstide.errors import EmptyVocabularyError
-from newstide.numeric.arrays import Bools, Ints, Sparse
-from newstide.numeric.threads import thread_map
+from newstide.numeric.arrays import Bools, Ints, Sparse, own_pages
+from newstide.numeric.threads import Item, streamed_map, thread_map
 from newstide.text import ngrams
 from newstide.text.figures import Figures
 from newstide.text.lexicon import Lexicon
-from newstide.text.spellings import commonest_spellings
-from newstide.text.tokens import PHRASE_END, Texts, TokenBatch, Tokens, positions_in, tokenise
-from newstide.text.whole_names import NameSampler
+from newstide.text.spellings import Spellings
+from newstide.text.tokens import Texts, TokenBatch, Tokens, positions_in, tokenise
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Vocabulary:
     terms: pl.DataFrame
 
     def count(self, texts: Texts) -> Sparse:
-        return _count(tokenise([texts], self.lexicon), self._index)[0]
+        return _count(tokenise([texts], self.lexicon), self._index)
 
     @cached_property
     def _index(self) -> "_TermIndex":
@@ -65,11 +64,12 @@ def learn_vocabulary(
             f"term is in at least {least:,} and at most {most:,} of them. "
             "Add texts, or change `min_df`, `max_df`, `stop_words` or `language`."
         )
-    sampler = NameSampler(tokens, len(terms)) if cased else None
-    counts, spelled, samples = _count(tokens, _index_terms(terms["words"]), True, sampler)
-    idf = ((1 + len(tokens)) / (1 + pl.col("texts"))).log() + 1
+    index = _index_terms(terms["words"])
+    spellings = Spellings(tokens, len(terms), index.longest, cased)
+    counts = _count(tokens, index, spellings)
+    idf = ((1 + counts.shape[0]) / (1 + pl.col("texts"))).log() + 1
     terms = terms.select("words", idf=idf.cast(pl.Float32))
-    terms = commonest_spellings(spelled, tokens, samples).hstack(terms)
+    terms = spellings.commonest().hstack(terms)
     return Vocabulary(tokens.lexicon, terms), counts
 
 
@@ -90,7 +90,7 @@ def _commonest(
     """
     words = tokens.forms["word"].drop_nulls().unique().sort()
     word_of_form, figures = _word_of_form(tokens, words), Figures(tokens.lexicon)
-    tokens = _without_lone_numbers(tokens, figures.needs_a_name(tokens.forms["word"]))
+    lone = _lone_numbers(tokens, figures.needs_a_name(tokens.forms["word"]))
     nodes, edges, may_be_bare = words, np.empty(0, np.int64), figures.may_open(words)
 
     def spelled(found: Ints, length: int) -> pl.Series:
@@ -100,8 +100,8 @@ def _commonest(
 
     chosen = pl.DataFrame(schema={"words": pl.String, "texts": pl.Int64})
     for length in range(1, ngram_range[1] + 1):
-        trie = ngrams.make_trie(len(words), word_of_form, edges)
-        found, texts = _document_frequencies(tokens, trie, length, least)
+        trie = ngrams.make_trie(len(words), edges)
+        found, texts = _document_frequencies(tokens, word_of_form, lone, trie, length, least)
         eligible = (texts <= most) & (length >= ngram_range[0])
         doubtful = may_be_bare[found if length == 1 else found // len(words)]
         eligible[doubtful] &= ~figures.are_bare(spelled(found[doubtful], length))
@@ -122,33 +122,43 @@ def _commonest(
     return chosen.head(max_terms or len(chosen)).sort("words")
 
 
-def _without_lone_numbers(tokens: Tokens, is_number: Bools) -> Tokens:
-    """End the phrase at each number that does not follow a word with a capital."""
+def _lone_numbers(tokens: Tokens, is_number: Bools) -> list[Ints]:
+    """Return the places in each batch of the numbers that do not follow a word with a capital."""
 
-    def without(batch: TokenBatch) -> TokenBatch:
-        numbers, forms = np.flatnonzero(is_number[batch.forms]), batch.forms.copy()
-        forms[numbers[batch.cases[numbers - 1] < 0]] = PHRASE_END
-        return replace(batch, forms=forms)
+    def places(batch: TokenBatch) -> Ints:
+        numbers = np.flatnonzero(is_number.take(batch.forms))
+        return numbers[batch.cases[numbers - 1] < 0]
 
-    return replace(tokens, batches=thread_map(without, tokens.batches))
+    return thread_map(places, tokens.batches)
 
 
 def _document_frequencies(
-    tokens: Tokens, trie: ngrams.Trie, length: int, least: int
+    tokens: Tokens, word_of_form: Ints, lone: list[Ints], trie: ngrams.Trie, length: int, least: int
 ) -> tuple[Ints, Ints]:
-    edges = np.concatenate(
-        thread_map(
-            lambda batch: ngrams.distinct_edges(batch.forms, batch.offsets, trie, length),
-            tokens.batches,
-        )
-    )
-    edges.sort()
-    return ngrams.frequent(edges, least)
+    """Count the texts of each n-gram. A phrase ends at each of the `lone` numbers."""
+
+    def edges_of(at: int) -> Ints:
+        words = word_of_form.take(tokens.batches[at].forms)
+        words[lone[at]] = ngrams.NO_WORD
+        return ngrams.distinct_edges(words, tokens.batches[at].offsets, trie, length)
+
+    batches = streamed_map(edges_of, range(len(lone)))
+    if length == 1:
+        texts = np.zeros(trie.n_words, np.int64)
+        for own in batches:
+            np.add.at(texts, own, 1)
+        return np.flatnonzero(texts >= least), texts[texts >= least]
+    # Only the part that is filled takes any memory.
+    edges, count = np.empty(sum(len(batch.forms) for batch in tokens.batches), np.int64), 0
+    for own in batches:
+        edges[count : (count := count + len(own))] = own
+    edges[:count].sort()
+    return ngrams.frequent(edges[:count], least)
 
 
 class _TermIndex(NamedTuple):
     words: pl.Series
-    trie: ngrams.Trie  # as yet without `word_of_form`, which depends on the texts
+    trie: ngrams.Trie
     column_of_node: Ints  # or -1
     longest: int
     terms: int
@@ -169,26 +179,35 @@ def _index_terms(terms: pl.Series) -> _TermIndex:
         edges = np.concatenate([edges, new])
     column_of_node = np.full(len(words) + len(edges), -1, np.int32)
     column_of_node[nodes] = np.arange(len(terms))
-    trie = ngrams.make_trie(len(words), np.empty(0, np.int32), edges)
+    trie = ngrams.make_trie(len(words), edges)
     return _TermIndex(words, trie, column_of_node, int(lengths.max()), len(terms))
 
 
-def _count(
-    tokens: Tokens, index: _TermIndex, spell: bool = False, sampler: NameSampler | None = None
-) -> tuple[Sparse, list[Ints], list[Ints]]:
+def _count(tokens: Tokens, index: _TermIndex, spellings: Spellings | None = None) -> Sparse:
+    """This uses up `tokens.batches`, so that a corpus is never in memory twice."""
     words, trie, column_of_node, longest, terms = index
-    trie = trie._replace(word_of_form=_word_of_form(tokens, words))
+    word_of_form = _word_of_form(tokens, words)
 
-    def count_batch(batch: TokenBatch) -> tuple[Sparse, Ints | None, Ints | None]:
-        cells, spans = ngrams.occurrences(batch.forms, batch.offsets, trie, column_of_node, longest)
-        uses = batch.forms, batch.cases, cells, spans
-        spelled = ngrams.spellings(*uses, 2 * longest - 1) if spell else None
-        sample = sampler(batch, cells, spans) if sampler else None
+    def count_batch(batch: TokenBatch) -> tuple[Ints, Ints, Ints]:
+        own = word_of_form.take(batch.forms)
+        cells, spans = ngrams.occurrences(own, batch.offsets, trie, column_of_node, longest)
+        if spellings:
+            spellings.add(batch, cells, spans)
         cells.sort()
         cells, counts = ngrams.frequent(cells, 1)
         starts = np.searchsorted(cells, np.arange(len(batch.offsets)) << 32)
-        parts = counts.astype(np.float32), cells.astype(np.int32), starts.astype(np.int32)
-        return sparse.csr_matrix(parts, shape=(len(starts) - 1, terms)), spelled, sample
+        return own_pages(counts.astype(np.int32)), own_pages(cells.astype(np.int32)), starts
 
-    counts, spelled, samples = zip(*thread_map(count_batch, tokens.batches), strict=True)
-    return sparse.vstack(counts, format="csr"), list(spelled) * spell, list(samples) * bool(sampler)
+    parts = list(streamed_map(count_batch, _taken(tokens.batches)))
+    indptr = np.append(0, np.cumsum(np.concatenate([np.diff(part[2]) for part in parts])))
+    data, indices, at = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32), 0
+    for counts, columns, _ in _taken(parts):
+        own = slice(at, at := at + len(counts))
+        data[own], indices[own] = counts, columns
+    return sparse.csr_matrix((data, indices, indptr), shape=(len(indptr) - 1, terms))
+
+
+def _taken(items: list[Item]) -> Iterator[Item]:
+    """Take the items out of the list one by one, from its start."""
+    while items:
+        yield items.pop(0)

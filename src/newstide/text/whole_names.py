@@ -22,7 +22,10 @@ class NameSampler:
         self._ends: Bools = forms.is_in(["", *COMPANY_ENDINGS]).to_numpy()
 
     def __call__(self, batch: TokenBatch, cells: Ints, spans: Ints) -> Ints:
-        """Return rows of a column, the forms at `_PLACES` (0 beyond the name), and their cases."""
+        """Return a row for each word in a name beside a phrase: column, place, form and case.
+
+        Places count through `_PLACES` from 1. Each sampled phrase also has a row with place 0.
+        """
         uses = np.flatnonzero((batch.cases[spans >> 8] >= 0) & (spans & 255 > 1))
         slots = np.full(self._terms * _SAMPLES, -1)
         slots[(cells[uses] & 0xFFFFFFFF) * _SAMPLES + (cells[uses] >> 32) % _SAMPLES] = uses
@@ -33,8 +36,14 @@ class NameSampler:
         inside = np.logical_and.accumulate(
             ((cases >= 0) | self._joins[forms]) & ~self._ends[forms], 2
         )
-        around = (part.reshape(-1, len(_PLACES)) for part in (forms * inside, cases))
-        return np.column_stack([cells[uses] & 0xFFFFFFFF, *around]).astype(np.int32)
+        forms, cases = (part.reshape(-1, len(_PLACES)) for part in (forms * inside, cases))
+        columns, (use, place) = cells[uses] & 0xFFFFFFFF, np.nonzero(forms)
+        rows = np.zeros((len(use) + len(uses), 4), np.int32)
+        rows[: len(use)] = np.column_stack(
+            [columns[use], place + 1, forms[use, place], cases[use, place]]
+        )
+        rows[len(use) :, 0] = columns
+        return rows
 
 
 def whole_names(
@@ -44,17 +53,17 @@ def whole_names(
 
     `cases` has each form's spellings: with a `capital`, and the `usual` one.
     """
-    rows = np.concatenate(samples)
-    rows = rows[written.str.contains(r"^\p{Lu}").to_numpy()[rows[:, 0]]]
-    totals = np.bincount(rows[:, 0], minlength=len(written))
+    has_capital = written.str.contains(r"^\p{Lu}").to_numpy()
+    rows = np.concatenate([part.compress(has_capital[part[:, 0]], 0) for part in samples])
+    totals = np.bincount(rows[:, 0].compress(rows[:, 1] == 0), minlength=len(written))
     needed = np.where(totals >= _LEAST_SAMPLES, _LEAST_SHARE * totals, np.inf)
     words = {}
     for at, place in enumerate(_PLACES, 1):
-        own = rows[rows[:, at] > 0]
+        own = rows.compress(rows[:, 1] == at, 0)
         pairs, pair_of, counts = np.unique(
-            own[:, 0].astype(np.int64) << 32 | own[:, at], return_inverse=True, return_counts=True
+            own[:, 0].astype(np.int64) << 32 | own[:, 2], return_inverse=True, return_counts=True
         )
-        sure = 4 * np.bincount(pair_of, own[:, at + len(_PLACES)], len(pairs)) > counts
+        sure = 4 * np.bincount(pair_of, own[:, 3], len(pairs)) > counts
         usual = counts >= needed[pairs >> 32]
         spelled = cases[pairs[usual] & 0xFFFFFFFF].select(
             pl.when(pl.Series(sure[usual])).then("capital").otherwise("usual")

@@ -5,6 +5,7 @@ import polars as pl
 from newstide.text.capitals import shape
 from newstide.text.lexicon import Lexicon
 from newstide.text.phrases import KEPT
+from newstide.unspaced import CHINESE_JAPANESE
 
 # Bits that tell the kernel where a phrase ends.
 CAPITALISED, ENDS_BEFORE_CAPITAL, ENDS_PHRASE, INITIAL = 1, 2, 4, 8
@@ -15,7 +16,7 @@ FLAG_BITS = 7
 _TITLES = "mr|mrs|ms|dr|prof|sen|rep|gov|gen|lt|col|maj|sgt|capt|adm|rev|st|mt|ft|vs"
 _SHORTENED = "jan|feb|aug|sep|sept|oct|nov|dec|inc|corp|co|ltd|jr|sr"
 _CASED = r"[\p{Lu}\p{Ll}]"
-_LETTER = r"[\p{L}\p{M}\p{N}--\p{Han}\p{Hiragana}\p{Katakana}]"
+_LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}--{CHINESE_JAPANESE}]"
 _NUMBER = rf"\d+(?:[.,/:]\d+)+{_LETTER}*"
 _NUMBERED_WORD = rf"[A-Za-z]+\d+(?:\.\d+)+{_LETTER}*"  # web2.0
 # Terms are published, and these may hold a key, a password or a user's name.
