@@ -33,6 +33,14 @@ deployments:
       - cron: "0 9 * * *"
         timezone: UTC
 
+  # For feeds, sitemaps, WordPress sites and folders. A study without them can leave it out.
+  - <<: *common
+    name: quarter-hourly
+    entrypoint: newstide.flows.poll.poll
+    schedules:
+      - cron: "*/15 * * * *"
+        timezone: UTC
+
   - <<: *common
     name: on-demand
     entrypoint: newstide.flows.backfill.backfill

@@ -7,6 +7,7 @@ from prefect import flow
 from newstide.flows.backfill import backfill
 from newstide.flows.fit import fit
 from newstide.flows.pipeline import pipeline_run
+from newstide.flows.poll import poll
 from newstide.flows.refresh import refresh
 from newstide.flows.reporting import run_name
 from newstide.flows.rerun_request import rerun_request
@@ -39,6 +40,8 @@ def rerun(study: str, stage: str | None = None) -> str | None:
             return refresh.fn(study, start)
         case RunRequest(command="resume"):
             return resume.fn(study, start)
+        case RunRequest(command="poll"):
+            return poll.fn(study)
         case RunRequest(command="backfill", span=(first, last)):
             return backfill.fn(study, first, last, start)
         case RunRequest(command="fit"):

@@ -12,10 +12,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from newstide.crawl.polling import polled_sources
 from newstide.errors import NewstideError
 from newstide.flows.launch import let_ctrl_c_interrupt
 from newstide.flows.server import PRIVATE, LocalServer
 from newstide.layout import ROOT
+from newstide.workspace.folder import Workspace
 
 if TYPE_CHECKING:
     from prefect.deployments.runner import RunnerDeployment
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_CHECKS = 10  # for runs whose process has been killed
 
 
-def serve(study: Path, port: int) -> None:
+def serve(workspace: Workspace, port: int) -> None:
     """Returns when it is interrupted or terminated."""
     _check_port(port)
     address = f"http://127.0.0.1:{port}"
@@ -34,16 +36,16 @@ def serve(study: Path, port: int) -> None:
     server = LocalServer(port)
     try:
         server.allow()
-        deployments = study_deployments(study)
+        deployments = study_deployments(workspace.folder, bool(polled_sources(workspace.settings)))
         let_ctrl_c_interrupt()
         server.url()
         with suppress(KeyboardInterrupt):
-            asyncio.run(_run(study, deployments, address))
+            asyncio.run(_run(workspace, deployments, address))
     finally:
         server.stop()
 
 
-async def _run(study: Path, deployments: list["RunnerDeployment"], address: str) -> None:
+async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], address: str) -> None:
     import httpx
     from prefect.client.orchestration import get_client
     from prefect.runner import Runner
@@ -52,13 +54,15 @@ async def _run(study: Path, deployments: list["RunnerDeployment"], address: str)
 
     # Schedules stay on while this is down, so that a refresh which was missed runs late.
     runner = Runner(name="newstide", limit=1, pause_on_shutdown=False)
-    ids = {}
+    study, ids = workspace.folder, {}
     for deployment in deployments:
         ids[deployment.flow_name] = await runner.aadd_deployment(deployment)
     await asyncio.to_thread(close_all_abandoned, study, ids.values())
     async with get_client() as client:
-        await client.create_flow_run_from_deployment(ids["resume"])
+        for name in ["resume", "poll"] if polled_sources(workspace.settings) else ["resume"]:
+            await client.create_flow_run_from_deployment(ids[name])
     log.info(f"The Prefect UI is at {address}, and the schedules are running. Ctrl-C stops both.")
+    log.info(f"Each run that has news brings the site up to date, at {workspace.page}")
     # Left to itself, the runner would wait out a run after Ctrl-C. This way it cancels it.
     interrupt = signal.signal(signal.SIGINT, runner.handle_sigterm)
     try:
@@ -72,7 +76,8 @@ async def _run(study: Path, deployments: list["RunnerDeployment"], address: str)
         await asyncio.to_thread(close_all_abandoned, study, ids.values())
 
 
-def study_deployments(study: Path) -> list["RunnerDeployment"]:
+def study_deployments(study: Path, polls: bool = True) -> list["RunnerDeployment"]:
+    """Without `polls`, that flow loses its schedule, also one from an earlier `serve`."""
     import yaml
     from prefect.deployments.runner import RunnerDeployment
     from prefect.schedules import Cron
@@ -85,7 +90,11 @@ def study_deployments(study: Path) -> list["RunnerDeployment"]:
         RunnerDeployment.from_flow(
             resolve_name(item["entrypoint"]),
             name=re.sub(r"[^\w-]+", "-", f"{study.name}-{item['name']}-{place}"),
-            schedules=[Cron(s["cron"], timezone=s["timezone"]) for s in item.get("schedules", [])],
+            schedules=[
+                Cron(s["cron"], timezone=s["timezone"])
+                for s in item.get("schedules", [])
+                if polls or not item["entrypoint"].endswith(".poll")
+            ],
             parameters={"study": str(study)},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )

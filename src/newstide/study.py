@@ -40,10 +40,28 @@ class Study:
         return f"Study({str(self.folder)!r})"
 
     @classmethod
-    def init(cls, folder: str | Path, template: str = "blank") -> Self:
+    def init(
+        cls,
+        folder: str | Path,
+        template: str = "blank",
+        site: str | None = None,
+        allow_private: bool = False,
+    ) -> Self:
+        """With a `site`, the study follows that outlet by the best way that it offers."""
         from newstide.crawl.sources import find_api
 
         study = cls(folder)
+        if site is not None:
+            from newstide.crawl.discovery import discover
+
+            if template != "blank":
+                raise NewstideError("Choose one of --site and --template.")
+            create_study(
+                study.folder, edit=lambda text: discover(site, allow_private).added_to(text)
+            )
+            command = f"newstide serve --study {shlex.quote(str(folder))}"
+            log.info(f"Wrote {Path(folder, SETTINGS_FILE)}. Next: {command}")
+            return study
         sources = create_study(study.folder, template).sources
         keys = {key.variable for source in sources if (key := find_api(source.kind).key)}
         command = f"newstide run --study {shlex.quote(str(folder))}"
@@ -142,12 +160,13 @@ class Study:
 
     def serve(self, port: int = 4200) -> None:
         """Returns when it is interrupted."""
-        from newstide.crawl.sources import find_api
+        from newstide.crawl.sources import check_source, find_api
         from newstide.flows.serving import serve
 
         for source in self._workspace.settings.sources:
+            check_source(source)
             find_api(source.kind).required_key()  # now, and not unattended next month
-        serve(self.folder, port)
+        serve(self._workspace, port)
 
     def crawl(self) -> int:
         """Returns how many articles are new."""

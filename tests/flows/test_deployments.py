@@ -54,13 +54,14 @@ def test_serve_has_the_deployments_of_the_file(tmp_path):
     } == {
         "newstide.flows.refresh.refresh": [("0 6 2 * *", "UTC")],
         "newstide.flows.resume.resume": [("0 9 * * *", "UTC")],
+        "newstide.flows.poll.poll": [("*/15 * * * *", "UTC")],
         "newstide.flows.backfill.backfill": [],
     }
 
 
 def test_two_studies_in_folders_of_one_name_have_their_own_deployments(tmp_path):
     deployed = [item for owner in "ab" for item in study_deployments(tmp_path / owner / "s11")]
-    assert len({item.name for item in deployed}) == 6
+    assert len({item.name for item in deployed}) == 8
 
 
 @pytest.mark.large
@@ -81,7 +82,8 @@ def test_a_worker_runs_a_scheduled_refresh_a_backfill_and_a_retry(prefect_server
         api.get(f"/deployments/name/{name}").json()["id"]
         for name in ("refresh/monthly", "resume/daily", "backfill/on-demand")
     )
-    api.delete(f"/deployments/{daily}")  # its hour may come during the test
+    for id_ in (daily, api.get("/deployments/name/poll/quarter-hourly").json()["id"]):
+        api.delete(f"/deployments/{id_}")  # its time may come during the test
 
     worker = [*PREFECT, "worker", "start", "--pool", "newstide", "--limit", "1"]
     with running(worker, tmp_path / "log", cwd=tmp_path, env=env):

@@ -26,9 +26,16 @@ def demo(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     template: Annotated[str, typer.Option(help="blank, demo or september11.")] = "blank",
+    site: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Follow this outlet, by its API, sitemap or feed."),
+    ] = None,
+    allow_private: Annotated[
+        bool, typer.Option("--allow-private", help="The site is on your own network.")
+    ] = False,
 ) -> None:
     """Start a new study."""
-    newstide.Study.init(folder, template)
+    newstide.Study.init(folder, template, site, allow_private)
 
 
 @commands.command()

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from newstide import progress
 from newstide.crawl.days import Span
 from newstide.crawl.plan import CrawlPlan, checked_plan
 from newstide.crawl.report import Crawled
@@ -61,6 +62,7 @@ def _import_folders(
         except NewstideError as error:
             log.warning(f"Going on without {folder.name}. {error}")
             failure = error
+    progress.count({progress.ARTICLES_ADDED: added})
     return added, failure
 
 

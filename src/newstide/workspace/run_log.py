@@ -21,7 +21,7 @@ _RUNS_KEPT = 50  # of each command, so that frequent ones do not push out the mo
 class RunRequest(BaseModel):
     """What a run was asked to do."""
 
-    command: Literal["run", "refresh", "resume", "backfill", "crawl", "fit", "rerun"]
+    command: Literal["run", "refresh", "resume", "poll", "backfill", "crawl", "fit", "rerun"]
     files: list[str] = Field(default_factory=list)
     options: ImportOptions = ImportOptions()
     span: tuple[date, date] | None = None

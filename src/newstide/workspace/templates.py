@@ -1,6 +1,7 @@
 """Start a study from a template."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from newstide.errors import NewstideError
@@ -17,7 +18,10 @@ def template_names() -> list[str]:
     return sorted(path.parent.name for path in _TEMPLATES.glob(f"*/{SETTINGS_FILE}"))
 
 
-def create_study(folder: Path, template: str = "blank") -> Settings:
+def create_study(
+    folder: Path, template: str = "blank", edit: Callable[[str], str] = lambda text: text
+) -> Settings:
+    """`edit` may change the text of study.toml. If it fails, nothing is written."""
     if template not in template_names():
         raise NewstideError(
             f"There is no template {template!r}. Choose one of: {', '.join(template_names())}."
@@ -28,9 +32,11 @@ def create_study(folder: Path, template: str = "blank") -> Settings:
             raise NewstideError(f"{folder / source.name} already exists. Choose another folder.")
     refuse_foreign(folder / "site")
     refuse_foreign(folder / "data")
+    settings = edit((_TEMPLATES / template / SETTINGS_FILE).read_text("utf-8"))
     folder.mkdir(parents=True, exist_ok=True)
     for source in sources:
         shutil.copyfile(source, folder / source.name)
+    (folder / SETTINGS_FILE).write_text(settings, "utf-8")
     return read_toml(folder / SETTINGS_FILE, Settings)
 
 
