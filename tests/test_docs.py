@@ -82,6 +82,17 @@ def test_a_question_becomes_a_figure(folder):
     assert set(pl.read_csv(folder / "floods.csv")["source"]) == {"Courier", "Ledger"}
 
 
+@pytest.mark.slow
+def test_the_figures_of_the_manual(built, monkeypatch):
+    monkeypatch.chdir(built.folder.parent)
+    study = built.folder.rename("harbour")
+    (study / "events.csv").write_text("".join(blocks("docs/figures.md", "csv")))
+    printed_by("docs/figures.md", ".")
+    exec("".join(blocks("docs/figures.md", "python")), {})
+    assert len(list(Path().glob("*.[ps][dvn][fg]"))) == 4
+    assert ">Anthrax letters, first death<" in Path("floods.svg").read_text()
+
+
 def documented_columns(table):
     (row,) = re.findall(
         rf"^\| `{table}` \| ([a-z_, ]+)[;|]", (ROOT / "docs/commands.md").read_text(), re.M

@@ -129,6 +129,10 @@ def test_export_to_writes_what_export_returns(built, tmp_path):
     assert pl.read_parquet(tmp_path / "weights.parquet").equals(built.export("weights", first=2002))
 
 
+def test_plot(built):
+    assert len(built.plot(0, 1).legends[0].get_texts()) == 2
+
+
 def test_contrast(built):
     found = built.contrast(by="section", groups=["sport", "health"])
     assert set(found["topic"][:2]) == {topic_of(built, "sport"), topic_of(built, "health")}

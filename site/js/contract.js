@@ -40,6 +40,7 @@
  * @property {number} misdated Articles that are off the timeline for a date far outside the rest.
  * @property {boolean} passages Whether a topic's cards show its best passage as their snippet.
  * @property {{of: "Queries" | "Outlets", date: string, change: string}[]} changes
+ * @property {{from: string, to: string, label: string}[]} events Those of events.csv.
  * @property {Periods} periods
  * @property {[number, number]} window The periods left when stray dates are set aside.
  * @property {Topic[]} topics

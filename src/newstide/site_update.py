@@ -15,6 +15,7 @@ from newstide.stages.build import SiteInputs, build
 from newstide.stages.timeseries import timeseries
 from newstide.subjects.audited import subjects_record
 from newstide.subjects.lines import Subjects
+from newstide.workspace.events import events_record
 from newstide.workspace.folder import Workspace
 from newstide.workspace.narrowing import topics_among
 from newstide.workspace.series import Series
@@ -54,6 +55,7 @@ def build_site(workspace: Workspace, series_key: str) -> Path:
     subjects = Subjects(workspace, series)
     subjects.keep_stores()
     features = {"robustness": robustness and robustness.summary, **subjects_record(subjects)}
+    features |= events_record(workspace)
     feed = feed_of(workspace)
     inputs = SiteInputs(
         methods_record(workspace, series, features),

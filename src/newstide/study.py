@@ -16,6 +16,7 @@ from newstide.workspace.templates import create_study, ensure_study
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
     from newstide.analysis.filters import Where
     from newstide.cloud.publishing import Changes
@@ -38,6 +39,11 @@ class Study:
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str:
+        from newstide.reports.summary import summary_html
+
+        return summary_html(str(self.folder))
 
     @classmethod
     def init(
@@ -383,10 +389,7 @@ class Study:
     def tune(self, topics: Sequence[int] | None = None, **options: Any) -> "Tuning":
         """The options are `kind`, `seeds` and `plot`."""
         from newstide.tuning.tune import tune
-        from newstide.workspace.outputs import check_output
 
-        if plot := options.get("plot"):
-            check_output(self._workspace, Path(plot).expanduser())
         return tune(self._workspace, topics, **options)
 
     def compare(
@@ -430,6 +433,23 @@ class Study:
         workspace, only = self._workspace, ArticleFilter.of(where, first, last)
         series = series_to_report(workspace)
         return contrast(series, all_lines(workspace, series), line, by, groups, before, only)
+
+    def plot(
+        self,
+        *lines: str | int,
+        where: "Where | None" = None,
+        first: Day | None = None,
+        last: Day | None = None,
+        output: str | Path | None = None,
+        **options: Any,
+    ) -> "Figure":
+        """The options are the command's: `by`, `groups`, `smooth`, `intervals`, `width`…"""
+        from newstide.analysis.filters import ArticleFilter
+        from newstide.plot import plot
+        from newstide.reports.plots.options import PlotOptions
+
+        only, path = ArticleFilter.of(where, first, last), output and Path(output).expanduser()
+        return plot(self._workspace, lines, only, PlotOptions.checked(**options), path or None)
 
     def export(
         self,

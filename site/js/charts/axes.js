@@ -33,7 +33,7 @@ export const timeScale = ([first, last], left, right) =>
   scaleLinear([first - 0.5, last + 0.5], [left, right]);
 
 /** @param {string} date */
-const periodOn = (date) => bisectRight(study.periods.start, date) - 1;
+export const periodOn = (date) => bisectRight(study.periods.start, date) - 1;
 
 /**
  * Round dates, each at the period that holds it.

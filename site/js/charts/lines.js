@@ -4,6 +4,7 @@ import { area, create, greatest, line as linePath, max, pairs, scaleLinear } fro
 import { hasValue } from "../numbers.js";
 import { FONT, inks } from "../theme.js";
 import { add, caveats, timeAxis, timeScale, valueAxis, valueAxisWidth } from "./axes.js";
+import { markEvents, roomForEvents } from "./events.js";
 
 /** @import {History, Spike, Topic} from "../contract.js" */
 /** @import {Point} from "../numbers.js" */
@@ -182,12 +183,17 @@ export function drawLines(lines, { window, intervals, denominator, smooth }, fra
   svg.attr("font-family", FONT).attr("font-size", small ? 11 : 12);
   const base = height - MARGIN.bottom;
   const ticks = small ? 3 : 5;
-  const y = scaleLinear([0, top * (small ? 1 : 1.1)], [base, small ? 14 : MARGIN.top]);
+  const margin = small ? 14 : MARGIN.top;
+  const y = scaleLinear(
+    [0, top * (small ? 1 : 1.1)],
+    [base, margin + (small ? 0 : roomForEvents(window))],
+  );
   if (small) y.nice(ticks);
   const shares = denominator !== "none";
   const left = Math.max(MARGIN.left, valueAxisWidth(y, ticks, shares));
   const x = timeScale(window, left, width - MARGIN.right);
   caveats(svg, x, window, [y.range()[1], base], !small);
+  markEvents(svg, x, window, [small ? 10 : margin - 8, base]);
   valueAxis(svg, x, y, ticks, shares);
   timeAxis(svg, x, window, base);
   add(svg, "g", { class: "underlay" });

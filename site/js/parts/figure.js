@@ -3,6 +3,7 @@
 import { annotate } from "../charts/annotations.js";
 import { add, changeSentence, corpusChanges } from "../charts/axes.js";
 import { interactive } from "../charts/cursor.js";
+import { eventsSentence } from "../charts/events.js";
 import { ceiling, drawLines } from "../charts/lines.js";
 import { cardOf } from "../charts/tips.js";
 import { zoomStrip } from "../charts/volume.js";
@@ -51,6 +52,7 @@ function notes({ window, intervals }, plots) {
     study.undated > 0 && `Not shown: ${counted(study.undated, "undated article")}.`,
     study.misdated > 0 &&
       `Not shown: ${counted(study.misdated, "article")} dated far outside the rest.`,
+    eventsSentence(window),
     ...corpusChanges(window).map(changeSentence),
   ]
     .filter(Boolean)

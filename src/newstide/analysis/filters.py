@@ -17,6 +17,7 @@ from newstide.numeric.arrays import Bools
 Where = Mapping[str, str | Sequence[str]]
 
 _SPANS = {"year": "1y", "quarter": "1q", "month": "1mo"}
+_SEVERAL = list, tuple, set, pl.Series
 _LISTED, _COMPARED = 10, 5000  # of a column's commonest values
 
 
@@ -44,16 +45,22 @@ class ArticleFilter:
     def __bool__(self) -> bool:
         return bool(self.where or self.first or self.last)
 
+    @property
+    def values(self) -> dict[str, list[str]]:
+        """`where`, with a list of texts for each column."""
+        return {
+            column: sorted(map(str, values if isinstance(values, _SEVERAL) else [values]))
+            for column, values in (self.where or {}).items()
+        }
+
     def matches(self, articles: pl.DataFrame, strict: bool = True) -> Bools:
         """Whether each article passes. If `strict`, a value that no article has is an error."""
         return self.has_values(articles, strict) & self.within_dates(articles)
 
     def has_values(self, articles: pl.DataFrame, strict: bool = True) -> Bools:
         chosen = np.ones(len(articles), bool)
-        for column, values in (self.where or {}).items():
-            several = isinstance(values, list | tuple | set | pl.Series)
-            wanted = list(map(str, values if several else [values]))
-            chosen &= in_groups(groups(articles, column), wanted, strict)
+        for column, values in self.values.items():
+            chosen &= in_groups(groups(articles, column), values, strict)
         return chosen
 
     def within_dates(self, articles: pl.DataFrame) -> Bools:

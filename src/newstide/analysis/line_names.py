@@ -56,5 +56,5 @@ def _unknown(asked: str, names: list[str]) -> str:
     return (
         f"No topic, subject or category is called {asked!r}.{guess if close else ''} "
         "`newstide topics` lists the topics, and study.toml the subjects. A learnt subject has no "
-        "line until it has been checked."
+        "line until it has been checked. For the articles that use a word, `plot` takes query:WORD."
     )

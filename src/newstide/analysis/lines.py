@@ -96,6 +96,13 @@ class Lines:
             pl.concat([self.spikes, other.spikes]),
         )
 
+    def take(self, columns: Sequence[int]) -> "Lines":
+        """The lines in these rows of `table`."""
+        table = self.table[list(columns)]
+        matrices = (matrix[:, columns] for matrix in (self.weights, self.leading, self.top3))
+        weights, leading, top3 = matrices
+        return Lines(table, weights, leading, top3, self.spikes.join(table, "id", "semi"))
+
     @property
     def sizes(self) -> Floats:
         """Each line's mean weight in an article."""

@@ -128,6 +128,7 @@ class Contents:
                 for of, key in {"Queries": "query_changes", "Outlets": "outlet_changes"}.items()
                 for change in self.methods[key]
             ],
+            "events": self.methods["events"],
             "periods": periods.to_dict(as_series=False),
             "window": [first, last],
             "topics": topics.to_dicts(),

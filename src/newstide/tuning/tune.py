@@ -1,6 +1,5 @@
 """Try several numbers of topics on an 80:20 split. The study's model is left as it is."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -8,20 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from matplotlib.ticker import MaxNLocator
 
 from newstide.errors import NewstideError
+from newstide.files.figures import PrintFigure, figure_style
 from newstide.models.protocol import TextFeatures, TopicModel, TopicSet, topic_model
 from newstide.numeric.arrays import Floats
 from newstide.progress import tracked
 from newstide.settings.schema import MOST_TOPICS
-from newstide.stores.files import write_atomically
 from newstide.topics.matching import pair
 from newstide.tuning.choice import choose_topics
 from newstide.tuning.evaluation import diversity, npmi
 from newstide.tuning.trials import check_topics, default_topics, training_corpus
 from newstide.workspace.folder import Workspace
+from newstide.workspace.outputs import check_figure, write_figure
 
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 _TEST_SHARE, _LEAST_ARTICLES, _TOP_TERMS = 0.2, 10, 10
 
 
@@ -42,7 +42,9 @@ def tune(
 ) -> Tuning:
     settings = workspace.settings.model
     plot = Path(plot or workspace.data / "tune.png").expanduser()
-    _check_options(seeds, plot)
+    if seeds < 2:
+        raise NewstideError("Stability compares fits, so --seeds must be 2 or more.")
+    check_figure(workspace, plot)
     corpus = training_corpus(workspace, kind)
     model = topic_model(corpus.kind)
     train, test = _split(corpus.texts, settings.seed)
@@ -59,7 +61,7 @@ def tune(
         rows.append({"topics": k, **measured.row(0, named=True), "stability": stable})
     table = pl.DataFrame(rows)
     recommended, reason = choose_topics(table, f"test_{model.error_name}")
-    write_atomically(plot, _plot(table, recommended, plot.suffix[1:].lower()))
+    write_figure(workspace, _plot(table, recommended), plot, dpi=120)
     table = table.with_columns(recommended=pl.col("topics") == recommended)
     return Tuning(table, recommended, reason, plot)
 
@@ -68,16 +70,6 @@ def stability(fits: Sequence[Floats]) -> float:
     """Return the mean cosine between matched topics, over every pair of fits."""
     cosines = (one @ other.T for one, other in combinations(fits, 2))
     return min(float(np.mean([matrix[pair(matrix)].mean() for matrix in cosines])), 1.0)
-
-
-def _check_options(seeds: int, plot: Path) -> None:
-    if seeds < 2:
-        raise NewstideError("Stability compares fits, so --seeds must be 2 or more.")
-    if plot.suffix.lower() not in _PLOT_FORMATS or not plot.parent.is_dir():
-        raise NewstideError(
-            f"The plot cannot be written to {plot}. Name a {', '.join(_PLOT_FORMATS)} file in a "
-            "folder that exists."
-        )
 
 
 def _split(texts: TextFeatures, seed: int) -> tuple[TextFeatures, TextFeatures]:
@@ -104,18 +96,17 @@ def _measure(
     return measures | {"coherence": npmi(top, train.counts), "diversity": diversity(top)}
 
 
-def _plot(table: pl.DataFrame, recommended: int, format: str) -> bytes:
-    """Draw a panel for each measure, with its training and test values, and return the file."""
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
-
+@figure_style()
+def _plot(table: pl.DataFrame, recommended: int) -> PrintFigure:
+    """Draw a panel for each measure, with its training and test values."""
     panels: dict[str, list[str]] = {}
     for column in table.columns[1:]:
         panels.setdefault(column.removeprefix("train_").removeprefix("test_"), []).append(column)
     # The two log-likelihoods sum over different numbers of tokens, so they share no axis.
     panels = {column: [column] for column in panels.pop("log_likelihood", [])} | panels
     across = len(panels) // 2
-    figure = Figure(figsize=(4 * across, 6), layout="constrained")
+    figure = PrintFigure((4 * across, 6))
+    figure.set_layout_engine("constrained")
     figure.suptitle(f"Recommended: {recommended} topics (dotted line)")
     for axes, (title, columns) in zip(figure.subplots(2, across).flat, panels.items(), strict=True):
         for column in columns:
@@ -127,5 +118,4 @@ def _plot(table: pl.DataFrame, recommended: int, format: str) -> bytes:
         axes.spines[["top", "right"]].set_visible(False)
         if len(columns) > 1:
             axes.legend(frameon=False)
-    figure.savefig(buffer := io.BytesIO(), format=format, dpi=120)
-    return buffer.getvalue()
+    return figure

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -18,10 +18,14 @@ from newstide.errors import NewstideError
 from newstide.files.output import file_kind, format_of, write_batches
 from newstide.files.spreadsheet import unmark_formulas
 from newstide.files.tables import read_table
-from newstide.stores.files import replacing
+from newstide.stores.files import replacing, write_atomically
 from newstide.stores.imports import read_imports
+from newstide.workspace.events import EVENTS_FILE
 from newstide.workspace.folder import CHECKS_FILE, SETTINGS_FILE, Workspace
 from newstide.workspace.sheet import TOPICS_FILE, UNMATCHED_FILE
+
+if TYPE_CHECKING:
+    from newstide.files.figures import PrintFigure
 
 _WRITTEN = "outputs"  # notes: the digest of what was last written to each path
 _GZIP_LEVEL = 6  # as the gzip command has it; Python's 9 takes several times as long
@@ -43,6 +47,7 @@ def check_output(workspace: Workspace, path: Path, inputs: Iterable[Path | None]
         SETTINGS_FILE,
         TOPICS_FILE,
         CHECKS_FILE,
+        EVENTS_FILE,
         UNMATCHED_FILE,
         settings.label.categories,
         settings.timeline.totals,
@@ -74,6 +79,26 @@ def write_table(
         if path.suffix.lower() == ".gz":
             sink = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0))
         write_batches(chain([first], rest), format_of(path, format), sink)
+    _note_written(workspace, path)
+
+
+def check_figure(workspace: Workspace, path: Path) -> None:
+    """Refuse now, before any work is done, a file that a figure may not be written to."""
+    from newstide.files.figures import figure_format, is_own_figure
+
+    figure_format(path)
+    check_output(workspace, path)
+    if _has_content(path) and path.resolve().parent != workspace.data:
+        _require_own(workspace, path, is_own_figure(path), "figure of newstide's")
+
+
+def write_figure(workspace: Workspace, figure: "PrintFigure", path: Path, **options: Any) -> None:
+    """The options are those of `savefig`."""
+    from newstide.files.figures import figure_format
+
+    content = figure.to_bytes(figure_format(path), **options)
+    check_figure(workspace, path)
+    write_atomically(path, content)
     _note_written(workspace, path)
 
 

@@ -1,0 +1,88 @@
+"""Draw figures."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import newstide
+from newstide.cli.terminal import (
+    FromOption,
+    StudyOption,
+    ToOption,
+    WhereOption,
+    filter_arguments,
+    say,
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def plot(
+    lines: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="LINE...",
+            help="A topic's id or name, a subject, a category, or a query such as 'query:flood*'.",
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .pdf, .svg or .png file.")],
+    study: StudyOption = Path(),
+    first: FromOption = None,
+    last: ToOption = None,
+    where: WhereOption = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="A panel for each of this column's values.")
+    ] = None,
+    groups: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--group", metavar="VALUE", help="With --by, compare these on one axis; repeat it."
+        ),
+    ] = None,
+    smooth: Annotated[
+        int | None, typer.Option(metavar="N", help="Average over the last N periods.")
+    ] = None,
+    measure: Annotated[str | None, typer.Option(metavar="share|top3", help="What counts.")] = None,
+    denominator: Annotated[
+        str | None, typer.Option(metavar="corpus|outlet|none", help="What it is divided by.")
+    ] = None,
+    intervals: Annotated[
+        bool | None,
+        typer.Option(help="Shade 95% intervals; by default, for up to three lines in a panel."),
+    ] = None,
+    spikes: Annotated[bool, typer.Option(help="Mark and label the spikes.")] = True,
+    events: Annotated[bool, typer.Option(help="Mark the dates in events.csv.")] = True,
+    volume: Annotated[bool, typer.Option(help="Show each period's articles as bars.")] = True,
+    note: Annotated[bool, typer.Option(help="Explain the figure in a note under it.")] = True,
+    title: Annotated[str | None, typer.Option(help="A heading above the figure.")] = None,
+    width: Annotated[
+        float | None, typer.Option(metavar="MM", help="By default 85, or 175 for many panels.")
+    ] = None,
+    height: Annotated[float | None, typer.Option(metavar="MM", help="Of each panel.")] = None,
+    font: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An installed font, such as Arial.")
+    ] = None,
+) -> None:
+    """Draw lines as a figure for print. The study's [timeline] gives the defaults."""
+    newstide.Study(study).plot(
+        *lines,
+        **filter_arguments(where, first, last),
+        output=output,
+        by=by,
+        groups=groups,
+        smooth=smooth,
+        measure=measure,
+        denominator=denominator,
+        intervals=intervals,
+        spikes=spikes,
+        events=events,
+        volume=volume,
+        note=note,
+        title=title,
+        width=width,
+        height=height,
+        font=font,
+    )
+    say(f"Wrote {output}")

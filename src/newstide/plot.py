@@ -1,0 +1,70 @@
+"""`newstide plot`: a figure of any of a study's lines."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+from pathlib import Path
+
+import polars as pl
+
+from newstide.analysis.filters import ArticleFilter
+from newstide.analysis.lines import Lines
+from newstide.errors import NewstideError
+from newstide.files.figures import PrintFigure
+from newstide.reports.current import series_to_report
+from newstide.reports.plots.chart import chart_of
+from newstide.reports.plots.layout import draw_chart
+from newstide.reports.plots.options import PlotOptions
+from newstide.site_update import all_lines
+from newstide.subjects.lines import query_line
+from newstide.workspace.events import read_events
+from newstide.workspace.folder import Workspace
+from newstide.workspace.outputs import check_figure, write_figure
+from newstide.workspace.series import Series
+
+_QUERY = "query:"
+
+
+def plot(
+    workspace: Workspace,
+    names: Sequence[str | int],
+    only: ArticleFilter,
+    options: PlotOptions,
+    output: Path | None,
+) -> PrintFigure:
+    if not names:
+        raise NewstideError(
+            f"Name a line to draw: a topic's id or name, a subject, a category, or {_QUERY}WORD."
+        )
+    if output:
+        check_figure(workspace, output)
+    events = read_events(workspace) if options.events else []
+    series = series_to_report(workspace)
+    if series.periods.is_empty():
+        raise NewstideError("The study's articles have no dates, so there is no timeline to draw.")
+    lines = _named_lines(workspace, series, [str(name).strip() for name in names], only)
+    figure = draw_chart(chart_of(series, lines, only, events, options), options)
+    if output:
+        write_figure(workspace, figure, output)
+    return figure
+
+
+def _named_lines(
+    workspace: Workspace, series: Series, names: Sequence[str], only: ArticleFilter
+) -> Lines:
+    """In the order of their names, each once."""
+    # Dates crop the spikes but move none, so only --where calls for finding them again.
+    among = ArticleFilter(only.where)
+    queries = {name: name[len(_QUERY) :] for name in names if name.lower().startswith(_QUERY)}
+    known = all_lines(workspace, series, only=among) if set(names) - set(queries) else series.lines
+    found = {}
+    for name in names:
+        if name in queries:
+            line = query_line(workspace, series, queries[name].strip())
+            line = replace(line, table=line.table.with_columns(kind=pl.lit("query")))
+            found[name] = series.described(line, line.weights, among)
+        else:
+            line = known.take([series.find_line(known, name)])
+            found[line.table["id"].item()] = line
+    return reduce(add, found.values())

@@ -1,0 +1,1 @@
+"""Figures for print: what a chart shows, and how Matplotlib draws it."""
