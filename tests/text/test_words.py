@@ -5,7 +5,7 @@ import pytest
 
 from newstide import Vectorizer
 from newstide.text.cleaning import snippet
-from newstide.text.languages import function_words, languages, load_lexicon
+from newstide.text.languages import function_words, languages, load_lexicon, spacy_stop_words
 from newstide.text.lexicon import Lexicon
 from newstide.text.vocabulary import Vocabulary, learn_vocabulary
 
@@ -156,3 +156,11 @@ def test_a_name_that_mostly_opens_a_headline_keeps_its_capital():
 def test_headlines_alone_are_cased_by_a_dictionary():
     found = written("Bomb Kills Police Officers in Libya", "F.B.I. Warns White House of ISIS")
     assert {"bomb kills", "police officers", "Libya", "F.B.I.", "White House", "ISIS"} <= found
+
+
+@pytest.mark.slow
+def test_the_stop_lists_are_those_of_spacys_public_interface():
+    from spacy.util import get_lang_class
+
+    for language in ("en", "de", "es", "fr", "ru", "ar", "pt"):
+        assert spacy_stop_words(language) == get_lang_class(language).Defaults.stop_words

@@ -47,7 +47,14 @@ def as_text(column: pl.Series, between: str = "; ") -> pl.Series:
     for found, plain in _PLAIN.items():
         if text.str.contains(found).any():  # the search is far cheaper than the copy
             text = text.str.replace_all(found, plain)
-    return text.str.strip_chars().replace("", None)
+    text = _stripped(text)
+    return _null_where(text, text == "")
+
+
+def _stripped(text: pl.Series) -> pl.Series:
+    """As `strip_chars`, which would copy every cell."""
+    rows = (text.str.contains(r"^\s") | text.str.contains(r"\s$")).arg_true()
+    return text.clone().scatter(rows, text[rows].str.strip_chars()) if len(rows) else text
 
 
 def tidy_columns(table: Table) -> dict[str, pl.Series]:
@@ -73,7 +80,7 @@ def tidy_columns(table: Table) -> dict[str, pl.Series]:
 def _without_marks(column: pl.Series, table: Table) -> pl.Series:
     if column.dtype != pl.String:
         return column
-    bare = column.str.strip_chars()
+    bare = _stripped(column)
     missing = bare.is_in(_MISSING)
     if table.quoted is None:  # in a column of codes, "NA" is Namibia or North America
         is_codes = bare.str.contains("^[A-Z]{2}$")

@@ -35,10 +35,11 @@ def find_corrections(
 ) -> Pairs:
     """`rows` say which `file` they are from. `unrecorded` are the articles that no record lists."""
     by_content = pl.col("id").str.contains(DERIVED_ID) & pl.col("url").is_null()
-    stored = _prepared(known.with_columns(by_content=by_content))
-    replaceable = set(stored.filter("by_content")["id"]).difference(rows["id"])
+    known = known.with_columns(by_content=by_content)
+    replaceable = set(known["id"].filter(known["by_content"])).difference(rows["id"])
     if not replaceable:
         return {}
+    stored = _prepared(known)
     orphans = stored.join(unrecorded, "id", "semi").filter("by_content")
     pairs: Pairs = {}
     agreed: set[tuple[str, str]] = set()  # a file, and an article of it that may be replaced

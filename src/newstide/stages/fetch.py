@@ -61,7 +61,8 @@ def fetch(
 
 def without_text(workspace: Workspace) -> pl.DataFrame:
     """List `id`, `url` and `date` of the articles that fetching could complete."""
-    lacking = workspace.articles.read().filter(pl.col("digest").is_null()).drop_nulls("url")
+    known = workspace.articles.read_columns(["id", "url", "date", "digest"])
+    lacking = known.filter(pl.col("digest").is_null()).drop_nulls("url")
     return lacking.select("id", "url", "date").sort("date", "id", nulls_last=True)
 
 

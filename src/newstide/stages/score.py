@@ -27,9 +27,10 @@ def score(workspace: Workspace, selection: str, model: str) -> str:
     artifacts = workspace.artifacts
     selected = Selection(artifacts, selection)
     scorer = Scorer(Model(artifacts, model), selected.facts["content"])
-    for shard in selected.shards:  # one at a time, since embedding uses every core
-        if not artifacts.exists(shard_scores_key(shard, model)):
-            scorer.reader.embed(shard)
+    new = [key for key in selected.shards if not artifacts.exists(shard_scores_key(key, model))]
+    for shard in new:  # one at a time, since embedding uses every core
+        scorer.reader.embed(shard)
+    scorer.reader.count_ahead(new)
     parts = for_each("score", partial(score_shard, scorer), selected.shards)
     facts = {"selection": selection, "model": model}
     key = artifacts.make(score_key(selection, model), lambda _: facts, [selection, model, *parts])

@@ -6,9 +6,11 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from newstide.numeric.threads import thread_map
 from newstide.stores.extra import EXTRA
 from newstide.stores.word_counts import word_counts
 
+_HASHED_AT_ONCE = 1024
 REVISION = "revision"  # the kind and the key of its note
 FORMAT = 2  # of articles in MongoDB and in backups; 1 had no `extra`, which reads as null
 
@@ -76,10 +78,16 @@ def complete(given: pl.DataFrame) -> pl.DataFrame:
         .alias(name)
         for name, kind in GIVEN.items()
     )
-    digests = [None if text is None else digest(text) for text in frame["text"].cast(pl.Binary)]
+    parts = thread_map(_digests, frame["text"].to_frame().iter_slices(_HASHED_AT_ONCE))
+    digests = [digest for part in parts for digest in part]
     return frame.with_columns(
         words=word_counts(frame["text"]), digest=pl.Series(digests, dtype=pl.String)
     )
+
+
+def _digests(texts: pl.DataFrame) -> list[str | None]:
+    encoded = texts.to_series().cast(pl.Binary).to_list()
+    return [None if text is None else digest(text) for text in encoded]
 
 
 def text_kind() -> pl.Expr:

@@ -1,6 +1,6 @@
 """How many words a text has, also in scripts that put no spaces between them."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
@@ -29,25 +29,23 @@ def word_counts(texts: pl.Series) -> pl.Series:
     texts = texts.fill_null("")
     ends = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)
     cuts = [0, *(np.flatnonzero(np.diff(ends // _BYTES_AT_ONCE)) + 1), len(texts)]
-    counts = thread_map(lambda rows: _counts(texts[slice(*rows)]), pairwise(cuts))
-    return pl.Series(np.concatenate(counts), dtype=pl.Int64)
-
-
-def _counts(texts: pl.Series) -> Ints:
-    data = _joined(texts)
+    found = thread_map(_counts, (texts[start:stop] for start, stop in pairwise(cuts)))
+    counts = np.concatenate([own for own, _ in found])
+    others = pl.Series([other for _, own in found for other in own], dtype=pl.Binary)
     # Searching only what is not ASCII is many times as fast.
-    others = pl.Series([data.compress(data > 0x7F).tobytes()]).cast(pl.String)
-    if others.str.contains(f"[{UNSPACED}{_WIDE_SPACE}]").any():
-        rows = texts.str.contains(f"[{UNSPACED}{_WIDE_SPACE}]").arg_true()
+    if len(rows := others.cast(pl.String).str.contains(f"[{UNSPACED}{_WIDE_SPACE}]").arg_true()):
         spaced = texts[rows].str.replace_all(rf"\p{{P}}*(?:{_UNSPACED_WORD})\p{{P}}*", " w ")
-        texts = texts.clone().scatter(rows, spaced.str.replace_all(_WIDE_SPACE, " "))
-        data = _joined(texts)
-    solid = data > ord(" ")
-    word_ends = np.flatnonzero(solid[:-1] > solid[1:])
-    text_ends = np.cumsum(texts.str.len_bytes().to_numpy() + 1, dtype=np.int64)
-    return np.diff(np.searchsorted(word_ends, text_ends), prepend=0)
+        counts[rows.to_numpy()] = _counts(spaced.str.replace_all(_WIDE_SPACE, " "))[0]
+    return pl.Series(counts, dtype=pl.Int64)
 
 
-def _joined(texts: pl.Series) -> Ints:
-    """The texts' bytes, with a space after each."""
-    return np.frombuffer(b" ".join([*texts.cast(pl.Binary).to_list(), b""]), np.uint8)
+def _counts(texts: pl.Series) -> tuple[Ints, list[bytes]]:
+    """Returns each text's number of runs between spaces, and all in it that is not ASCII."""
+    parts = texts.cast(pl.Binary).to_list()
+    data = np.frombuffer(b" ".join([*parts, b""]), np.uint8)
+    starts = list(accumulate((len(part) + 1 for part in parts), initial=0))
+    solid, places = data > ord(" "), np.flatnonzero(data > 0x7F)
+    ends, others = solid[:-1] > solid[1:], data[places].tobytes()
+    counts = [np.count_nonzero(ends[start:stop]) for start, stop in pairwise(starts)]
+    spans = pairwise(np.searchsorted(places, starts).tolist())
+    return np.array(counts, np.int64), [others[start:stop] for start, stop in spans]

@@ -140,9 +140,12 @@ def are_acronyms(uses: pl.DataFrame, lexicon: Lexicon) -> pl.Series:
         return pl.col(context).sum().over(of) / every.sum().over(of)
 
     in_headlines = (share("running", "form") < _NAME_SHARE) & (share("shouted", "written") < 0.5)
-    is_acronym = written.str.contains(r"^\p{Lu}{2,}$") & (
+    is_acronym = pl.col("in_capitals") & (
         (share("running", "written") >= _ACRONYM_SHARE)
         | written.is_in(lexicon.names or [])
         | in_headlines & (written.str.len_chars() <= 3)
     )
-    return uses.select(acronym=is_acronym).to_series()
+    uses = uses.with_row_index().with_columns(in_capitals=written.str.contains(r"^\p{Lu}{2,}$"))
+    rivals = uses.join(uses.filter("in_capitals"), "form", "semi", nulls_equal=True)
+    found = rivals.select("index", acronym=is_acronym)
+    return uses["in_capitals"].clone().scatter(found["index"], found["acronym"]).alias("acronym")

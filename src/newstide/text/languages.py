@@ -7,6 +7,7 @@ import runpy
 import tomllib
 from collections.abc import Iterable
 from functools import cache
+from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -63,6 +64,16 @@ def _package_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
+def _lookup_tables(language: str) -> dict[str, Path]:
+    """Return the files that spacy-lookups-data registers with spaCy for a language, by name."""
+    points = distribution("spacy-lookups-data").entry_points
+    return {
+        name: Path(f"{path}.gz")
+        for point in points.select(group="spacy_lookups", name=language)
+        for name, path in point.load().items()
+    }
+
+
 @cache
 def languages() -> list[str]:
     """Return the codes of the languages that have a list of function words."""
@@ -86,14 +97,19 @@ def _content_words(language: str) -> frozenset[str]:
     return _folded(lists.get("id" if language == "ms" else language, "").split())  # one list
 
 
+def spacy_stop_words(language: str) -> set[str]:
+    """Return the language's `Defaults.stop_words`, without importing spaCy."""
+    path = _package_folder("spacy") / "lang" / language / "stop_words.py"
+    return set(runpy.run_path(str(path))["STOP_WORDS"])
+
+
 @cache
 def function_words(language: str) -> frozenset[str]:
     """Return spaCy's stop words without those that can be a subject. Some languages have none."""
     if language not in languages():
         return frozenset()
-    path = _package_folder("spacy") / "lang" / language / "stop_words.py"
     titles = {"mr", "mrs", "ms"} if language == "en" else set()  # house style, not subject matter
-    return _folded(runpy.run_path(str(path))["STOP_WORDS"] | titles) - _content_words(language)
+    return _folded(spacy_stop_words(language) | titles) - _content_words(language)
 
 
 def calendar_words(language: str) -> list[str]:
@@ -112,8 +128,8 @@ def dictionary(language: str) -> frozenset[str]:
 
 @cache
 def _lemmas(language: str) -> pl.DataFrame:
-    path = _package_folder("spacy_lookups_data") / "data" / f"{language}_lemma_lookup.json.gz"
-    table = json.loads(gzip.decompress(path.read_bytes())) if path.exists() else {}
+    path = _lookup_tables(language).get("lemma_lookup")
+    table = json.loads(gzip.decompress(path.read_bytes())) if path else {}
     lemmas = [lemma if isinstance(lemma, str) else lemma[0] for lemma in table.values()]
     word, lemma = pl.col("word"), pl.col("lemma")
     pairs = (
@@ -178,7 +194,7 @@ def load_lexicon(
 @cache
 def _commonest_english() -> dict[str, tuple[str, str]]:
     """Return each common English word's commonest spelling, and the Brown cluster of that."""
-    path = _package_folder("spacy_lookups_data") / "data" / "en_lexeme_cluster.json.gz"
+    path = _lookup_tables("en")["lexeme_cluster"]
     # The table runs from the commonest word down. Its head has the names, and is quick to scan.
     with gzip.open(path) as file:
         entries = re.findall(

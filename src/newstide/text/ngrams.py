@@ -53,14 +53,30 @@ def occurrences(
     return cells[:count], spans[:count]
 
 
-def spellings(forms: Ints, cases: Ints, cells: Ints, spans: Ints, terms: int, width: int) -> Ints:
-    """Return a row for each way that a term is written: its column, count and word forms.
+class SpellingTally:
+    """Has a row for each way that a term is written: its column, count and `width` word forms.
 
     The last `width` numbers are the sums of its words' `cases`.
     """
-    rows = np.zeros((len(cells), 2 + 2 * width), np.int32)
-    links = np.full(terms + len(cells), EMPTY, np.int32)
-    return rows[: _spellings(forms, cases, cells, spans, terms, width, links, rows)].copy()
+
+    def __init__(self, terms: int, width: int) -> None:
+        self._terms, self._width, self._count = terms, width, 0
+        self._links, self._rows = np.zeros(terms, np.int32), np.zeros((0, 2 + 2 * width), np.int32)
+
+    @property
+    def rows(self) -> Ints:
+        return self._rows[: self._count]
+
+    def add(self, forms: Ints, cases: Ints, cells: Ints, spans: Ints) -> None:
+        """`cells` and `spans` are the `occurrences` in a batch with these `forms` and `cases`."""
+        if (most := self._count + len(cells)) > len(self._rows):
+            rows, links = self.rows, self._links[: self._terms + self._count]
+            # Only the part that is filled takes any memory.
+            self._rows = np.zeros((2 * most, rows.shape[1]), np.int32)
+            self._links = np.zeros(self._terms + 2 * most, np.int32)
+            self._rows[: len(rows)], self._links[: len(links)] = rows, links
+        tally = self._terms, self._width, self._count, self._links, self._rows
+        self._count = _spellings(forms, cases, cells, spans, *tally)
 
 
 @kernel
@@ -156,28 +172,32 @@ def _spellings(
     spans: Ints,
     terms: int,
     width: int,
+    count: int,
     links: Ints,
     rows: Ints,
 ) -> int:
-    """`links` holds each term's first row, and then for each row the same term's next."""
-    count = 0
+    """`links` holds each term's first row, and then for each row the same term's next.
+
+    They count from 1, so that 0 ends a chain. The new `count` of rows is returned.
+    """
     for use in range(len(cells)):
         start, length, column = spans[use] >> 8, spans[use] & 255, cells[use] & 0xFFFFFFFF
         link = column
-        while links[link] != EMPTY:
-            known = links[link]
+        while links[link]:
+            known = links[link] - 1
             differs = length < width and rows[known, 2 + length] != 0
             for at in range(length):
                 differs |= rows[known, 2 + at] != forms[start + at]
             if not differs:
                 break
             link = terms + known
-        if links[link] == EMPTY:
-            links[link], rows[count, 0] = count, column
+        if not links[link]:
+            links[link], rows[count, 0] = count + 1, column
+            for at in range(length):
+                rows[count, 2 + at] = forms[start + at]
             count += 1
-        row = links[link]
+        row = links[link] - 1
         rows[row, 1] += 1
         for at in range(length):
-            rows[row, 2 + at] = forms[start + at]
             rows[row, 2 + width + at] += cases[start + at]
     return count

@@ -1,7 +1,8 @@
 """How a term is shown: its commonest spelling, and the capitals that running text gives that."""
 
-from threading import Lock
+from threading import get_ident
 
+import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Ints
@@ -13,7 +14,6 @@ from newstide.text.whole_names import NameSampler, whole_names
 from newstide.unspaced import CHINESE_JAPANESE
 
 _TELLING_SHARE = 0.1  # of a word's uses must be in running text, for those to decide its case
-_BATCHES_HELD = 12
 
 
 class Spellings:
@@ -23,45 +23,28 @@ class Spellings:
         self._tokens, self._terms, self._width = tokens, terms, 2 * longest - 1
         self._sampler = NameSampler(tokens, terms) if cased else None
         self._samples: list[Ints] = []
-        self._tallies: list[pl.DataFrame] = []
-        self._lock = Lock()
+        self._tallies: dict[int, ngrams.SpellingTally] = {}  # one for each thread
 
     def add(self, batch: TokenBatch, cells: Ints, spans: Ints) -> None:
         """`cells` and `spans` are the batch's `ngrams.occurrences`."""
-        rows = ngrams.spellings(batch.forms, batch.cases, cells, spans, self._terms, self._width)
-        places, votes = _columns(self._width)
-        tally = pl.DataFrame(rows, ["column", "uses", *places, *votes], orient="row")
+        new = ngrams.SpellingTally(self._terms, self._width)
+        self._tallies.setdefault(get_ident(), new).add(batch.forms, batch.cases, cells, spans)
         if self._sampler:
             self._samples.append(self._sampler(batch, cells, spans))
-        with self._lock:
-            self._tallies.append(tally)
-            if len(self._tallies) < _BATCHES_HELD:
-                return
-            held, self._tallies = self._tallies, []
-        summed = self._summed(held)
-        with self._lock:
-            self._tallies.append(summed)
 
     def commonest(self) -> pl.DataFrame:
         """Return each `term` in lower case and, if `cased`, as it is `written` and `whole`."""
-        return _commonest(self._summed(self._tallies), self._width, self._tokens, self._samples)
-
-    def _summed(self, tallies: list[pl.DataFrame]) -> pl.DataFrame:
-        summed = pl.concat(tallies).group_by("column", *_columns(self._width)[0]).sum()
-        return summed.select(tallies[0].columns)
+        rows = np.concatenate([tally.rows for tally in self._tallies.values()])
+        return _commonest(rows, self._width, self._tokens, self._samples)
 
 
-def _columns(width: int) -> tuple[list[str], list[str]]:
-    """Name the columns of a term's word forms, and those of the sums of their cases."""
-    return [f"form{at}" for at in range(width)], [f"votes{at}" for at in range(width)]
-
-
-def _commonest(
-    tally: pl.DataFrame, width: int, tokens: Tokens, samples: list[Ints]
-) -> pl.DataFrame:
-    places, votes = _columns(width)
+def _commonest(rows: Ints, width: int, tokens: Tokens, samples: list[Ints]) -> pl.DataFrame:
+    places, votes = ([f"{name}{at}" for at in range(width)] for name in ("form", "votes"))
     commonest = (
-        tally.filter(pl.col("uses") == pl.col("uses").max().over("column"))
+        pl.DataFrame(rows, ["column", "uses", *places, *votes], orient="row")
+        .group_by("column", *places)
+        .agg(pl.sum("uses", *votes))
+        .filter(pl.col("uses") == pl.col("uses").max().over("column"))
         .sort("column", *places)
         .unique("column", keep="first", maintain_order=True)
     )

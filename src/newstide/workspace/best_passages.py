@@ -6,7 +6,7 @@ from newstide.text.cleaning import without_lines
 from newstide.text.passages import best_snippets, plain, term_strengths
 from newstide.workspace.passages import in_passages
 from newstide.workspace.scores import Scores
-from newstide.workspace.shards import read_shard
+from newstide.workspace.shards import read_texts
 
 
 def best_passages(scores: Scores, wanted: pl.DataFrame) -> pl.Series:
@@ -17,7 +17,7 @@ def best_passages(scores: Scores, wanted: pl.DataFrame) -> pl.Series:
     found = pl.repeat(None, len(wanted), dtype=pl.String, eager=True).alias("passage")
     if not scores.model.passage_words or wanted.is_empty():
         return found
-    ids = scores.selection.articles["id"].gather(wanted["row"])
+    ids = scores.selection.column("id").gather(wanted["row"])
     passages = _passages(scores, ids)
     asked = wanted.select("terms", "weights", id=ids).with_row_index("place")
     for topic in asked.filter(pl.col("terms").list.len() > 0).partition_by("terms"):
@@ -34,9 +34,8 @@ def best_passages(scores: Scores, wanted: pl.DataFrame) -> pl.Series:
 
 
 def _passages(scores: Scores, ids: pl.Series) -> pl.DataFrame:
-    model, asked = scores.model, pl.col("id").is_in(ids.implode())
-    shards = (read_shard(scores.artifacts, key).filter(asked) for key in scores.selection.shards)
-    texts = without_lines(pl.concat(shards), model.repeated_lines).drop_nulls("body")
+    model, texts = scores.model, read_texts(scores.artifacts, scores.selection.shards, ids)
+    texts = without_lines(texts, model.repeated_lines).drop_nulls("body")
     passages = in_passages(texts["body"], model.passage_words)
     columns = {"id": texts["id"].gather(passages.owners), "text": passages.texts}
     return pl.DataFrame(columns | {"plain": plain(passages.texts)})

@@ -4,12 +4,11 @@ import logging
 
 import polars as pl
 
-from newstide.numeric.threads import thread_map
 from newstide.text.cleaning import modelled_text
 from newstide.text.language_names import LANGUAGE_NAMES
 from newstide.text.lexicon import Languages
 from newstide.workspace.selection import Selection
-from newstide.workspace.shards import read_shard
+from newstide.workspace.shards import read_texts
 
 log = logging.getLogger(__name__)
 
@@ -18,14 +17,9 @@ def languages_of(selection: Selection, setting: str) -> Languages:
     """Return the selection's main language, and the function words of any others in it."""
     from newstide.text.detection import SAMPLED_CHARACTERS, detect, evenly_sampled
 
-    ids = evenly_sampled(selection.column("id")).to_frame()
+    ids = evenly_sampled(selection.column("id"))
     body = pl.col("body").str.head(4 * SAMPLED_CHARACTERS)  # some of it may be boilerplate
-
-    def sample(shard: str) -> pl.DataFrame:
-        texts = read_shard(selection.artifacts, shard).join(ids, "id", "semi").with_columns(body)
-        return pl.DataFrame(texts.rows(), texts.schema, orient="row")  # frees the other texts
-
-    texts = pl.concat(thread_map(sample, selection.shards))
+    texts = read_texts(selection.artifacts, selection.shards, ids).with_columns(body)
     found = detect(modelled_text(texts.sort("id"), selection.repeated_lines), setting)
     if setting == "auto" and found.main != "en":
         log.info(f"The texts are in {_name(found.main)}. If not, set `language` under [text].")

@@ -88,6 +88,19 @@ def read_shard(artifacts: Artifacts, key: str, columns: list[str] | None = None)
     return pl.read_parquet(artifacts.path(key) / FILE, columns=columns, glob=False)
 
 
+def read_texts(artifacts: Artifacts, keys: Sequence[str], ids: pl.Series) -> pl.DataFrame:
+    """The rows of these shards that have these ids. No other shard's texts are read or held."""
+    wanted = ids.to_frame("id")
+
+    def of_shard(key: str) -> pl.DataFrame | None:
+        if read_shard(artifacts, key, ["id"]).join(wanted, "id", "semi").is_empty():
+            return None
+        return read_shard(artifacts, key).join(wanted, "id", "semi", maintain_order="left")
+
+    found = [part for part in thread_map(of_shard, keys) if part is not None]
+    return pl.concat(found) if found else read_shard(artifacts, keys[0]).clear()
+
+
 def spans(artifacts: Artifacts, keys: Sequence[str]) -> list[slice]:
     """Each shard's rows, when they are laid end to end."""
     cuts = list(accumulate((artifacts.facts(key)["articles"] for key in keys), initial=0))
