@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from newstide.labelling.self_training import NEVER, LinearModel
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from newstide.numeric.row_tops import top_of_rows
 from newstide.text.tfidf import tfidf
+from newstide.text.tokens import tokenise
 from newstide.text.vocabulary import Vocabulary
 
 Embed = Callable[[Sequence[str]], Floats]
@@ -37,7 +39,9 @@ class FeatureSpace:
         return pl.concat([self.vocabulary.terms["term"], self.seeds.table["seed"].rename("term")])
 
     def rows(self, texts: Sequence[str]) -> Sparse:
-        counts = [self.vocabulary.count(texts), self.seeds.count(texts)]
+        tokens = tokenise([texts], self.vocabulary.lexicon)
+        found = self.seeds.count(texts, tokens)
+        counts = [self.vocabulary.count_tokens(tokens), found]
         return tfidf(sparse.hstack(counts, format="csr"), self.idf)
 
     def features(self, X: Sparse, embedded: Floats | None) -> Floats:
@@ -49,7 +53,7 @@ class FeatureSpace:
 class Predictions:
     best: Ints  # a position in the classifier's `classes`
     probabilities: Floats  # (texts, classes)
-    words: list[list[str]]  # those that did most to decide, the strongest first
+    words: Callable[[], list[list[str]]]  # those that did most to decide, the strongest first
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,9 @@ class Classifier:
         return [*self.categories, OTHER]
 
     def predict(self, texts: Sequence[str], embed: Embed | None = None) -> Predictions:
-        X, embedded = self.space.rows(texts), embed(texts) if embed else None
+        return self.predict_from(self.space.rows(texts), embed(texts) if embed else None)
+
+    def predict_from(self, X: Sparse, embedded: Floats | None) -> Predictions:
         scores = self.linear.scores(self.space.features(X, embedded))
         similarity = dot(X, self.profiles) + (
             0 if embedded is None else embedded @ self.embedding_profiles
@@ -89,7 +95,7 @@ class Classifier:
             scores[:, -1] = NEVER  # the user's own labels may have taught it `other`
         best = scores.argmax(1)
         probabilities = softmax(_SHARPNESS * scores.astype(np.float64), axis=1)
-        return Predictions(best, probabilities, self._deciding_words(X, best, is_outlier))
+        return Predictions(best, probabilities, partial(self._deciding_words, X, best, is_outlier))
 
     def related_words(self) -> dict[str, list[str]]:
         """Return the words, other than its seeds, that are most typical of each category."""

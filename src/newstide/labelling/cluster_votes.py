@@ -67,12 +67,13 @@ def cluster_votes(
     coarse = _COARSE_MIN_SIMILARITY
     if not corpus.is_short:
         coarse = min(max(coarse, _COARSE_PART - 1 / categories), _MIN_SIMILARITY)
-    similarity, votes = _MIN_SIMILARITY if is_fine else coarse, []
+    similarity, groupings, votes = _MIN_SIMILARITY if is_fine else coarse, [], []
     for free in fine if is_fine else _COARSE:
         starts = np.full(texts, -1)
         with warnings.catch_warnings(action="ignore"):  # an empty group does no harm
             starts[rest] = kmeans2(points, min(free, len(rest)), minit="++", rng=rng)[1]
-        members = corpus.mixture(np.hstack([cores, one_hot(starts, free)]), _ROUNDS)
+        groupings.append(np.hstack([cores, one_hot(starts, free)]))
+    for members in corpus.mixtures(groupings, _ROUNDS):
         found, group_of = np.unique(members.argmax(1), return_inverse=True)
         owners = _owners(corpus, one_hot(group_of, len(found)), seed_scores, given, similarity)
         votes.append(one_hot(owners[group_of], categories + 1))

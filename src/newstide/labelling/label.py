@@ -63,7 +63,7 @@ def predict_rows(
 ) -> pl.DataFrame:
     """Add the classifier's `answer`, `confidence`, `margin`, scores and `words` to the rows."""
     predictions = (classifier.predict(texts, embedder) for texts in documents.batches(rows))
-    columns = (_as_columns(classifier.classes, p.probabilities, p.words) for p in predictions)
+    columns = (_as_columns(classifier.classes, p.probabilities, p.words()) for p in predictions)
     return rows.hstack(pl.concat(columns))
 
 
@@ -129,7 +129,7 @@ def _train(
     lexicon = load_lexicon(
         more_stop_words=text.stop_words, keep_words=text.keep_words, detected=detected
     )
-    classifier = train(texts, given, job.categories, lexicon, embedder, parameters["other"])
+    classifier, _ = train(texts, given, job.categories, lexicon, embedder, parameters["other"])
     return SavedClassifier(classifier, parameters, sorted(set(map(digest, texts))))
 
 

@@ -1,7 +1,7 @@
 """Mixtures of word distributions (naive Bayes, by expectation-maximisation) over TF-IDF rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import softmax
@@ -9,6 +9,7 @@ from scipy.special import softmax
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.products import sparse_dot
 from newstide.numeric.simd import padded
+from newstide.numeric.threads import thread_map
 
 _BACKGROUND = 0.3  # the share of any text's words that says nothing of its subject
 _SHORT_TERMS, _FEW_TEXTS = 50, 300
@@ -79,8 +80,13 @@ class Corpus:
         """Return log-likelihoods of (texts, groups), up to a constant for each text."""
         return _SHARPNESS * dot(self.X, log_ratios(self.sums(members), self.background))
 
-    def mixture(self, members: Floats, rounds: int) -> Floats:
-        """Refine the groups for some rounds, and return each text's probability of each group."""
+    def mixtures(self, groupings: list[Floats], rounds: int) -> list[Floats]:
+        """Refine each grouping for some rounds, and return each text's probability of each group.
+
+        They are independent, but share each pass over X.
+        """
+        cuts = np.cumsum([members.shape[1] for members in groupings])[:-1]
         for _ in range(rounds):
-            members = softmax(self.evidence(members), axis=1)
-        return members
+            evidence = np.hsplit(self.evidence(np.hstack(groupings)), cuts)
+            groupings = thread_map(partial(softmax, axis=1), evidence)
+        return groupings

@@ -1,7 +1,7 @@
 """A scikit-learn classifier that learns the user's own categories from a few seed words."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,10 +55,14 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Iterable[str], y: Iterable[Any] | None = None) -> Self:
         """Learn the categories. `y` holds any labels, with None, NaN, "" or -1 for the rest."""
+        self._fit(as_texts(X), y)
+        return self
+
+    def _fit(self, texts: Sequence[str], y: Iterable[Any] | None) -> Callable[[], Ints]:
         check_categories(self.categories)
-        texts, seed = as_texts(X), self.random_state
+        seed = self.random_state
         embedder = Embedder(str(self.embed_model)) if self.embed else None
-        classifier = train(
+        classifier, classes_of_texts = train(
             texts,
             self._positions(y, len(texts)),
             self.categories,
@@ -78,8 +82,8 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             SavedClassifier(classifier, parameters, sorted(set(map(digest, texts)))), embedder
         )
         for name, seeds in self.missing_seeds_.items():
-            warnings.warn(f"No text has these seeds of {name}: {', '.join(seeds)}", stacklevel=2)
-        return self
+            warnings.warn(f"No text has these seeds of {name}: {', '.join(seeds)}", stacklevel=3)
+        return classes_of_texts
 
     def predict(self, X: Iterable[str]) -> NDArray[np.object_]:
         best = self._predictions(X).best
@@ -88,7 +92,7 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit_predict(self, X: Iterable[str], y: Iterable[Any] | None = None) -> NDArray[np.object_]:
         """Fit, and return each text's category. A text that has a label in `y` keeps it."""
         texts, labels = as_texts(X), None if y is None else list(y)
-        best = self.fit(texts, labels)._predictions(texts).best
+        best = self._fit(texts, labels)()
         given = self._positions(labels, len(texts))
         return self.classes_[np.where(given >= 0, given, best)]
 
@@ -98,7 +102,7 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def explain(self, X: Iterable[str]) -> list[list[str]]:
         """Return the words that did most to decide each text's category."""
-        return self._predictions(X).words
+        return self._predictions(X).words()
 
     def save(self, path: str | Path) -> None:
         """Save the classifier in the form that `newstide label --classifier` reads."""

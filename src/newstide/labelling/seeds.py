@@ -13,7 +13,7 @@ from newstide.errors import NewstideError
 from newstide.labelling.options import OTHER
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.text.lexicon import Lexicon
-from newstide.text.tokens import tokenise
+from newstide.text.tokens import Tokens, tokenise
 from newstide.text.vocabulary import Vocabulary
 
 MAX_CATEGORIES, MAX_SEEDS = 200, 20_000
@@ -35,14 +35,21 @@ class Seeds:
     lexicon: Lexicon
     table: pl.DataFrame
 
-    def count(self, texts: Sequence[str]) -> Sparse:
-        """Count each seed in each text, as a sparse (texts, seeds) matrix."""
+    def count(self, texts: Sequence[str], tokens: Tokens) -> Sparse:
+        """Count each seed in each text, as a sparse (texts, seeds) matrix.
+
+        The texts are read again only if their `tokens` lack a stop word that some phrase holds.
+        """
         pairs = self.table.with_row_index().explode("matches").drop_nulls("matches")
         if pairs.is_empty():
             return sparse.csr_matrix((len(texts), len(self.table)), dtype=np.float32)
         runs, run = np.unique(pairs["matches"].to_list(), return_inverse=True)
         cells = np.ones(len(pairs), np.float32), (run, pairs["index"].to_numpy())
-        counts = Vocabulary(self.lexicon, pl.DataFrame({"words": runs})).count(texts)
+        if set(tokens.lexicon.stop_words) != set(self.lexicon.stop_words):
+            tokens = tokenise([texts], self.lexicon)
+        counts = Vocabulary(self.lexicon, pl.DataFrame({"words": runs})).count_tokens(
+            tokens.without_links()
+        )
         return counts @ sparse.csr_matrix(cells, (len(runs), len(self.table)))
 
     def scores(self, counts: Sparse, lengths: Floats, categories: int) -> Floats:

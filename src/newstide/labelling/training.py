@@ -1,6 +1,6 @@
 """Train a classifier from texts, seed words, and any labels that the user has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -14,10 +14,12 @@ from newstide.models.semantic import semantic_basis
 from newstide.numeric.arrays import Bools, Floats, Ints, unit_rows
 from newstide.text.lexicon import Lexicon
 from newstide.text.tfidf import tfidf
-from newstide.text.vocabulary import learn_vocabulary
+from newstide.text.tokens import tokenise
+from newstide.text.vocabulary import learn_terms
 
 _MAX_TERMS, _MAX_DIMENSIONS = 30_000, 200
 _SPARE = 15
+_MOST_FOR_BASIS = 25_000  # texts; more hardly move the leading directions
 _FEW_TEXTS = 100  # below this, a word that only one text uses still counts
 _MIN_SIMILARITY, _MIN_SIMILARITY_IF_SHORT = 0.2, 0.08  # shares of a category's median
 
@@ -30,17 +32,18 @@ def train(
     embed: Embed | None = None,
     other: bool = True,
     seed: int = 0,
-) -> Classifier:
-    """Train a classifier on the texts.
+) -> tuple[Classifier, Callable[[], Ints]]:
+    """Train a classifier on the texts. Also return what gives their classes, without reading them.
 
     `given` is each text's position in the classes, `other` being last, or -1 if it is unknown.
     """
-    texts, given = _distinct(texts, given)
+    texts, given, places = _distinct(texts, given)
     rng, names = np.random.default_rng(seed), list(categories)
     least = 1 if len(texts) < _FEW_TEXTS else 2
-    vocabulary, terms = learn_vocabulary([texts], lexicon, max_terms=_MAX_TERMS, min_df=least)
-    seeds = read_seeds(categories, vocabulary.lexicon)
-    found = seeds.count(texts)
+    tokens = tokenise([texts], lexicon, learning=True)
+    seeds = read_seeds(categories, tokens.lexicon)
+    found = seeds.count(texts, tokens)
+    vocabulary, terms = learn_terms(tokens, max_terms=_MAX_TERMS, min_df=least)
     counts = sparse.hstack([terms, found], format="csr")
     idf = inverse_frequency(counts)
     embedded = embed(texts) if embed else None
@@ -66,24 +69,31 @@ def train(
     profiles, embedding_profiles, min_similarity = _profiles(corpus, best, scores > 0)
     if not other:
         min_similarity[:] = -np.inf
-    return Classifier(
+    classifier = Classifier(
         names, space, linear, profiles, embedding_profiles, min_similarity, found.getnnz(0)
     )
+    return classifier, lambda: classifier.predict_from(corpus.X, embedded).best[places]
 
 
-def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints]:
-    """Return each text once, sorted so that the order of the rows does not affect the result."""
+def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints, Ints]:
+    """Return each text once, its label, and each row's place among them.
+
+    They are sorted, so that the order of the rows does not affect the result.
+    """
     labels: dict[str, int] = {}
     for text, label in zip(texts, given.tolist(), strict=True):
         labels[text] = max(label, labels.get(text, -1))
     ordered = sorted(labels)
-    return ordered, np.array([labels[text] for text in ordered], np.int64)
+    places = {text: place for place, text in enumerate(ordered)}
+    known = np.array([labels[text] for text in ordered], np.int64)
+    return ordered, known, np.array([places[text] for text in texts], np.int64)
 
 
 def _basis(corpus: Corpus, categories: int, rng: np.random.Generator) -> Floats:
     """Return the leading singular vectors. A small corpus gets few, to prevent overfitting."""
     wanted = max(min(corpus.X.shape[0] // 10, _MAX_DIMENSIONS), categories + _SPARE)
-    return semantic_basis(corpus.X, corpus.XT, wanted, rng)
+    X = corpus.X[:: -(-corpus.X.shape[0] // _MOST_FOR_BASIS)]
+    return semantic_basis(X, X.T.tocsr(), wanted, rng)
 
 
 def _mean_positive(scores: Floats) -> np.float32:
