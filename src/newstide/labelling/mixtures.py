@@ -9,10 +9,11 @@ from scipy.special import softmax
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.products import sparse_dot
 from newstide.numeric.simd import padded
-from newstide.numeric.threads import thread_map
+from newstide.numeric.threads import blocks, thread_map
 
 _BACKGROUND = 0.3  # the share of any text's words that says nothing of its subject
 _SHORT_TERMS, _FEW_TEXTS = 50, 300
+_SHARED_GROUPS = 200
 _SHARPNESS = 2  # rows have unit length, so this stands in for the number of independent words
 
 
@@ -83,10 +84,13 @@ class Corpus:
     def mixtures(self, groupings: list[Floats], rounds: int) -> list[Floats]:
         """Refine each grouping for some rounds, and return each text's probability of each group.
 
-        They are independent, but share each pass over X.
+        They are independent, but narrow ones share each pass over X.
         """
-        cuts = np.cumsum([members.shape[1] for members in groupings])[:-1]
-        for _ in range(rounds):
-            evidence = np.hsplit(self.evidence(np.hstack(groupings)), cuts)
-            groupings = thread_map(partial(softmax, axis=1), evidence)
-        return groupings
+        widths, refined = [members.shape[1] for members in groupings], []
+        for some in blocks(len(groupings), max(_SHARED_GROUPS // max(widths), 1)):
+            shared, cuts = groupings[some], np.cumsum(widths[some])[:-1]
+            for _ in range(rounds):
+                evidence = np.hsplit(self.evidence(np.hstack(shared)), cuts)
+                shared = thread_map(partial(softmax, axis=1), evidence)
+            refined += shared
+        return refined
