@@ -18,6 +18,7 @@ from newstide.labelling.seed_classifier import SeedClassifier
 from newstide.labelling.seeds import read_seeds
 from newstide.labelling.self_training import fit_ridge
 from newstide.text.languages import load_lexicon
+from newstide.text.tokens import tokenise
 from support.corpus import THEMES, articles
 
 SEEDS = {"health": ["vaccine"], "aviation": ["pilot"], "finance": ["bond"], "courts": ["jury"]}
@@ -222,3 +223,12 @@ def test_beside_few_categories_a_group_that_often_uses_their_seeds_is_no_subject
     corpus = Corpus(sparse.csr_matrix(members.repeat(64, axis=1) / 8))
     seed_scores = members @ np.array([[1, 0], [0, 1], [seed_rate, 0]], np.float32)
     assert is_separate_subject(corpus, members, seed_scores) == separate
+
+
+def test_seeds_are_phrases_of_adjacent_words_with_or_without_stop_words():
+    texts = ["A margin call came.", "The margin of calls grew.", "War on terror, and health care."]
+    lexicon = load_lexicon()
+    for phrases in (["margin call", "health care"], ["margin call", "war on terror"]):
+        seeds = read_seeds({"news": phrases}, lexicon)
+        shared = seeds.count(texts, tokenise([texts], lexicon)).toarray()
+        assert shared[:, :2].tolist() == [[1, 0], [0, 0], [0, 1]]

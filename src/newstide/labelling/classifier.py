@@ -85,7 +85,7 @@ class Classifier:
         similarity = dot(X, self.profiles) + (
             0 if embedded is None else embedded @ self.embedding_profiles
         )
-        is_outlier = np.zeros(len(texts), np.bool_)
+        is_outlier = np.zeros(len(scores), np.bool_)
         if np.isfinite(self.min_similarity).all():
             # The score of `other` ties with the best category at exactly the minimum similarity.
             unlike = scores[:, :-1].max(1) + (1 - (similarity / self.min_similarity).max(1)) / 4

@@ -8,6 +8,8 @@ from scipy.special import softmax
 from newstide.labelling.cluster_votes import cluster_votes, is_separate_subject, margins, one_hot
 from newstide.labelling.mixtures import Corpus
 from newstide.numeric.arrays import Bools, Floats, Ints
+from newstide.numeric.products import gram
+from newstide.numeric.threads import serial_blas
 
 NEVER = -9  # the score of a class that must not be the answer
 _DECISIVE = 0.75  # the share of cluster votes that decides a label alone
@@ -52,10 +54,14 @@ def fit_ridge(
     """Fit a ridge regression to the labelled rows, weighting each by its `counts`."""
     rows = labels >= 0
     inputs, targets, counts = features[rows], one_hot(labels[rows], classes), counts[rows]
-    centre, shares = (np.average(part, 0, counts) for part in (inputs, targets))
-    weighted = ((inputs - centre) * counts[:, None]).T
-    gram = weighted @ (inputs - centre) + penalty * np.eye(len(centre))
-    weights = np.linalg.solve(gram, weighted @ targets).astype(np.float32)
+    counts = counts.astype(np.float32)
+    centre, shares = (counts @ part / counts.sum() for part in (inputs, targets))
+    roots = np.sqrt(counts)[:, None]
+    inputs -= centre
+    inputs *= roots
+    with serial_blas():
+        squares = gram(inputs) + penalty * np.eye(len(centre))
+    weights = np.linalg.solve(squares, inputs.T @ (roots * targets)).astype(np.float32)
     bias = np.where(shares > 0, shares - centre @ weights, NEVER)
     return LinearModel(weights, bias.astype(np.float32))
 

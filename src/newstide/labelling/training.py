@@ -15,11 +15,10 @@ from newstide.numeric.arrays import Bools, Floats, Ints, unit_rows
 from newstide.text.lexicon import Lexicon
 from newstide.text.tfidf import tfidf
 from newstide.text.tokens import tokenise
-from newstide.text.vocabulary import learn_terms
+from newstide.text.vocabulary import learn_vocabulary
 
 _MAX_TERMS, _MAX_DIMENSIONS = 30_000, 200
 _SPARE = 15
-_MOST_FOR_BASIS = 25_000  # texts; more hardly move the leading directions
 _FEW_TEXTS = 100  # below this, a word that only one text uses still counts
 _MIN_SIMILARITY, _MIN_SIMILARITY_IF_SHORT = 0.2, 0.08  # shares of a category's median
 
@@ -43,7 +42,7 @@ def train(
     tokens = tokenise([texts], lexicon, learning=True)
     seeds = read_seeds(categories, tokens.lexicon)
     found = seeds.count(texts, tokens)
-    vocabulary, terms = learn_terms(tokens, max_terms=_MAX_TERMS, min_df=least)
+    vocabulary, terms = learn_vocabulary(tokens, lexicon, max_terms=_MAX_TERMS, min_df=least)
     counts = sparse.hstack([terms, found], format="csr")
     idf = inverse_frequency(counts)
     embedded = embed(texts) if embed else None
@@ -92,8 +91,7 @@ def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints, Ints]
 def _basis(corpus: Corpus, categories: int, rng: np.random.Generator) -> Floats:
     """Return the leading singular vectors. A small corpus gets few, to prevent overfitting."""
     wanted = max(min(corpus.X.shape[0] // 10, _MAX_DIMENSIONS), categories + _SPARE)
-    X = corpus.X[:: -(-corpus.X.shape[0] // _MOST_FOR_BASIS)]
-    return semantic_basis(X, X.T.tocsr(), wanted, rng)
+    return semantic_basis(corpus.X, corpus.XT, wanted, rng)
 
 
 def _mean_positive(scores: Floats) -> np.float32:

@@ -1,7 +1,7 @@
 """Turn texts into arrays of integers: one for each word form, and one where a phrase ends."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -53,6 +53,11 @@ class Tokens:
 
     def __len__(self) -> int:
         return sum(len(batch.offsets) - 1 for batch in self.batches)
+
+    def without_links(self) -> "Tokens":
+        """Return the same tokens, with linking words such as "of" ending a phrase."""
+        is_link = pl.col("word").is_null() & pl.col("form").is_in(self.lexicon.links)
+        return replace(self, forms=self.forms.with_columns(pl.when(~is_link).then("form")))
 
 
 def batched(texts: Texts) -> Iterator[pl.Series]:

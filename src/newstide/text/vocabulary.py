@@ -1,7 +1,7 @@
 """Choose the terms of a corpus, and count them in any text."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, floor
 from typing import NamedTuple
@@ -36,13 +36,17 @@ class Vocabulary:
     def count(self, texts: Texts) -> Sparse:
         return _count(tokenise([texts], self.lexicon), self._index)
 
+    def count_tokens(self, tokens: Tokens) -> Sparse:
+        """Count the terms in tokenised texts, and leave the tokens for other uses."""
+        return _count(replace(tokens, batches=list(tokens.batches)), self._index)
+
     @cached_property
     def _index(self) -> "_TermIndex":
         return _index_terms(self.terms["words"])
 
 
 def learn_vocabulary(
-    shards: Iterable[Texts],
+    shards: Iterable[Texts] | Tokens,
     lexicon: Lexicon,
     ngram_range: tuple[int, int] = (1, 1),
     max_terms: int | None = None,
@@ -54,7 +58,7 @@ def learn_vocabulary(
 
     As in scikit-learn, an integer `min_df` or `max_df` is a number of texts and a float a share.
     """
-    tokens = tokenise(shards, lexicon, learning=True)
+    tokens = shards if isinstance(shards, Tokens) else tokenise(shards, lexicon, learning=True)
     least = max(1, ceil(min_df * len(tokens) if isinstance(min_df, float) else min_df))
     most = floor(max_df * len(tokens) if isinstance(max_df, float) else max_df)
     terms = _commonest(tokens, ngram_range, max_terms, least, most)
