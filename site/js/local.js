@@ -29,11 +29,40 @@ export async function ask(name, body) {
   return answer;
 }
 
-/** @param {Action[]} actions */
+/**
+ * A value that outlasts a reload of this tab. It is stored when it is assigned.
+ * @template T
+ * @param {string} name
+ * @param {T} initial
+ */
+export function remembered(name, initial) {
+  const key = `${name} ${location.pathname}`;
+  /** @type {T} */
+  let value = JSON.parse(sessionStorage.getItem(key) ?? "null") ?? initial;
+  return {
+    get value() {
+      return value;
+    },
+    set value(next) {
+      value = next;
+      sessionStorage.setItem(key, JSON.stringify(next));
+    },
+  };
+}
+
+/** A button that kept the focus would be pressed again by the next Enter or Space. */
+export const leaveControls = () => document.querySelector("main")?.focus({ preventScroll: true });
+
+/** @param {Action[]} actions A button that was pressed by keyboard keeps the focus. */
 export const keyButtons = (actions) =>
-  actions.map(([[key], label, onclick]) =>
-    h("button", { type: "button", onclick }, h("kbd", {}, key), ` ${label}`),
-  );
+  actions.map(([[key], label, act]) => {
+    const onclick = (/** @type {MouseEvent} */ { detail: clicks }) => {
+      if (clicks) leaveControls();
+      // A double click must not judge a topic or an article that the person has yet to see.
+      if (clicks < 2 || ["j", "k", "u"].includes(key)) act();
+    };
+    return h("button", { type: "button", onclick }, h("kbd", {}, key), ` ${label}`);
+  });
 
 /**
  * Caps Lock makes no difference, and Ctrl-Z is `u`.

@@ -134,6 +134,17 @@ def test_a_held_key_answers_once(visit, serve, built):
     assert len(_answers(built)) == 1
 
 
+def test_a_click_answers_once_and_the_whole_text_outlasts_a_reload(visit, serve, built):
+    page = visit(serve(built).url, ready="article")
+    page.get_by_role("button", name="y Yes").dblclick()
+    for key in ("Enter", "Space", "t"):
+        page.keyboard.press(key)
+    _saved(page)
+    assert len(_answers(built)) == 1
+    with page.expect_request("**/text"):
+        page.reload()
+
+
 def test_two_tabs_share_one_queue(visit, serve, built):
     server = serve(built)
     one, other = (visit(server.url, ready="article") for _ in range(2))

@@ -91,6 +91,82 @@ def test_escape_cancels_a_name_and_a_click_elsewhere_saves_it(page, built):
     assert _sheet(built).filter(name="My name")["topic"].to_list() == [topic]
 
 
+@pytest.mark.parametrize("button", ["d Drop", "p Person"])
+def test_enter_after_a_click_names_the_topic_and_presses_nothing_again(page, built, button):
+    page.get_by_role("button", name=button, exact=True).click()
+    topic = _press(page)
+    before = _sheet(built)
+    _press(page, "Space", "Enter", "My name", "Enter")
+    assert _row(built, topic)["name"] == "My name"
+    assert _sheet(built).drop("name").equals(before.drop("name"))
+
+
+def test_a_button_is_pressed_by_enter_only_until_another_key_is_used(page, built):
+    page.get_by_role("button", name="d Drop").focus()
+    _press(page, "Enter", "Enter", "j", "Enter", "My name", "Enter")
+    assert page.locator("#tally").inner_text() == "4 kept · 2 dropped · 0 merged · 1 named"
+
+    page.get_by_role("button", name="m Merge").click()
+    _press(page, "Enter", "Enter")
+    expect(page.get_by_label("Name", exact=True)).to_be_focused()
+
+
+def test_a_held_key_and_a_double_click_edit_once(page):
+    for _ in range(3):
+        page.keyboard.down("d")
+    assert page.locator("#tally").inner_text().startswith("5 kept")
+    page.get_by_role("button", name="d Drop").dblclick()
+    assert page.locator("#tally").inner_text().startswith("4 kept")
+
+
+def test_undo_takes_back_the_last_action_even_if_that_changed_nothing(page, built):
+    dropped = _press(page, "d")
+    edited = _sheet(built)
+    kept = _press(page, "y", "u")
+    assert _press(page) == kept
+    _press(page, "k", "d", "u")
+    with Workspace(built.folder).lock():
+        _press(page, "p")
+    _press(page, "u")
+    assert _sheet(built).equals(edited)
+
+    _press(page, "u")
+    assert _row(built, dropped)["keep"] == "true"
+    _press(page, "u")
+    expect(page.locator("#status")).to_have_text("Nothing is left to undo.")
+
+
+def test_a_half_typed_name_outlasts_a_reload(page, built):
+    _press(page, "j")
+    topic = _press(page, "n", "Half a na")
+    for _ in range(2):
+        page.reload()
+        expect(page.get_by_label("Name", exact=True)).to_have_value("Half a na")
+    _press(page, "m", "e", "Enter")
+    assert _row(built, topic)["name"] == "Half a name"
+    page.reload()
+    page.wait_for_selector(".evidence")
+    _press(page, "n", "Second thoughts", "Escape")
+    page.reload()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Half a name")
+    expect(page.locator("#notices")).to_be_empty()
+
+
+def test_a_name_on_its_way_outlasts_a_reload(page, built):
+    page.route("**/edit", lambda route: None)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.keyboard.type("nMy name\n")
+    page.reload()
+    expect(page.locator("#notices")).to_contain_text("“My name” is not saved")
+
+
+def test_a_name_typed_for_another_model_is_offered_and_not_applied(page, built):
+    _press(page, "n", "Half a na")
+    new_study(built.folder, SETTINGS.replace("[model]", "[model]\nseed = 1"))
+    run_stages(built)
+    expect(page.locator("#notices")).to_contain_text("“Half a na” is not saved")
+
+
 def test_undo_restores_a_name_too_long_to_type(visit, server, built):
     _sheet(built).with_columns(name=pl.lit("x" * 300)).write_csv(built.folder / "topics.csv")
     page = visit(server.url, ready=".evidence")
@@ -248,6 +324,28 @@ def test_junk_is_folded_last_and_dropped_in_one_edit(visit, advised, built):
     assert _sheet(built).equals(before)
     kept = _press(page, "y", "a")
     assert _sheet(built).filter(keep="false")["topic"].to_list() == [str(1 - int(kept))]
+
+
+def test_kept_junk_stays_kept_after_a_reload_until_that_is_undone(visit, advised, built):
+    page = visit(advised.url, ready=".evidence")
+    _press(page, "f", "y")
+    page.reload()
+    expect(page.locator("#junk")).to_contain_text("Drop all 1")
+    _press(page, "y", "u")
+    expect(page.locator("#junk")).to_contain_text("Drop all 1")
+
+    _press(page, "p")
+    marked = _sheet(built)
+    _press(page, "a", "u")  # before the first is saved
+    assert _sheet(built).equals(marked)
+
+
+def test_a_click_on_the_junk_button_saves_a_name_to_its_own_topic(visit, advised, built):
+    page = visit(advised.url, ready=".evidence")
+    topic = _press(page, "n", "My name")
+    page.locator("#junk button").click()
+    _press(page, "Enter", "Escape")
+    assert _sheet(built).filter(name="My name")["topic"].to_list() == [topic]
 
 
 def test_a_suggested_merge_is_offered_first_and_follows_other_merges(visit, advised, built):

@@ -2,7 +2,7 @@
 
 import { block, fill, h } from "../dom.js";
 import { counted, headline, whole } from "../format.js";
-import { actionFor, ask, byId, keyButtons, report } from "../local.js";
+import { actionFor, ask, byId, keyButtons, remembered, report } from "../local.js";
 import { followTheme } from "../theme.js";
 import { articleOf } from "./article.js";
 import { progressOf } from "./progress.js";
@@ -16,7 +16,7 @@ const questions = new Questions(draw);
 
 /** @type {Question | undefined} Only the person's own keys change it, so none answers for another. */
 let current;
-let wantsText = false;
+const wantsText = remembered("whole text", false);
 /** @type {Map<string, string | undefined>} By article. A text that is on its way is undefined. */
 const texts = new Map();
 /** @type {Map<string, string>} */
@@ -76,7 +76,8 @@ function drawArticle(learnt, queue) {
       h("section", {}, h("h2", {}, title), paragraphs),
     );
   }
-  const [text] = wantsText || learnt.audit ? [question, ...queue.slice(0, 4)].map(textOf) : [];
+  const [text] =
+    wantsText.value || learnt.audit ? [question, ...queue.slice(0, 4)].map(textOf) : [];
   drawPart("article", [question.number, text !== undefined], () => articleOf(question, text));
 }
 
@@ -143,7 +144,7 @@ function reply(question, answer) {
 const takeBack = (question) => reply(question, null);
 
 function toggleText() {
-  wantsText = !wantsText;
+  wantsText.value = !wantsText.value;
   draw();
   byId("article").focus();
 }

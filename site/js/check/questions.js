@@ -1,7 +1,7 @@
 // The queue of questions as the page knows it. An answer counts here at once, and is sent with
 // every request until the server has confirmed it.
 
-import { ask, report } from "../local.js";
+import { ask, remembered, report } from "../local.js";
 
 /** @typedef {"yes" | "no" | "skip"} Answer */
 /**
@@ -28,15 +28,13 @@ import { ask, report } from "../local.js";
  */
 /** @typedef {{key: string, question: Question, answer: Answer | null}} Reply */
 
-const UNSAVED = `unsaved answers ${location.pathname}`;
 const RETRY_AFTER_MS = 1000;
 const MOST_REPLIES = 100; // in one request, whose length the server limits
 
 export class Questions {
   /** @type {State & {revision: number}} */
   #saved = { revision: 0, queue: [], recent: [], answered: 0 };
-  /** @type {Reply[]} They outlast a reload. */
-  #unsaved = JSON.parse(sessionStorage.getItem(UNSAVED) ?? "[]");
+  #unsaved = remembered("unsaved answers", /** @type {Reply[]} */ ([]));
   #updating = false;
   #outdated = false;
   #retry = 0;
@@ -53,7 +51,7 @@ export class Questions {
   /** @returns {State} */
   get state() {
     let { queue, recent } = this.#saved;
-    for (const { question, answer } of this.#unsaved) {
+    for (const { question, answer } of this.#unsaved.value) {
       const isOther = (/** @type {Question} */ { number }) => number !== question.number;
       [queue, recent] = [queue.filter(isOther), recent.filter(isOther)];
       if (answer) recent.push({ ...question, answer });
@@ -64,7 +62,7 @@ export class Questions {
   }
 
   get unsaved() {
-    return this.#unsaved.length;
+    return this.#unsaved.value.length;
   }
 
   /** Whether `learnt` and the queue are yet to take in an answer. */
@@ -77,7 +75,7 @@ export class Questions {
    * @param {Answer | null} answer With null, its answer is taken back.
    */
   reply(question, answer) {
-    this.#keep([...this.#unsaved, { key: crypto.randomUUID(), question, answer }]);
+    this.#unsaved.value = [...this.#unsaved.value, { key: crypto.randomUUID(), question, answer }];
     report("Saving…");
     this.sync();
   }
@@ -98,10 +96,10 @@ export class Questions {
   }
 
   async #save() {
-    const sent = this.#unsaved.slice(0, MOST_REPLIES);
+    const sent = this.#unsaved.value.slice(0, MOST_REPLIES);
     const replies = sent.map((reply) => ({ ...reply, question: reply.question.number }));
     this.#take(await ask("answer", { replies }));
-    this.#keep(this.#unsaved.filter((reply) => !sent.includes(reply)));
+    this.#unsaved.value = this.#unsaved.value.filter((reply) => !sent.includes(reply));
     if (sent.length === MOST_REPLIES && this.unsaved) await this.#save();
     if (this.unsaved) return;
     this.failing = false;
@@ -133,11 +131,5 @@ export class Questions {
   /** @param {State & {revision: number}} saved */
   #take(saved) {
     if (saved.revision > this.#saved.revision) this.#saved = saved;
-  }
-
-  /** @param {Reply[]} unsaved */
-  #keep(unsaved) {
-    this.#unsaved = unsaved;
-    sessionStorage.setItem(UNSAVED, JSON.stringify(unsaved));
   }
 }

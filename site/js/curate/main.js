@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { counted, percent } from "../format.js";
-import { actionFor, ask, byId, keyButtons, report } from "../local.js";
+import { actionFor, ask, byId, keyButtons, leaveControls, remembered, report } from "../local.js";
 import { asTyped, folded, matcher } from "../search.js";
 import { followTheme } from "../theme.js";
 import { settleConflicts } from "./conflicts.js";
@@ -10,6 +10,7 @@ import { evidenceOf } from "./evidence.js";
 import { chooseVersion } from "./history.js";
 import { chooseLostName } from "./lost.js";
 import { chooseTarget, fate } from "./merging.js";
+import { nameField } from "./naming.js";
 import { drawNotice, noticesOf } from "./notices.js";
 import { Sheet } from "./sheet.js";
 import { flagsOf, standingOf } from "./standing.js";
@@ -35,17 +36,16 @@ function start(evidence, saved) {
     .sort((a, b) => Number(a.junk) - Number(b.junk) || b.size - a.size);
   const junk = topics.filter((fitted) => fitted.junk);
   let junkIsShown = false;
-  /** @type {Set<number>} Those that the person chose to keep, which changes no cell. */
-  const approved = new Set();
+  /** The topics that the person chose to keep, which changes no cell. */
+  const approved = remembered(`kept ${saved.model}`, /** @type {number[]} */ ([]));
   const search = /** @type {HTMLInputElement} */ (byId("search"));
-  const name = h("input", { type: "text", class: "name", maxlength: 200, "aria-label": "Name" });
+  const query = remembered("search", "");
+  search.value = query.value;
+  const name = nameField(sheet, () => entry());
   const [above, below] = [h("p", { class: "kicker" }), h("div")];
-  fill(byId("topic"), h("h2", { class: "unseen" }, "This topic"), above, name, below);
+  fill(byId("topic"), h("h2", { class: "unseen" }, "This topic"), above, name.input, below);
   fill(byId("title"), evidence.title);
   let current = topics.find(({ topic }) => `#${topic}` === location.hash) ?? topics[0];
-
-  /** @type {string | null} The name that the field showed when the person began to type. */
-  let typedOver = null;
 
   const entry = (topic = current.topic) => /** @type {Entry} */ (sheet.entries.get(topic));
   const edit = (/** @type {Omit<Change, "topic">} */ change) =>
@@ -84,8 +84,13 @@ function start(evidence, saved) {
   }
 
   function keep() {
-    approved.add(current.topic);
+    const { topic } = current;
+    const isFirst = !approved.value.includes(topic);
+    if (isFirst) approved.value = [...approved.value, topic];
     editAndGoOn({ keep: true, merge_into: null });
+    sheet.onUndo(() => {
+      if (isFirst) approved.value = approved.value.filter((other) => other !== topic);
+    });
   }
 
   function toggleJunk() {
@@ -104,7 +109,10 @@ function start(evidence, saved) {
     const { entries } = sheet;
     const left = junk
       .map(({ topic }) => topic)
-      .filter((id) => fate(entry(id), entries) === "kept" && isUntouched(id) && !approved.has(id));
+      .filter(
+        (id) =>
+          fate(entry(id), entries) === "kept" && isUntouched(id) && !approved.value.includes(id),
+      );
     const label = `${junkIsShown ? "Hide" : "Show"} ${counted(junk.length, "junk topic")}`;
     /** @type {import("../local.js").Action[]} */
     const both = [
@@ -154,7 +162,7 @@ function start(evidence, saved) {
           class: `${fate(other, entries)} ${other.name === other.auto_name ? "" : "named"}`,
           "aria-current": here && "true",
           onclick: () => {
-            byId("topic").focus();
+            leaveControls();
             go(topic);
           },
         };
@@ -178,8 +186,8 @@ function start(evidence, saved) {
       above,
       `${topics.indexOf(current) + 1} of ${topics.length} · topic ${own.topic} · ${size}`,
     );
-    if (typedOver === null && name.value !== own.name) name.value = own.name;
-    name.placeholder = own.auto_name;
+    name.draw();
+    query.value = search.value;
     fill(
       below,
       standingOf(own, entries, sheet.saved.lost, evidence),
@@ -201,16 +209,11 @@ function start(evidence, saved) {
     if (text !== byId("notices").textContent) fill(byId("notices"), drawn);
   }
 
-  function rename() {
-    name.focus();
-    name.select();
-  }
-
   /** @type {import("../local.js").Action[]} */
   const actions = [
     [["j", "ArrowDown"], "Next", () => step(1)],
     [["k", "ArrowUp"], "Previous", () => step(-1)],
-    [["n", "Enter"], "Name", rename],
+    [["n", "Enter"], "Name", name.begin],
     [["y"], "Keep", keep],
     [["d"], "Drop", () => editAndGoOn({ keep: false, merge_into: null })],
     [["p"], "Person", () => edit({ kind: entry().kind === "person" ? "general" : "person" })],
@@ -231,34 +234,27 @@ function start(evidence, saved) {
     const { key, target } = event;
     if (event.isComposing || document.querySelector("dialog[open]")) return;
     if (target instanceof HTMLInputElement) {
-      if (key === "Escape") target.value = target === name ? entry().name : "";
-      if (key !== "Enter" && key !== "Escape") return;
-      byId("topic").focus();
-      return go(listed().includes(current) || target === name ? current.topic : listed()[0]?.topic);
+      const isName = target === name.input;
+      if (event.repeat || (key !== "Enter" && key !== "Escape")) return;
+      if (key === "Escape" && isName) name.cancel();
+      else if (key === "Escape") search.value = "";
+      leaveControls();
+      return go(listed().includes(current) || isName ? current.topic : listed()[0]?.topic);
     }
     const act = actionFor(event, [
       ...actions,
       ...junkActions(),
       ...notices().flatMap(({ offers }) => offers),
     ]);
-    if (!act || (key === "Enter" && target instanceof HTMLButtonElement)) return;
+    if (!act) return;
+    // A key that is held down edits once. Only Next and Previous go on.
+    if (event.repeat && !actions.slice(0, 2).some((move) => move[2] === act)) {
+      return event.preventDefault();
+    }
+    if (key === "Enter" && target instanceof HTMLButtonElement) return;
     event.preventDefault();
+    leaveControls();
     act();
-  });
-  const typedName = () => name.value.trim().replace(/\s+/g, " ") || entry().auto_name;
-  name.addEventListener("input", () => {
-    typedOver ??= entry().name;
-  });
-  name.addEventListener("blur", () => {
-    if (typedOver === null) return;
-    const seen = { name: typedOver };
-    typedOver = null;
-    if (typedName() !== seen.name) sheet.edit({ topic: current.topic, name: typedName() }, seen);
-    draw();
-  });
-  // A refit reloads the page, perhaps in the middle of a name.
-  addEventListener("pagehide", () => {
-    if (typedOver !== null) sheet.keepRefused(current.topic, typedName());
   });
   // A blur redraws the list, which would take a row from under the pointer before its click.
   for (const id of ["list", "junk"]) {
@@ -271,6 +267,7 @@ function start(evidence, saved) {
   watch();
   report("Each edit is saved to topics.csv at once.");
   go(current.topic);
+  name.resume();
   readRobustness();
 }
 

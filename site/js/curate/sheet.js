@@ -1,6 +1,6 @@
 // topics.csv as the page knows it. An edit shows at once, and edits are saved one by one.
 
-import { ask } from "../local.js";
+import { ask, remembered } from "../local.js";
 
 /**
  * @typedef {object} Entry
@@ -23,10 +23,10 @@ import { ask } from "../local.js";
  * @property {string | number | boolean | null} elsewhere
  */
 /** @typedef {{version: string, model: string, entries: Entry[], lost: Lost[], conflicts: Conflict[]}} Saved */
+/** @typedef {{topic?: number, undo?: () => void, also?: () => void}} Step */
 /** @typedef {(message: string, alarming?: boolean) => void} Report */
 
 const CHANGED_ELSEWHERE = "topics.csv was changed elsewhere, and is shown as it is now.";
-const REFUSED_NAMES = `refused names ${location.pathname}`;
 
 const alike = (/** @type {unknown} */ a, /** @type {unknown} */ b) =>
   JSON.stringify(a) === JSON.stringify(b);
@@ -43,19 +43,15 @@ const has = (entry, change) =>
 export class Sheet {
   /** @type {Change[]} */
   #unsaved = [];
-  /**
-   * The cells before an edit and after it, or the number of a version to go back to.
-   * @type {([before: Change, after: Change] | number)[]}
-   */
+  /** @type {Step[]} One for each action, even one that changed nothing or was refused. */
   #undoStack = [];
   #queue = Promise.resolve();
   #sending = 0; // changes that are not shown until they are saved
   #unreadable = false;
-  /**
-   * Names that were typed but not saved, by topic. They outlast a reload.
-   * @type {Map<number, string>}
-   */
-  refused = new Map(JSON.parse(sessionStorage.getItem(REFUSED_NAMES) ?? "[]"));
+  /** Names that were typed but are not known to be saved. They outlast a reload. */
+  #typed = remembered("unsaved names", /** @type {[number, string][]} */ ([]));
+  /** @type {Map<number, string>} Those of them that are no longer on their way, by topic. */
+  refused = new Map(this.#typed.value);
 
   /**
    * @param {Saved} saved
@@ -66,6 +62,10 @@ export class Sheet {
     this.saved = saved;
     this.redraw = redraw;
     this.report = report;
+    for (const { topic, name } of saved.entries) {
+      if (this.refused.get(topic) === name) this.refused.delete(topic);
+    }
+    this.#storeNames();
   }
 
   /** @returns {Map<number, Entry>} */
@@ -85,20 +85,32 @@ export class Sheet {
    */
   edit(change, seen) {
     const entry = this.entries.get(change.topic);
-    if (has(entry, change)) return;
+    if (has(entry, change)) return this.pass(change.topic);
     const cells = Object.entries(entry ?? {}).filter(([key]) => key in change);
     const before = /** @type {Change} */ ({ ...Object.fromEntries(cells), ...seen });
-    this.#undoStack.push([before, change]);
-    this.#save(change, before);
+    /** @type {Step} */
+    const step = { topic: change.topic, undo: () => this.#save(before, change) };
+    this.#undoStack.push(step);
+    this.#save(change, before, step);
   }
 
-  /** Returns the topic that it restored, if the last edit was to one topic. */
+  /** @param {number} topic The action on it changed nothing, and so neither will its undo. */
+  pass(topic) {
+    this.#undoStack.push({ topic });
+  }
+
+  /** @param {() => void} also What else undoing the last action does. */
+  onUndo(also) {
+    Object.assign(this.#undoStack.at(-1) ?? {}, { also });
+  }
+
+  /** Returns the topic of the last action, if it had just one. */
   undo() {
     const last = this.#undoStack.pop();
-    if (typeof last === "number") this.#send("restore", () => ({ number: last }));
-    if (!Array.isArray(last)) return undefined;
-    this.#save(...last);
-    return last[0].topic;
+    last?.also?.();
+    if (last?.undo) last.undo();
+    else this.report(last ? "That step had changed nothing." : "Nothing is left to undo.");
+    return last?.topic;
   }
 
   /**
@@ -107,20 +119,24 @@ export class Sheet {
    */
   keepRefused(topic, name) {
     this.refused.set(topic, name);
-    this.#storeRefused();
+    this.#storeNames();
   }
 
   /** @param {number} topic */
   retry(topic) {
     const name = this.refused.get(topic);
-    this.discard(topic);
+    this.refused.delete(topic);
+    this.#storeNames();
     this.edit({ topic, name });
+    this.redraw();
   }
 
   /** @param {number} topic */
   discard(topic) {
+    const name = this.refused.get(topic) ?? "";
+    this.#undoStack.push({ topic, undo: () => this.keepRefused(topic, name) });
     this.refused.delete(topic);
-    this.#storeRefused();
+    this.#storeNames();
     this.redraw();
   }
 
@@ -195,8 +211,10 @@ export class Sheet {
     return this.#queue;
   }
 
-  #storeRefused() {
-    sessionStorage.setItem(REFUSED_NAMES, JSON.stringify([...this.refused]));
+  #storeNames() {
+    const names = new Map(this.refused);
+    for (const { topic, name } of this.#unsaved) if (name) names.set(topic, name);
+    this.#typed.value = [...names];
   }
 
   /** Read the sheet again, and return whether anything that the page shows has changed. */
@@ -244,13 +262,25 @@ export class Sheet {
    * @param {() => object | false} body
    */
   #send(name, body, undoable = false) {
+    /** @type {number | undefined} */
+    let number;
+    /** @type {Step} It is there at once, so that a quick undo takes back no earlier action. */
+    const step = { undo: () => this.#send("restore", () => number !== undefined && { number }) };
+    if (undoable) this.#undoStack.push(step);
+    const stack = this.#undoStack;
     this.report("Saving…");
     this.#sending++;
     this.#enqueue(async () => {
-      const before = await this.#post(name, body, name !== "restore").finally(
-        () => this.#sending--,
-      );
-      if (undoable) this.#undoStack.push(before);
+      try {
+        number = await this.#post(name, body, name !== "restore");
+      } catch (error) {
+        delete step.undo;
+        throw error;
+      } finally {
+        this.#sending--;
+      }
+      // It came after whatever was done elsewhere meanwhile, so it can still be undone.
+      if (stack !== this.#undoStack && stack.includes(step)) this.#undoStack.push(step);
       this.redraw();
       if (!this.busy) this.report("Saved to topics.csv");
     });
@@ -260,30 +290,31 @@ export class Sheet {
    * The change is saved only while its cells are as they were `before`.
    * @param {Change} change
    * @param {Change} before
+   * @param {Step} [step] It has nothing to undo if the change is refused.
    */
-  #save(change, before) {
+  #save(change, before, step) {
     const { topic, name } = change;
     const isSafe = () => {
       const entry = this.saved.entries.find((other) => other.topic === topic);
       return has(entry, before) || has(entry, change);
     };
     this.#unsaved.push(change);
+    this.#storeNames();
     this.report("Saving…");
     this.redraw();
     this.#enqueue(async () => {
       if (this.#unsaved[0] !== change) return;
       try {
         await this.#post("edit", () => isSafe() && { change });
-        if (name && this.refused.delete(topic)) this.#storeRefused();
+        if (name) this.refused.delete(topic);
         if (this.#unsaved.length + this.#sending === 1) this.report("Saved to topics.csv");
       } catch (error) {
         if (name) this.keepRefused(topic, name);
-        this.#undoStack = this.#undoStack.filter(
-          (step) => !Array.isArray(step) || step[1] !== change,
-        );
+        delete step?.undo;
         throw error;
       } finally {
         this.#unsaved.shift();
+        this.#storeNames();
         this.redraw();
       }
     });
