@@ -82,6 +82,10 @@ def downloaded_table(page, like=None):
 
 
 def serious_findings(page):
+    return findings(page, ("serious", "critical"))
+
+
+def findings(page, impacts=("minor", "moderate", "serious", "critical")):
     """What axe-core holds against the page as it stands."""
     if not _AXE.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("axe-core needs `npm ci`")
@@ -91,7 +95,7 @@ def serious_findings(page):
     return [
         (rule["id"], rule["nodes"][0]["html"], rule["nodes"][0]["failureSummary"])
         for rule in found
-        if rule["impact"] in ("serious", "critical")
+        if rule["impact"] in impacts
     ]
 
 
