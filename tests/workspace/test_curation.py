@@ -10,10 +10,11 @@ import pytest
 from newstide.curate.curator import Curator
 from newstide.curate.requests import Attachment
 from newstide.errors import NewstideError
+from newstide.topics.curation import Entry
 from newstide.workspace.curation import curated, update_sheets
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
-from newstide.workspace.sheet import read_entries
+from newstide.workspace.sheet import as_bytes, read_entries
 from newstide.workspace.topics_history import HISTORY_FILE
 from support.corpus import THEMES
 from support.curation import Spreadsheet, artifacts, edit, edit_on_page, name_of
@@ -354,3 +355,22 @@ def test_a_crash_between_the_history_and_the_file_loses_nothing(built, monkeypat
             edit_on_page(built, 0, name="From the page")
     built.build()
     assert edits_in_file(built) == {0: {"name": "From the page"}, 4: {"name": "In the file"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("9/11", "'9/11"),
+        ("Sept 11", "'Sept 11"),
+        ("'68", "''68"),
+        ("-5", "'-5"),
+        ("9/11 trial", "9/11 trial"),
+        ("Boeing 737", "Boeing 737"),
+        ("'80s", "'80s"),
+    ],
+)
+def test_a_name_that_a_spreadsheet_would_take_for_a_value_is_marked(tmp_path, name, cell):
+    entry = Entry(0, name, terms="attack", auto_name=name)
+    (path := tmp_path / "topics.csv").write_bytes(as_bytes([entry]))
+    assert pl.read_csv(path, infer_schema=False)["name"].item() == cell
+    assert read_entries(path)[0].name == name

@@ -32,6 +32,10 @@ FORCE = "mine"  # in that column, it makes the row stand as it is in the file
 _HEADERS = {name: [name] for name in (*SCHEMA, REVISION)}
 _KEEP = dict.fromkeys(["", "true", "yes", "y", "1", "keep", "wahr", "vrai", "verdadero"], True)
 _KEEP |= dict.fromkeys(["false", "no", "n", "0", "drop", "falsch", "faux", "falso"], False)
+# A spreadsheet would save "9/11" as a date and "007" as 7, so they get the mark that a formula gets.
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])\w*"
+_VALUE = rf"(?i:'*(?:true|false|(?:[($€£.]|{_MONTH}\W+)?\d(?:[\d\W]|e|[ap]m|{_MONTH})*))$"
+_TEXT_COLUMNS = ("name", "auto_name", "terms")
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,7 @@ def as_table(entries: Sequence[Entry]) -> pl.DataFrame:
 
 def as_bytes(entries: Sequence[Entry], revision: str | None = None) -> bytes:
     table = as_table(entries).with_columns(pl.col(pl.String).replace("", None))
+    table = table.with_columns(pl.col(_TEXT_COLUMNS).str.replace(f"^{_VALUE}", "'$0"))
     if revision:
         table.insert_column(len(SCHEMA), pl.lit(revision).alias(REVISION))
     text = to_csv(table)
@@ -115,6 +120,8 @@ def _parse(path: Path) -> Sheet:
         }
         for row in table.rows.iter_rows(named=True)
     ]
+    for row in rows:
+        row |= {name: row[name][1:] for name in _TEXT_COLUMNS if _is_marked(row.get(name, ""))}
     if rows and "topic" not in rows[0]:
         raise NewstideError(f"{path} has no `topic` column. Its header is: {', '.join(SCHEMA)}.")
     entries = []
@@ -125,6 +132,11 @@ def _parse(path: Path) -> Sheet:
             raise NewstideError(f"{path}, {place}: {error}.") from None
     columns = [ours.get(column, column) for column in table.rows.columns]
     return Sheet(entries, columns, [row.get(REVISION, "").casefold() for row in rows])
+
+
+def _is_marked(cell: str) -> bool:
+    # Polars matches in linear time, where `re` could try each way to split a long cell.
+    return cell.startswith("'") and pl.Series([cell]).str.contains(f"^'{_VALUE}").item()
 
 
 def _entry(row: Mapping[str, str], rows: Sequence[Mapping[str, str]]) -> Entry:
