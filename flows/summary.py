@@ -77,7 +77,7 @@ class Summary:
 
 
 def _as_text(text: str) -> str:
-    return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*_<>\[\]|&~])", r"\\\1", " ".join(text.split()))
 
 
 def _as_code(text: str) -> str:

@@ -41,7 +41,9 @@ _CHARTS = {"timeline", "latest", "topics", "topic", "words", "corpus"}
 def study(tmp_path_factory):
     storms = articles([(date(2002, 12, 1 + n % 28), "weather") for n in range(40)], 1, "late")
     subject = '[subjects.illness]\nquery = "anthrax vaccine"\n'
-    return build_study(tmp_path_factory.mktemp("site"), pl.concat([news(), storms]), SETTINGS + subject)
+    return build_study(
+        tmp_path_factory.mktemp("site"), pl.concat([news(), storms]), SETTINGS + subject
+    )
 
 
 @pytest.fixture(scope="module")

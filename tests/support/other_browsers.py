@@ -85,7 +85,9 @@ def firefox(home):
 
         call("session.new", capabilities={})
         tab = call("browsingContext.create", type="tab")["context"]
-        call("browsingContext.setViewport", context=tab, viewport={"width": WIDTH, "height": HEIGHT})
+        call(
+            "browsingContext.setViewport", context=tab, viewport={"width": WIDTH, "height": HEIGHT}
+        )
         yield Window(
             lambda url: call("browsingContext.navigate", context=tab, url=url, wait="complete"),
             evaluate,
@@ -102,7 +104,9 @@ def webkit(home):
     )
     with (
         running(command, home / "log", port, env=environment),
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=_PATIENCE, trust_env=False) as web,
+        httpx.Client(
+            base_url=f"http://127.0.0.1:{port}", timeout=_PATIENCE, trust_env=False
+        ) as web,
     ):
 
         def call(path, **body):

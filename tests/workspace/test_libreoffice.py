@@ -62,7 +62,18 @@ def test_only_the_edited_cell_changes(calc, built, tmp_path, dialect):
 
 
 def test_names_that_look_like_values_stay_as_they_are(calc, built, tmp_path):
-    names = ["007", "Sept 11", "March 2020", "2001-09-11", "1e5", "50%", "$15", "true", "3:16", "(5)"]
+    names = [
+        "007",
+        "Sept 11",
+        "March 2020",
+        "2001-09-11",
+        "1e5",
+        "50%",
+        "$15",
+        "true",
+        "3:16",
+        "(5)",
+    ]
     entries = [
         replace(read_entries(built.folder / "topics.csv")[0], topic=at, name=name, auto_name=name)
         for at, name in enumerate(names)

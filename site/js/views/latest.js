@@ -44,15 +44,19 @@ async function recentShares(line, period) {
     denominator: "corpus",
     smooth: 1,
   });
-  const shares = all.slice(first, last + 1).map(({ share }) => share);
+  const drawn = all.slice(first, last + 1);
+  const partial = drawn.map(({ status }) => status === "partial");
   return h(
     "a",
     {
       class: "recent",
-      href: link("timeline", { topics: line.id, period, from: null, to: null }),
+      href: link("timeline", { topics: line.id, period, colours: null, from: null, to: null }),
       "aria-label": `${during(first, last)}: ${line.name} on the timeline`,
     },
-    sparkline(shares, { colour: colourOf(line) }),
+    sparkline(
+      drawn.map(({ share }) => share),
+      { colour: colourOf(line), partial },
+    ),
     during(first, last),
   );
 }

@@ -61,9 +61,9 @@ def bulletins(recent: Recent, cards: Cards) -> list[Bulletin]:
 
 def leading(every: Sequence[Bulletin]) -> list[Bulletin]:
     """The newest, and with it the last whole period if the newest is unfinished or too thin."""
-    settled = (one for one in every if one["compared"] and not one["partial"])
-    last_whole = next(settled, None)
-    return [one for at, one in enumerate(every) if not at or one is last_whole]
+    compared = (one for one in every if one["compared"])
+    fullest = min(compared, key=lambda one: one["partial"], default=None)
+    return [one for at, one in enumerate(every) if not at or one is fullest]
 
 
 @dataclass(frozen=True)

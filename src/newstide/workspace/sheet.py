@@ -32,7 +32,7 @@ FORCE = "mine"  # in that column, it makes the row stand as it is in the file
 _HEADERS = {name: [name] for name in (*SCHEMA, REVISION)}
 _KEEP = dict.fromkeys(["", "true", "yes", "y", "1", "keep", "wahr", "vrai", "verdadero"], True)
 _KEEP |= dict.fromkeys(["false", "no", "n", "0", "drop", "falsch", "faux", "falso"], False)
-# A spreadsheet would save "9/11" as a date and "007" as 7, so they get the mark that a formula gets.
+# A spreadsheet would save "9/11" as a date and "007" as 7, so they are marked as a formula is.
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])\w*"
 _VALUE = rf"(?i:'*(?:true|false|(?:[($€£.]|{_MONTH}\W+)?\d(?:[\d\W]|e|[ap]m|{_MONTH})*))$"
 _TEXT_COLUMNS = ("name", "auto_name", "terms")
