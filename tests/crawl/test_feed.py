@@ -201,7 +201,7 @@ def test_a_feed_that_breaks_the_rules_is_read():
     body = """\nWarning: cannot modify headers\n<rss><channel><item>
       <title>Inflação & juros não caem, diz a comissão de orçamento&nbsp;do município</title>
       <link> /a?x=1&y=2 </link><pubDate>Seg, 24 Set 2018 23:42:40 -0300</pubDate></item>
-      <item><title>Só o número</title><guid>1234</guid></item></channel></rss>"""
+      <item><title>Só o nu&#769;mero&#55357;&#56832;&#99999999999;</title><guid>1234</guid></item></channel></rss>"""
     assert read(body.encode("latin-1")).select("title", "url", "date").rows() == [
         (
             "Inflação & juros não caem, diz a comissão de orçamento do município",
@@ -229,7 +229,7 @@ def test_entities_that_could_expand_are_refused(entities, encoding):
         read(body.encode(encoding))
 
 
-@pytest.mark.parametrize("filling", ["a" * 10_000_001, "<a/>" * 200_001], ids=["bytes", "tags"])
+@pytest.mark.parametrize("filling", ["a" * 10_000_001, "<a/>" * 200_001, "<a" + " b='>'" * 201 + "/>", "<category/>" * 2001], ids=["bytes", "tags", "attributes", "categories"])
 def test_an_oversize_feed_is_refused(filling):
     with pytest.raises(UnreadableError, match="limit"):
         read(f"<rss>{filling}</rss>")

@@ -289,7 +289,7 @@ class _Survey:
             self._archive_sizes.append(len(entries))
 
     def offer(self, url: str, of_pages: str) -> Offer:
-        sizes = self._archive_sizes
+        sizes, where = self._archive_sizes, f"through {url}" if url.endswith("/robots.txt") else url
         usual = sum(sizes) // max(len(sizes), 1)
         total = len(self.pages) + usual * len(self.unread)
         weights = [(page.latest, 1) for page in self.pages.values()]
@@ -303,7 +303,7 @@ class _Survey:
             f"about {float(f'{total:.2g}'):,.0f} pages" if self.unread else counted(total, "page")
         )
         description = (
-            f"a {'' if sizes else 'news '}sitemap, {url}. It lists {size}{of_pages}{reach}."
+            f"a {'' if sizes else 'news '}sitemap, {where}. It lists {size}{of_pages}{reach}."
         )
         if total > FIRST_PAGES and not _first_day(days):
             description += f" Fetching them all takes about {total / 3600:,.0f} hours."

@@ -1,6 +1,7 @@
 """What feeds and sitemaps share: XML from strangers, and conditional requests for it."""
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _PROLOG_CHARACTERS = 100_000
 # Old feeds declare entities that stand for one character, such as &nbsp;.
 _RISKY_ENTITY = re.compile(r"""<!ENTITY(?!\s+\w+\s+["'](?:&#\w{1,8};|[^&%"'<]{0,8})["']\s*>)""")
+_REFERENCE = re.compile(r"&#(?:([0-9]{5,})|[xX]([0-9a-fA-F]{4,}));")
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
@@ -41,7 +43,14 @@ def root_element(text: str, names: str, what: str, most_tags: int) -> str:
         return text[root.start() : empty.end()]
     if (end := text.rfind(f"</{root[1]}")) < root.start():
         raise ValueError(f"the {what} is cut short")
-    return f"{text[root.start() : end]}</{root[1]}>"
+    return _REFERENCE.sub(_if_a_character, f"{text[root.start() : end]}</{root[1]}>")
+
+
+def _if_a_character(reference: re.Match[str]) -> str:
+    """Some sites write an emoji as two halves, which stop a parser."""
+    decimal, hexadecimal = reference.groups()
+    number = int(decimal[:20]) if decimal else int(hexadecimal[:20], 16)
+    return "" if number > sys.maxunicode or 0xD800 <= number <= 0xDFFF else reference[0]
 
 
 def conditions(headers: Mapping[str, str]) -> dict[str, str]:

@@ -32,6 +32,12 @@ if TYPE_CHECKING:
     from newstide.fetch.downloads import Reply
 
 MAX_BYTES, MAX_TAGS, MAX_PAGES = 10_000_000, 200_000, 10_000
+MAX_ATTRIBUTES, MAX_CATEGORIES = 200, 2000
+_MANY_ATTRIBUTES = re.compile(
+    rf"""<\w(?:[^<>="']*+=\s*+(?:"[^"<]*+"|'[^'<]*+')?+){{{MAX_ATTRIBUTES + 1}}}"""
+)
+_CATEGORY = re.compile(r"(?i)<(?:\w+:)?(?:category|subject)\b")
+_KEYWORDS = re.compile(r"(?i)<(?:\w+:)?(?:keywords|tags)\b[^<>/]*+>(?:\s*<!\[CDATA\[)?([^<]*)")
 _KEEPS = timedelta(hours=12)  # a feed that is not full has dropped nothing so recent
 _SHORTEST_TEXT = 600  # characters; a shorter one may be an opening that does not say so
 _LONGEST_SUMMARY = 2500  # beyond which a description is the article
@@ -105,8 +111,6 @@ class FeedReader(StepwiseReader):
 
 def read_feed(reply: "Reply") -> Feed | None:
     """Gives None if the feed has not changed."""
-    import feedparser
-
     from newstide.extraction.markup import decode
     from newstide.extraction.outcomes import NoTextError
     from newstide.fetch.polite import NOT_MODIFIED
@@ -117,16 +121,28 @@ def read_feed(reply: "Reply") -> Feed | None:
         text = decode(reply.body, reply.content_type, MAX_BYTES)
     except NoTextError as error:
         raise UnreadableError(error.reason) from None
-    xml = root_element(text, "rss|feed|RDF", "feed", MAX_TAGS)
-    parsed = feedparser.parse(
+    parsed = _parse(root_element(text, "rss|feed|RDF", "feed", MAX_TAGS))
+    entries = sorted(parsed.entries, key=lambda entry: _moment(entry) or (), reverse=True)
+    older = _older_page(parsed.feed, reply.url)
+    return Feed(_articles(entries, reply.url), older, conditions(reply.headers))
+
+
+def _parse(xml: str) -> Any:
+    import feedparser
+
+    # feedparser takes quadratic time over these.
+    if _MANY_ATTRIBUTES.search(xml):
+        raise UnreadableError(f"a tag is over the limit of {MAX_ATTRIBUTES} attributes")
+    for entry in re.split(r"<(?:item|entry)[\s>]", xml):
+        keywords = sum(len(re.findall(r"[,\s]+", found)) for found in _KEYWORDS.findall(entry))
+        if keywords + len(_CATEGORY.findall(entry)) > MAX_CATEGORIES:
+            raise UnreadableError(f"an entry is over the limit of {MAX_CATEGORIES:,} categories")
+    return feedparser.parse(
         io.BytesIO(xml.encode()),  # it would take a string for an address or a file's name
         response_headers={"content-type": "application/xml; charset=utf-8"},
         resolve_relative_uris=False,
         sanitize_html=False,
     )
-    entries = sorted(parsed.entries, key=lambda entry: _moment(entry) or (), reverse=True)
-    older = _older_page(parsed.feed, reply.url)
-    return Feed(_articles(entries, reply.url), older, conditions(reply.headers))
 
 
 def _moment(entry: dict[str, Any]) -> tuple[int, ...] | None:
@@ -146,6 +162,7 @@ def _older_page(feed: dict[str, Any], url: "httpx.URL") -> str | None:
 def _articles(entries: Sequence[Any], base: "httpx.URL") -> pl.DataFrame:
     from newstide.crawl.texts import with_plain_text
     from newstide.extraction.page_facts import day_in_path
+    from newstide.files.cells import composed
 
     published = written_days([entry.get("published") for entry in entries])
     updated = written_days([dict.get(entry, "updated") for entry in entries])
@@ -169,6 +186,7 @@ def _articles(entries: Sequence[Any], base: "httpx.URL") -> pl.DataFrame:
             }
         )
     articles = _without_teasers(with_plain_text(pl.DataFrame(rows, GIVEN)))
+    articles = articles.with_columns(map(composed, articles["title", "summary", "text"]))
     return articles.filter(pl.any_horizontal(pl.col("url", "title", "text").is_not_null()))
 
 

@@ -216,7 +216,7 @@ def _month_of(url: str) -> Span | None:
 
 
 def _articles(entries: Sequence[Entry]) -> pl.DataFrame:
-    from newstide.files.cells import split_tags
+    from newstide.files.cells import composed, split_tags
 
     rows = [
         {
@@ -227,7 +227,8 @@ def _articles(entries: Sequence[Entry]) -> pl.DataFrame:
         }
         for entry in entries
     ]
-    return pl.DataFrame(rows, GIVEN)
+    articles = pl.DataFrame(rows, GIVEN)
+    return articles.with_columns(composed(articles["title"]))
 
 
 def read_sitemap(reply: "Reply") -> Sitemap | None:
