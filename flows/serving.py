@@ -55,7 +55,9 @@ async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], addr
     # Schedules stay on while this is down, so that a refresh which was missed runs late.
     runner = Runner(name="newstide", limit=1, pause_on_shutdown=False)
     # It would say every few seconds, through hours of fetching, that the next poll has to wait.
-    logging.getLogger("prefect.runner").addFilter(lambda line: "at capacity" not in line.getMessage())
+    logging.getLogger("prefect.runner").addFilter(
+        lambda line: "at capacity" not in line.getMessage()
+    )
     study, ids = workspace.folder, {}
     for deployment in deployments:
         ids[deployment.flow_name] = await runner.aadd_deployment(deployment)

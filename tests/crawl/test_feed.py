@@ -76,8 +76,9 @@ def test_a_missed_stretch_is_a_gap_that_later_polls_keep(paper, study, pinned):
     paper.publish(days_ago(4))
     collect(study)
     assert gaps(study) == [(days_ago(17), days_ago(9))]
-    partial = [ago for ago in range(25, 3, -1) if is_missing(study, days_ago(ago))]
-    assert partial == [25, *range(17, 8, -1)]  # the oldest day that the feed gave may be cut too
+    partial = [ago for ago in range(24, 3, -1) if is_missing(study, days_ago(ago))]
+    assert partial == [*range(17, 8, -1)]
+    assert is_missing(study, days_ago(25))  # the oldest day that the feed gave may be cut
     assert is_missing(study, days_ago(400)) == pinned
 
 
@@ -179,7 +180,7 @@ def test_a_first_day_that_the_feed_does_not_reach_is_a_shortfall(paper, tmp_path
     publish_daily(paper, 3, 1)
     collect(study := paper.study(tmp_path, "feed", "/latest.rss", f"from = {days_ago(40)}"))
     [line] = shortfalls(CrawlPlan(Workspace(study.folder)))
-    assert line.startswith(f"{days_ago(40)} to {days_ago(3)}")
+    assert line.startswith(f"{days_ago(40)} to {days_ago(4)}")
 
 
 def test_atom_is_dated_by_publication_in_the_outlets_own_zone():
@@ -201,7 +202,8 @@ def test_a_feed_that_breaks_the_rules_is_read():
     body = """\nWarning: cannot modify headers\n<rss><channel><item>
       <title>Inflação & juros não caem, diz a comissão de orçamento&nbsp;do município</title>
       <link> /a?x=1&y=2 </link><pubDate>Seg, 24 Set 2018 23:42:40 -0300</pubDate></item>
-      <item><title>Só o nu&#769;mero&#55357;&#56832;&#99999999999;</title><guid>1234</guid></item></channel></rss>"""
+      <item><title>Só o nu&#769;mero&#55357;&#56832;&#99999999999;</title>
+      <guid>1234</guid></item></channel></rss>"""
     assert read(body.encode("latin-1")).select("title", "url", "date").rows() == [
         (
             "Inflação & juros não caem, diz a comissão de orçamento do município",
@@ -229,7 +231,11 @@ def test_entities_that_could_expand_are_refused(entities, encoding):
         read(body.encode(encoding))
 
 
-@pytest.mark.parametrize("filling", ["a" * 10_000_001, "<a/>" * 200_001, "<a" + " b='>'" * 201 + "/>", "<category/>" * 2001], ids=["bytes", "tags", "attributes", "categories"])
+@pytest.mark.parametrize(
+    "filling",
+    ["a" * 10_000_001, "<a/>" * 200_001, "<a" + " b='>'" * 201 + "/>", "<category/>" * 2001],
+    ids=["bytes", "tags", "attributes", "categories"],
+)
 def test_an_oversize_feed_is_refused(filling):
     with pytest.raises(UnreadableError, match="limit"):
         read(f"<rss>{filling}</rss>")

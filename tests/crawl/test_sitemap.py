@@ -50,7 +50,7 @@ def test_pages_date_the_articles_and_lastmod_never_does(paper, study):
     assert stored(study).select("date", "title", "text").rows() == [
         (one.day, one.title, one.text) for one in paper.stories
     ]
-    assert (is_missing(study, date(2020, 1, 14)), is_missing(study, MONTHS[1])) == (True, False)
+    assert (is_missing(study, MONTHS[0]), is_missing(study, MONTHS[1])) == (True, False)
 
 
 def test_a_poll_asks_only_for_the_sitemaps_that_may_have_changed(paper, study):
@@ -81,7 +81,7 @@ def test_from_spares_older_sitemaps_until_it_is_moved_back(paper, study):
 def test_a_sitemap_that_fails_is_a_gap_until_it_is_read(paper, study, fault):
     paper.server.add("/sitemap-2020-02.xml.gz", fault)
     assert collect(study) == 4
-    assert [is_missing(study, day) for day in MONTHS] == [False, True, False]
+    assert [is_missing(study, day.replace(day=20)) for day in MONTHS] == [False, True, False]
     paper.server.pages.clear()
     assert (collect(study), is_missing(study, MONTHS[1])) == (2, False)
 
@@ -123,6 +123,33 @@ def test_a_news_sitemap_has_a_gap_only_after_its_two_days(paper, tmp_path, hours
     paper.publish(date.today())
     collect(study)
     assert bool(CrawlPlan(Workspace(study.folder)).streams[0].gaps) == has_gap
+
+
+def test_a_dead_sitemap_with_no_dates_is_no_gap(paper, study, caplog):
+    paper.server.add("/all.xml", xml(index(paper.url("/old.xml"), paper.url("/index.xml"))))
+    paper.study(study.folder, "sitemap", "/all.xml")
+    assert (collect(study), is_missing(study, MONTHS[1])) == (6, False)
+    assert "old.xml was left out" in caplog.text
+
+
+def test_a_lone_sitemap_is_asked_for_conditionally(paper, study):
+    paper.study(study.folder, "sitemap", "/sitemap-2020-02.xml.gz")
+    assert (collect(study), collect(study), paper.statuses[-1]) == (2, 0, 304)
+    paper.publish(date(2020, 2, 20))
+    assert (collect(study), is_missing(study, date(2020, 2, 18))) == (1, False)
+
+
+def test_the_plan_tells_the_size_and_stores_nothing(study, caplog):
+    caplog.set_level("INFO")
+    study.plan_crawl()
+    assert ("6 pages, back to 2020-01-15" in caplog.text, len(stored(study))) == (True, 0)
+
+
+def test_the_period_is_chosen_only_once_the_pages_have_dated_the_articles(paper, study):
+    paper.publish(date.today())
+    paper.study(study.folder, "sitemap", "/robots.txt", "", '[timeline]\ndenominator = "outlet"')
+    collect(study)
+    assert Workspace(study.folder).period is None
 
 
 def test_robots_txt_stands_for_all_its_sitemaps(paper, study):

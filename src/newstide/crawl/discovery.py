@@ -102,6 +102,20 @@ def discover(site: str, allow_private: bool = False) -> Outlet:
     return Outlet(title, best, list(dict.fromkeys(web.settings.allow_hosts)))
 
 
+def describe(sources: Sequence[SourceSettings], settings: FetchSettings) -> None:
+    """Say what these feeds and sitemaps hold."""
+
+    async def explore() -> None:
+        async with Web(settings, sources).connect() as client:
+            for source in sources:
+                explorer = _Explorer(client, web_address(source.url or ""))
+                look = explorer.feed if source.kind == "feed" else explorer.sitemap
+                offer = await look([source.url or ""])
+                log.info(f"Found {offer.description}" if offer else f"{source.name} gives nothing.")
+
+    run_on_new_loop(explore())
+
+
 def _best(offers: Sequence[Offer]) -> Offer:
     """Being kept up to date counts first, then text, then reach, then the order of the offers."""
     newest = max((offer.newest for offer in offers if offer.newest), default=date.min)
@@ -143,7 +157,7 @@ class _Explorer:
         title, home = self._site.host, await self._home()
         if home and "html" not in home.content_type:
             given = [str(self._site)]
-            if offer := await self._feed(given) or await self._sitemap(given):
+            if offer := await self.feed(given) or await self.sitemap(given):
                 return title, [offer]
         feeds: list[str] = []
         if home:
@@ -153,8 +167,8 @@ class _Explorer:
         folder = base.copy_with(path=base.path.rstrip("/") + "/")
         offers = [
             await self._wordpress(home),
-            await self._sitemap(await self._sitemap_addresses(base)),
-            await self._feed([*feeds[:3], *(str(folder.join(name)) for name in _USUAL_FEEDS)]),
+            await self.sitemap(await self._sitemap_addresses(base)),
+            await self.feed([*feeds[:3], *(str(folder.join(name)) for name in _USUAL_FEEDS)]),
         ]
         if not any(offers):
             faults = "".join(f" ({fault})" for fault in self._faults[:1])
@@ -205,7 +219,7 @@ class _Explorer:
         description = f"a WordPress API: {posts} {text}, back to {held.first_day}."
         return Offer("wordpress", str(self._site), description, is_archive=True, has_text=True)
 
-    async def _feed(self, addresses: Sequence[str]) -> Offer | None:
+    async def feed(self, addresses: Sequence[str]) -> Offer | None:
         empty = None
         for url in dict.fromkeys(addresses):
             if (feed := await self._get(url, read_feed)) and len(feed.articles):
@@ -236,7 +250,7 @@ class _Explorer:
             named = ["/robots.txt"]
         return [url for name in (*named, *_USUAL_SITEMAPS) if (url := address(name, base))]
 
-    async def _sitemap(self, addresses: Sequence[str]) -> Offer | None:
+    async def sitemap(self, addresses: Sequence[str]) -> Offer | None:
         for url in dict.fromkeys(addresses):
             survey = _Survey()
             await self._survey(Entry(url), survey, 0)

@@ -59,8 +59,9 @@ def listed_coverage(workspace: Workspace) -> ListedCoverage:
         # Nobody knows what else was published at the time of a pinned entry, or of the first page.
         begins = stream.job.begins or min(days, default=date.today())
         missing |= found & Days.between(FIRST_DAY, begins - DAY)
-        if not stream.job.begins and not any(query.first for query in stream.queries):
-            missing |= Days.between(begins - DAY, begins - DAY)
+        asked_from = min(query.first or FIRST_DAY for query in stream.queries)
+        if stream.job.begins or asked_from < begins - 7 * DAY:
+            missing |= Days.between(begins, begins)  # its earlier articles may have been dropped
         spans = undated.get(stream.label, {}).get("missing", [])
         missing |= Days.of((date.fromisoformat(a), date.fromisoformat(b)) for a, b in spans)
         if stream.source.host not in counted:

@@ -164,6 +164,8 @@ class CrawlSession:
         workspace = self.plan.workspace
         if workspace.period or not self.plan.counts_output or self.plan.training_window_incomplete:
             return False
+        if not any(stream.api.searches for stream in self.plan.streams):
+            return False  # dates may come only with the pages, and the totals need no period
         if (articles := workspace.articles.read()).is_empty():
             return False
         workspace.record(default_period=default_period(articles))

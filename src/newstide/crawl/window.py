@@ -59,11 +59,6 @@ class Window(BaseModel):
         return first, last
 
 
-def first_whole_day(oldest: date | None) -> date:
-    """A list may have dropped the earlier entries of its oldest day."""
-    return min(oldest + DAY, date.today()) if oldest else date.today()
-
-
 def unbroken_since(entries: Sequence[Listed]) -> date | None:
     """Give the oldest day of a list, without the few far older entries that were pinned to it."""
     days = sorted(entry.day for entry in entries if entry.day)

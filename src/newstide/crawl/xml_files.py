@@ -23,6 +23,10 @@ class UnreadableError(NewstideError):
     """A file is not what it should be, and asking for it again would not help."""
 
 
+class OtherKindError(UnreadableError):
+    """It is another kind of file altogether, such as a site's "not found" page."""
+
+
 def root_element(text: str, names: str, what: str, most_tags: int) -> str:
     """Cut out the root element, whose name matches `names`, so that no parser sees a DOCTYPE.
 
@@ -34,9 +38,9 @@ def root_element(text: str, names: str, what: str, most_tags: int) -> str:
     if _RISKY_ENTITY.search(prolog):
         raise UnreadableError("it declares XML entities, which could expand without limit")
     if re.search(r"(?i)<html[\s>]", prolog):
-        raise UnreadableError(f"it is a web page, not a {what}")
+        raise OtherKindError(f"it is a web page, not a {what}")
     if not root:
-        raise UnreadableError(f"it is not a {what}")
+        raise OtherKindError(f"it is not a {what}")
     if text.count("<") > most_tags:
         raise UnreadableError(f"it is over the limit of {most_tags:,} tags")
     if empty := re.compile(r"[^<>]*/>").match(text, root.end()):

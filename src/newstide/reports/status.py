@@ -7,6 +7,7 @@ import polars as pl
 from newstide.crawl.days import Days
 from newstide.crawl.estimate import estimates, share_read, shortfalls
 from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.sources.folder import folder_status
 from newstide.reports.counts import left_out_by_cause, listed
 from newstide.stages import STAGES, Stage, is_outdated
 from newstide.stores.articles import text_kind
@@ -24,6 +25,12 @@ def status(workspace: Workspace) -> str:
     sections = {
         "Articles": _articles(workspace),
         "Coverage": [_coverage(stream) for stream in plan.streams],
+        "Folders": [
+            line
+            for s in workspace.settings.sources
+            if s.path
+            for line in folder_status(workspace, s)
+        ],
         "Failed sources": [job.failure for job in plan.jobs.values() if job.failure],
         "Shortfalls": shortfalls(plan),
         "Quota": _quota(plan),

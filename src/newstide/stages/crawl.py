@@ -73,4 +73,8 @@ def counted_plan(workspace: Workspace) -> CrawlPlan:
         session.count()
         if session.paused:
             log.warning("The quota is spent for today, so some queries could not be counted.")
+        if new := [s.source for s in session.plan.streams if s.is_unopened and not s.api.searches]:
+            from newstide.crawl.discovery import describe
+
+            describe(new, workspace.settings.fetch)
         return session.plan

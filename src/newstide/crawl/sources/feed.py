@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from newstide.crawl.days import DAY, Span
 from newstide.crawl.protocol import Api, Poll, Refused
 from newstide.crawl.stepwise import StepwiseReader
-from newstide.crawl.window import Listed, Window, first_whole_day, unbroken_since
+from newstide.crawl.window import Listed, Window, unbroken_since
 from newstide.crawl.xml_files import (
     UnreadableError,
     address,
@@ -103,7 +103,7 @@ class FeedReader(StepwiseReader):
         yield Poll(
             feed.articles,
             state.model_dump(mode="json"),
-            begins=first_whole_day(since) if back_to else None,
+            begins=(since or date.today()) if back_to else None,
             gaps=[(*missed, "the feed dropped entries between two polls")] if missed else [],
             mended=[(since + DAY, date.today())] if since and back_to and not missed else [],
         )

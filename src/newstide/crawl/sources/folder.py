@@ -12,6 +12,7 @@ from newstide.crawl.protocol import Api, Reader
 from newstide.errors import NewstideError, OutageError, refuse_newer
 from newstide.files.options import ImportOptions
 from newstide.files.output import file_kind
+from newstide.files.plurals import counted
 from newstide.settings.schema import SourceSettings
 from newstide.stores.articles import digest
 from newstide.stores.imports import read_imports
@@ -39,6 +40,18 @@ def import_folder(workspace: "Workspace", source: SourceSettings, importer: Impo
     return _FolderImport(workspace, source, importer).run()
 
 
+def folder_status(workspace: "Workspace", source: SourceSettings) -> list[str]:
+    """Say how many of the folder's files have been read, and which were kept out."""
+    notes = workspace.articles.notes(_notes_of(source))
+    faults = [f"{place}: {note['fault']}" for place, note in sorted(notes.items()) if note["fault"]]
+    read = counted(sum(note["imported"] for note in notes.values()), "file")
+    return [f"{source.path}: {read} read, {len(faults):,} not", *faults[:_FAULTS_SHOWN]]
+
+
+def _notes_of(source: SourceSettings) -> str:
+    return f"{_NOTES} {source.path}"
+
+
 class _FolderImport:
     def __init__(self, workspace: "Workspace", source: SourceSettings, importer: Importer) -> None:
         self._workspace, self._store, self._importer = workspace, workspace.articles, importer
@@ -54,7 +67,7 @@ class _FolderImport:
             **source.model_dump(include=set(ImportOptions.model_fields), exclude_none=True)
         )
         # By a file's path within the folder: its `stamp`, and any `fault` that kept it out.
-        self._kind = f"{_NOTES} {source.path}"
+        self._kind = _notes_of(source)
         self._notes = self._store.notes(self._kind)
         for note in self._notes.values():
             refuse_newer("The record of a folder", note["format"], FORMAT)
@@ -71,6 +84,8 @@ class _FolderImport:
         changed = [place for place in others if self._was_imported(place)]
         new = [place for place in others if not self._was_imported(place)]
         added = sum(self._import(places) for places in [*tables, changed, new] if places)
+        gone = [p for p, note in self._notes.items() if note["fault"] and p not in self._stamps]
+        self._store.write_notes(self._kind, dict.fromkeys(gone))
         self._warn_of_faults()
         return added
 

@@ -6,16 +6,18 @@ import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from pydantic import BaseModel
 
 from newstide.crawl.days import DAY, Span, end_of
-from newstide.crawl.protocol import Api, Gap, Poll, Refused
+from newstide.crawl.protocol import Api, Client, Gap, Poll, Refused
 from newstide.crawl.stepwise import StepwiseReader
-from newstide.crawl.window import Listed, Window, first_whole_day
+from newstide.crawl.window import Listed, Window, unbroken_since
 from newstide.crawl.xml_files import (
+    OtherKindError,
     UnreadableError,
     address,
     conditions,
@@ -79,78 +81,116 @@ class _ReadFile(BaseModel):
 
 class _State(BaseModel):
     span: Span | None = None  # the files were read for these days
-    files: dict[str, _ReadFile] = {}  # only those that list older pages
+    files: dict[str, _ReadFile] = {}
     unread: list[Gap] = []
     window: Window = Window()
 
 
 class SitemapReader(StepwiseReader):
     async def steps(self, stored: dict[str, Any], backfill: Span | None) -> AsyncIterator[Poll]:
-        url, wanted = self.client.source.url or "", self.wanted
-        state = _State.model_validate(stored)
+        walk = _Walk(self.client, _State.model_validate(stored), self.wanted, backfill)
+        for asked in count(1):
+            await walk.read_next()
+            if not walk.waiting:
+                break
+            if asked % _FILES_A_STEP == 0 or len(walk.found) >= _ADDRESSES_A_STEP:
+                yield Poll(_articles(walk.found), walk.state.model_dump(mode="json"), more=True)
+                walk.found = []
+        yield walk.last_step()
+
+
+class _Walk:
+    """One poll's way through a source's sitemaps, the latest first."""
+
+    def __init__(self, client: Client, state: _State, wanted: Span, backfill: Span | None) -> None:
+        self._client, self._wanted, self._backfill = client, wanted, backfill
+        self._root = client.source.url or ""
         if state.span != wanted:
             state.span, state.files = wanted, {}
-        waiting, seen = [(Entry(url), 0, wanted)], {url}
-        found: list[Entry] = []
-        latest: list[Entry] = []  # of the files that list only the latest pages
-        unread: list[Gap] = []
-        asked = outages = 0
-        is_news = True
-        while waiting:
-            file, depth, days = waiting.pop()
-            again = backfill and _overlap(backfill, days)
-            before = None if again else state.files.get(file.url)
-            asked += 1
-            try:
-                asking = before.conditions if before else {}
-                sitemap = await self.client.get(file.url, read_sitemap, headers=asking)
-                if sitemap and sitemap.is_index and (depth == MAX_NESTING or len(seen) > MAX_FILES):
-                    raise UnreadableError("its indexes are past the limit on nesting or on files")
-            except (Refused, OutageError, UnreadableError) as error:
-                outages = outages + 1 if isinstance(error, OutageError) else 0
-                if not depth or outages == _MOST_OUTAGES:
-                    raise
-                log.warning(f"The sitemap {file.url} was left out: {error}")
-                first = max(days[0], before.day - _SETTLED) if before else days[0]
-                last = min(days[1], date.today())
-                unread.append((min(first, last), last, f"the sitemap {file.url} is unread"))
-                continue
-            outages = 0
+        self.state = state
+        self.waiting = [(Entry(self._root), 0, wanted)]  # each with its depth and likely days
+        self.found: list[Entry] = []
+        self._seen = {self._root}
+        self._rolling: list[Sitemap] = []  # those that may list only the latest pages
+        self._unread: list[Gap] = []
+        self._outages = 0
+
+    async def read_next(self) -> None:
+        file, depth, days = self.waiting.pop()
+        is_due = self._backfill and _overlap(self._backfill, days)
+        before = None if is_due else self.state.files.get(file.url)
+        asking = before.conditions if before else {}
+        try:
+            sitemap = await self._client.get(file.url, read_sitemap, headers=asking)
             if sitemap and sitemap.is_index:
-                for inner, inner_days in _worth_asking(sitemap.entries, wanted, state, backfill):
-                    if inner.url not in seen:
-                        seen.add(inner.url)
-                        waiting.append((inner, depth + 1, inner_days))
-                continue
-            if sitemap and (not depth or (sitemap.is_news and len(sitemap.entries) <= _NEWS_HOLDS)):
-                latest += sitemap.entries
-                is_news &= sitemap.is_news or not sitemap.entries
-            if depth and not (sitemap and sitemap.is_news):
-                asking = sitemap.conditions if sitemap else asking
-                read = _ReadFile(day=date.today(), modified=file.modified, conditions=asking)
-                state.files[file.url] = read
-            found += [e for e in (sitemap.entries if sitemap else ()) if may_be_within(e, wanted)]
-            if waiting and (asked % _FILES_A_STEP == 0 or len(found) >= _ADDRESSES_A_STEP):
-                yield Poll(_articles(found), state.model_dump(mode="json"), more=True)
-                found = []
-        mended, state.unread = [gap[:2] for gap in state.unread], unread
-        begins, gaps = (None, []) if state.files else _follow_latest(state, latest, is_news)
+                return self._open_index(sitemap, depth)
+        except (Refused, OutageError, UnreadableError) as error:
+            self._outages = self._outages + 1 if isinstance(error, OutageError) else 0
+            if not depth or self._outages == _MOST_OUTAGES:
+                raise
+            return self._leave_out(file, days, error)
+        self._outages = 0
+        if sitemap:
+            self.found += [entry for entry in sitemap.entries if _may_be_in(entry, self._wanted)]
+            asking = sitemap.conditions
+            if not depth or _is_recent_news(file, sitemap):
+                self._rolling.append(sitemap)
+                if depth:
+                    return None  # it is read whole each time, to tell what it has dropped
+        read = _ReadFile(day=date.today(), modified=file.modified, conditions=asking)
+        self.state.files[file.url] = read
+        return None
+
+    def last_step(self) -> Poll:
+        state, begins, gaps = self.state, None, list(self._unread)
+        mended, state.unread = [gap[:2] for gap in state.unread], self._unread
+        if not self._unread and state.files.keys() <= {self._root}:
+            begins, dropped = self._follow_window()
+            gaps += [(*dropped, "the sitemap dropped pages between two polls")] if dropped else []
         stored = state.model_dump(mode="json")
-        yield Poll(_articles(found), stored, begins=begins, gaps=unread + gaps, mended=mended)
+        return Poll(_articles(self.found), stored, begins=begins, gaps=gaps, mended=mended)
+
+    def _open_index(self, index: Sitemap, depth: int) -> None:
+        if depth == MAX_NESTING or len(self._seen) + len(index.entries) > MAX_FILES:
+            raise UnreadableError("its indexes are past the limit on nesting or on files")
+        for file, days in _worth_asking(index.entries, self._wanted, self.state, self._backfill):
+            if file.url not in self._seen:
+                self._seen.add(file.url)
+                self.waiting.append((file, depth + 1, days))
+
+    def _leave_out(self, file: Entry, days: Span, error: Exception) -> None:
+        """Sites keep naming sitemaps that are long gone. One with no dates at all is no gap."""
+        log.warning(f"The sitemap {file.url} was left out: {error}")
+        before = self.state.files.get(file.url)
+        is_gone = isinstance(error, OtherKindError) or getattr(error, "status", 0) in (404, 410)
+        if before or file.modified or _month_of(file.url) or not is_gone:
+            first = max(days[0], before.day - _SETTLED) if before else days[0]
+            last = min(days[1], date.today())
+            self._unread.append((min(first, last), last, f"the sitemap {file.url} is unread"))
+
+    def _follow_window(self) -> tuple[date | None, Span | None]:
+        """With no archive behind it, a sitemap may drop pages between polls, as a feed does.
+
+        Returns the day on which a news sitemap begins, and any days that were missed.
+        """
+        entries = [entry for sitemap in self._rolling for entry in sitemap.entries]
+        entries.sort(key=lambda entry: entry.latest or date.min, reverse=True)
+        listed = [Listed(entry.url, entry.published) for entry in entries]
+        window, self.state.window = self.state.window, self.state.window.after(listed)
+        is_news = all(sitemap.is_news or not sitemap.entries for sitemap in self._rolling)
+        if not self._rolling:
+            return None, None
+        if not window.polled:
+            return unbroken_since(listed) if is_news else None, None
+        keeps = _NEWS_KEEPS if is_news and len(listed) < _NEWS_HOLDS else None
+        return None, window.missed(listed, keeps)
 
 
-def _follow_latest(
-    state: _State, entries: Sequence[Entry], is_news: bool
-) -> tuple[date | None, list[Gap]]:
-    """Without an archive behind it, a sitemap may drop pages between polls, as a feed does."""
-    ordered = sorted(entries, key=lambda entry: entry.latest or date.min, reverse=True)
-    listed = [Listed(entry.url, entry.published) for entry in ordered]
-    window, state.window = state.window, state.window.after(listed)
-    if not window.polled:
-        days = [entry.day for entry in listed if entry.day]
-        return first_whole_day(min(days, default=None)) if is_news else None, []
-    missed = window.missed(listed, _NEWS_KEEPS if is_news and len(listed) < _NEWS_HOLDS else None)
-    return None, [(*missed, "the sitemap dropped pages between two polls")] if missed else []
+def _is_recent_news(file: Entry, sitemap: Sitemap) -> bool:
+    """Some archives have the news fields too. A news sitemap may be empty."""
+    recent = date.today() - 7 * DAY
+    is_news = sitemap.is_news and any((e.published or recent) > recent for e in sitemap.entries)
+    return (is_news or not sitemap.entries) and not _month_of(file.url)
 
 
 def _worth_asking(
@@ -193,7 +233,7 @@ def article_sitemaps(entries: Sequence[Entry]) -> list[tuple[Entry, Span]]:
     return sorted(files, key=lambda file: file[1][1])
 
 
-def may_be_within(entry: Entry, wanted: Span) -> bool:
+def _may_be_in(entry: Entry, wanted: Span) -> bool:
     """A page that was last edited before the first day cannot have been published after it."""
     if entry.published:
         return wanted[0] <= entry.published <= wanted[1]
