@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from newstide.numeric.arrays import Bools, Ints, Sparse
@@ -16,7 +15,7 @@ from newstide.recommend.keywords import Postings, store_keywords
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.workspace.folder import Workspace
 from newstide.workspace.scores import Scores
-from newstide.workspace.shards import for_each, spans
+from newstide.workspace.shards import spans
 
 # Raise it whenever the same scores would give other recommendations.
 VERSION = 2
@@ -98,20 +97,14 @@ def kept_index(workspace: Workspace, scores: Scores) -> Index:
 def _store(scores: Scores, key: str) -> str:
     """Each shard's keywords are an artifact, so that a refresh redoes only changed shards."""
     articles = scores.selection.columns("row", "title", "summary")
-    places = articles["row"].to_numpy()
-    starts = [span.start for span in spans(scores.artifacts, scores.parts)]
-    placed = pl.DataFrame({"shard": np.searchsorted(starts, places, "right") - 1}).with_row_index()
-    rows_in = {at: rows["index"].to_numpy() for (at,), rows in placed.group_by("shard")}
-    held = sorted(rows_in)
-
-    def store(at: int) -> str:
-        rows = rows_in[at]
-        return store_keywords(scores, scores.parts[at], places[rows] - starts[at], articles[rows])
-
-    parts = for_each("recommend", store, held)
+    starts = np.array([span.start for span in spans(scores.artifacts, scores.parts)])
+    shard = np.searchsorted(starts, articles["row"], "right") - 1
+    articles = articles.with_columns(shard=shard, place=articles["row"].to_numpy() - starts[shard])
+    grouped = articles.with_row_index().sort("shard", "index").partition_by("shard")
+    parts = store_keywords(scores, {scores.parts[own["shard"][0]]: own for own in grouped})
 
     def write(folder: Path) -> Facts:
-        rows = [rows_in[at] for at in held]
+        rows = [own["index"].to_numpy() for own in grouped]
         np.save(folder / "rows.npy", np.concatenate(rows).astype(np.int32))
         np.save(folder / "original.npy", _originals(scores).astype(np.int32))
         return {"sizes": list(map(len, rows))}

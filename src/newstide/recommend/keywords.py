@@ -1,6 +1,10 @@
 """Each article's highest TF-IDF terms, kept as one inverted index for each shard."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +14,8 @@ from scipy import sparse
 from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.workspace.scores import Scores
+from newstide.workspace.model import Model
+from newstide.workspace.shards import for_each
 
 KEYWORDS = 128
 _VERSION = 3
@@ -52,29 +58,49 @@ class Postings:
         return starts, postings
 
 
-def store_keywords(scores: Scores, shard: str, places: Ints, heads: pl.DataFrame) -> str:
-    """Index the articles at these `places` in a shard, whose `title` and `summary` are given."""
+def store_keywords(scores: Scores, shards: Mapping[str, pl.DataFrame]) -> list[str]:
+    """Index each shard's articles, given their `place` in it, and their `title` and `summary`."""
+    keys = {
+        shard: fingerprint("keywords", _VERSION, shard, sha256(own["place"].to_numpy().data).hexdigest())
+        for shard, own in shards.items()
+    }
+    lacking = [shard for shard, key in keys.items() if not scores.artifacts.exists(key)]
+    if lacking:
+        heads = _heads(scores.model, pl.concat(shards[shard] for shard in lacking))
+        starts = accumulate((len(shards[shard]) for shard in lacking), initial=0)
+        start_of = dict(zip(lacking, starts, strict=False))
 
-    def write(folder: Path) -> Facts:
-        index = _keywords(scores, scores.shard_tfidf(shard)[places], heads).T.tocsr()
-        postings = np.empty((2, index.nnz), np.promote_types(np.min_scalar_type(len(heads)), "u2"))
-        postings[0], postings[1] = index.indices, np.rint(index.data * _ONE)
-        np.save(folder / "postings.npy", postings)
-        np.save(folder / "starts.npy", index.indptr)
-        return {}
+        def write(shard: str, folder: Path) -> Facts:
+            X = scores.shard_tfidf(shard)[shards[shard]["place"].to_numpy()]
+            _save(folder, _keywords(X + heads[start_of[shard] : start_of[shard] + X.shape[0]]))
+            return {}
 
-    return scores.artifacts.make(fingerprint("keywords", _VERSION, shard, places.tolist()), write)
+        for_each("recommend", lambda s: scores.artifacts.make(keys[s], partial(write, s)), lacking)
+    return list(keys.values())
 
 
-def _keywords(scores: Scores, X: Sparse, heads: pl.DataFrame) -> Sparse:
-    from newstide.numeric.row_tops import top_of_rows
+def _heads(model: Model, articles: pl.DataFrame) -> Sparse:
+    """What the titles and summaries add. All are counted at once, since each call is costly."""
     from newstide.text.tfidf import tfidf
 
     joined = pl.concat_str("title", "summary", separator="\n", ignore_nulls=True)
-    counts = scores.model.vocabulary.count(heads.select(joined).to_series())
-    boost = np.where(heads["summary"].is_null(), _HEADLINE_WEIGHT, _WITH_SUMMARY_WEIGHT)
-    head = _scale_rows(tfidf(counts, scores.model.terms["idf"].to_numpy()), boost)
-    top = top_of_rows(X + head, KEYWORDS)
+    counts = model.vocabulary.count(articles.select(joined).to_series())
+    boost = np.where(articles["summary"].is_null(), _HEADLINE_WEIGHT, _WITH_SUMMARY_WEIGHT)
+    return _scale_rows(tfidf(counts, model.terms["idf"].to_numpy()), boost)
+
+
+def _save(folder: Path, keywords: Sparse) -> None:
+    index, columns = keywords.T.tocsr(), np.min_scalar_type(keywords.shape[0])
+    postings = np.empty((2, index.nnz), np.promote_types(columns, np.uint16))
+    postings[0], postings[1] = index.indices, np.rint(index.data * _ONE)
+    np.save(folder / "postings.npy", postings)
+    np.save(folder / "starts.npy", index.indptr)
+
+
+def _keywords(X: Sparse) -> Sparse:
+    from newstide.numeric.row_tops import top_of_rows
+
+    top = top_of_rows(X, KEYWORDS)
     lengths = np.sqrt(np.asarray(top.power(2).sum(1)).ravel())
     return _scale_rows(top, 1 / np.maximum(lengths, 1e-9))
 
