@@ -18,6 +18,7 @@ _SAFE_SHAPES = "|".join(
     ]
 )
 _WEB_PATH = r"^/?\w[\w.,+-]*(?:/[\w.,+-]+)*/?$"
+_SITE = r"(?i)^https?://[^/]+/"
 _HAS_YEAR = r"(?:^|/)(?:1[89]|20)\d\d(?:\d{4})?/"
 _LOCAL_FOLDER = (
     r"(?:^|/)(?:Users|Documents|Desktop|Downloads|Dropbox|OneDrive)/|^(?i:home|users)/\D"
@@ -58,9 +59,8 @@ def _is_safe(id_: pl.Expr, url: pl.Expr) -> pl.Expr:
 
 def _is_web_path(id_: pl.Expr, url: pl.Expr) -> pl.Expr:
     """Some outlets use the path of an article's address as its id."""
-    in_its_link = url.str.extract(r"(?i)^https?://[^/]+/(.*)").str.starts_with(
-        id_.str.strip_prefix("/")
-    )
+    path = pl.when(url.str.contains(_SITE)).then(url).str.replace(_SITE, "")
+    in_its_link = path.str.starts_with(id_.str.strip_prefix("/"))
     is_local = id_.str.contains(f"{_LOCAL_FOLDER}|{DOCUMENT_EXTENSION}$")
     is_rooted = id_.str.starts_with("/") & ~id_.str.contains(r"^/\d{4}/")
     is_saved_page = id_.str.contains(r"(?i)\.[msx]?html?$") & ~id_.str.contains(_HAS_YEAR)

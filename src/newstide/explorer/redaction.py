@@ -18,7 +18,6 @@ _SUSPECT_LINK = (
     r"(?i)[?#@;=(%&\\]|proxy|oclc|openathens|eyJ|(?:key|token|auth|sig|signature)/|"
     r"/[a-z0-9_-]*[a-z0-9_]{16}[a-z0-9_-]*/.|^https?://(?:/|$|[a-z0-9.-]*[^a-z0-9./-])"
 )
-_LINK_PARTS = r"(?s)^(?<host>[^/]*//[^/?#]*)(?<path>[^?#]*)(?<rest>.*)"
 
 _ADDRESS = re.compile(
     r"(?:\b(?:https?|s?ftps?)://|(?<![\w.@/-])(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?(?=/|\?\w+=))"
@@ -65,20 +64,23 @@ def public_links(urls: pl.Series) -> pl.Series:
     url = pl.first().str.strip_chars()
     web = urls.to_frame().select(pl.when(url.str.contains("(?i)^https?://")).then(url)).to_series()
     suspects = web.filter(web.str.contains(_SUSPECT_LINK))
-    shapes = suspects.to_frame().select(_shape(pl.first())).to_series()
+    shapes = _shapes(suspects)
     harmless = [shape for shape in shapes.drop_nulls().unique() if is_harmless(shape)]
     suspects = suspects.filter(~shapes.is_in(harmless).fill_null(False))
     return _replaced(web, public_addresses(set(suspects)))
 
 
-def _shape(link: pl.Expr) -> pl.Expr:
-    """The link without its path or the values of its digits, or null if those may matter.
+def _shapes(links: pl.Series) -> pl.Series:
+    """Each link without its path or the values of its digits, or null if those may matter.
 
     An outlet's links have few shapes, so the rules need to read only a few.
     """
-    host, path, rest = (link.str.extract(_LINK_PARTS, part) for part in (1, 2, 3))
+    rest = links.str.replace("^[^?#]*", "")
+    page = links.str.strip_suffix(rest)
+    path = page.str.replace("^[^/]*//[^/]*", "")
     matters = path.str.contains(f"{_SUSPECT_LINK}|^{LOGIN_PATH}") | rest.str.contains("%|//")
-    return pl.when(~matters).then(host + "/" + rest.str.replace_all("[0-9]", "1"))
+    shapes = page.str.strip_suffix(path) + "/" + rest.str.replace_many(list("023456789"), ["1"])
+    return shapes.set(matters, None)
 
 
 def _redact_as_written(text: str) -> str:

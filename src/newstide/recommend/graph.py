@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Ints, Sparse
-from newstide.numeric.kernels import summing_kernel
 from newstide.numeric.row_tops import top_of_rows
 from newstide.numeric.threads import blocks, thread_map
 from newstide.recommend.index import Index, Queries
+from newstide.recommend.kernels import dots, largest_sums
 from newstide.recommend.similarity import TOPIC_WEIGHT, Pairs, blend, hellinger, jensen_shannon
 
 _STRONGEST = 32  # of an article's keywords, which find its first candidates
@@ -94,7 +94,7 @@ def _top_products(A: Sparse, B: Sparse, count: int) -> Sparse:
         ours = A.indptr[block.start : block.stop + 1], A.indices, A.data
         scratch = np.zeros(columns, np.float32), np.empty(columns + 1, np.uint32)
         theirs = B.indptr, B.indices, B.data
-        _largest_sums(block.start, *ours, *theirs, *scratch, places[block], values[block])
+        largest_sums(block.start, *ours, *theirs, *scratch, places[block], values[block])
 
     thread_map(multiply, blocks(rows))
     parts = values.ravel(), places.ravel(), np.arange(rows + 1) * count
@@ -110,70 +110,7 @@ def _products(pairs: Sparse, X: Sparse) -> Floats:
 
     def multiply(block: slice) -> None:
         rows, dense = (X.indptr, X.indices, X.data), np.zeros(X.shape[1], np.float32)
-        _dots(block.start, block.stop, pairs.indptr, pairs.indices, *rows, dense, products)
+        dots(block.start, block.stop, pairs.indptr, pairs.indices, *rows, dense, products)
 
     thread_map(multiply, blocks(pairs.shape[0]))
     return products
-
-
-# Indices are made unsigned, so that no test for a negative one is compiled in.
-@summing_kernel
-def _largest_sums(
-    first: int,
-    starts: Ints,
-    terms: Ints,
-    values: Floats,
-    posting_starts: Ints,
-    posting_rows: Ints,
-    posted: Floats,
-    sums: Floats,
-    touched: Ints,
-    best_rows: Ints,
-    best_sums: Floats,
-) -> None:
-    last = best_sums.shape[1] - 1
-    for query in range(len(best_sums)):
-        count = 0
-        for at in range(starts[query], starts[query + 1]):
-            term, value = terms[at], values[at]
-            for place in range(
-                np.uint64(posting_starts[term]), np.uint64(posting_starts[term + 1])
-            ):
-                touched[np.uint64(count)] = row = np.uint32(posting_rows[place])
-                count += (sums[row] == 0) & (count < len(sums))
-                sums[row] += value * posted[place]
-        sums[first + query] = 0
-        rows, best = best_rows[query], best_sums[query]
-        for at in range(count):
-            row = touched[at]
-            total, sums[row] = sums[row], 0
-            if total > best[last]:
-                rank = last
-                while rank and best[rank - 1] < total:
-                    rows[rank], best[rank] = rows[rank - 1], best[rank - 1]
-                    rank -= 1
-                rows[rank], best[rank] = row, total
-
-
-@summing_kernel
-def _dots(
-    first: int,
-    last: int,
-    pair_starts: Ints,
-    others: Ints,
-    starts: Ints,
-    terms: Ints,
-    values: Floats,
-    dense: Floats,
-    products: Floats,
-) -> None:
-    for row in range(first, last):
-        for at in range(starts[row], starts[row + 1]):
-            dense[terms[at]] = values[at]
-        for pair in range(pair_starts[row], pair_starts[row + 1]):
-            other, total = others[pair], np.float32(0)
-            for place in range(np.uint64(starts[other]), np.uint64(starts[other + 1])):
-                total += dense[np.uint32(terms[place])] * values[place]
-            products[pair] = total
-        for at in range(starts[row], starts[row + 1]):
-            dense[terms[at]] = 0

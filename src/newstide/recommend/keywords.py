@@ -38,17 +38,19 @@ class Postings:
         return sparse.csr_matrix(parts, (len(starts) - 1, self.articles))
 
     def cosines(self, keywords: Sparse) -> Floats:
-        """Each row of `keywords` against each article. One row reads only its own terms."""
-        if keywords.shape[0] > 1:
-            return np.asarray((keywords @ self.matrix()).toarray())
-        starts, postings = self._arrays()
+        """Each row of `keywords` against each article. One row loads no kernel."""
+        (starts, postings), values = self._arrays(), keywords.data * np.float32(1 / _ONE)
+        cosines = np.zeros((keywords.shape[0], self.articles), np.float32)
+        if len(cosines) > 1:
+            from newstide.recommend.kernels import add_postings
+
+            add_postings(keywords.indptr, keywords.indices, values, starts, postings, cosines)
+            return cosines
         ends = starts[keywords.indices + 1]
         lengths = ends - starts[keywords.indices]
         places = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
-        columns, values = postings.take(places, 1)
-        products = np.repeat(keywords.data, lengths) * (values * np.float32(1 / _ONE))
-        cosines = np.zeros((1, self.articles), np.float32)
-        np.add.at(cosines[0], columns, products)
+        columns, posted = postings.take(places, 1)
+        np.add.at(cosines[0], columns, np.repeat(values, lengths) * posted.astype(np.float32))
         return cosines
 
     def _arrays(self) -> tuple[Ints, Ints]:
