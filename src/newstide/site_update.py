@@ -5,7 +5,7 @@ from pathlib import Path
 
 from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
 from newstide.analysis.lines import Lines
-from newstide.labelling.lines import categories_stamp, category_lines
+from newstide.labelling.lines import categories_stamp, category_lines, keep_categories
 from newstide.recommend.site_neighbours import neighbours_key, site_neighbours
 from newstide.reports.current import current_scores, rescore
 from newstide.reports.latest import feed_of, latest_assets
@@ -54,6 +54,7 @@ def build_site(workspace: Workspace, series_key: str) -> Path:
     robustness = recorded_robustness(workspace, series)
     subjects = Subjects(workspace, series)
     subjects.keep_stores()
+    keep_categories(workspace, series.scores.selection)
     features = {"robustness": robustness and robustness.summary, **subjects_record(subjects)}
     features |= events_record(workspace)
     feed = feed_of(workspace)

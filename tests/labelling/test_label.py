@@ -201,7 +201,7 @@ def test_the_output_replaces_no_input(folder, name):
 
 
 @pytest.mark.slow
-def test_a_study_is_labelled_and_late_articles_follow(built):
+def test_a_study_is_labelled_and_late_articles_follow(built, monkeypatch):
     (built.folder / "categories.toml").write_text(CATEGORIES)
     workspace = Workspace(built.folder)
     assert category_lines(workspace, current_series(workspace)) is None
@@ -214,8 +214,10 @@ def test_a_study_is_labelled_and_late_articles_follow(built):
     spike = timeline.filter(period="2001-10", category="health").row(0, named=True)
     assert (spike["articles"], spike["total"], spike["share"]) == (45, 70, pytest.approx(45 / 70))
 
+    built.build()
     add(built, late := stories(1, seed=5))
     run_stages(built)
+    monkeypatch.delattr("newstide.labelling.lines._classified")  # the build kept the categories
     lines = category_lines(workspace, series := current_series(workspace))
     assert lines.table["name"].to_list() == NAMES
     health = lines.table.filter(name="health")["id"].item()

@@ -121,6 +121,8 @@ def test_new_articles_move_no_earlier_score_and_checks_outlive_a_refit(study):
     after = scores(study)
     assert {id_: after[id_] for id_ in before} == pytest.approx(before, abs=2e-4)
     assert after["n00000"] > 0.5 > after.get("n00001", 0)
+    Workspace(study.folder).artifacts.delete_kinds(["subjects"])
+    assert scores(study) == pytest.approx(after, abs=2e-4)
     run_stages(study, refit=True)
     assert scores(study)["n00000"] > 0.5
     assert (study.folder / "checks.csv").read_bytes() == saved

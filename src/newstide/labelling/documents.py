@@ -52,15 +52,18 @@ class Documents:
             yield modelled_text(part, no_lines()).to_list()
 
 
-def of_study(workspace: Workspace) -> Documents:
-    catalogue = workspace.articles.read().sort("date", "id", nulls_last=True)
-    if catalogue.is_empty():
+def of_study(
+    workspace: Workspace, ids: list[str] | None = None, kind: TextKind | None = None
+) -> Documents:
+    """All its articles or only some, by the given `kind` of text or else by the study's."""
+    catalogue = workspace.articles.read(ids).sort("date", "id", nulls_last=True)
+    if catalogue.is_empty() and ids is None:
         raise NewstideError(
             "The study has no articles. Add some with `newstide import FILE...`, or label a list "
             "with `newstide label urls.csv`."
         )
     chosen = workspace.settings.text.kind
-    kind = richest_kind(catalogue) if chosen == "auto" else chosen
+    kind = kind or (richest_kind(catalogue) if chosen == "auto" else chosen)
     content = pl.struct(pl.lit(kind), "title", "summary", "tags", "digest").struct.json_encode()
     rows = catalogue.join(_failures(workspace, "id"), "id", "left", maintain_order="left").select(
         *("id", "url", "title", "date", "precision"),

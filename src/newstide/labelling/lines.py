@@ -17,11 +17,16 @@ from newstide.errors import NewstideError
 from newstide.labelling.options import CLASSIFIER_FILE, FOLDER, LABELS_FILE
 from newstide.numeric.arrays import Floats
 from newstide.reports.current import current_series
+from newstide.settings.schema import TextKind
+from newstide.stores.artifacts import Facts, fingerprint
 from newstide.workspace.folder import Workspace
+from newstide.workspace.selection import Selection
 from newstide.workspace.series import Series
 
 if TYPE_CHECKING:
     from newstide.labelling.job import LabelJob
+
+_KIND, _FILE = "categories", "categories.parquet"
 
 
 def _files(workspace: Workspace) -> list[Path]:
@@ -42,10 +47,11 @@ def category_lines(
 
     A category's best articles are the clearest of those whose topics are most usual in it.
     """
-    if not (files := _files(workspace)):
+    if not _files(workspace):
         return None
-    names, category_of = _categories(workspace, *files)
-    members = _members([category_of.get(id_) for id_ in series.articles["id"]], names)
+    categories, facts = _categories(workspace, series.scores.selection)
+    names = facts["names"]
+    members = _members(categories["category"], names)
     topics, clarity = series.lines.weights, series.scores.clarity
     typical = (topics @ (topics.T @ members) + 1e-9) * (clarity[:, None] + 1e-9) * members
     return series.described(
@@ -53,31 +59,64 @@ def category_lines(
     )
 
 
-def _categories(
-    workspace: Workspace, classifier: Path, labels: Path
-) -> tuple[list[str], dict[str, str]]:
-    """Return the categories' names, and each article's category by its id.
+def keep_categories(workspace: Workspace, selection: Selection) -> None:
+    """Store the categories, so that later builds classify only new articles. Hold the lock."""
+
+    def write(folder: Path) -> Facts:
+        categories, facts = _categories(workspace, selection)
+        categories.write_parquet(folder / _FILE)
+        return facts
+
+    if stamp := categories_stamp(workspace):
+        key = fingerprint(_KIND, stamp, workspace.settings.text.kind, selection.key)
+        workspace.finish(_KIND, workspace.artifacts.make(key, write))
+
+
+def _categories(workspace: Workspace, selection: Selection) -> tuple[pl.DataFrame, Facts]:
+    """Return each article's `category`, and facts with the `names` of all.
 
     Articles that arrived after the labelling are classified with the saved classifier.
     """
+    rules = [
+        categories_stamp(workspace),
+        workspace.settings.text.kind,
+        selection.facts["text_kind"],
+    ]
+    articles = selection.columns("id").with_columns(selection.contents)
+    known, facts = pl.DataFrame(schema={"content": pl.UInt64, "category": pl.String}), {}
+    artifacts, last = workspace.artifacts, workspace.state.latest.get(_KIND)
+    if last and artifacts.exists(last) and artifacts.facts(last)["rules"] == rules:
+        known = pl.read_parquet(artifacts.path(last) / _FILE, glob=False)
+        facts = artifacts.facts(last)
+    if len(new := articles.join(known, "content", "anti")):
+        ids = new["id"].to_list() if facts else None
+        labelled, names, kind = _classified(workspace, ids, facts.get("kind"))
+        known = pl.concat([known, new.join(labelled, "id", "left").drop("id")])
+        facts = {"rules": rules, "names": names, "kind": kind}
+    return articles.join(known, "content", "left", maintain_order="left").drop("id"), facts
+
+
+def _classified(
+    workspace: Workspace, ids: list[str] | None, kind: TextKind | None
+) -> tuple[pl.DataFrame, list[str], TextKind]:
     from newstide.embeddings.encoder import Embedder
     from newstide.labelling.classifier_files import read_classifier
     from newstide.labelling.documents import of_study
     from newstide.labelling.label import predict_rows
 
-    saved, documents = read_classifier(classifier), of_study(workspace)
+    classifier, labels = _files(workspace)
+    saved, documents = read_classifier(classifier), of_study(workspace, ids, kind)
     known = pl.read_parquet(labels, columns=["content", "category"], glob=False).drop_nulls()
     if len(late := documents.distinct.join(known, "content", "anti")):
         embedder = Embedder(saved.parameters["embed_model"]) if saved.parameters["embed"] else None
         predicted = predict_rows(saved.classifier, documents, late, embedder)
         known = pl.concat([known, predicted.select("content", category="answer")])
-    labelled = documents.rows.join(known.unique("content"), "content")
-    return saved.classifier.categories, dict(labelled.select("id", "category").rows())
+    labelled = documents.rows.join(known.unique("content"), "content").select("id", "category")
+    return labelled, saved.classifier.categories, documents.kind
 
 
-def _members(labels: Sequence[str | None], names: Sequence[str]) -> Floats:
-    members: Floats = np.array(labels, object)[:, None] == np.array(names, object)
-    return members.astype(np.float32)
+def _members(labels: pl.Series, names: Sequence[str]) -> Floats:
+    return np.column_stack([labels.eq_missing(name) for name in names]).astype(np.float32)
 
 
 def category_timeline(job: "LabelJob") -> pl.DataFrame:
@@ -104,5 +143,5 @@ def _timeline_of_rows(job: "LabelJob") -> pl.DataFrame:
     if rows.is_empty():
         raise NewstideError("No labelled row has a date, so there is no timeline. Add dates.")
     periods, period_of = calendar(rows, settings.period or default_period(rows), date.today())
-    lines = Lines.of_members("category", names, _members(rows["category"].to_list(), names))
+    lines = Lines.of_members("category", names, _members(rows["category"], names))
     return lines.timeline(periods, period_of, settings)

@@ -21,7 +21,11 @@ def add_postings(
     """Add each query's product with an inverted index, whose rows are its columns and values."""
     for query in range(len(sums)):
         for at in range(starts[query], starts[query + 1]):
-            first, last, value = posting_starts[terms[at]], posting_starts[terms[at] + 1], values[at]
+            first, last, value = (
+                posting_starts[terms[at]],
+                posting_starts[terms[at] + 1],
+                values[at],
+            )
             for place in range(np.uint64(first), np.uint64(last)):
                 sums[query, postings[0, place]] += value * np.float32(postings[1, place])
 

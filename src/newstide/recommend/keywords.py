@@ -13,8 +13,8 @@ from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.stores.artifacts import Facts, fingerprint
-from newstide.workspace.scores import Scores
 from newstide.workspace.model import Model
+from newstide.workspace.scores import Scores
 from newstide.workspace.shards import for_each
 
 KEYWORDS = 128
@@ -63,7 +63,9 @@ class Postings:
 def store_keywords(scores: Scores, shards: Mapping[str, pl.DataFrame]) -> list[str]:
     """Index each shard's articles, given their `place` in it, and their `title` and `summary`."""
     keys = {
-        shard: fingerprint("keywords", _VERSION, shard, sha256(own["place"].to_numpy().data).hexdigest())
+        shard: fingerprint(
+            "keywords", _VERSION, shard, sha256(own["place"].to_numpy().data).hexdigest()
+        )
         for shard, own in shards.items()
     }
     lacking = [shard for shard, key in keys.items() if not scores.artifacts.exists(key)]

@@ -169,17 +169,21 @@ class _OpenIndex:
         return self._scorer
 
 
-_open: dict[tuple[Path, str], _OpenIndex] = {}
+_open: dict[tuple[Path, str | None, str | None], _OpenIndex] = {}
 
 
 def _opened(workspace: Workspace) -> _OpenIndex:
     """The last few indexes stay open, so that a program's later queries are quick."""
-    scores = current_scores(workspace)
-    if not workspace.artifacts.exists(index_key(scores.key)):
-        with workspace.lock():
-            kept_index(workspace, scores)
-    key = workspace.data, scores.key
-    _open[key] = opened = _open.pop(key, None) or _OpenIndex(scores)
+    state, artifacts = workspace.state, workspace.artifacts
+    key = workspace.data, state.model, state.latest.get("score")
+    opened = _open.pop(key, None)
+    if not (opened and artifacts.exists(opened.index.key)):
+        scores = current_scores(workspace)
+        if not artifacts.exists(index_key(scores.key)):
+            with workspace.lock():
+                kept_index(workspace, scores)
+        key, opened = (workspace.data, scores.model.key, scores.key), _OpenIndex(scores)
+    _open[key] = opened
     for earlier in list(_open)[:-_OPEN_AT_ONCE]:
         _open.pop(earlier, None)
     return opened

@@ -74,11 +74,8 @@ def _read(folder: Path) -> pl.DataFrame:
 
 def _identities(index: Index) -> pl.Series:
     """A hash of all that an article's place in the lists rests on, under one model."""
-    articles = index.scores.selection.articles
-    own = articles.select(
-        "id", "source", "title", "summary", "digest", pl.col("tags").list.join("\n")
-    )
-    return own.with_columns(original=articles["id"].gather(index.original)).hash_rows()
+    contents = index.scores.selection.contents
+    return contents.to_frame().with_columns(original=contents.gather(index.original)).hash_rows()
 
 
 def _is_read(mixtures: Sparse, keywords: Sparse) -> Bools:

@@ -7,7 +7,7 @@ features. A few more say when an article appeared, since a subject's base rate c
 import logging
 import zlib
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +18,21 @@ from scipy import sparse
 from newstide.embeddings.hub import ModelDownloadError, embedding_model
 from newstide.errors import StudyInUseError
 from newstide.numeric.arrays import Floats, Ints, Sparse, unit_rows
+from newstide.numeric.threads import thread_map
 from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.subjects.learner import Features
 from newstide.workspace.folder import Workspace
 from newstide.workspace.reader import ArtifactReader
 from newstide.workspace.scores import Scores
+from newstide.workspace.shards import spans
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # raise it if the same articles would get other features
+VERSION = 2  # raise it if the same articles would get other features
 _KIND = "subjects"
 _DIMENSIONS, _MOST_TERMS, _MOST_ARTICLES = 300, 30_000, 30_000
+_COPIED_AT_ONCE = 20_000
 _WHITENING = 0.25  # embeddings vary most in a few directions, which would drown the rest
 _ERAS, _TIME_WEIGHT = 12, 0.4
 _TERM_WEIGHT = 0.25  # of having the subject's very words, beside being near them in meaning
@@ -59,6 +62,10 @@ class Space(ArtifactReader):
         days = np.clip(_days(dates), eras[0], eras[-1])[:, None]
         nearness = np.exp(-0.5 * np.square((days - eras) / (eras[1] - eras[0])))
         return unit_rows(np.nan_to_num(nearness)) * np.float32(_TIME_WEIGHT)
+
+    @property
+    def dimensions(self) -> int:
+        return len(self._arrays["centre"])
 
     @property
     def embed_model(self) -> str | None:
@@ -112,7 +119,10 @@ def article_features(workspace: Workspace, scores: Scores) -> ArticleFeatures:
         if not artifacts.exists(space := fingerprint("space", VERSION, scores.model.key)):
             log.info("Preparing the articles for learning subjects. This is needed once a fit.")
         artifacts.make(space, lambda folder: _write_space(scores, folder))
-        artifacts.make(key, lambda to: _write(scores, Space(artifacts, space), to), [space])
+        last = workspace.state.latest.get(_KIND)
+        usable = last and artifacts.exists(last) and artifacts.parts(last, "space") == [space]
+        earlier = artifacts.path(last) if last and usable else None
+        artifacts.make(key, partial(_write, scores, Space(artifacts, space), earlier), [space])
     if workspace.state.latest.get(_KIND) != key:
         with suppress(StudyInUseError), workspace.lock():
             workspace.finish(_KIND, key)
@@ -164,15 +174,37 @@ def _write_space(scores: Scores, folder: Path) -> Facts:
     return {"embed_model": model}
 
 
-def _write(scores: Scores, space: Space, folder: Path) -> Facts:
+def _write(scores: Scores, space: Space, earlier: Path | None, folder: Path) -> Facts:
+    """An article that `earlier` has keeps its features, so that a refresh reads few shards."""
     from newstide.workspace.embedded import article_embeddings
 
+    articles = scores.selection.columns("row", "date").with_columns(scores.selection.contents)
+    dates, places = space.of_dates(articles["date"]), articles["row"].to_numpy()
+    shape = len(articles), space.dimensions + dates.shape[1]
+    dense = np.lib.format.open_memmap(folder / "dense.npy", "w+", np.float32, shape)
+    dense[:, space.dimensions :] = dates
+    vectors, is_new = dense[:, : space.dimensions], np.ones(len(articles), bool)
+    if earlier:
+        had = pl.DataFrame({"content": np.load(earlier / "contents.npy")}).with_row_index("old")
+        pairs = articles.with_row_index("new").join(had, "content", maintain_order="left")
+        for part in pairs["new", "old"].iter_slices(_COPIED_AT_ONCE):
+            # Mapped afresh each time, so that its pages do not stay in memory.
+            old = np.load(earlier / "dense.npy", mmap_mode="r")
+            vectors[part["new"]] = old[part["old"], : space.dimensions]
+        is_new[pairs["new"]] = False
+
+    def add_shard(shard: tuple[str, slice]) -> None:
+        part, span = shard
+        if len(rows := np.flatnonzero(is_new & (places >= span.start) & (places < span.stop))):
+            X = scores.shard_tfidf(part)[places[rows] - span.start]
+            vectors[rows] = space.centred(space.of_tfidf(X))
+
     if space.embed_model:
-        vectors = article_embeddings(scores.selection, space.embed_model)
+        embeddings = article_embeddings(scores.selection, space.embed_model)
+        vectors[is_new] = space.centred(embeddings[is_new])
     else:
-        vectors = scores.map_tfidf(space.of_tfidf, np.vstack)
-    dates = space.of_dates(scores.selection.articles["date"])
-    np.save(folder / "dense.npy", np.hstack([space.centred(vectors), dates]))
+        thread_map(add_shard, zip(scores.parts, spans(scores.artifacts, scores.parts), strict=True))
+    np.save(folder / "contents.npy", articles["content"])
     np.save(folder / "known.npy", _known(scores))
     sparse.save_npz(folder / "keywords.npz", scores.keywords, compressed=False)
     return {}

@@ -37,6 +37,12 @@ class Selection(ArtifactReader):
             return self.articles.select(names)
         return pl.read_parquet(self._folder / "articles.parquet", columns=list(names), glob=False)
 
+    @property
+    def contents(self) -> pl.Series:
+        """A hash of each article's id and words, by which a later run knows it to be unchanged."""
+        read = self.columns("id", "source", "title", "summary", "tags", "digest")
+        return read.with_columns(pl.col("tags").list.join("\n")).hash_rows().alias("content")
+
     @cached_property
     def titles(self) -> list[str | None]:
         return self.column("title").to_list()
