@@ -10,11 +10,13 @@ import pytest
 from newstide import Study
 from newstide.crawl import discovery
 from newstide.errors import NewstideError
+from newstide.stages.crawl import crawl
 from newstide.workspace.folder import Workspace
-from support.newspaper import collect, days_ago, paper  # noqa: F401
-from support.pages import CHALLENGE, Reply, serving_pages
+from support.newspaper import collect, days_ago, paper, stored  # noqa: F401
+from support.pages import CHALLENGE, FETCH_SETTINGS, Reply, serving_pages, story
 from support.processes import in_process
-from support.wordpress import blog  # noqa: F401
+from support.studies import new_study
+from support.wordpress import blog, real_wordpress  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +77,14 @@ def test_an_abandoned_sitemap_yields_to_a_feed(paper, init):
     assert init().kind == "feed"
 
 
+def test_the_reach_comes_from_pages_when_lastmod_is_always_today(paper, init, caplog):
+    paper.offers = {"sitemap"}
+    for one in paper.stories:
+        one.edited = date.today()
+    init()
+    assert f"back to {days_ago(400)}" in caplog.text
+
+
 def test_a_large_archive_begins_with_its_latest_pages(init, monkeypatch):
     monkeypatch.setattr(discovery, "FIRST_PAGES", 4)
     assert init().first == days_ago(199)
@@ -126,3 +136,36 @@ def test_a_closed_site_makes_no_study(paper, init, tmp_path, path, reply, messag
 def test_what_is_no_sites_address(tmp_path, site):
     with pytest.raises(NewstideError, match="takes an address"):
         Study.init(tmp_path, site=site)
+
+
+@pytest.mark.large
+def test_a_real_wordpress_is_found_and_its_feed_and_sitemap_list_every_post(tmp_path, caplog):
+    posts = [
+        {
+            "post_title": f"Ward {n}",
+            "post_content": "\n\n".join(story(f"ward {n}")),
+            "post_date": f"{days_ago(5 + 3 * n)} 12:00:00",
+            "post_status": "publish",
+            "tags_input": ["Town"],
+        }
+        for n in range(35)
+    ]
+    with real_wordpress(tmp_path / "wordpress") as site:
+        site.run(
+            "update_option('permalink_structure', '/%postname%/'); update_option('blog_public', 1);"
+        )
+        site.run("flush_rewrite_rules(false);")
+        publish = (
+            "echo json_encode(array_map(fn($p) => get_permalink(wp_insert_post($p)), $given));"
+        )
+        links = site.run(publish, posts)
+        assert (
+            Workspace(Study.init(tmp_path / "api", site=site.url).folder).settings.sources[0].kind
+            == "wordpress"
+        )
+        assert all(f"Found a {kind}" in caplog.text for kind in ("WordPress", "sitemap", "feed"))
+        for kind, path in [("sitemap", "/wp-sitemap.xml"), ("feed", "/feed/")]:
+            source = f'[[sources]]\nkind = "{kind}"\nurl = "{site.url}{path}"\n'
+            crawl(Workspace((study := new_study(tmp_path / kind, source + FETCH_SETTINGS)).folder))
+            assert sorted(stored(study)["url"]) == sorted(links)
+    assert set(stored(study)["text"]) == {post["post_content"] for post in posts}

@@ -54,7 +54,7 @@ def test_a_file_that_cannot_be_read_stops_no_other_and_waits_for_its_option(stud
     caplog.clear()
     refresh(study)
     assert all(said in caplog.text for said in ("a.csv", "c.json", 'date_format = "dmy"'))
-    assert "inbox: 1 file read, 2 not\n  a.csv: " in study.status()
+    assert "inbox: 3 files seen, 2 held back\n  a.csv: " in study.status()
     new_study(study.folder, SOURCE + 'date_format = "dmy"\n')
     assert refresh(study) == 2
 

@@ -206,5 +206,5 @@ def real_wordpress(folder):
     php = [require("php"), "-d", "opcache.enable_cli=1", "-S", f"127.0.0.1:{port}", "-t", folder]
     with running(database, folder / "database.log", database_port):
         site.run(_INSTALL, installing=True)
-        with running(php, folder / "php.log", port):
+        with running([*php, folder / "index.php"], folder / "php.log", port):
             yield site

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import TypeVar
 
@@ -37,7 +37,7 @@ Found = TypeVar("Found")
 
 FIRST_PAGES = 10_000  # that a new study fetches, which takes three hours at one a second
 _DELAY = 0.25  # seconds; these are a few requests, and a person is waiting
-_MOST_SITEMAPS, _SAMPLED_PAGES = 12, 3
+_MOST_SITEMAPS, _SAMPLED_PAGES = 12, 9
 _STALE = 31 * DAY
 _USUAL_FEEDS = ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml")
 _USUAL_SITEMAPS = ("/sitemap.xml", "/sitemap_index.xml", "/news-sitemap.xml")
@@ -233,7 +233,9 @@ class _Explorer:
         older = await self._get(feed.older, read_feed) if feed.older else None
         has_pages = bool(older and not set(feed.listed).issuperset(older.listed))
         is_full = 2 * articles["text"].count() > len(articles)
-        has_text = is_full or await self._gives_pages(articles["url"].drop_nulls().to_list())
+        has_text = is_full or bool(
+            await self._page_days(_spread(articles["url"].drop_nulls().to_list()))
+        )
         text = "in full text" if is_full else f"as teasers{_of_pages(has_text)}"
         reach = f", back to {oldest}" * bool(oldest) + ", and has older pages" * has_pages
         description = f"a feed, {url}. It gives {counted(len(articles), 'article')} {text}{reach}."
@@ -255,9 +257,7 @@ class _Explorer:
             survey = _Survey()
             await self._survey(Entry(url), survey, 0)
             if survey.pages:
-                latest = sorted(survey.pages.values(), key=lambda page: page.latest or date.min)
-                has_text = await self._gives_pages([page.url for page in reversed(latest)])
-                return replace(survey.offer(url, _of_pages(has_text)), has_text=has_text)
+                return survey.offer(url, await self._page_days(survey.samples))
         return None
 
     async def _survey(self, file: Entry, survey: "_Survey", depth: int) -> None:
@@ -279,13 +279,14 @@ class _Explorer:
             elif inner.url not in survey.asked:
                 survey.unread.append(last if last < date.max else None)
 
-    async def _gives_pages(self, urls: Sequence[str]) -> bool:
-        """Whether one of a few pages is a whole article with a date."""
-        for url in urls[:: max(len(urls) // _SAMPLED_PAGES, 1)][:_SAMPLED_PAGES]:
+    async def _page_days(self, urls: Sequence[str]) -> list[date]:
+        """Fetch the first few pages, and give the dates of those that are whole articles."""
+        days = []
+        for url in list(dict.fromkeys(urls))[:_SAMPLED_PAGES]:
             page = await self._get(url, lambda reply: extract(reply.body, str(reply.url)))
             if page and page.reason is None and page.date:
-                return True
-        return False
+                days.append(page.date)
+        return days
 
 
 class _Survey:
@@ -295,14 +296,18 @@ class _Survey:
         self.asked: set[str] = set()
         self.pages: dict[str, Entry] = {}
         self.unread: list[date | None] = []  # the last day of each sitemap that was not asked for
+        self.samples: list[str] = []  # pages to try, from the ends of each sitemap
         self._archive_sizes: list[int] = []
 
     def add(self, entries: Sequence[Entry], is_news: bool) -> None:
         self.pages |= {entry.url: entry for entry in entries}
+        self.samples += _spread([entry.url for entry in entries])
         if entries and not is_news:
             self._archive_sizes.append(len(entries))
 
-    def offer(self, url: str, of_pages: str) -> Offer:
+    def offer(self, url: str, page_days: Sequence[date]) -> Offer:
+        """`page_days` are the dates of the pages that were tried."""
+        of_pages = _of_pages(bool(page_days))
         sizes, where = self._archive_sizes, f"through {url}" if url.endswith("/robots.txt") else url
         usual = sum(sizes) // max(len(sizes), 1)
         total = len(self.pages) + usual * len(self.unread)
@@ -310,9 +315,9 @@ class _Survey:
         weights += [(last, usual) for last in self.unread]
         days = sorted(((day, pages) for day, pages in weights if day), reverse=True)
         reach = "; their dates are known only from the pages"
-        if days:
-            is_exact = any(page.published == days[-1][0] for page in self.pages.values())
-            reach = f", back to {days[-1][0]}" + " or earlier" * (not is_exact)
+        if oldest := min([*page_days, *(day for day, _ in days[-1:])], default=None):
+            is_exact = not self.unread and all(page.published for page in self.pages.values())
+            reach = f", back to {oldest}" + " or earlier" * (not is_exact)
         size = (
             f"about {float(f'{total:.2g}'):,.0f} pages" if self.unread else counted(total, "page")
         )
@@ -322,7 +327,9 @@ class _Survey:
         if total > FIRST_PAGES and not _first_day(days):
             description += f" Fetching them all takes about {total / 3600:,.0f} hours."
         newest = days[0][0] if days else None
-        return Offer("sitemap", url, description, bool(sizes), True, newest, _first_day(days))
+        return Offer(
+            "sitemap", url, description, bool(sizes), bool(page_days), newest, _first_day(days)
+        )
 
 
 def _first_day(days: Sequence[tuple[date, int]]) -> date | None:
@@ -333,6 +340,10 @@ def _first_day(days: Sequence[tuple[date, int]]) -> date | None:
             # A site that stamps every page with today's date gives nothing to choose by.
             return day + DAY if day + DAY < min(days[0][0], date.today()) else None
     return None
+
+
+def _spread(urls: Sequence[str]) -> list[str]:
+    return [urls[0], urls[len(urls) // 2], urls[-1]] if urls else []
 
 
 def _of_pages(has_text: bool) -> str:

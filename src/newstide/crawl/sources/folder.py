@@ -41,11 +41,13 @@ def import_folder(workspace: "Workspace", source: SourceSettings, importer: Impo
 
 
 def folder_status(workspace: "Workspace", source: SourceSettings) -> list[str]:
-    """Say how many of the folder's files have been read, and which were kept out."""
+    """Say how many of the folder's files have been seen, and which were kept out."""
     notes = workspace.articles.notes(_notes_of(source))
     faults = [f"{place}: {note['fault']}" for place, note in sorted(notes.items()) if note["fault"]]
-    read = counted(sum(note["imported"] for note in notes.values()), "file")
-    return [f"{source.path}: {read} read, {len(faults):,} not", *faults[:_FAULTS_SHOWN]]
+    return [
+        f"{source.path}: {counted(len(notes), 'file')} seen, {len(faults):,} held back",
+        *faults[:_FAULTS_SHOWN],
+    ]
 
 
 def _notes_of(source: SourceSettings) -> str:
