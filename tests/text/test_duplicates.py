@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from newstide.text.duplicates import originals, signatures
+from newstide.text.duplicates import originals, share_a_band, signatures
 
 
 def test_signatures_agree_with_comparing_every_pair_of_shingle_sets():
@@ -23,3 +23,14 @@ def test_signatures_agree_with_comparing_every_pair_of_shingle_sets():
     ]
     fast = originals(signatures(texts), np.zeros(len(texts), int), np.full(len(texts), 300))
     assert fast.tolist() == slow != list(range(len(texts)))
+
+
+def test_the_texts_that_share_a_band_are_those_that_comparing_every_pair_finds():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.integers(0, 6, size).astype(str)) for size in rng.integers(0, 9, 200)]
+    hashes = signatures(texts)
+    bands = hashes.reshape(len(texts), -1, 4)
+    agree = (bands[:, None] == bands).all(3) & (bands != 0xFFFFFFFF).any(2)
+    slow = agree.any(2).sum(1) > 1
+    assert 0 < slow.sum() < len(texts)
+    assert share_a_band([hashes[:70], hashes[70:]]).tolist() == slow.tolist()

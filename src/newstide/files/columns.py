@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 
 import polars as pl
@@ -58,12 +58,18 @@ def date_parts(rows: Mapping[str, pl.Series], name: str) -> list[str]:
     return [names[part] for part in takewhile(names.__contains__, ("month", "day"))]
 
 
+def _sampled(columns: Mapping[str, pl.Series], name: str) -> list[str]:
+    cells = columns[name].drop_nulls()
+    texts = as_text(cells.gather_every(len(cells) // _SAMPLE + 1)).drop_nulls()
+    return texts.str.head(20_000).to_list()
+
+
 class _Chooser:
     def __init__(
         self, columns: Mapping[str, pl.Series], chosen: Mapping[str, str], has_header: bool
     ) -> None:
         self._columns, self._has_header = columns, has_header
-        self._sample = cache(self._sampled)
+        self._sample = cache(partial(_sampled, columns))  # a method would keep them in memory
         named = name_columns(list(columns), {}, chosen)
         self.choice = Choice({name: [column] for name, column in named.items()})
         for name in USUAL_HEADERS:
@@ -76,11 +82,6 @@ class _Chooser:
             self._find_url()
         if not has_header and "title" not in self.choice.fields:
             self._find("title", lambda name: 3 <= self._words(name) <= 30)
-
-    def _sampled(self, name: str) -> list[str]:
-        cells = self._columns[name].drop_nulls()
-        texts = as_text(cells.gather_every(len(cells) // _SAMPLE + 1)).drop_nulls()
-        return texts.str.head(20_000).to_list()
 
     def _share(self, name: str, test: Callable[[str], object]) -> float:
         sample = self._sample(name)

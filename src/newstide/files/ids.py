@@ -153,6 +153,8 @@ def _with_uncleaned_ids(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataF
 
 def _with_earlier_content_ids(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """Know a row by its content, also where --date-column or --text-column now completes it."""
+    if not incoming["by_content"].any():
+        return incoming
     stored = known.filter(pl.col("id").str.contains(DERIVED_ID), pl.col("url").is_null()).sort("id")
     for missing in (None, "date", "digest"):
         rows = incoming.with_row_index("row").filter("by_content").join(known, "id", "anti")

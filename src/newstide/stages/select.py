@@ -1,6 +1,7 @@
 """The select stage: which articles count, and why each of the others does not."""
 
 import logging
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -26,50 +27,33 @@ from newstide.workspace.selection import Selection, checksum
 log = logging.getLogger(__name__)
 
 _NAMED = 10
+_TEXTS = ("digest", "summary", "title")  # the columns whose nulls tell the kinds of text
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """What the articles' fields decide, before any text is read."""
+
+    kind: TextKind
+    usable: pl.DataFrame  # the catalogue's rows, in date order
+    left_out: pl.DataFrame  # id, reason and cause
+    coverage: pl.DataFrame
+    digest: str  # of every article and its reason
+    checksum: int
 
 
 def select(workspace: Workspace, model: str | None = None) -> str:
     """The articles that `model` will score or, without one, those that suit a new fit."""
-    revision, catalogue = workspace.articles.revision(), workspace.articles.read()
-    if catalogue.is_empty():
-        raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
-    workspace.record_store()
-    hashes = shards.row_hashes(catalogue)
-    workspace.record(checksums={revision: checksum(hashes)})
-    catalogue = catalogue.with_columns(hash=hashes).sort("date", "id", nulls_last=True)
     artifacts = workspace.artifacts
     # A model keeps its own rules, whatever has been written under [text] since its fit.
     text = TextSettings(**artifacts.facts(model)["text"]) if model else workspace.settings.text
-    sought = matches_current_queries(workspace.settings.sources)
-    kind = _kind(workspace, catalogue.filter(sought), model)
-    reason = (
-        pl.when(~sought)
-        .then(pl.lit("no query of the study covers it"))
-        .when(~has(kind))
-        .then(pl.lit(f"no {KIND_NAMES[kind]}"))
-        .when(pl.col("words") < (text.min_words if kind == "full" else 0))
-        .then(pl.lit(f"fewer than {text.min_words} words (min_words)"))
-    )
-
-    marked = catalogue.with_columns(reason=reason)
-    coverage = marked.filter(sought).select(
-        "id", "date", "precision", *GROUP_COLUMNS, usable=pl.col("reason").is_null()
-    )
-    if text.kind == "auto":
-        marked = _without_depleted_periods(workspace, marked, coverage, kind)
-    usable = marked.filter(pl.col("reason").is_null())
-    if usable.is_empty():
-        raise NewstideError(
-            f"None of the {len(catalogue):,} articles can be modelled: {marked['reason'][0]}. "
-            "Change `min_words` or `kind` under [text], or import articles that have text. "
-            "`newstide fetch --list` says why a page gave none."
-        )
+    found = _candidates(workspace, text, model)
+    kind, usable = found.kind, found.usable
     last = workspace.state.latest.get("select")
     earlier = Selection(artifacts, last).shards if last and artifacts.exists(last) else []
     parts = shards.partition(artifacts, earlier, usable, kind, stage_key)
     keys, rules = list(parts), (kind, text.drop_duplicates, text.drop_repeated_lines)
-    decided = shards.row_hashes(marked.select("hash", "reason"))
-    content = stage_key("select", digest(decided.tobytes()), rules)
+    content = stage_key("select", found.digest, rules)
     key = stage_key("select", content, keys, pl.__version__)
     if artifacts.exists(key):
         return workspace.finish("select", key)
@@ -77,44 +61,44 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     shards.for_each("select", lambda key: shards.copy(workspace, key, parts[key], kind), keys)
     places = pl.concat(parts.values())["place"]
     drop_lines = text.drop_repeated_lines and kind == "full"
-    sharded = usable.select("source", "title", "date", "summary")[places]
-    findings = examine(artifacts, keys, sharded, drop_lines, stage_key)
+    read = usable.select("source", "title", "date", "summary")
+    findings = examine(artifacts, keys, read[places], drop_lines, stage_key)
 
     def write(folder: Path) -> Facts:
-        articles = usable.drop("hash").insert_column(0, places.arg_sort().alias("row"))
+        articles = usable.select(places.arg_sort().alias("row"), pl.all())
         articles = with_commonest_spellings(articles)
         duplicates = _duplicates(articles, findings, text, kind)
         articles = articles.with_columns(
             text_kind(), findings.snippets.gather(articles["row"]), *duplicates
         )
-        left_out = (
-            table.select("id", "^(reason|cause|original)$").drop_nulls("reason")
-            for table in (marked.with_columns(cause="reason"), articles)
-        )
-        excluded = pl.concat(left_out, how="diagonal").select(
-            pl.col("id").alias("where"), "reason", "cause", "original"
-        )
-        articles = articles.filter(pl.col("reason").is_null()).drop("reason", "cause", "original")
-        repeated = findings.repeated_lines
-        tables = {
-            "articles": articles,
+        copies = articles.select("id", "reason", "cause", "original").drop_nulls("reason")
+        excluded = pl.concat([found.left_out, copies], how="diagonal").rename({"id": "where"})
+        counts, repeated = pl.col("reason").is_null(), findings.repeated_lines
+        tables: dict[str, pl.DataFrame | pl.LazyFrame] = {
+            "articles": articles.lazy().filter(counts).drop("reason", "cause", "original"),
             "excluded": excluded,
             "repeated-lines": repeated,
-            "text-coverage": coverage,
+            "text-coverage": found.coverage,
         }
         for name, table in tables.items():
-            table.write_parquet(folder / f"{name}.parquet", compression="lz4", statistics=False)
+            table.lazy().sink_parquet(
+                folder / f"{name}.parquet",
+                compression="lz4",
+                statistics=False,
+                row_group_size=1 << 15,
+            )
+        copy_of = articles.select(pl.col("copy_of").filter(counts)).to_series()
         causes = dict(excluded["cause"].value_counts().sort("cause").rows())
         details = "".join(f"; {count:,} left out: {cause}" for cause, count in causes.items())
-        log.info(f"Modelling the {KIND_NAMES[kind]} of {len(articles):,} articles{details}.")
-        if absent := groups_without_texts(coverage):
+        log.info(f"Modelling the {KIND_NAMES[kind]} of {len(copy_of):,} articles{details}.")
+        if absent := groups_without_texts(found.coverage):
             log.warning(f"Left out wholly, for want of text: {', '.join(absent[:_NAMED])}.")
         return {
             "content": content,  # the same, however the articles lie in shards
-            "stored": len(catalogue),
-            "checksum": checksum(hashes),
-            "selected": len(articles),
-            "copies": articles["copy_of"].count(),  # among the selected, and not fitted
+            "stored": len(usable) + len(found.left_out),
+            "checksum": found.checksum,
+            "selected": len(copy_of),
+            "copies": copy_of.count(),  # among the selected, and not fitted
             "excluded": causes,
             "text_kind": kind,
             "repeated_lines": len(repeated),
@@ -123,6 +107,50 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     return workspace.finish(
         "select", artifacts.make(key, write, [*keys, *findings.keys, *findings.lines])
     )
+
+
+def _candidates(workspace: Workspace, text: TextSettings, model: str | None) -> _Candidates:
+    revision, catalogue = workspace.articles.revision(), workspace.articles.read()
+    if catalogue.is_empty():
+        raise NewstideError("The study has no articles. Add some with `newstide import FILE...`.")
+    workspace.record_store()
+    hashes = shards.row_hashes(catalogue)
+    workspace.record(checksums={revision: checksum(hashes)})
+    # The whole table is large, so it is put in order only once, when its rows have been chosen.
+    marked = (
+        catalogue.with_row_index("place")
+        .select(
+            *("place", "id", "date", "precision", *GROUP_COLUMNS, "words"),
+            *(pl.when(pl.col(name).is_not_null()).then(True).alias(name) for name in _TEXTS),
+            hash=hashes,
+            sought=matches_current_queries(workspace.settings.sources),
+        )
+        .sort("date", "id", nulls_last=True)
+    )
+    kind = _kind(workspace, marked.filter("sought"), model)
+    marked = marked.with_columns(
+        reason=pl.when(~pl.col("sought"))
+        .then(pl.lit("no query of the study covers it"))
+        .when(~has(kind))
+        .then(pl.lit(f"no {KIND_NAMES[kind]}"))
+        .when(pl.col("words") < (text.min_words if kind == "full" else 0))
+        .then(pl.lit(f"fewer than {text.min_words} words (min_words)"))
+    )
+    coverage = marked.filter("sought").select(
+        "id", "date", "precision", *GROUP_COLUMNS, usable=pl.col("reason").is_null()
+    )
+    if text.kind == "auto":
+        marked = _without_depleted_periods(workspace, marked, coverage, kind)
+    usable = catalogue[marked["place"].filter(marked["reason"].is_null())]
+    if usable.is_empty():
+        raise NewstideError(
+            f"None of the {len(catalogue):,} articles can be modelled: {marked['reason'][0]}. "
+            "Change `min_words` or `kind` under [text], or import articles that have text. "
+            "`newstide fetch --list` says why a page gave none."
+        )
+    left_out = marked.select("id", "reason", cause="reason").drop_nulls()
+    decided = digest(shards.row_hashes(marked.select("hash", "reason")).tobytes())
+    return _Candidates(kind, usable, left_out, coverage, decided, checksum(hashes))
 
 
 def _kind(workspace: Workspace, catalogue: pl.DataFrame, model: str | None) -> TextKind:
@@ -166,7 +194,7 @@ def _duplicates(
     A later one in the same outlet gets a `reason` to be left out, and names that `original`.
     An outlying date counts as none, so a mistyped year does not make a copy the earliest.
     """
-    from newstide.text.duplicates import originals
+    from newstide.text.duplicates import originals, share_a_band
 
     day = pl.when(pl.Series(~outlying(articles["date"]))).then("date")
     articles = articles.select("id", "row", "source", "words", day=day).with_row_index("place")
@@ -175,7 +203,9 @@ def _duplicates(
     if settings.drop_duplicates:
         days = articles["day"].to_physical().cast(pl.Int64).fill_null(2**40).to_numpy()
         words = articles["words"].to_numpy() * (kind == "full")
-        original = originals(findings.signatures(articles["row"].to_numpy()), days, words)
+        rows = articles["row"].to_numpy()
+        near = np.flatnonzero(share_a_band(findings.shard_signatures())[rows])
+        original[near] = near[originals(findings.signatures(rows[near]), days[near], words[near])]
     id_, story = pl.col("id"), pl.col("story")
     # A copy that names no outlet is no sign that a further outlet ran the story.
     earliest = pl.coalesce(id_.filter(pl.col("source").is_not_null()).first(), id_.first())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from newstide.numeric.arrays import Ints
 from newstide.text.phrases import with_broken_words_joined
 
 SNIPPET_CHARACTERS = 240
@@ -44,28 +45,32 @@ def repeated_lines(
     needed = articles.select(least).to_series().to_numpy()
     # A line has no more uses than all those that share its slot, which rules out nearly every one.
     uses = np.zeros(1 << sum(map(len, shards)).bit_length(), np.uint32)
-    slots = [(lines["key"].to_numpy() & (len(uses) - 1)).astype(np.intp) for lines in shards]
-    for own in slots:
-        np.add.at(uses, own, np.uint32(1))
-    often = pl.concat(
-        lines.filter(uses[own] >= needed[start:][lines["row"].to_numpy()]).with_columns(
-            shard=pl.lit(number, pl.UInt32), place=pl.col("row") + start
-        )
-        for number, (lines, own, start) in enumerate(zip(shards, slots, starts, strict=True))
+
+    def slots(lines: pl.DataFrame) -> Ints:
+        return (lines["key"].to_numpy() & (len(uses) - 1)).astype(np.intp)
+
+    for lines in shards:
+        np.add.at(uses, slots(lines), np.uint32(1))
+    often = [
+        lines.filter(uses[slots(lines)] >= needed[start:][lines["row"].to_numpy()])
+        for lines, start in zip(shards, starts, strict=True)
+    ]
+    places = np.concatenate(
+        [own["row"].to_numpy() + at for own, at in zip(often, starts, strict=True)]
     )
-    own_row = pl.col("place").cast(pl.String)
-    marks = (
-        pl.coalesce(pl.col(name).cast(pl.String), own_row).hash() for name in ("title", "date")
-    )
-    keys = (
-        often.hstack(articles.select("title", "date")[often["place"]])
-        .with_columns(*marks, least=needed[often["place"].to_numpy()])
-        .group_by("key")
-        .agg(pl.col("title", "date").n_unique(), pl.first("least"))
-        .filter(pl.col("title") >= pl.col("least"), pl.col("date") >= _LEAST_DAYS)
-    )
-    found = often.join(keys, "key", "semi").partition_by("shard", as_dict=True)
-    return [found.get((at,), often.clear()).select("row", "key") for at in range(len(shards))]
+    # Each line is numbered, so that it fits in one integer with its article's headline or day.
+    _, line = np.unique(pl.concat(often)["key"].to_numpy(), return_inverse=True)
+
+    def distinct(name: str) -> Ints:
+        """For each use of a line, count the values among all its articles. No null is another's."""
+        own, numbered = pl.col("index"), articles.select(name).with_row_index()
+        number = pl.when(pl.col(name).is_null()).then(own).otherwise(own.first().over(name))
+        pairs = np.sort(line << 32 | numbered.select(number).to_series().to_numpy()[places])
+        return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32)[line]
+
+    repeated = (distinct("title") >= needed[places]) & (distinct("date") >= _LEAST_DAYS)
+    parts = np.split(repeated, np.cumsum(list(map(len, often)))[:-1])
+    return [own.filter(part) for own, part in zip(often, parts, strict=True)]
 
 
 def lines_with(texts: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:

@@ -1,11 +1,13 @@
 """Exact and near duplicates, by one-permutation MinHash over shingles of four words."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Bools, Ints
 from newstide.numeric.kernels import kernel
-from newstide.numeric.threads import thread_map
+from newstide.numeric.threads import streamed_map, thread_map
 from newstide.text.chunks import encode
 from newstide.text.hashing import EMPTY, HASH_START, empty_table, find_slot, mix
 from newstide.text.tokens import Texts, batched
@@ -16,6 +18,7 @@ SHARED = 0.65  # the least Jaccard overlap of two duplicates' shingles
 BINS = 128
 _SHINGLE, _BAND, _CANDIDATES = 4, 4, 4
 _UNFILLED = 0xFFFFFFFF
+_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 
 
 def signatures(texts: Texts) -> Ints:
@@ -31,6 +34,32 @@ def signatures(texts: Texts) -> Ints:
         return hashes
 
     return np.concatenate(thread_map(of_batch, batched(texts)))
+
+
+def share_a_band(batches: Iterable[Ints]) -> Bools:
+    """Say which texts may repeat or be repeated, from their signatures in batches.
+
+    Only their signatures, which are few, then need to be in memory together for `originals`.
+    """
+
+    def keys_of(hashes: Ints) -> Ints:
+        """Return (bands, texts). A band with no bin filled has the key 0."""
+        halves = ~np.asarray(hashes).view(np.uint64)
+        mixed = (halves[:, ::2] * _ODD[0] >> 7) + halves[:, 1::2]
+        return ((mixed * _ODD[1] >> 32).astype(np.uint32) | (mixed > 0)).T.copy()
+
+    keys = list(streamed_map(keys_of, batches))
+    shared = np.zeros(sum(own.shape[1] for own in keys), bool)
+
+    def mark(band: int) -> None:
+        own = np.concatenate([batch[band] for batch in keys], dtype=np.uint64)
+        pairs = np.sort(own << 32 | np.arange(len(own), dtype=np.uint64))
+        ordered = pairs >> 32
+        repeats = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] > 0))
+        shared[pairs[np.append(repeats, repeats + 1)] & _UNFILLED] = True
+
+    thread_map(mark, range(BINS // _BAND))
+    return shared
 
 
 def originals(hashes: Ints, days: Ints, words: Ints) -> Ints:

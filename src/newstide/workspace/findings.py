@@ -3,7 +3,7 @@
 Each shard's findings are artifacts of their own, so a refresh reads few texts again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -36,6 +36,9 @@ class Findings:
     def snippets(self) -> pl.Series:
         return self._table("snippets").to_series()
 
+    def shard_signatures(self) -> Iterator[Ints]:
+        return (np.load(folder / "signatures.npy", mmap_mode="r") for folder in self._folders)
+
     def signatures(self, rows: Ints) -> Ints:
         """The signatures of these distinct rows. Only one shard's others are held at a time."""
         from newstide.text.duplicates import BINS
@@ -43,8 +46,7 @@ class Findings:
         found, start = np.empty((len(rows), BINS), np.uint32), 0
         places = np.argsort(rows)
         ordered = rows[places]
-        for folder in self._folders:
-            shard = np.load(folder / "signatures.npy")
+        for shard in self.shard_signatures():
             own = slice(*np.searchsorted(ordered, [start, start + len(shard)]))
             found[places[own]] = shard[ordered[own] - start]
             start += len(shard)
@@ -96,7 +98,7 @@ def _read(
     artifacts: Artifacts, make_key: MakeKey, shard: str, repeated: pl.DataFrame, summary: pl.Series
 ) -> str:
     """`repeated` has the `row` and `key` of each of the shard's repeated lines."""
-    keys = repeated["key"].unique().sort()
+    keys = pl.Series(np.unique(repeated["key"].to_numpy()))
 
     def write(folder: Path) -> Facts:
         from newstide.text.duplicates import signatures
