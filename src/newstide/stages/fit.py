@@ -14,6 +14,7 @@ from scipy import sparse
 from newstide.errors import NewstideError
 from newstide.models.protocol import FittedTopics, TextFeatures, topic_model
 from newstide.models.weights import Weigher
+from newstide.numeric.threads import blocks
 from newstide.progress import report
 from newstide.stages import STAGES, stage_key
 from newstide.stages.score import score
@@ -35,6 +36,8 @@ from newstide.workspace.training import training_features
 from newstide.workspace.vocabulary import VOCABULARY_FILES
 
 log = logging.getLogger(__name__)
+
+_WEIGHED_AT_ONCE = 1 << 15  # texts; their weights are dense until the traces are gone
 
 
 def fit(workspace: Workspace, vectors: str) -> str:
@@ -67,7 +70,9 @@ def write_factors(
     folder: Path, kind: str, fitted: FittedTopics, texts: TextFeatures, kept: int = 0
 ) -> Facts:
     """Store the first `kept` topics as they are, and then those that texts use, largest first."""
-    weights, _ = Weigher(kind, fitted)(texts)
+    weigh, rows = Weigher(kind, fitted), np.arange(texts.counts.shape[0])
+    parts = [weigh(texts.take(rows[part]))[0] for part in blocks(len(rows), _WEIGHED_AT_ONCE)]
+    weights = sparse.vstack(parts, "csr")
     sizes = (np.asarray(weights.sum(0)).ravel() * fitted.H.any(1))[kept:]
     used = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1e-3)]
     topics = fitted.take(order := np.concatenate([np.arange(kept), kept + used]))
