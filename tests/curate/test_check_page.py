@@ -14,7 +14,7 @@ from newstide.curate.server import PageServer
 from newstide.errors import NewstideError
 from newstide.subjects.checker import Checker
 from newstide.workspace.folder import Workspace
-from support.browser import serious_findings, serving
+from support.browser import findings, serving
 from support.corpus import THEMES, as_html, news
 from support.processes import wait_until
 from support.studies import SETTINGS, build_study
@@ -107,7 +107,7 @@ def test_the_line_is_drawn_from_the_twentieth_answer(visit, serve, built):
     expect(page.locator("svg .line")).to_have_attribute("d", re.compile(r"^M[\d.,L]+$"))
     progress = Checker(Workspace(built.folder), "health").progress()
     expect(page.locator("#statement")).to_contain_text(progress.statement)
-    assert serious_findings(page) == []
+    assert findings(page) == []
 
 
 def test_answers_given_while_the_server_is_busy_outlast_a_reload_and_a_close(visit, serve, built):
@@ -190,7 +190,7 @@ def test_the_page_says_when_no_article_is_left(visit, serve, built, articles):
 def test_an_audit_gives_no_hint_and_ends_with_its_result(visit, serve, built):
     server = serve(built, "asked", audit=5)
     page = visit(server.url, ready="article .text:not(:empty)")
-    assert serious_findings(page) == []
+    assert findings(page) == []
     sent = httpx.post(f"{server.url}update").text
     assert not re.search("nevermentioned|passage|timeline|precision", sent)
     for count, key in enumerate("ynnyn", 1):

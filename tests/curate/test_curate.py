@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from newstide.curate.curator import Curator
 from newstide.curate.server import PageServer
 from newstide.workspace.folder import Workspace
-from support.browser import serious_findings, serving
+from support.browser import findings, serving
 from support.corpus import THEMES, news, text_about
 from support.curation import Spreadsheet, edit
 from support.processes import NEWSTIDE, newstide, running, wait_until
@@ -69,7 +69,7 @@ def test_the_keyboard_names_drops_merges_and_undoes(page, built):
     assert _row(built, merged)["merge_into"] == first
     assert built.topics().filter(topic=int(first))["name"].item() == "=Dúd, <b>my</b> pick"
     assert page.locator("#tally").inner_text() == "4 kept · 1 dropped · 1 merged · 1 named"
-    assert serious_findings(page) == []
+    assert findings(page) == []
 
     _press(page, "b")
     expect(page.locator("#status")).to_contain_text("The site is at")
@@ -243,7 +243,7 @@ def test_the_page_offers_both_values_of_each_conflict(page, built):
     page.keyboard.press("c")
     page.get_by_label("Sheet one").check()
     page.get_by_label("Page two").check()
-    assert serious_findings(page) == []
+    assert findings(page) == []
     page.keyboard.press("Enter")
     expect(page.locator("#notices")).to_be_empty()
     assert [_row(built, topic)["name"] for topic in (first, second)] == ["Sheet one", "Page two"]
@@ -256,7 +256,7 @@ def test_the_history_starts_again_and_gives_a_version_back(page, built):
     for keys, expected in ((["start again"], untouched), (["ArrowDown"], edited)):
         page.keyboard.press("h")
         page.wait_for_selector("dialog")
-        assert serious_findings(page) == []
+        assert findings(page) == []
         _press(page, *keys, "Enter")
         assert _sheet(built).equals(expected)
 
@@ -274,7 +274,7 @@ def test_after_a_refit_a_lost_name_is_offered_its_likeliest_topic(visit, server,
     assert page.locator("#tally").inner_text() == "6 kept · 0 dropped · 0 merged · 0 named"
     assert page.locator("#list .check").all_inner_texts().count("split") == 1
     _press(page, "l", "Enter")
-    assert serious_findings(page) == []
+    assert findings(page) == []
     _press(page, "Enter")
     expect(page.locator(".standing")).to_contain_text(f"Split from topic {sport}")
     assert _row(built, str(successor))["name"] == "Baseball"
@@ -317,7 +317,7 @@ def test_junk_is_folded_last_and_dropped_in_one_edit(visit, advised, built):
 
     _press(page, "f")
     expect(page.locator(".kicker")).to_contain_text("5 of 6")
-    assert serious_findings(page) == []
+    assert findings(page) == []
     named = _press(page, "n", "Not junk", "Enter", "a")
     assert _sheet(built).filter(keep="false")["topic"].to_list() == [str(1 - int(named))]
     _press(page, "u", "u")
