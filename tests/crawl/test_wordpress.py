@@ -136,6 +136,9 @@ def test_the_plan_and_a_backfill_keep_to_their_days(blog, tmp_path, small_pages)
     assert crawl(workspace).added == 122
     blog.add("2021-04-05"), blog.add("2021-05-05")
     assert crawl(workspace, only=(date(2021, 4, 1), date(2021, 4, 30))).added == 1
+    blog.edit(40, title={"rendered": "Corrected"})
+    crawl(workspace, "late")
+    assert "Corrected" in stored(workspace)["title"]
 
 
 @pytest.mark.parametrize("root", ["/wp-json/", "/?rest_route=/"])
@@ -186,7 +189,7 @@ def test_an_outage_or_a_pause_keeps_the_place(blog, tmp_path, small_pages):
     _fill(blog)
     workspace, blog.script = (
         workspace_with(tmp_path, blog.settings()),
-        [None, "500", None, "tomorrow"],
+        [None, "500", "500", None, "tomorrow"],
     )
     with pytest.raises(OutageError, match="answered 500"):
         crawl(workspace)
@@ -195,6 +198,13 @@ def test_an_outage_or_a_pause_keeps_the_place(blog, tmp_path, small_pages):
     asked = len(blog.server.requests)
     assert crawl(workspace).pause
     assert (workspace.articles.count(), len(blog.server.requests)) == (40, asked)
+
+
+def test_a_weak_site_is_read_in_small_pages(blog, tmp_path):
+    _fill(blog)
+    blog.before_page = lambda page: page == 2 and setattr(blog, "largest_page", 10)
+    crawl(workspace := workspace_with(tmp_path, blog.settings()))
+    assert (_urls(workspace), is_missing(workspace, "2021-04-01")) == (_links(blog), False)
 
 
 def test_posts_that_the_site_keeps_back_are_a_shortfall(blog, tmp_path, small_pages):

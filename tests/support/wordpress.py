@@ -33,6 +33,7 @@ class Blog:
         self.posts, self.asked, self.terms = {}, [], {"categories": {}, "tags": {}}
         self.root, self.links_root, self.counts, self.closed = "/wp-json/", True, True, {}
         self.faults, self.script, self.served_faults = {}, [], Counter()
+        self.largest_page = 100  # that it has the memory for
         self.withheld, self.before_page = set(), lambda page: None
         self._random, self._rng, self._last_id = random.Random(0), np.random.default_rng(0), 0
         server.default = self._answer
@@ -90,6 +91,7 @@ class Blog:
             drawn = (name for name, p in self.faults.items() if self._random.random() < p)
             fault = self.script.pop(0) if self.script else next(drawn, None)
             self.served_faults.update([fault] if fault else [])
+        fault = "500" if size > self.largest_page and "content" in asked["_fields"] else fault
         if fault in ("500", "429", "tomorrow"):
             headers = {"Retry-After": 86_400} if fault == "tomorrow" else {}
             return Reply("", 500 if fault == "500" else 429, headers)

@@ -112,6 +112,11 @@ class QueryStream:
         return self.job.polled is None
 
     @property
+    def needs_poll(self) -> bool:
+        """A source that searches is first polled before any day is read, so it misses no edit."""
+        return self.api.defines("poll") and not (self.api.searches and self.job.polled)
+
+    @property
     def wanted(self) -> Days:
         """The days that the current job covers."""
         return self.days_until(self.until)
@@ -239,7 +244,7 @@ class CrawlPlan:
         job, today, streams = self.jobs[name], date.today(), self.streams_of(name)
         job.until, job.unfinished = today, True
         is_live = every_query or any(q.last is None for s in streams for q in s.queries)
-        job.poll_due = streams[0].api.defines("poll") and (is_live or not streams[0].api.searches)
+        job.poll_due |= streams[0].needs_poll or (is_live and streams[0].api.defines("poll"))
         outlet = _outlet(streams[0])
         dates = filter(None, (s.checkpoint.newest for s in self.streams if _outlet(s) == outlet))
         newest_of_all = max(dates, default=None)
@@ -268,7 +273,7 @@ class CrawlPlan:
                 job.until = date.today()
         days = Days.between(*span)
         for stream in self.streams:
-            stream.job.poll_due |= not stream.api.searches
+            stream.job.poll_due |= stream.needs_poll
             again = days
             if stream.period:
                 again -= Days.union(span for span in _counted_spans(stream) if span - days)

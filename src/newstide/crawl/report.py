@@ -50,10 +50,14 @@ def _pause_message(plan: CrawlPlan, paused: Mapping[str, datetime | None]) -> st
     soonest = min(filter(None, paused.values()), default=None)
     stored = plan.workspace.articles.read()["queries"].is_not_null().sum()
     left = " ".join(str(estimate) for estimate in estimates(plan) if estimate.requests)
+    causes = [
+        f"the quota of {name} is spent" if plan.limits(name).per_day else f"{name} asked for a rest"
+        for name in paused
+    ]
     span = plan.backfill
     step = f"backfill {span[0]} to {span[1]}" if span else "run `newstide run`"
     return (
-        f"Paused: the quota of {' and '.join(paused)} is spent, "
+        f"Paused: {' and '.join(causes)}, "
         f"with {stored:,} articles stored and "
         f"{int(100 * share_read(plan.streams))}% of the queries' days read. {left} "
         f"To go on, {step} again "

@@ -13,6 +13,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from newstide.crawl.days import DAY, Days
+from newstide.crawl.matching import spellings
 from newstide.crawl.protocol import (
     Api,
     Authority,
@@ -48,6 +49,7 @@ _SILENT_DAYS, _SILENT_STORIES = 7, 10
 class _Story(BaseModel):
     url: str | None = None
     title: str | None = None
+    media_name: str | None = None
     publish_date: str | None = None
 
     @property
@@ -192,7 +194,7 @@ class MediaCloud(Reader):
 
 
 def _asking(phrases: Sequence[str], first: date, last: date) -> dict[str, str | int]:
-    query = " OR ".join(f'"{phrase}"' for phrase in phrases) or "*"
+    query = " OR ".join(f'"{phrase}"' for phrase in spellings(phrases)) or "*"
     return {"q": query, "start": str(first), "end": str(last)}
 
 
@@ -243,7 +245,10 @@ def _shortfalls(window: _Pass) -> list[Gap]:
 
 
 def _articles(stories: Sequence[_Story]) -> pl.DataFrame:
-    rows = [{"date": story.day, "title": story.title, "url": story.url} for story in stories]
+    rows = [
+        {"date": story.day, "title": story.title, "url": story.url, "source": story.media_name}
+        for story in stories
+    ]
     articles = pl.DataFrame(rows, GIVEN)
     return articles.with_columns(title=without_markup(articles["title"]).replace("", None))
 

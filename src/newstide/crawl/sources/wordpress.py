@@ -44,6 +44,7 @@ log = logging.getLogger(__name__)
 Post = dict[str, Any]
 
 PAGE_SIZE = 100
+_SMALL_PAGE = 10  # for a site that runs out of time or memory on a full one
 _WINDOW = 2000  # posts; deeper pages are slow for the site, and a deletion shifts them all
 _MOST_WORDS = 9  # WordPress takes a longer search for one phrase, punctuation and all
 _MOST_SETBACKS = 20
@@ -65,6 +66,7 @@ class _Place(BaseModel):
     """How far a list of posts has been read. They come by id, which leaves no ties."""
 
     page: int = 1
+    is_small: bool = False
     total: int | None = None
     last_id: int = 0
     seen: int = 0
@@ -78,7 +80,7 @@ class _Place(BaseModel):
         self.total = listing.total
         if self.page > 1 and earlier and listing.total is not None and listing.total < earlier:
             # Posts were deleted, which has moved unread ones onto pages already read.
-            self.step_back(math.ceil((earlier - listing.total) / (len(ids) or PAGE_SIZE)))
+            self.step_back(math.ceil((earlier - listing.total) / (len(ids) or _SMALL_PAGE)))
             return
         if not ids and listing.total and self.empty_pages + 1 < _TRIES_OF_AN_EMPTY_PAGE:
             self.empty_pages += 1
@@ -213,14 +215,16 @@ class WordPress(Reader):
 
     async def _next_posts(self, asked: Parameters, place: _Place) -> pl.DataFrame:
         """Read the page at `place`, and move `place` on."""
-        paging: Parameters = {
-            "orderby": "id",
-            "order": "asc",
-            "per_page": PAGE_SIZE,
-            "page": place.page,
-        }
+        size = _SMALL_PAGE if place.is_small else PAGE_SIZE
+        paging: Parameters = {"orderby": "id", "order": "asc", "per_page": size, "page": place.page}
         try:
             listing = await self._list("posts", {**asked, **paging, "_fields": _FIELDS})
+        except OutageError:
+            if place.is_small:
+                raise
+            place.step_back(place.page)
+            place.is_small = True
+            return await self._next_posts(asked, place)
         except Refused as refusal:
             if refusal.status != 400 or place.page == 1:
                 raise
