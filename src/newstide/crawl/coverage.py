@@ -87,7 +87,7 @@ def _summed(outlets: Sequence[Sequence[Total]]) -> list[Total]:
 
 def _first_days(workspace: Workspace) -> dict[str, date]:
     """Give the date of each query's earliest article."""
-    found = workspace.articles.read().select("queries", "date").explode("queries").drop_nulls()
+    found = workspace.articles.read_columns(["queries", "date"]).explode("queries").drop_nulls()
     return dict(found.group_by("queries").agg(pl.min("date")).rows())
 
 

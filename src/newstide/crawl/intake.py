@@ -126,7 +126,7 @@ class Intake:
     def _index(self, publishers: bool) -> dict[str, str]:
         """Give the stored ids by their pages, with or without those of publishers' own records."""
         if publishers not in self._indexes:
-            stored = self._store.read().drop_nulls("url").sort("id")
+            stored = self._store.read_columns(["id", "url", "origin"]).drop_nulls("url").sort("id")
             origins = [
                 origin
                 for origin in stored["origin"].unique()

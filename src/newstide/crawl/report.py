@@ -48,7 +48,7 @@ def report_crawl(
 
 def _pause_message(plan: CrawlPlan, paused: Mapping[str, datetime | None]) -> str:
     soonest = min(filter(None, paused.values()), default=None)
-    stored = plan.workspace.articles.read()["queries"].is_not_null().sum()
+    stored = plan.workspace.articles.read_columns(["queries"])["queries"].is_not_null().sum()
     left = " ".join(str(estimate) for estimate in estimates(plan) if estimate.requests)
     causes = [
         f"the quota of {name} is spent" if plan.limits(name).per_day else f"{name} asked for a rest"
