@@ -71,6 +71,10 @@ class Side:
         files = {file.stat().st_ino: file for file in (self.study / "data").rglob("*")}
         return figures | {"data_mb": sum(file.stat().st_size for file in files.values()) / 1e6}
 
+    def first_run_ever(self, corpus: Path) -> Figures:
+        shutil.rmtree(self.variables["PREFECT_HOME"])
+        return self.first_run(corpus)
+
     def refresh(self, corpus: Path) -> Figures:
         self.newstide("import", corpus / "late.parquet")
         return self.newstide("refresh")
@@ -98,6 +102,8 @@ def compare(sides: list[Side], label: str, work: Callable[[Side], Figures], time
 def compare_on(sides: list[Side], corpus: Path) -> None:
     name = corpus.name
     times = {"small": 5, "usual": 3}.get(name, 1)
+    if name == "small":
+        compare(sides, "small: run, new PREFECT_HOME", lambda side: side.first_run_ever(corpus), 3)
     compare(sides, f"{name}: run", lambda side: side.first_run(corpus), times)
     compare(sides, f"{name}: refresh", lambda side: side.refresh(corpus))
     text = pl.read_parquet(corpus / "late.parquet")["title"].drop_nulls().str.join(" ")[0][:500]

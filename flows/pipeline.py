@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 
 _LONGEST_WAIT_OF_A_DEPLOYMENT, _SECONDS_BETWEEN_TRIES = timedelta(hours=6), 5
 _bar: ContextVar[ProgressBar] = ContextVar("bar")  # set while the flow holds its study
+current_bar = _bar.get
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,14 @@ class PipelineRun:
 
     def ending(self, result: Result) -> Result:
         """A flow returns this, so that it shows as Paused if a later run must go on from it."""
-        if not (pauses := self.summary.pauses):
-            return result
-        return cast(Result, Completed(name="Paused", message=" ".join(pauses), data=result))
+        return paused_if(self.summary.pauses, result)
+
+
+def paused_if(pauses: list[str], result: Result) -> Result:
+    """What a flow returns to give `result`, and to show as Paused if there is a reason."""
+    if not pauses:
+        return result
+    return cast(Result, Completed(name="Paused", message=" ".join(pauses), data=result))
 
 
 @contextmanager
@@ -57,7 +63,7 @@ def pipeline_run(
     The later ones are always called, since each skips by itself when it is up to date.
     """
     with locked_study(study) as workspace:
-        bar, record = _bar.get(), read_run_log(workspace).next_try(str(flow_run.id), request)
+        bar, record = current_bar(), read_run_log(workspace).next_try(str(flow_run.id), request)
         ahead = stages_from(record.stage or start or "import")
         graph = TaskGraph(skipped=STAGES.keys() - {*ahead, *stages_from("select")})
         summary = Summary(graph.results, record, graph.idle)

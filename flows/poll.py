@@ -5,8 +5,9 @@ from prefect.runtime import flow_run
 
 from newstide import progress
 from newstide.crawl.polling import Pacing
+from newstide.crawl.report import Crawled
 from newstide.errors import NewstideError
-from newstide.flows.pipeline import locked_study, pipeline_run
+from newstide.flows.pipeline import current_bar, locked_study, paused_if, pipeline_run
 from newstide.flows.reporting import run_name
 from newstide.flows.steps import build_and_publish, score_articles
 from newstide.tasks.crawling import crawl_task
@@ -27,7 +28,8 @@ def poll(study: str) -> str | None:
     """
     with locked_study(study) as workspace:
         pacing, page = Pacing(workspace, "auto-scheduled" in flow_run.tags), None
-        failure = _collect(study, pacing.due_sources())
+        crawled = _collect(study, pacing.due_sources())
+        pauses = [crawled.pause] if crawled.pause else []
         if pacing.should_build():
             with pipeline_run(study, RunRequest(command="poll")) as this:
                 progress.count({progress.ARTICLES_ADDED: pacing.articles_since_build})
@@ -36,23 +38,25 @@ def poll(study: str) -> str | None:
                     novelty_task(study, scores)
                     build_and_publish(study, scores)
             pacing.note_build()
-            page = this.summary.page
-    if failure:
-        raise failure
-    return page
+            page, pauses = this.summary.page, pauses + this.summary.pauses
+        if crawled.failure:
+            current_bar().enter("crawl")
+            raise crawled.failure
+        current_bar().ending = "paused" if pauses else None
+    return paused_if(pauses, page)
 
 
-def _collect(study: str, names: list[str]) -> Exception | None:
+def _collect(study: str, names: list[str]) -> Crawled:
     """This stays out of the run log, so that `status` and `rerun` keep the last run that built.
 
     A failure is returned, since what earlier polls collected should still reach the site.
     """
     if not names:
-        return None
-    with recording(TaskGraph()) as graph:
+        return Crawled()
+    with recording(TaskGraph(current_bar().enter)) as graph:
         try:
             crawl_task(study, "new", names=names)
         except NewstideError as error:
-            return error
-    failure: Exception | None = graph.results["crawl"].failure
-    return failure
+            return Crawled(failure=error)
+    crawled: Crawled = graph.results["crawl"]
+    return crawled

@@ -7,7 +7,8 @@ import os
 import re
 import signal
 import socket
-from contextlib import suppress
+import threading
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
@@ -68,7 +69,10 @@ async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], addr
     log.info(f"The Prefect UI is at {address}, and the schedules are running. Ctrl-C stops both.")
     log.info(f"Each run that has news brings the site up to date, at {workspace.page}")
     # Left to itself, the runner would wait out a run after Ctrl-C. This way it cancels it.
-    interrupt = signal.signal(signal.SIGINT, runner.handle_sigterm)
+    handlers = ExitStack()
+    if threading.current_thread() is threading.main_thread():
+        usual = signal.signal(signal.SIGINT, runner.handle_sigterm)
+        handlers.callback(signal.signal, signal.SIGINT, usual)
     try:
         running = asyncio.create_task(runner.start())
         while not (await asyncio.wait([running], timeout=_SECONDS_BETWEEN_CHECKS))[0]:
@@ -76,7 +80,7 @@ async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], addr
                 await asyncio.to_thread(close_all_abandoned, study)
         running.result()
     finally:
-        signal.signal(signal.SIGINT, interrupt)
+        handlers.close()
         await asyncio.to_thread(close_all_abandoned, study, ids.values())
 
 

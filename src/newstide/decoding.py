@@ -8,6 +8,7 @@ from newstide.errors import NewstideError
 # These spell other scripts in plain ASCII, so they would claim an ASCII file that has an escape.
 _SEVEN_BIT = ["utf-7", "hz", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr"]
 _SCANT_EVIDENCE = 0.05
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\f\r"))
 
 
 class Decoded(NamedTuple):
@@ -34,7 +35,9 @@ def decode(
 
 def detect_encoding(data: bytes) -> str:
     """Bytes that look like no text count as UTF-8, and so does UTF-8 that is damaged in places."""
-    import chardet
+    if _is_plain_utf8(data):
+        return "utf-8"
+    import chardet  # which is slow to import
 
     ranked = chardet.detect_all(
         data,
@@ -52,6 +55,17 @@ def detect_encoding(data: bytes) -> str:
     # One "£" fits many code pages about equally, and Excel's Western one is the likeliest.
     rivals = [guess["encoding"] for guess in ranked if guess["confidence"] > confidence / 2]
     return "cp1252" if confidence < _SCANT_EVIDENCE and "cp1252" in rivals else best
+
+
+def _is_plain_utf8(data: bytes) -> bool:
+    """UTF-16 can be valid UTF-8 too, but then it has control bytes."""
+    if data.startswith(codecs.BOM_UTF8) or len(data.translate(None, _CONTROLS)) < len(data):
+        return False
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

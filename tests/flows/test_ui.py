@@ -11,9 +11,11 @@ from prefect import get_client
 from prefect.flow_engine import run_flow
 from prefect.states import AwaitingRetry, Running
 
+from newstide.crawl.report import Crawled
 from newstide.errors import NewstideError, StudyInUseError
 from newstide.flows.abandoned import close_abandoned, close_all_abandoned
 from newstide.flows.backfill import backfill
+from newstide.flows.poll import poll
 from newstide.flows.refresh import refresh
 from newstide.workspace.folder import Workspace
 from newstide.workspace.run_log import RunRequest, logged_run, read_run_log
@@ -201,3 +203,18 @@ def test_frequent_runs_do_not_push_a_monthly_one_out_of_the_log(built):
         log.begin(log.next_try(str(number), RunRequest(command=command)))
     assert log.find("0")
     assert len(log.earlier) < 60
+
+
+@pytest.mark.parametrize(
+    ("crawled", "state", "bar"),
+    [
+        (Crawled(failure=NewstideError("The feed has gone.")), "Failed", "failed in crawl"),
+        (Crawled(pause="The site asked for a rest."), "Paused", "paused"),
+    ],
+)
+def test_a_poll_shows_how_its_sources_fared(
+    prefect_server, client, built, monkeypatch, crawled, state, bar
+):
+    monkeypatch.setattr("newstide.flows.poll._collect", lambda *_: crawled)
+    run = _carry_out(poll, _scheduled(client, poll, built))
+    assert (run.state_name, shown(prefect_server, run.id)[0]) == (state, bar)

@@ -162,3 +162,13 @@ def test_no_part_of_an_address_or_a_path_becomes_a_term(private):
         " ".join(vectorizer.get_feature_names_out()).split()
     )
     assert "dawn" in vectorizer.get_feature_names_out()
+
+
+@pytest.mark.parametrize("text", ["Bank of England, and the red cross", "nurses", "zebra", ""])
+def test_a_brief_text_is_counted_as_by_the_whole_index(text, monkeypatch):
+    corpus = ["The Bank of England paid the Red Cross", "Red Cross nurses saw a bank", "A red bank"]
+    vocabulary = Vectorizer(ngram_range=(1, 3)).fit(corpus).terms_
+    brief = vocabulary.count([text]).toarray()
+    monkeypatch.setattr("newstide.text.vocabulary._FEW_FORMS", 0)
+    assert np.array_equal(brief, vocabulary.count([text]).toarray())
+    assert brief.any() == (text not in ("zebra", ""))

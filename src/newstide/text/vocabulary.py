@@ -19,6 +19,8 @@ from newstide.text.lexicon import Lexicon
 from newstide.text.spellings import Spellings
 from newstide.text.tokens import Texts, TokenBatch, Tokens, positions_in, tokenise
 
+_FEW_FORMS = 1000
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -34,7 +36,19 @@ class Vocabulary:
     terms: pl.DataFrame
 
     def count(self, texts: Texts) -> Sparse:
-        return _count(tokenise([texts], self.lexicon), self._index)
+        tokens = tokenise([texts], self.lexicon)
+        is_brief = len(tokens.forms) < _FEW_FORMS
+        return _count(tokens, self._index_for(tokens) if is_brief else self._index)
+
+    def _index_for(self, tokens: Tokens) -> "_TermIndex":
+        """Index only the terms that begin with one of these words, which is quicker than all."""
+        terms = self.terms["words"]
+        first_words = terms.str.split_exact(" ", 0).struct[0]
+        begun = first_words.is_in(tokens.forms["word"].drop_nulls().implode()).arg_true()
+        columns = np.union1d(begun.to_numpy(), [0])  # an index cannot be empty
+        index = _index_terms(terms.gather(columns))
+        nodes = np.where(index.column_of_node < 0, -1, columns[index.column_of_node])
+        return index._replace(column_of_node=nodes.astype(np.int32), terms=len(terms))
 
     def count_tokens(self, tokens: Tokens) -> Sparse:
         """Count the terms in tokenised texts, and leave the tokens for other uses."""
