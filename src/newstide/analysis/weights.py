@@ -26,14 +26,17 @@ def heaviest(matrix: Sparse | Floats, count: int, merge: Sparse | None = None) -
 
     With `merge`, the columns are first summed as it says.
     """
+    articles, topics = matrix.shape[0], (matrix if merge is None else merge).shape[1]
     summed = None if merge is None else merge.toarray()
-    articles, topics = matrix.shape[0], (matrix if summed is None else summed).shape[1]
+    if summed is not None and np.array_equal(summed, np.diag(summed.diagonal())):
+        summed = summed.diagonal()  # with no merges, it only drops columns
     columns = np.zeros((articles, count), np.int32)
     values = np.zeros((articles, count), matrix.dtype)
     for start in range(0, articles, step := max(1, _CELLS_AT_ONCE // topics)):
         rows = slice(start, start + step)
         block = matrix[rows].copy() if isinstance(matrix, np.ndarray) else matrix[rows].toarray()
-        block = block if summed is None else block @ summed
+        if summed is not None:
+            block = block * summed if summed.ndim == 1 else block @ summed
         each = np.arange(len(block))
         for rank in range(count):
             columns[rows, rank] = top = block.argmax(1)

@@ -13,7 +13,7 @@ from newstide.text.cleaning import modelled_text
 from newstide.topics.terms import distinct_phrases
 from newstide.workspace.folder import Workspace
 from newstide.workspace.scores import Scores
-from newstide.workspace.shards import read_shard
+from newstide.workspace.shards import read_texts
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def report_novelty(workspace: Workspace, scored: str) -> str | None:
 
 
 def _report(scores: Scores) -> str | None:
-    articles = scores.selection.articles
+    articles = scores.selection.columns("id", "copy_of")
     is_new = ~articles["id"].is_in(scores.model.known_ids.implode()).to_numpy()
     new = np.flatnonzero(is_new & articles["copy_of"].is_null().to_numpy())[-_NEWEST:]
     if not len(new):
@@ -60,12 +60,8 @@ def _report(scores: Scores) -> str | None:
 def _rising_terms(scores: Scores, ids: pl.Series) -> list[str]:
     from newstide.text.vocabulary import learn_vocabulary
 
-    model, wanted = scores.model, pl.col("id").is_in(ids.implode())
-    texts = (
-        modelled_text(read_shard(scores.artifacts, key).filter(wanted), model.repeated_lines)
-        for key in scores.selection.shards
-        if len(read_shard(scores.artifacts, key, ["id"]).filter(wanted))
-    )
+    model, articles = scores.model, read_texts(scores.artifacts, scores.selection.shards, ids)
+    texts = [modelled_text(articles, model.repeated_lines)]
     try:
         found, _ = learn_vocabulary(
             texts, model.lexicon, (1, 2), min_df=_LEAST_ARTICLES, cased=True

@@ -102,7 +102,12 @@ def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int)
 
 
 def _abbreviates(short: str, long: str) -> bool:
-    return " " in long and short.replace(".", "") == "".join(re.findall(r"\b[A-Z]", long))
+    return " " in long and short.replace(".", "") == _initials(long)
+
+
+@lru_cache(1 << 16)
+def _initials(phrase: str) -> str:
+    return "".join(re.findall(r"\b[A-Z]", phrase))
 
 
 def _share_a_root(word: str, other: str) -> bool:

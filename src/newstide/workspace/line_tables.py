@@ -1,8 +1,9 @@
 """The best articles and the spikes of any lines, whether topics or not."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from newstide.analysis.examples import BEST_ARTICLES, best_distinct
 from newstide.analysis.lines import SPIKES
@@ -36,9 +37,10 @@ def spike_table(
     """The spikes of these lines, tested as one family. `labels` names the periods."""
     titles, stories = scores.selection.titles, scores.selection.stories
     terms = scores.model.whole_terms.to_list()
-    main = weights.multiply(leading).tocsc()
-    means = sparse.diags(1 / (np.asarray(main.sum(0)).ravel() + 1e-9)) @ (main.T @ scores.keywords)
-    usual = means.T.tocsc().sorted_indices()
+    with ThreadPoolExecutor(1) as pool:
+        meanwhile = pool.submit(_usual_keywords, scores, weights, leading)
+        spikes = scores.selection.find_spikes(weights, leading, period_of, overlapping)
+    main, usual = meanwhile.result()
     rows = [
         (
             ids[spike.column],
@@ -48,6 +50,15 @@ def spike_table(
             list(spike.ratios),
             *explain(spike, main, scores.keywords, period_of, titles, stories, terms, usual),
         )
-        for spike in scores.selection.find_spikes(weights, leading, period_of, overlapping)
+        for spike in spikes
     ]
     return pl.DataFrame(rows, SPIKES, orient="row")
+
+
+def _usual_keywords(scores: Scores, weights: Sparse, leading: Sparse) -> tuple[Sparse, Sparse]:
+    """Each line's weights where it leads, and those articles' mean keywords, both as CSC."""
+    main = weights.multiply(leading).tocsc()
+    sums = main.T @ scores.keywords
+    scales = 1 / (np.asarray(main.sum(0)).ravel() + 1e-9)
+    sums.data = sums.data * np.repeat(scales, np.diff(sums.indptr))
+    return main, sums.T.tocsr().tocsc()  # which sorts each column faster than a sort does
