@@ -1,4 +1,4 @@
-"""Similar articles for all of a large study, in a time that grows only as the study does.
+"""Similar articles for all of a large study, without comparing every pair.
 
 Articles that share their strongest keywords are compared first. Then, as in NN-descent, each is
 compared with its neighbours' neighbours.
@@ -15,7 +15,7 @@ from newstide.recommend.kernels import dots, largest_sums
 from newstide.recommend.similarity import TOPIC_WEIGHT, Pairs, blend, hellinger, jensen_shannon
 
 _STRONGEST = 32  # of an article's keywords, which find its first candidates
-_POSTINGS = 2400  # at most about as many are read for each article
+_POSTINGS, _USUAL_ARTICLES = 2400, 64_000  # read for each article, up to a study of this size
 _COMPARED_TERMS = 2400  # in each round, so that short texts get more candidates
 _MOST_CANDIDATES, _LINKS, _ROUNDS = 48, 8, 2
 _SAMPLE = 64  # articles, among which the least similar are sought
@@ -74,7 +74,10 @@ def _first(index: Index, every: Queries, count: int) -> Sparse:
     probes = sparse.hstack([top_of_rows(every.keywords, _STRONGEST), topics], "csr")
     postings = probes.T.tocsr()
     postings.data *= index.eligible[postings.indices]
-    longest = _POSTINGS * probes.shape[0] // max(probes.nnz, 1)
+    # In a larger study, a term's few strongest uses include an article's neighbours less often.
+    articles = probes.shape[0]
+    read = _POSTINGS * max(articles / _USUAL_ARTICLES, 1) ** 0.5
+    longest = int(read * articles / max(probes.nnz, 1))
     return _top_products(probes, top_of_rows(postings, longest), count)
 
 
