@@ -85,7 +85,9 @@ def test_init_and_serve_give_a_site_that_stays_up_to_date(paper, tmp_path):
 
     def polls():
         time.sleep(1)
-        return [run for run in flow_runs(api, study) if run["name"].startswith("poll")]
+        runs = flow_runs(api, study)  # one that has not begun has no name of ours yet
+        deployed = {run["deployment_id"] for run in runs if run["name"].startswith("poll ")}
+        return [run for run in runs if run["deployment_id"] in deployed]
 
     def modelled():
         time.sleep(1)
