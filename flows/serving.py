@@ -30,6 +30,7 @@ _SECONDS_BETWEEN_CHECKS = 10  # for runs whose process has been killed
 
 def serve(workspace: Workspace, port: int) -> None:
     """Returns when it is interrupted or terminated."""
+    _refuse_running_loop()
     _check_port(port)
     address = f"http://127.0.0.1:{port}"
     # The processes that run the flows inherit these.
@@ -108,6 +109,18 @@ def study_deployments(study: Path, polls: bool = True) -> list["RunnerDeployment
         )
         for item in declared["deployments"]
     ]
+
+
+def _refuse_running_loop() -> None:
+    """The runner needs the main thread's loop and its signals, which a notebook's kernel has."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return
+    raise NewstideError(
+        "`serve` runs until it is stopped, so it cannot share a notebook's event loop. "
+        "Run `newstide serve` in a terminal."
+    )
 
 
 def _check_port(port: int) -> None:

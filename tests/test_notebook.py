@@ -10,6 +10,8 @@ import pytest
 from nbclient import NotebookClient
 
 from newstide import Study
+from newstide.background import run_on_new_loop
+from newstide.errors import NewstideError
 from support.studies import SETTINGS, new_study
 
 NOTEBOOK = Path(__file__).parents[1] / "examples" / "demo.ipynb"
@@ -35,6 +37,14 @@ def test_the_example_runs_in_a_real_kernel(tmp_path):
     printed = "".join(output.get("text", "") for cell in cells for output in cell.outputs)
     assert not re.search("Warning|Traceback", printed)
     assert (tmp_path / "war.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_serve_sends_a_notebook_to_the_terminal(built):
+    async def cell():
+        built.serve()
+
+    with pytest.raises(NewstideError, match="in a terminal"):
+        run_on_new_loop(cell())
 
 
 def test_a_summary_shows_the_study_as_text(built):

@@ -25,9 +25,9 @@ def test_an_edit_to_the_events_reaches_the_chart_its_note_and_its_picture(built,
 
     page = visit(site_of(built, "timeline?topics=0"))
     note = page.locator(".figure-foot p.note").inner_text().replace("\u00a0", " ")
-    assert f"Events: 1 9/11 and after (Oct 16, 2001); 2 {MARKUP} (Q2 2002); 3 Late" in note
+    assert f"Events: 1. 9/11 and after (Oct 16, 2001); 2. {MARKUP} (Q2 2002); 3. Late" in note
     labels = page.locator(".events text").all_text_contents()
-    assert (labels[0], labels[1][:10], labels[2]) == ("1 9/11 and after", "2 <img src", "3–4")
+    assert (labels[0], labels[1][:11], labels[2]) == ("1. 9/11 and after", "2. <img src", "3–4")
     stem = page.locator(".events path").evaluate("path => path.getBBox().x")
     axis = page.locator(".time-axis path").evaluate("p => [p.getBBox().x, p.getBBox().width]")
     assert (stem - axis[0]) / axis[1] == pytest.approx(9.5 / 24, abs=0.001)

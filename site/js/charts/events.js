@@ -64,12 +64,11 @@ export function markEvents(svg, x, window, [top, base]) {
     const { label: text, x: stem } = events[first];
     const after = (starts[last + 1] ?? right + GAP) - GAP - starts[first];
     const before = first === events.length - 1 ? stem - taken - GAP : 0;
-    const flipped = after < width(`${number()} ${text}`) && before > after;
-    const room = (flipped ? before : after) - width(`${number()} `);
+    const flipped = after < width(`${number()}. ${text}`) && before > after;
+    const room = (flipped ? before : after) - width(`${number()}. `);
     const hasRoom = first === last && room >= Math.min(LEAST_LABEL, width(text));
-    const label = hasRoom ? isolated(fitted({ text, ...FONT }, room)) : "";
-    const written = (flipped ? `${label} ${number()}` : `${number()} ${label}`).trim();
-    const edge = flipped ? stem + 3 - width(written) : starts[first];
+    const written = number() + (hasRoom ? `. ${isolated(fitted({ text, ...FONT }, room))}` : "");
+    const edge = flipped && hasRoom ? stem + 3 - width(written) : starts[first];
     add(layer, "text", { x: edge, y: top }).text(written);
     taken = edge + width(written);
   }
@@ -86,7 +85,7 @@ function dateOf({ from, to }) {
 /** @param {number[]} window */
 export function eventsSentence(window) {
   const listed = eventsIn(window).map(
-    (event, at) => `${at + 1}\u00a0${isolated(event.label)} (${dateOf(event)})`,
+    (event, at) => `${at + 1}.\u00a0${isolated(event.label)} (${dateOf(event)})`,
   );
   return listed.length > 0 && `Events: ${listed.join("; ")}.`;
 }

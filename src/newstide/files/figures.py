@@ -22,6 +22,7 @@ _STYLE = {
     "pdf.fonttype": 42,  # TrueType; journals refuse Type 3
     "ps.fonttype": 42,
     "svg.fonttype": "none",
+    "font.sans-serif": ["DejaVu Sans", "Arial"],  # what an SVG falls back on
     "svg.hashsalt": "newstide",
     "savefig.dpi": 600,
     "text.parse_math": False,  # or "$5 to $10" would be a formula

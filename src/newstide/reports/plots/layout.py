@@ -49,11 +49,7 @@ def draw_chart(chart: Chart, options: PlotOptions) -> PrintFigure:
     with figure_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # `for_texts` has said which are missing
         typeface = Typeface.for_texts(texts, options.font)
-        look = {
-            "font.family": typeface.font().get_family(),
-            "font.sans-serif": ["DejaVu Sans", "Arial"],
-            "font.size": SIZE,
-        }
+        look = {"font.family": typeface.font().get_family(), "font.size": SIZE}
         with rc_context(look):  # type: ignore[arg-type]
             figure = _Layout(chart, options, typeface).draw(caption)
     if not options.note:
