@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from newstide.stages import is_outdated
 from newstide.stages.score import score
-from newstide.stages.select import select
-from newstide.stages.timeseries import make_series
 from newstide.stores.scratch import ScratchArtifacts
 from newstide.topics.curation import Entry
 from newstide.workspace.curation import curated
@@ -37,6 +35,8 @@ def current_selection(workspace: Workspace) -> Selection:
     if workspace.state.model:
         return current_scores(workspace).selection
     if is_outdated(key := workspace.latest("select")):
+        from newstide.stages.select import select
+
         with workspace.lock():
             key = select(workspace)
     return Selection(workspace.artifacts, key)
@@ -44,6 +44,8 @@ def current_selection(workspace: Workspace) -> Selection:
 
 def rescore(workspace: Workspace) -> Scores:
     """Score the articles that are stored now with the current model."""
+    from newstide.stages.select import select  # slow to import, and seldom needed
+
     with workspace.lock():
         model = current_model(workspace).key
         return Scores(workspace.artifacts, score(workspace, select(workspace, model), model))
@@ -71,4 +73,6 @@ def series_to_report(workspace: Workspace) -> Series:
 
 def series_of(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:
     """Leaves the study as it is, so it works while a run holds the lock."""
+    from newstide.stages.timeseries import make_series  # slow to import
+
     return make_series(workspace, Scores(ScratchArtifacts(scores.artifacts), scores.key), entries)

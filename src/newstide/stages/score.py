@@ -49,8 +49,9 @@ class Scorer:
 
     @cached_property
     def _weigher(self) -> Future[Weigher]:
-        """The weigher, which is prepared on another core while the first texts are counted."""
-        return ThreadPoolExecutor(1).submit(Weigher, self.model.facts["kind"], self.model.topic_set)
+        """The weigher, which is read and prepared on another core while texts are counted."""
+        model = self.model
+        return ThreadPoolExecutor(1).submit(lambda: Weigher(model.facts["kind"], model.topic_set))
 
     def __call__(self, texts: Sequence[str]) -> ScoredArticles:
         return self._scored(lambda: self.reader.of_texts(texts))
