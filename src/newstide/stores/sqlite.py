@@ -6,6 +6,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -39,7 +40,8 @@ _TABLES = (
 _AMONG = "WHERE id IN (SELECT value FROM json_each(?))"
 _NEWEST = "FROM articles WHERE number > (SELECT coalesce(max(last_number), 0) FROM snapshots)"
 _FIELDS = "CAST(fields AS BLOB)"  # both sides hold UTF-8
-_SNAPSHOT_ARTICLES, _WRITTEN_AT_ONCE = 8192, 1024
+_SNAPSHOT_ARTICLES = 8192
+_WRITTEN_AT_ONCE = 499  # an old SQLite takes 999 values in a statement
 
 
 class SqliteArticles:
@@ -81,13 +83,8 @@ class SqliteArticles:
 
         with self._transaction() as database:
             for ids, fields, texts in streamed_map(encoded, articles.iter_slices(_WRITTEN_AT_ONCE)):
-                database.executemany(
-                    "REPLACE INTO articles (id, fields) VALUES (?, ?)",
-                    zip(ids, fields, strict=True),
-                )
-                database.executemany(
-                    "REPLACE INTO texts VALUES (?, ?)", zip(ids, texts, strict=True)
-                )
+                _replace(database, "articles (id, fields)", ids, fields)
+                _replace(database, "texts", ids, texts)
             if len(articles):
                 _revise(database)
                 _take_snapshots(database)
@@ -139,6 +136,12 @@ class SqliteArticles:
                 f"The article store {self.path} failed: {error}. Free some disk space or restore "
                 "the file from a backup, as that says, then run the command again."
             ) from error
+
+
+def _replace(database: sqlite3.Connection, table: str, ids: list[str], values: list[Any]) -> None:
+    """One statement, since `executemany` would wait for the GIL after every row."""
+    pairs = list(chain.from_iterable(zip(ids, values, strict=True)))
+    database.execute(f"REPLACE INTO {table} VALUES {', '.join(['(?, ?)'] * len(ids))}", pairs)
 
 
 def _version(database: sqlite3.Connection) -> int:
@@ -206,14 +209,15 @@ def _take_snapshots(database: sqlite3.Connection) -> None:
         return
     if _held(database) > 1.5 * _count(database):
         database.execute("DELETE FROM snapshots")
-    for _ in range(database.execute(query).fetchone()[0] // _SNAPSHOT_ARTICLES):
-        rows = database.execute(
-            f"SELECT {_FIELDS}, number {_NEWEST} ORDER BY number LIMIT {_SNAPSHOT_ARTICLES}"
-        ).fetchall()
-        _catalogue(rows).write_parquet(parquet := io.BytesIO(), compression="lz4", statistics=False)
-        database.execute(
-            "INSERT INTO snapshots VALUES (?, ?, ?)", [rows[-1][1], len(rows), parquet.getvalue()]
-        )
+    newest = database.execute(f"SELECT {_FIELDS}, number {_NEWEST} ORDER BY number")
+    runs = iter(lambda: newest.fetchmany(_SNAPSHOT_ARTICLES), [])
+    made = list(streamed_map(_snapshot, (rows for rows in runs if len(rows) == _SNAPSHOT_ARTICLES)))
+    database.executemany("INSERT INTO snapshots VALUES (?, ?, ?)", made)
+
+
+def _snapshot(rows: list[tuple[bytes, int]]) -> tuple[int, int, bytes]:
+    _catalogue(rows).write_parquet(parquet := io.BytesIO(), compression="lz4", statistics=False)
+    return rows[-1][1], len(rows), parquet.getvalue()
 
 
 def _revise(database: sqlite3.Connection) -> None:

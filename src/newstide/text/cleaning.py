@@ -47,7 +47,7 @@ def repeated_lines(
     uses = np.zeros(1 << sum(map(len, shards)).bit_length(), np.uint32)
 
     def slots(lines: pl.DataFrame) -> Ints:
-        return (lines["key"].to_numpy() & (len(uses) - 1)).astype(np.intp)
+        return np.asarray(lines["key"].to_numpy() & (len(uses) - 1), np.intp)
 
     for lines in shards:
         np.add.at(uses, slots(lines), np.uint32(1))
