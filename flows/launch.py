@@ -17,6 +17,7 @@ from newstide.flows.server import PRIVATE, LocalServer
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 # Prefect would import these as the run begins. Before that, they cost only a wait for the server.
 _LOADED_WHILE_WAITING = ("fastapi.encoders", "prefect.flow_engine", "prefect.task_engine")
+_MAY_FIT = ("run", "fit")
 
 
 def launch(name: str, **parameters: Any) -> Any:
@@ -39,6 +40,8 @@ def launch(name: str, **parameters: Any) -> Any:
     if settings.api.url:
         _check_server()
         return flow(**parameters)
+    if name in _MAY_FIT:
+        _load_languages()
     # Each of these spares a question whose answer is known.
     flow = flow.with_options(
         persist_result=False, result_storage=settings.results.local_storage_path
@@ -50,6 +53,15 @@ def launch(name: str, **parameters: Any) -> Any:
     }
     with temporary_settings(temporary):
         return flow(**parameters)
+
+
+def _load_languages() -> None:
+    """A fit needs these, and the server takes about that much longer to load than this process."""
+    from newstide.text.detection import load_detector
+    from newstide.text.languages import lower_case_english
+
+    load_detector()
+    lower_case_english()
 
 
 def configure_prefect() -> None:

@@ -13,6 +13,7 @@ from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from newstide.stages import STAGES
 
 _SECONDS_BETWEEN_UPDATES = 2
+_START = 0.0, "starting"
 
 
 class ProgressBar:
@@ -21,11 +22,12 @@ class ProgressBar:
     def __init__(self) -> None:
         self.stage: str | None = None
         self.ending: str | None = None  # in place of "finished", for a run that has more to do
-        self._value = 0.0, "starting"
-        self._id = cast(UUID, create_progress_artifact(0, description="starting"))
+        self._value = _START
         self._closed = Event()
         self._thread = ThreadPoolExecutor(1, "newstide-progress")
-        self._thread.submit(copy_context().run, self._keep_sending)
+        context = copy_context()
+        self._id = self._thread.submit(context.run, create_progress_artifact, 0, None, _START[1])
+        self._thread.submit(context.run, self._keep_sending)
 
     def say(self, description: str) -> None:
         self._value = self._value[0], description
@@ -54,7 +56,7 @@ class ProgressBar:
         self._send()
 
     def _keep_sending(self) -> None:
-        sent = self._value
+        sent = _START
         while not self._closed.wait(_SECONDS_BETWEEN_UPDATES):
             if self._value != sent:
                 sent = self._value
@@ -62,4 +64,4 @@ class ProgressBar:
 
     def _send(self) -> None:
         with suppress(httpx.HTTPError):  # a bar is not worth a failed run
-            update_progress_artifact(self._id, *self._value)
+            update_progress_artifact(cast(UUID, self._id.result()), *self._value)

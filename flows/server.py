@@ -97,6 +97,7 @@ def _serve(port: int) -> None:
 
     threading.Thread(target=watch_parent, daemon=True).start()
     listener = socket.create_server(("127.0.0.1", port))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or replies wait 40 ms each
     gc.disable()  # loading makes a million objects and next to no garbage
 
     import asyncio

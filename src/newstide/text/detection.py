@@ -66,6 +66,10 @@ def detect(texts: Sequence[str] | pl.Series, language: str = "auto") -> Language
     return Languages(main, common, foreign, markers)
 
 
+def load_detector() -> None:
+    _classify("It is loaded on first use.")
+
+
 def _classify(text: str) -> str:
     import py3langid
 
