@@ -109,3 +109,14 @@ def test_a_start_from_a_sample_finds_the_same_topics(monkeypatch, rows_a_topic):
     assert not np.array_equal(sampled.components_, whole.components_)
     assert sampled.reconstruction_err_ == pytest.approx(whole.reconstruction_err_, rel=1e-4)
     assert (sampled.components_ @ whole.components_.T).max(0).min() > 0.999
+
+
+def test_no_sample_is_drawn_where_a_few_rows_outweigh_the_rest(monkeypatch):
+    X = sparse.random(4000, 60, 0.05, "csr", np.float32, np.random.default_rng(0))
+    assert sampling.has_even_rows(X)
+    X = sparse.vstack([X, 1e3 * sparse.eye(3, 60), sparse.csr_matrix((1, 60))], "csr")
+    whole = NMF(3, random_state=0).fit(X)
+    for name in ("_ROWS", "_NON_ZEROS", "_FEWEST_TOPICS"):
+        monkeypatch.setattr(sampling, name, 1)
+    assert sampling.is_large(X, 3)
+    np.testing.assert_array_equal(NMF(3, random_state=0).fit(X).components_, whole.components_)

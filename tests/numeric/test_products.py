@@ -9,7 +9,7 @@ from newstide.numeric.simd import padded, padded_zeros
 from support.matrices import random_sparse
 
 
-@pytest.mark.parametrize("k", [1, 16, 17, 64, 100, 200])
+@pytest.mark.parametrize("k", [1, 16, 17, 64, 96, 100, 200])
 def test_the_sparse_product(k):
     X, dense = random_sparse(2500, 70), np.random.default_rng(0).random((70, k), np.float32)
     np.testing.assert_allclose(sparse_dot(X, padded(dense))[:, :k], X @ dense, rtol=1e-5)

@@ -20,8 +20,9 @@ class NMF(TopicEstimator):
 
     `components_` is (n_components, features) with rows of unit length, and W holds each row's
     non-negative least-squares coefficients. The fit ends when an iteration adds less than `tol`
-    of what is already explained. A large X starts from the topics of a sample of its rows, and then
-    ends at ten times `tol`. Arithmetic is float32; results have the input's type.
+    of what is already explained. A large X whose rows are of like length starts from the topics of
+    a sample of them, and then ends at ten times `tol`. Arithmetic is float32; results have the
+    input's type.
 
     `solver` is "cd" (coordinate descent from an SVD start) or "als" (the textbook method: a random
     start, least squares, clip at zero). `reconstruction_err_` is |X - W H|, and

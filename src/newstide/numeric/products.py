@@ -10,7 +10,7 @@ from newstide.numeric.kernels import kernel
 from newstide.numeric.simd import WIDEST, add_rows, padded_zeros
 from newstide.numeric.threads import blocks, thread_map
 
-# A sparse matrix cut into bands of columns. A band indices from few enough rows of the dense
+# A sparse matrix cut into bands of columns. A band refers to few enough rows of the dense
 # operand for them to stay in cache, however large the corpus is.
 Bands = list[tuple[slice, Sparse]]
 _BAND = 32_768

@@ -5,7 +5,13 @@ from scipy import sparse
 
 from newstide.models.nmf.alternation import Factor, alternate, squared_norm
 from newstide.models.nmf.nndsvd import nndsvd
-from newstide.models.nmf.sampling import candidate_topics, carried_over, is_large, sample_rows
+from newstide.models.nmf.sampling import (
+    candidate_topics,
+    carried_over,
+    has_even_rows,
+    is_large,
+    sample_rows,
+)
 from newstide.models.protocol import FittedTopics, OnIteration
 from newstide.numeric.arrays import Floats, Sparse
 from newstide.numeric.products import transposed
@@ -37,7 +43,7 @@ def factorise(
     if largest and not 1e-3 < largest < 1e3:  # its fourth power must fit in a float32
         X = as_float32_csr(X / largest)
     with serial_blas():
-        H = _topics_of_a_sample(X, k, rng) if is_large(X, k) else None
+        H = _topics_of_a_sample(X, k, rng) if is_large(X, k) and has_even_rows(X) else None
         XT = transposed(X)
         if H is None:
             W, HT = nndsvd(X, XT, k, rng)

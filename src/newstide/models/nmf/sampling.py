@@ -18,6 +18,7 @@ from newstide.numeric.threads import blocks, thread_map
 _ROWS, _NON_ZEROS, _COLUMNS, _FEWEST_TOPICS = 60, 15_000, 100, 100
 _SMALLEST_SHARE, _LARGEST_SHARE = 1 / 6, 0.4
 _CANDIDATES, _ITERATIONS = 1.4, 10
+_LEAST_EVENNESS = 0.25  # Kish's effective number of rows, as a share of all
 
 
 def sample_rows(X: Sparse, k: int, rng: np.random.Generator) -> Sparse:
@@ -29,6 +30,20 @@ def sample_rows(X: Sparse, k: int, rng: np.random.Generator) -> Sparse:
 def is_large(X: Sparse, k: int) -> bool:
     """Whether a minority of the rows would show k topics."""
     return _share_needed(X, k) <= _LARGEST_SHARE and _CANDIDATES * k < X.shape[1]
+
+
+def has_even_rows(X: Sparse) -> bool:
+    """Whether the rows are of like length. A sample would miss a few very long ones."""
+    parts = thread_map(lambda rows: _squared_lengths(X, rows), blocks(X.shape[0]))
+    squares = np.concatenate(parts, dtype=np.float64)
+    return bool(squares.sum() ** 2 >= _LEAST_EVENNESS * len(squares) * (squares @ squares))
+
+
+def _squared_lengths(X: Sparse, rows: slice) -> Floats:
+    """Of those of the rows that are not empty."""
+    starts = X.indptr[rows.start : rows.stop + 1]
+    filled = starts[:-1][np.diff(starts) > 0]
+    return np.add.reduceat(np.square(X.data[starts[0] : starts[-1]]), filled - starts[0])
 
 
 def _share_needed(X: Sparse, k: int) -> float:
