@@ -109,6 +109,7 @@ services:
       PREFECT_WORKER_WEBSERVER_PORT: "8080"
       NEWSTIDE_STUDY: /study
       NYT_API_KEY: ${NYT_API_KEY:-}
+      MEDIACLOUD_API_KEY: ${MEDIACLOUD_API_KEY:-}
       XDG_STATE_HOME: /var/lib/newstide
     volumes:
       - type: bind
@@ -132,4 +133,4 @@ volumes:
   postgres:
   mongo7: # named for the version, since 7 cannot open what 8 stored
   s3:
-  state: # the count of the day's NYT requests
+  state: # the count of the day's requests to each API

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ import httpx
 import pymongo
 import pytest
 
+from newstide.crawl import sources
+from newstide.crawl.sources import find_api
 from support.aws import client, weed_on_loopback
 from support.corpus import THEMES, news
 from support.processes import free_port, newstide, require, running, wait_until
@@ -49,13 +52,15 @@ def test_services_are_pinned_checked_stored_and_on_loopback(tmp_path):
 
 
 def test_each_secret_goes_only_where_it_is_needed(tmp_path):
-    found = services(tmp_path, POSTGRES_PASSWORD=PASSWORD, NYT_API_KEY="hunter2")
+    apis = (find_api(m.name.replace("_", "-")) for m in pkgutil.iter_modules(sources.__path__))
+    keys = {key.variable: f"secret of {key.variable}" for api in apis if (key := api.key)}
+    found = services(tmp_path, POSTGRES_PASSWORD=PASSWORD, **keys)
 
     def holders(secret):
         return {name for name, service in found.items() if secret in json.dumps(service)}
 
     assert holders(PASSWORD) == {"postgres", "prefect"}
-    assert holders("hunter2") == {"worker"}
+    assert [holders(secret) for secret in keys.values()] == [{"worker"}] * len(keys)
 
 
 class LocalCompose(ExitStack):
