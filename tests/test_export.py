@@ -5,7 +5,7 @@ import io
 import json
 import shutil
 from collections import defaultdict
-from datetime import date
+from datetime import date, datetime
 
 import polars as pl
 import pytest
@@ -75,7 +75,9 @@ def _of_values(rows):
 
 
 def _of_workbook(content):
-    sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_filelike(
+        io.BytesIO(content), load_merged_cells=False
+    ).get_sheet_by_index(0)
     header, *rows = sheet.to_python()
     cells = ({n: v for n, v in zip(header, row, strict=True) if v != ""} for row in rows)
     return {(name, kind.replace("int", "float")) for name, kind in _of_values(cells)}
@@ -181,6 +183,12 @@ def test_a_table_in_batches_is_the_table_in_one(built, small_batches, tmp_path, 
         assert content == render(whole, Format(name.split(".")[1]))
 
 
+def test_an_open_file_gets_the_format_of_its_name(built, tmp_path):
+    with (path := tmp_path / "topics.parquet").open("wb") as file:
+        built.export_to(file, "topics")
+    assert pl.read_parquet(path).equals(built.topics())
+
+
 def test_a_failed_export_leaves_the_last_one_whole(built, tmp_path, monkeypatch):
     built.export_to(path := tmp_path / "weights.csv", "weights")
     before, first = path.read_bytes(), built.export("weights")[:1]
@@ -203,6 +211,7 @@ def test_a_failed_export_leaves_the_last_one_whole(built, tmp_path, monkeypatch)
         ("2012-q3", "2012-07-01", "2012-09-30"),
         (" 2012-3-4", "2012-03-04", "2012-03-04"),
         (date(2012, 3, 4), "2012-03-04", "2012-03-04"),
+        (datetime(2012, 3, 4, 18), "2012-03-04", "2012-03-04"),
     ],
 )
 def test_a_date_may_be_a_year_a_quarter_or_a_month(given, first, last):

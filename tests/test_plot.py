@@ -61,7 +61,7 @@ def test_lines_bands_and_bars_are_the_exported_numbers(built):
     expected = {
         "First": built.export("timeline", **only).filter(topic=0),
         "shots": built.export("subjects", **only),
-        "jury": built.search("jury", True, **only),
+        "jury (query)": built.search("jury", True, **only),
     }
     bands = [part for part in axes.collections if part.get_facecolor().size and part.get_paths()]
     for (name, table), band in zip(expected.items(), bands, strict=True):
@@ -69,6 +69,26 @@ def test_lines_bands_and_bars_are_the_exported_numbers(built):
         assert set(band.get_paths()[0].vertices[:, 1]) == {*table["low"], *table["high"]}
     assert strip.patches[0].get_data().values.tolist() == table["total"].to_list()
     assert "source is Ledger" in words(figure)
+
+
+def test_smoothing_is_what_the_site_opens_with(built):
+    weekly = SETTINGS.replace('"month"', '"week"')
+    new_study(built.folder, weekly)
+    figure = built.plot("query:jury")
+    new_study(built.folder, f"{weekly}smooth = 1\n")
+    assert "2-week trailing mean" in words(figure)
+    assert "trailing" not in words(built.plot(0))
+    new_study(built.folder, f"{weekly}smooth = 2\n")
+    expected = built.search("jury", True)["smoothed"].to_numpy()
+    np.testing.assert_array_equal(drawn(figure.axes[0], "jury")[1:-1], expected[1:-1])
+
+
+def test_lines_may_come_as_a_list_and_each_is_drawn_once(built):
+    rename(built, ["First", "Second"])
+    figure = built.plot(pl.Series([1, 0]), "first", ["query:jury", "Query: jury"], measure="top3")
+    names = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert names == ["Second", "First", "jury (query)"]
+    assert "Articles with the topic in their top three, or that match the query" in words(figure)
 
 
 def test_groups_get_a_panel_each_or_share_one(built):
@@ -111,10 +131,14 @@ def test_gaps_are_not_zeros_and_partial_periods_are_set_apart(built):
     (hatched,) = (patch for patch in axes.patches if patch.get_hatch())
     assert (num2date(hatched.get_x()).date(), hatched.get_width()) == (date(2002, 3, 1), 31)
     assert "Hatched periods are partial. Gaps have no articles." in words(figure)
+    # In grey, only its dashes say whose a step into a partial period is.
+    lines = built.plot(0, 1, 2, last="2002-03-10").axes[0].lines
+    assert [line.get_linestyle() for line in lines if line.get_linewidth() == 0.6][2] == "--"
 
 
 def test_the_axis_names_the_denominator(built):
     assert "Share of all articles" in words(built.plot(0, note=False))
+    assert "Weighted articles each month" in words(built.plot(0, denominator="none"))
     counts = built.plot("query:jury", denominator="none", note=False, volume=False)
     assert "Articles each month" in words(counts)
     assert drawn(counts.axes[0], "jury").sum() == len(built.search("jury"))
@@ -238,6 +262,7 @@ def test_only_an_unedited_figure_of_newstides_is_replaced(built, tmp_path, forma
         ([], {}, "Name a line"),
         (["flooding"], {}, "query:WORD"),
         (["query:(jury"], {}, r"\("),
+        (["query: "], {}, "Nothing follows"),
         ([0], {"output": "figure.jpg"}, ".pdf, .svg or .png"),
         ([0], {"width": 3.5}, r"--width \(in millimetres\)"),
         ([0], {"measure": "size"}, "'share' or 'top3'"),

@@ -3,7 +3,7 @@
 import re
 from calendar import monthrange
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 from newstide.errors import NewstideError
 
@@ -14,7 +14,8 @@ _WRITTEN = re.compile(r"(\d{4})(?:-?[Qq]([1-4])|-(\d\d?)(?:-(\d\d?))?)?")
 
 def days_of(given: Day) -> tuple[date, date]:
     """The first and the last day of what was given."""
-    if found := _WRITTEN.fullmatch(str(given).strip()):
+    written = str(given.date() if isinstance(given, datetime) else given).strip()
+    if found := _WRITTEN.fullmatch(written):
         year, quarter, month, day = found.groups()
         first, last = (3 * int(quarter) - 2, 3 * int(quarter)) if quarter else (1, 12)
         if month:

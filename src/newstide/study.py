@@ -2,7 +2,7 @@
 
 import logging
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
@@ -436,7 +436,7 @@ class Study:
 
     def plot(
         self,
-        *lines: str | int,
+        *lines: str | int | Iterable[str | int],
         where: "Where | None" = None,
         first: Day | None = None,
         last: Day | None = None,
@@ -485,7 +485,7 @@ class Study:
         last: Day | None = None,
         format: str | None = None,
     ) -> None:
-        """Write a table to a path or an open file, without holding all of it in memory."""
+        """Write a table to a path or a binary file, without holding all of it in memory."""
         from newstide.analysis.filters import ArticleFilter
         from newstide.export import export
         from newstide.workspace.outputs import check_output, write_table
@@ -493,7 +493,8 @@ class Study:
         workspace = self._workspace
         batches = export(workspace, table, with_text, by, ArticleFilter.of(where, first, last))
         if not isinstance(output, str | Path):
-            return write_batches(batches, format_of(Path(), format), output)
+            named = Path(str(getattr(output, "name", "")))
+            return write_batches(batches, format_of(named, format), output)
         format_of(path := Path(output).expanduser(), format)
         check_output(workspace, path)
         return write_table(workspace, batches, path, format)

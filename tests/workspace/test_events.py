@@ -49,6 +49,7 @@ def test_a_file_may_be_empty(tmp_path, content):
     ("content", "message"),
     [
         ("2001-09-11,The attacks\n2003-03-20,Iraq\n", "needs the line `date,label`"),
+        ("date,text\n2001-09-11,An article\n", "needs the line `date,label`"),
         ("date,label\n01/02/2003,A\n", "01/02/2003 are ambiguous.*Write them as"),
         ("date,label\n2001-09-11,A\n2001-02-30,B\n", "line 3: '2001-02-30' is not a date"),
         ("date,label\n2001-09-11,\n", "line 2: the label is blank"),
@@ -58,6 +59,12 @@ def test_a_file_may_be_empty(tmp_path, content):
 def test_a_fault_is_named(tmp_path, content, message):
     with pytest.raises(NewstideError, match=message):
         read(tmp_path, content)
+
+
+def test_a_corpus_of_the_same_name_is_not_taken_for_events(tmp_path, caplog):
+    rows = "".join(f"2001-09-11,Headline {n},Private text\n" for n in range(301))
+    assert read(tmp_path, f"date,title,text\n{rows}") == []
+    assert "has 301 rows" in caplog.text
 
 
 def test_no_export_replaces_the_file(built):

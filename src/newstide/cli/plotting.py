@@ -42,7 +42,7 @@ def plot(
         ),
     ] = None,
     smooth: Annotated[
-        int | None, typer.Option(metavar="N", help="Average over the last N periods.")
+        int | None, typer.Option(metavar="N", help="Average the last N periods; 1 for none.")
     ] = None,
     measure: Annotated[str | None, typer.Option(metavar="share|top3", help="What counts.")] = None,
     denominator: Annotated[
@@ -50,7 +50,7 @@ def plot(
     ] = None,
     intervals: Annotated[
         bool | None,
-        typer.Option(help="Shade 95% intervals; by default, for up to three lines in a panel."),
+        typer.Option(help="Shade 95% intervals; by default, where they hide no other line."),
     ] = None,
     spikes: Annotated[bool, typer.Option(help="Mark and label the spikes.")] = True,
     events: Annotated[bool, typer.Option(help="Mark the dates in events.csv.")] = True,
@@ -65,7 +65,7 @@ def plot(
         str | None, typer.Option(metavar="NAME", help="An installed font, such as Arial.")
     ] = None,
 ) -> None:
-    """Draw lines as a figure for print. The study's [timeline] gives the defaults."""
+    """Draw lines as a figure for print. By default, they are those that the site draws."""
     newstide.Study(study).plot(
         *lines,
         **filter_arguments(where, first, last),

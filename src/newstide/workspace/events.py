@@ -1,5 +1,6 @@
 """events.csv: dates of a person's own choosing, which figures and the site mark."""
 
+import logging
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -12,12 +13,15 @@ from newstide.files.output import printable
 from newstide.files.tables import name_columns, read_table
 from newstide.workspace.folder import Workspace
 
+log = logging.getLogger(__name__)
+
 EVENTS_FILE = "events.csv"
 _HEADERS = {
     "date": ["date", "day", "when", "event date", "month", "year", "start"],
-    "label": ["label", "event", "name", "title", "what", "description", "text", "note"],
+    "label": ["label", "event", "name", "title", "what", "description", "note"],
 }
 _SPANS = {"year": "1y", "quarter": "1q", "month": "1mo"}
+_MOST_EVENTS = 300  # a longer file of this name is more likely a corpus, and must not be published
 _EXAMPLE = "2001-09-11,The attacks"
 
 
@@ -38,10 +42,17 @@ def read_events(workspace: Workspace) -> list[Event]:
     table = read_table(path, [*_HEADERS["date"], *_HEADERS["label"]], options=False)
     if not table.rows.width:
         return []
+    if len(table.rows) > _MOST_EVENTS:
+        log.warning(
+            f"No events are marked, since {path} has {len(table.rows):,} rows and at most "
+            f"{_MOST_EVENTS} can be. Shorten it or, if it holds something else, rename it."
+        )
+        return []
     named = name_columns(table.rows.columns, _HEADERS, {})
     if len(named) < len(_HEADERS):
         raise NewstideError(
-            f"{path} needs the line `date,label` above its events, which are written as {_EXAMPLE}."
+            f"{path} needs the line `date,label` above its events, which are written as "
+            f"{_EXAMPLE}. If it holds something else, rename it."
         )
     for place, reason in table.rejected:
         raise NewstideError(
@@ -55,7 +66,8 @@ def read_events(workspace: Workspace) -> list[Event]:
     ):
         if span[0] is None:
             raise NewstideError(
-                f"{path}, {place}: {cell!r} is not a date. Write it as 2001-09-11, 2001-09 or 2001."
+                f"{path}, {place}: {cell!r} is not a date, or is over ten years ahead. Write it as "
+                "2001-09-11, 2001-09 or 2001."
             )
         if not (label := " ".join(printable(label).split())):
             raise NewstideError(f"{path}, {place}: the label is blank. Write it as {_EXAMPLE}.")

@@ -145,10 +145,11 @@ def _curves(
 
 
 def _names(lines: Lines) -> list[str]:
-    """Lines that share a name are told apart by their id or kind."""
-    name = pl.col("name")
+    """Lines that share a name get their id or kind, and so does a query among other lines."""
+    name, is_query = pl.col("name"), pl.col("kind") == "query"
+    is_unclear = name.is_duplicated() | (is_query & ~is_query.all())
     told = pl.format("{} ({})", name, pl.coalesce(pl.format("topic {}", "topic"), "kind"))
-    named = lines.table.select(pl.when(name.is_duplicated()).then(told).otherwise(name))
+    named = lines.table.select(pl.when(is_unclear).then(told).otherwise(name))
     return named.to_series().to_list()
 
 

@@ -117,7 +117,7 @@ class PanelDrawing:
     def _band(self, axes: Axes, curve: Curve, colour: str) -> None:
         x, alone = self.axis.middles, _alone(curve)
         shade = to_rgba(colour, 0.2)
-        axes.fill_between(x, curve["low"], curve["high"], facecolor=shade, linewidth=0)
+        axes.fill_between(x, curve["low"], curve["high"], facecolor=shade, linewidth=0, zorder=1.4)
         if self.chart.settings.smooth > 1:
             axes.plot(x, curve["share"], color=to_rgba(colour, 0.5), linewidth=0.3, zorder=1.5)
         axes.vlines(
@@ -136,7 +136,7 @@ class PanelDrawing:
         unsure = [
             np.c_[v[steps], v[steps + 1], np.full(len(steps), np.nan)].ravel() for v in (x, y)
         ]
-        axes.plot(*unsure, color=colour, linewidth=0.5, zorder=layer)
+        axes.plot(*unsure, color=colour, linestyle=look["linestyle"], linewidth=0.6, zorder=layer)
         size = float(np.clip(self.width / len(x), 1.8, 3.4))
         dots: dict[str, Any] = {"markersize": size, "markeredgewidth": 0.5, "zorder": 3}
         lone = curve.has_status("ok") & ~_has_neighbour(curve.has_status("ok"))
@@ -189,7 +189,7 @@ class PanelDrawing:
             fontproperties=self.typeface.font(),
             color=INK,
             bbox={"facecolor": (1, 1, 1, 0.85), "linewidth": 0, "pad": 0.3},
-            zorder=3.5,
+            zorder=1.3,  # it hides rules and hatching, but no part of a band
         )
 
 

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-import numpy as np
 import polars as pl
 
 from newstide.files.plurals import counted
@@ -17,9 +16,8 @@ _COUNTED = {
     "subject": "on the subject",
     "category": "in the category",
     "query": "that match the query",
-    "line": "that each line counts",
 }
-_COUNTED_WHOLE = ("category", "query")  # an article is in or out, whatever the measure
+_COUNTED_WHOLE = {"category", "query"}  # an article is in or out, whatever the measure
 
 
 def period_name(period: str) -> str:
@@ -54,7 +52,8 @@ def shortened(text: str, most: int) -> str:
 def axis_label(chart: Chart) -> str:
     """It names the denominator, so that a figure without its note still does."""
     if chart.settings.denominator == "none":
-        return f"Articles each {chart.settings.period}"
+        counts = "Articles" if _counts_whole_articles(chart) else "Weighted articles"
+        return f"{counts} each {chart.settings.period}"
     if chart.settings.denominator == "outlet":
         return "Share of the outlet’s output"
     if chart.by:
@@ -76,6 +75,8 @@ def caption(chart: Chart, is_cut: bool) -> str:
         for of, days in chart.changes.items()
         if days
     )
+    gaps = pl.concat(curve.points.filter(pl.col("share").is_null())["status"] for curve in curves)
+    unknown = ", or no known total" if (gaps != "empty").any() else ""
     hidden = {"with no usable date": chart.undated, "dated outside these periods": chart.strays}
     left_out = ", and ".join(f"{counted(n, 'article')} {why}" for why, n in hidden.items() if n)
     said = {
@@ -84,7 +85,7 @@ def caption(chart: Chart, is_cut: bool) -> str:
         f"Bands are 95% intervals{around}.": chart.intervals,
         "Triangles mark spikes.": any(curve.crests for curve in curves),
         "Hatched periods are partial.": "partial" in chart.periods["status"],
-        "Gaps have no articles.": any(np.isnan(curve["share"]).any() for curve in curves),
+        f"Gaps have no articles{unknown}.": len(gaps) > 0,
         f"Dashed uprights mark changes {changes}.": bool(changes),
         "Some values run off the top.": is_cut,
         f"Not shown: {left_out}.": bool(left_out),
@@ -101,6 +102,10 @@ def _group_noun(chart: Chart) -> str:
     return chart.by if chart.by in ("source", "section", "speaker") else "group"
 
 
+def _counts_whole_articles(chart: Chart) -> bool:
+    return chart.settings.measure == "top3" or chart.kinds <= _COUNTED_WHOLE
+
+
 def _measure(chart: Chart) -> str:
     settings, (noun, *more) = chart.settings, sorted(chart.kinds)
     noun = "line" if more else noun
@@ -111,11 +116,12 @@ def _measure(chart: Chart) -> str:
     }.get(settings.denominator)
     if chart.only.where and not chart.by and settings.denominator == "corpus":
         whole = "the chosen articles"
-    if settings.measure == "share" and noun not in _COUNTED_WHOLE:
+    if not _counts_whole_articles(chart):
         each = "the" if chart.lines == 1 else "each"
         what = f"{each} {noun}’s share of {whole}" if whole else f"articles weighted by {noun}"
     else:
-        what = f"articles {_COUNTED[noun]}" + (f", as a share of {whole}" if whole else "")
+        which = ", or ".join(said for kind, said in _COUNTED.items() if kind in chart.kinds)
+        what = f"articles {which}" + (f", as a share of {whole}" if whole else "")
     what += "" if whole else " (counts, no denominator)"
     what += f", by {settings.period}"
     if chart.by and _group_noun(chart) == "group":
