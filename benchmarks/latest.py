@@ -47,7 +47,10 @@ def redated(series: Series, usual: Recent, period_of: np.ndarray) -> Recent:
     found = series.scores.selection.find_spikes(lines.weights, lines.leading, period_of)
     ids, labels = lines.table["id"], periods["period"]
     spikes = [
-        (ids[s.column], *labels.gather([s.start, s.peak, s.end]), s.score, s.ratio, [], [], [])
+        (
+            *(ids[s.column], *labels.gather([s.start, s.peak, s.end])),
+            *(s.score, s.ratio, list(s.scores), list(s.ratios), [], []),
+        )
         for s in found
     ]
     lines = replace(lines, spikes=pl.DataFrame(spikes, SPIKES, orient="row"))

@@ -1,5 +1,6 @@
 """What is new: the bulletins, their feed, the Latest view and the run's summary."""
 
+import re
 import shutil
 from dataclasses import replace
 from datetime import date, timedelta
@@ -164,7 +165,7 @@ def test_a_runs_summary_says_the_same(study):
         launch("run", study=str(study.folder), start="select")
     markdown = shown.call_args.args[0]
     assert "What is new: September 2002" in markdown
-    assert "Shuttle Columbia debris" in markdown
+    assert re.search(r"\[Shuttle Columbia debris.*\]\(https://\S+\)", markdown)
     assert r"\<img" in markdown
     assert " <img" not in markdown
 
@@ -198,16 +199,26 @@ def test_copies_of_one_story_are_not_evidence(study):
     assert not replace(unmarked, articles=copies).news()[0].rose
 
 
-def test_a_spike_that_chance_could_explain_is_only_mentioned(study):
+def test_a_spike_is_new_once_in_the_first_month_that_shows_it_clearly(study):
     usual = _recent(study)
-    august = dict.fromkeys(["start", "peak", "end"], pl.lit("2002-08"))
-    for score, verdict in {2.6: "Nothing changed", 4.0: "1 new spike"}.items():
-        spikes = usual.lines.spikes.with_columns(**august, score=score)
-        bulletin = bulletins(
-            replace(usual, lines=replace(usual.lines, spikes=spikes)), _cards(study)
-        )[1]
-        assert bulletin["verdict"].startswith(verdict)
-        assert ("Weaker spikes" in str(bulletin["notes"])) == (score < 3)
+    spikes = usual.lines.spikes.with_columns(
+        start=pl.lit("2002-06"), end=pl.lit("2002-08"), scores=[2.6, 4, 9], ratios=[2.1, 3, 5]
+    )
+    every = bulletins(replace(usual, lines=replace(usual.lines, spikes=spikes)), _cards(study))
+    august, july, june = every[1:4]
+    assert june["verdict"] == august["verdict"] == "Nothing changed beyond chance."
+    assert june["notes"][0].startswith("Weaker spikes")
+    assert august["notes"][0].startswith("Spikes that began earlier")
+    (spike,) = _items(july)["New spikes"]
+    assert spike["change"].endswith("; 3.0 times its usual share")
+
+
+def test_a_quiet_month_with_few_articles_says_how_little_it_could_show(study):
+    usual = _recent(study)
+    for articles_a_month, warns in {84: False, 5: True}.items():
+        periods = usual.periods.with_columns(articles=articles_a_month)
+        august = bulletins(replace(usual, periods=periods), _cards(study))[1]
+        assert ("only a very large change" in str(august["notes"])) == warns
 
 
 @pytest.mark.parametrize(

@@ -131,6 +131,7 @@ def test_a_spike_has_each_periods_own_ratio(tmp_path):
     assert (spike["start"], spike["end"]) == ("2001-09", "2001-11")
     np.testing.assert_allclose(spike["ratios"], shares[8:11] / shares[0], rtol=0.05)
     assert spike["ratio"] == spike["ratios"][1]
+    assert spike["score"] == spike["scores"][1] > spike["scores"][2] > spike["scores"][0]
     assert "ratios" not in study.export("spikes").columns
 
 

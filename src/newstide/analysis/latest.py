@@ -39,6 +39,7 @@ class Finding:
     earlier: float | None = None
     terms: Sequence[str] = ()
     rows: Sequence[int] = ()
+    ratio: float | None = None  # a spike's share over the line's usual one
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class Recent:
         earlier = self._shares(before) if before else None
         moved = self._moved(at, before) if before else np.zeros(len(now), int)
         news = News(period, self._kept[before].tolist(), obstacle)
-        marked = self._marked(period)
+        marked, labels = self._marked(period), self.periods["period"].to_list()
         # The timeline lets a tenth of its spikes be false, which is one in most periods of a study
         # with many. Here a spike must be clear among this period's tests alone, two for each line.
         clear = np.log10(2 * max(len(self._columns), 1) / FALSE_ALARMS)
@@ -144,17 +145,19 @@ class Recent:
         for line in self._columns[np.argsort(-change[self._columns], kind="stable")].tolist():
             found = Finding(line, now[line], None if earlier is None else earlier[line])
             spike = marked.get(line)
-            is_new = spike is not None and spike["start"] == self.periods["period"][period]
-            if spike and is_new and (spike["score"] >= clear or moved[line] > 0):
+            age = period - labels.index(spike["start"]) if spike else 0
+            # A spike is news once, in the first period that shows it clearly by itself.
+            if spike and spike["scores"][age] >= clear > max(spike["scores"][:age], default=0):
                 own = [row for row in spike["rows"] if self.period_of[row] == period]
                 rows = list(dict.fromkeys([*own, *self._best(at, line)]))[:_SHOWN_ARTICLES]
-                news.spikes.append(replace(found, terms=spike["terms"], rows=rows))
+                ratio = spike["ratios"][age]
+                news.spikes.append(replace(found, terms=spike["terms"], rows=rows, ratio=ratio))
             elif moved[line] > 0:
                 news.rose.append(replace(found, rows=self._best(at, line)))
             elif moved[line] < 0:
                 news.fell.append(found)
             elif spike:
-                (news.weak_spikes if is_new else news.older_spikes).append(line)
+                (news.older_spikes if age else news.weak_spikes).append(line)
         if before:
             news.stories.extend(self._unexplained(at))
         return news

@@ -30,7 +30,7 @@ SPIKES = pl.Schema(
         **dict.fromkeys(["id", "start", "peak", "end"], pl.String()),  # the line's; and periods
         "score": pl.Float64(),
         "ratio": pl.Float64(),  # the peak's share over its baseline
-        "ratios": pl.List(pl.Float64()),  # the same for each of its periods
+        **dict.fromkeys(["scores", "ratios"], pl.List(pl.Float64())),  # of each of its periods
         "terms": pl.List(pl.String()),
         "rows": pl.List(pl.Int64()),  # of the articles that explain it
     }

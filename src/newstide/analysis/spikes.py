@@ -30,8 +30,13 @@ class Spike:
     start: int
     peak: int
     end: int
-    score: float  # -log10 of the peak's p-value
-    ratios: tuple[float, ...]  # each period's share over its baseline, from start to end
+    scores: tuple[float, ...]  # -log10 of each period's p-value, from start to end
+    ratios: tuple[float, ...]  # each period's share over its baseline
+
+    @property
+    def score(self) -> float:
+        """-log10 of the peak's p-value."""
+        return self.scores[self.peak - self.start]
 
     @property
     def ratio(self) -> float:
@@ -80,10 +85,10 @@ def find_spikes(
         for run in np.split(rows, np.flatnonzero(np.diff(filled[rows]) > 1) + 1):
             if len(tested := run[found[run, column]]):
                 peak = tested[np.argmax(share[tested, column])]
-                score = -np.log10(max(p[peak, column], 1e-300))
+                scores = tuple((-np.log10(p[run, column].clip(1e-300))).tolist())
                 start, top, end = filled[[run[0], peak, run[-1]]].tolist()
                 own = tuple(drawn_ratio[run, column].tolist())
-                spikes.append(Spike(column, start, top, end, float(score), own))
+                spikes.append(Spike(column, start, top, end, scores, own))
     return spikes
 
 

@@ -164,6 +164,9 @@ class _Writer:
                     f"There are only {ratio:.0%} as many articles as in an earlier {self._unit}, "
                     "so a line’s share can rise while its articles fall in number."
                 )
+        is_quiet = news.before and not (news.spikes or news.rose or news.fell or news.stories)
+        if is_quiet and periods["articles"][news.period] < (~self.recent.ignored).sum():
+            notes.append("With fewer articles than lines, only a very large change would show.")
         for lines, lead in [
             (news.older_spikes, "Spikes that began earlier and go on"),
             (news.weak_spikes, "Weaker spikes on the timeline, which chance could explain"),
@@ -189,6 +192,8 @@ class _Writer:
             return Item(line=None, name=name, change=change, terms=[], articles=articles)
         if found.earlier is not None:
             change += f", from {_percent(found.earlier)}"
+        if found.ratio:
+            change += f"; {found.ratio:.1f} times its usual share"
         id_, name = self.recent.lines.table["id", "name"].row(found.line)
         return Item(line=id_, name=name, change=change, terms=list(found.terms), articles=articles)
 
@@ -210,9 +215,9 @@ _ABOUT_STORIES = "Words that burst out in headlines and snippets, where the topi
 
 
 def _percent(share: float) -> str:
-    """As the page's `percent` writes it."""
+    """Two significant digits, as on the charts."""
     if 0.995 <= share < 1:
         return ">99%"
-    if 0 < share < 0.00005:
+    if 0 < share < 0.0001:
         return "<0.01%"
-    return f"{share:.{0 if not share or share >= 0.0995 else 1 if share >= 0.00995 else 2}%}"
+    return f"{share:.{sum(0 < share < limit for limit in (0.0995, 0.00995, 0.000995))}%}"

@@ -33,7 +33,7 @@ STAGES = {
         Stage("vectorize", ("vectorize",), 6, "{terms:,} terms in {articles:,} articles"),
         Stage("fit", ("fit",), 4, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 6),
-        Stage("timeseries", ("timeseries",), 6, "by {timeline[period]}"),
+        Stage("timeseries", ("timeseries",), 7, "by {timeline[period]}"),
         Stage("build", ("build", "catalogue"), 5, "{page}"),
         Stage("publish"),
     )

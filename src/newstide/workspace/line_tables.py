@@ -47,6 +47,7 @@ def spike_table(
             *(labels[at] for at in (spike.start, spike.peak, spike.end)),
             spike.score,
             spike.ratio,
+            list(spike.scores),
             list(spike.ratios),
             *explain(spike, main, scores.keywords, period_of, titles, stories, terms, usual),
         )
