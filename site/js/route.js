@@ -88,7 +88,10 @@ const usualColours = (topics) =>
 /** @param {Topic[]} chosen */
 function chosenColours(chosen) {
   const named = route().params.get("colours")?.match(/\d+/g)?.map(Number) ?? [];
-  const kept = named.filter((colour) => colour < study.palette.length);
+  const valid = named.filter((colour) => colour < study.palette.length);
+  // A line that had to share its colour takes the first one that comes free.
+  const shared = valid.findIndex((colour, at) => valid.indexOf(colour) < at);
+  const kept = shared < 0 ? valid : valid.slice(0, shared);
   return kept.length ? farApart(chosen.length, kept) : usualColours(chosen);
 }
 

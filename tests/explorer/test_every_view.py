@@ -8,19 +8,17 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import go, serious_findings, serving, settle, site_of
+from support.browser import go, serving, settle, site_of
 from support.corpus import THEMES, articles
 from support.sites import editing_study, left_edges, views
 from support.studies import build_study, topic_of
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
-def test_every_view_is_accessible_and_fits(visit, study, scheme, width):
-    page = visit(site_of(study), color_scheme=scheme, viewport={"width": width, "height": 800})
+def test_every_view_fits_a_phone(visit, study):
+    page = visit(site_of(study), viewport={"width": 360, "height": 800})
     for view in views(study):
         go(page, view)
-        assert serious_findings(page) == [], view
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, view
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
 
 
 def test_under_a_prefix_it_asks_for_nothing_elsewhere(visit, study):

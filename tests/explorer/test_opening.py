@@ -31,8 +31,10 @@ def test_the_opening_window_leaves_out_only_stray_dates(volume, window):
         ([70] * 300, "month", 4),
         ([40] * 150 + [260] * 150, "month", 6),
         ([70] * 24, "month", 1),
+        ([30] * 48, "month", 3),
+        ([20] * 104, "week", 4),
         ([40] * 365, "day", 7),
-        ([3, 0] * 100, "year", 5),
+        ([3, 0] * 50, "year", 5),
     ],
 )
 def test_thin_periods_are_smoothed_unless_they_are_few(volume, period, smooth):

@@ -130,6 +130,37 @@ def test_lines_of_one_colour_are_set_far_apart_and_then_keep_their_colours(visit
     assert len(set(_colours(page))) == 4
 
 
+def test_a_line_that_shared_a_colour_takes_one_that_comes_free(visit, built):
+    with editing_study(built) as data:
+        data["palette"] = data["palette"][:3]
+        for topic in data["topics"]:
+            topic["colour"] = 0
+    page = visit(site_of(built, "timeline?topics=0,1,2,3"))
+    first, second, third, fourth = _colours(page)
+    assert fourth == first
+    page.locator(".chip").nth(1).click()
+    settle(page)
+    assert _colours(page) == [first, third, second]
+
+
+def test_lines_that_peak_close_together_are_each_named_at_their_peak(visit, built):
+    peaks = {21: 4.6, 17: 4.3, 15: 3.5, 19: 3.2}
+    with editing_study(built) as data:
+        data["periods"]["articles"] = [50] * 24
+        for topic in data["topics"]:
+            topic["name"] = "Harbour dredging, ferries, council"
+    with editing_study(built, "tallies-0") as tallies:
+        spike = next(own["spikes"][0] for own in tallies if own["spikes"])
+        for own, (at, height) in zip(tallies, peaks.items(), strict=False):
+            own["sums"] = [height if period == at else 0.2 for period in range(24)]
+            own["spikes"] = [spike | dict.fromkeys(["start", "peak", "end"], at) | {"rows": []}]
+    page = visit(site_of(built, "timeline?topics=0,1,2,3"))
+    for topic in range(len(peaks)):
+        mark = page.locator(f"[data-topic='{topic}'] > .spike").bounding_box()
+        name = page.locator(f".label[data-topic='{topic}'] text").first.bounding_box()
+        assert abs(name["y"] - mark["y"]) < 80, topic
+
+
 def test_the_palettes_distances_are_the_browsers_own(visit):
     page = visit("about:blank", ready="html")
     apart = []

@@ -17,6 +17,7 @@ import { Labels } from "./labels.js";
 const LEADING = 1.28;
 const STRETCHES = 10;
 const LOWEST_NOTE = 50;
+const OFF_PEAK = 200; // the cost of naming a line at its foot
 
 /**
  * A long name as two rows, parted near its middle, and after a comma if it has one.
@@ -106,7 +107,9 @@ export function annotate(plot, { unnamed, choosy, notes }) {
   /** @param {{at: number, smoothed: number}} point */
   const spotOf = ({ at, smoothed }) => ({ x: x(at), y: Math.max(y(smoothed), top) });
   for (const line of lines) labels.avoid(visible(line).map(spotOf));
-  for (const mark of marks) labels.cover({ x: mark.x - 2, y: mark.y - 2, width: 4, height: 4 }, 2);
+  for (const mark of marks) {
+    labels.cover({ x: mark.x - 2, y: mark.y - 2, width: 4, height: 4 }, mark.spike ? 15 : 2);
+  }
 
   /** @type {(row: Row) => Row} */
   const narrowed = (row) => ({ ...row, text: fitted(row, labels.area.width) });
@@ -126,8 +129,10 @@ export function annotate(plot, { unnamed, choosy, notes }) {
   const peak = new Map(lines.map((line) => [line, max(visible(line), (p) => p.smoothed) ?? 0]));
   const height = (/** @type {Line} */ line) => peak.get(line) ?? 0;
 
-  for (const line of [...lines].sort((a, b) => height(b) - height(a))) {
-    if (!unnamed.has(line.id) || (choosy && y(height(line)) > base - 20)) continue;
+  const named = lines
+    .filter((line) => unnamed.has(line.id) && !(choosy && y(height(line)) > base - 20))
+    .sort((a, b) => height(b) - height(a));
+  const prepared = named.map((line) => {
     const style = {
       size: narrow || choosy ? 12 : 13.5,
       weight: 600,
@@ -136,17 +141,30 @@ export function annotate(plot, { unnamed, choosy, notes }) {
     const name = broken(shortened(line.name, 44), narrow ? 16 : 28).map((text) =>
       narrowed({ text, ...style }),
     );
+    const crest = greatest(visible(line), (p) => p.smoothed);
+    // A higher line's name would otherwise drive this one away from its peak.
+    const free = crest && !choosy ? labels.reserve(wish(spotOf(crest), name, 0)) : undefined;
+    return { line, name, free };
+  });
+
+  for (const { line, name, free } of prepared) {
+    free?.();
     const points = visible(line);
     const stretch = Math.ceil(points.length / STRETCHES);
     /** @type {(point: {at: number, smoothed: number}) => number} */
     const cost = ({ at, smoothed }) => {
       const buried = lines.filter((other) => other.points[at].smoothed > smoothed).length;
-      return 70 * (1 - smoothed / (height(line) || 1)) + 6 * Math.min(buried, 4) + (notes ? 22 : 0);
+      return (
+        OFF_PEAK * (1 - smoothed / (height(line) || 1)) ** 2 +
+        6 * Math.min(buried, 4) +
+        (notes ? 22 : 0)
+      );
     };
     const wishes = Array.from({ length: STRETCHES }, (_, part) =>
       greatest(points.slice(part * stretch, (part + 1) * stretch), (p) => p.smoothed),
     ).flatMap((point) => (point ? wish(spotOf(point), name, cost(point)) : []));
-    for (const mark of notes ? spikes.filter((spike) => spike.line === line) : []) {
+    // On a phone, a name with a note under it would leave the others no room.
+    for (const mark of notes && !narrow ? spikes.filter((spike) => spike.line === line) : []) {
       const saved = cost(line.points[mark.at]) - 22;
       wishes.push(wish(mark, [...name, note(mark.spike)], saved, mark.spike));
     }

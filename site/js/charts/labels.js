@@ -6,6 +6,7 @@
 
 const CELL = 4;
 const LABEL = 1e4;
+const RESERVED = 0.25;
 const DISTANCES = [9, 22, 40, 64, 96, 136];
 // Across, then up, each from -1 to 1, and what the direction costs.
 const DIRECTIONS = [
@@ -62,9 +63,32 @@ export class Labels {
   /** @param {Spot[]} spots A line that labels should keep off. */
   avoid(spots) {
     spots.forEach((spot, at) => {
-      for (const cell of this.#along(spots[at - 1] ?? spot, spot)) this.ink[cell] ||= 4;
+      for (const cell of this.#along(spots[at - 1] ?? spot, spot)) {
+        this.ink[cell] = Math.max(this.ink[cell], 4);
+      }
     });
   }
+
+  /**
+   * Make other labels shy of the room above a spot, and give the function that frees it.
+   * @param {Omit<Wish, "cost">} wish
+   */
+  reserve({ spot, width, height }) {
+    const box = this.#inside(spot.x - width / 2, spot.y - height - 2 * DISTANCES[0], width, height);
+    this.cover(box, RESERVED);
+    return () => this.cover(box, -RESERVED);
+  }
+
+  /** @type {(x: number, y: number, width: number, height: number) => Box} */
+  #inside = (x, y, width, height) => {
+    const { area } = this;
+    return {
+      x: Math.max(area.x, Math.min(x, area.x + area.width - width)),
+      y: Math.max(area.y, Math.min(y, area.y + area.height - height)),
+      width,
+      height,
+    };
+  };
 
   /**
    * Put a label in the cheapest of the wished-for places, unless every place costs more than `limit`.
@@ -73,7 +97,6 @@ export class Labels {
    * @param {number} limit
    */
   place(wishes, limit = LABEL) {
-    const { area } = this;
     let best;
     for (const wish of wishes) {
       const { spot, width, height } = wish;
@@ -83,12 +106,7 @@ export class Labels {
           if (base >= limit) continue;
           const x = spot.x - width / 2 + across * distance + (Math.sign(across) * width) / 2;
           const y = spot.y - height / 2 - up * (distance + height / 2);
-          const box = {
-            x: Math.max(area.x, Math.min(x, area.x + area.width - width)),
-            y: Math.max(area.y, Math.min(y, area.y + area.height - height)),
-            width,
-            height,
-          };
+          const box = this.#inside(x, y, width, height);
           const near = {
             x: Math.max(box.x, Math.min(spot.x, box.x + width)),
             y: Math.max(box.y, Math.min(spot.y, box.y + height)),

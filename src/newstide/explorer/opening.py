@@ -15,8 +15,8 @@ SMOOTHING: dict[Period, tuple[int, ...]] = {
     "quarter": (1, 2, 4, 8),
     "year": (1, 2, 3, 5, 10),
 }
-_STEADY = 250  # articles behind a point, with which a share of 5% is known to about a quarter
-_FEWEST_SPANS = 30  # that the chart must still be wide
+_STEADY = 240  # articles behind a point, with which a share of 5% is known to about a quarter
+_FEWEST_SPANS = 15  # that the chart must still be wide
 _FEWEST_LINES, _MOST_LINES = 3, 5
 _MOST_SUBJECTS = 8
 _MOST_TRAVEL = 45  # how far all lines may rise and fall, in heights of the chart
