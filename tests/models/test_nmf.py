@@ -64,6 +64,13 @@ def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     np.testing.assert_array_equal(*fits)
 
 
+def test_the_result_does_not_depend_on_how_many_rows_are_multiplied_at_once(monkeypatch):
+    X = random_sparse(5000, 60)
+    whole = NMF(5, random_state=0).fit(X).components_
+    monkeypatch.setattr("newstide.models.nmf.alternation._ROWS_AT_ONCE", 2048)
+    np.testing.assert_array_equal(NMF(5, random_state=0).fit(X).components_, whole)
+
+
 @pytest.mark.parametrize("scale", [1e-12, 1.0, 1e12])
 def test_an_exact_factorisation_is_found_at_any_scale(scale):
     X = np.kron(np.eye(3), np.ones((4, 5))) * scale

@@ -89,7 +89,7 @@ def check_categories(categories: Mapping[str, Sequence[str]]) -> None:
 def read_seeds(categories: Mapping[str, Sequence[str]], lexicon: Lexicon) -> Seeds:
     """Work out which lemmas each seed matches. A category's name is a seed too.
 
-    A stop word counts only as part of a phrase, as "call" does in "margin call".
+    A stop word counts only as part of a phrase, as "on" does in "war on terror".
     """
     rows = [
         (number, " ".join(seed.split()), is_name)

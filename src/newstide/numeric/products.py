@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,32 +11,54 @@ from newstide.numeric.kernels import kernel
 from newstide.numeric.simd import WIDEST, add_rows, padded_zeros
 from newstide.numeric.threads import blocks, thread_map
 
-# A sparse matrix cut into bands of columns. A band refers to few enough rows of the dense
-# operand for them to stay in cache, however large the corpus is.
-Bands = list[tuple[slice, Sparse]]
-_BAND = 32_768
+_BAND = 32_768  # so that a band's indices fit in an int16
 _PANEL = 64  # columns of the dense operand; wider panels leave the cache, even with AVX-512
+
+
+class _Band(NamedTuple):
+    """Some columns of a sparse matrix, in CSR form.
+
+    A band refers to few enough rows of the dense operand for them to stay in cache, however large
+    the corpus is.
+    """
+
+    columns: slice
+    indptr: Ints
+    indices: Ints
+    data: Floats
+
+
+Bands = list[_Band]
 
 
 def transposed(X: Sparse) -> Bands:
     """Return the transpose of X, cut into bands for `sparse_dot`."""
-    return thread_map(lambda rows: (rows, X[rows].T.tocsr()), blocks(X.shape[0], _BAND))
+
+    def band(rows: slice) -> _Band:
+        part = X[rows].T.tocsr()
+        return _Band(rows, part.indptr, part.indices.astype(np.int16), part.data)
+
+    return thread_map(band, blocks(X.shape[0], _BAND))
 
 
-def sparse_dot(X: Sparse | Bands, dense: Floats | Ints, out: Floats | None = None) -> Floats:
-    """Return X @ dense. It takes a panel of columns at a time, so its operand stays in cache."""
-    bands = X if isinstance(X, list) else [(slice(0, None), X)]
-    height = bands[0][1].shape[0]
-    product = padded_zeros(height, dense.shape[1]) if out is None else out
+def sparse_dot(
+    X: Sparse | Bands, dense: Floats | Ints, out: Floats | None = None, first_row: int = 0
+) -> Floats:
+    """Return X @ dense, or as many of its rows from `first_row` on as `out` holds.
 
-    def multiply(picked: slice, band: Sparse, columns: slice, rows: slice) -> None:
-        parts = band.indptr[rows.start : rows.stop + 1], band.indices, band.data
-        panel = columns.start, columns.stop
-        _multiply(*parts, dense[picked], product[rows], *panel, picked.start == 0)
+    It takes a panel of columns at a time, so that its operand stays in cache.
+    """
+    bands = X if isinstance(X, list) else [_Band(slice(0, None), X.indptr, X.indices, X.data)]
+    product = padded_zeros(len(bands[0].indptr) - 1, dense.shape[1]) if out is None else out
 
-    for picked, band in bands:
-        for columns in _panels(product.shape[1]):
-            thread_map(partial(multiply, picked, band, columns), blocks(height, 1024))
+    def multiply(band: _Band, panel: slice, rows: slice) -> None:
+        starts = band.indptr[first_row + rows.start : first_row + rows.stop + 1]
+        operands = starts, band.indices, band.data, dense[band.columns], product[rows]
+        _multiply(*operands, panel.start, panel.stop, band.columns.start == 0)
+
+    for band in bands:
+        for panel in _panels(product.shape[1]):
+            thread_map(partial(multiply, band, panel), blocks(len(product), 1024))
     return product
 
 

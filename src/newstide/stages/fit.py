@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections import Counter
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +60,9 @@ def make_factors(artifacts: Artifacts, vectors: str, kind: str, topics: int, see
     """
 
     def write(folder: Path) -> Facts:
-        texts = training_features(artifacts, vectors)
-        fitted = topic_model(kind).fit(texts, topics, seed, lambda step, _: report("fit", step))
-        return write_factors(folder, kind, fitted, texts) | {"seed": seed}
+        read = partial(training_features, artifacts, vectors)  # twice, so the fit has the memory
+        fitted = topic_model(kind).fit(read(), topics, seed, lambda step, _: report("fit", step))
+        return write_factors(folder, kind, fitted, read()) | {"seed": seed}
 
     return artifacts.make(factors_key(vectors, kind, topics, seed), write)
 

@@ -1,5 +1,6 @@
 """NMF's iterations: hierarchical alternating least squares, extrapolated (Ang and Gillis, 2019)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from newstide.numeric.threads import blocks, thread_map
 
 _MOMENTUM = 0.45  # from about 0.5, the two factors push each other into oscillation
 _PATIENCE = 3
+_BLOCK, _ROWS_AT_ONCE = 1024, 1 << 17  # the second bounds the memory that products take
 _ROUNDING_IS_SMALL = 0.2  # above this relative error, rounding to bfloat16 does no harm
 
 
@@ -30,9 +32,9 @@ class Factor:
     def __init__(self, X: Sparse | Bands, start: Floats, k: int) -> None:
         self.X, self.k = X, k
         self.ahead, self.solved = start, padded_zeros(*start.shape)
-        self._target = padded_zeros(*start.shape)
+        self._target = padded_zeros(min(len(start), _ROWS_AT_ONCE), k)
         self._operand = self._halves = padded_zeros(len(start), k, np.uint16)
-        grams = thread_map(lambda rows: self._gram_of(rows, True), blocks(len(start), 1024))
+        grams = thread_map(lambda rows: self._gram_of(rows, True), blocks(len(start), _BLOCK))
         self.gram: Any = np.sum(grams, axis=0, dtype=np.float64)
 
     def update(
@@ -42,14 +44,18 @@ class Factor:
 
         After one sweep, the result is |X|^2 minus the squared error.
         """
-        B, G = sparse_dot(self.X, other._operand, self._target), padded(other.gram)
+        G, results = padded(other.gram), []
 
-        def update_block(rows: slice) -> tuple[float, Floats]:
-            block = self.ahead[rows], self.solved[rows], B[rows]
+        def update_block(first: int, B: Floats, own: slice) -> tuple[float, Floats]:
+            rows = slice(first + own.start, first + own.stop)
+            block = self.ahead[rows], self.solved[rows], B[own]
             gains = [hals.step(*block, G, self.k, np.float32(momentum)) for _ in range(sweeps)]
             return gains[0], self._gram_of(rows, rounded)
 
-        gains, grams = zip(*thread_map(update_block, blocks(len(B), 1024)), strict=True)
+        for first in range(0, len(self.ahead), _ROWS_AT_ONCE):
+            B = sparse_dot(self.X, other._operand, self._target[: len(self.ahead) - first], first)
+            results += thread_map(partial(update_block, first, B), blocks(len(B), _BLOCK))
+        gains, grams = zip(*results, strict=True)
         gain = sum(gains) - np.vdot(self.gram, other.gram)
         self.gram = np.sum(grams, axis=0, dtype=np.float64)
         self._operand = self._halves if rounded else self.ahead

@@ -28,9 +28,9 @@ class NmfModel:
     ) -> FittedTopics:
         from newstide.models.nmf.factorise import factorise
 
-        return factorise(
-            texts.factorised, topics, np.random.default_rng(seed), on_iteration=on_iteration
-        )
+        X = texts.factorised
+        del texts  # frees the counts, unless the caller holds them
+        return factorise(X, topics, np.random.default_rng(seed), on_iteration=on_iteration)
 
     def extend(self, texts: TextFeatures, kept: TopicSet, more: int, seed: int) -> FittedTopics:
         from newstide.models.nmf.extension import extend

@@ -69,6 +69,8 @@ def carried_over(X: Sparse, XT: Bands, H: Floats, k: int) -> tuple[Floats, Float
     HT = Factor(XT, _columns(H.T, np.arange(len(H))), len(H))
     W.update(HT, sweeps=3)
     HT.update(W, sweeps=2)
+    if len(H) == k:
+        return W.ahead, HT.ahead
     kept = most_useful(W.gram[: len(H), : len(H)], HT.gram[: len(H), : len(H)], k)
     return _columns(W.ahead, kept), _columns(HT.ahead, kept)
 
