@@ -53,8 +53,9 @@ def install(extras: str) -> None:
     project = ["--editable", f".[{extras}]"]
     # The demo starts sooner if it compiles only the modules that it imports.
     bytecode = ["--compile-bytecode"] if extras == EVERYTHING else []
+    here = ["--python", str(PYTHON)]  # or UV_PYTHON would send the packages to another Python
     # uv is several times faster, but only pip knows of a mirror in pip's own settings.
-    by_uv = installed(["pip"], "uv") and installed(["uv", "pip"], *bytecode, *project)
+    by_uv = installed(["pip"], "uv") and installed(["uv", "pip"], *here, *bytecode, *project)
     if not (by_uv or installed(["pip"], *project)):
         sys.exit("The installation failed; pip's message is above.")
     stamp.write_text(wanted)

@@ -1,4 +1,4 @@
-"""This checkout beside an earlier commit: time, peak memory and disk, in turns, in one run.
+"""The current commit beside an earlier commit: time, peak memory and disk, in turns, in one run.
 
 python benchmarks/release.py DATA [--against COMMIT] [--part NAME]...
 
