@@ -75,9 +75,9 @@ def _of_values(rows):
 
 
 def _of_workbook(content):
-    sheet = CalamineWorkbook.from_filelike(
-        io.BytesIO(content), load_merged_cells=False
-    ).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(
+        0, load_merged_cells=False
+    )
     header, *rows = sheet.to_python()
     cells = ({n: v for n, v in zip(header, row, strict=True) if v != ""} for row in rows)
     return {(name, kind.replace("int", "float")) for name, kind in _of_values(cells)}
