@@ -23,6 +23,8 @@ from newstide.workspace.run_log import RunRecord, read_run_log
 from newstide.workspace.run_markers import RunMarker, abandoned_runs
 
 _UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+# Whatever is typed into the UI's form must not stop `serve`. "~studies" raises RuntimeError.
+_NO_STUDY = NewstideError, OSError, RuntimeError
 
 
 @contextmanager
@@ -48,8 +50,7 @@ def close_abandoned(study: Path) -> None:
     if ids := abandoned_runs(study):
         with get_client(sync_client=True) as client:
             for run in _read_runs(client, id={"any_": ids}):
-                # A copy of a study has its markers too. A Pending run is being tried again.
-                if _study_of(run) == study and run.state_type is not StateType.PENDING:
+                if run.state_type is not StateType.PENDING:  # or it is being tried again
                     _close(client, study, run)
 
 
@@ -58,16 +59,16 @@ def close_all_abandoned(served: Path, idle_deployments: Collection[UUID] = ()) -
 
     Nothing is starting the runs of `idle_deployments`, so only a marker shows one to be alive.
     """
-    with suppress(NewstideError, OSError):
+    with suppress(*_NO_STUDY):
         close_abandoned(served)  # the runner may have ended a run, but not its tasks
     with get_client(sync_client=True) as client:
         for run in _read_runs(client, state={"type": {"any_": _UNDER_WAY}}):
-            if study := _study_of(run):
-                with suppress(NewstideError, OSError):  # a study that cannot be opened
+            if isinstance(folder := run.parameters.get("study"), str):
+                with suppress(*_NO_STUDY):
+                    study = Path(folder).expanduser().resolve()
                     close_abandoned(study)
-                    marker = RunMarker(study, run.id)
-                    is_alive = marker.exists and not marker.is_abandoned
-                    if run.deployment_id in idle_deployments and not is_alive:
+                    is_idle = run.deployment_id in idle_deployments
+                    if is_idle and not RunMarker(study, run.id).is_held:
                         _close(client, study, client.read_flow_run(run.id))
 
 
@@ -76,14 +77,19 @@ def artifacts_of(client: SyncPrefectClient, run: FlowRun, *types: str) -> list[A
     return client.read_artifacts(artifact_filter=ArtifactFilter.model_validate(wanted))
 
 
-def _close(client: SyncPrefectClient, study: Path, run: FlowRun) -> None:
-    """End the run, and its tasks and bar, which Prefect leaves as they were even if it noticed."""
-    state, description = _ending(run, read_run_log(Workspace(study)).find(str(run.id)))
+def close_tasks(client: SyncPrefectClient, run: FlowRun) -> None:
+    """End the tasks that a stopped try of the run left under way."""
     of_run = FlowRunFilter.model_validate({"id": {"any_": [run.id]}})
     for task in client.read_task_runs(flow_run_filter=of_run):
         if task.state and not task.state.is_final():
             lost: State[Any] = Crashed(message="The run stopped before this task had reported.")
             client.set_task_run_state(task.id, lost, force=True)
+
+
+def _close(client: SyncPrefectClient, study: Path, run: FlowRun) -> None:
+    """End the run, and its tasks and bar, which Prefect leaves as they were even if it noticed."""
+    state, description = _ending(run, read_run_log(Workspace(study)).find(str(run.id)))
+    close_tasks(client, run)
     for bar in artifacts_of(client, run, "progress"):
         percent = 100 if description == "finished" else bar.data
         client.update_artifact(bar.id, ArtifactUpdate(data=percent, description=description))
@@ -94,23 +100,19 @@ def _close(client: SyncPrefectClient, study: Path, run: FlowRun) -> None:
 
 def _ending(run: FlowRun, record: RunRecord | None) -> tuple[State[Any], str]:
     """The run's state, and its bar's description. It may have outlived its server, and ended."""
-    where = f"in {record.stage}" if record and record.stage else "before its first stage"
+    # The run log has no record of labelling, nor of a poll's collecting.
+    where = f" in {record.stage}" if record and record.stage else ""
     match record and record.state:
         case "completed":
             return Completed(), "finished"
         case "paused":
             return Completed(name="Paused"), "paused"
         case "failed":
-            return Failed(message=record and record.error), f"failed {where}"
+            return Failed(message=record and record.error), f"failed{where}"
     again = "Retry" if run.deployment_id else "Repeating the command"
-    message = f"The run's process was stopped {where}. {again} goes on from there."
-    return Crashed(message=message), f"interrupted {where}"
+    message = f"The run's process was stopped{where}. {again} goes on from there."
+    return Crashed(message=message), f"interrupted{where}"
 
 
 def _read_runs(client: SyncPrefectClient, **wanted: object) -> list[FlowRun]:
     return client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(wanted))
-
-
-def _study_of(run: FlowRun) -> Path | None:
-    study = run.parameters.get("study")
-    return Path(study).expanduser().resolve() if isinstance(study, str) else None

@@ -24,7 +24,8 @@ def launch(name: str, **parameters: Any) -> Any:
     """Run the flow `name` of the module `name`."""
     configure_prefect()
     # Started at once, to load beside this process. It is stopped if a profile names a server.
-    server = None if os.environ.get("PREFECT_API_URL") else _living_server()
+    named = os.environ.get("PREFECT_API_URL")
+    server = None if named else _living_server()
     with _without_collection():
         from prefect.settings import get_current_settings, temporary_settings
 
@@ -37,9 +38,12 @@ def launch(name: str, **parameters: Any) -> Any:
         for module in _LOADED_WHILE_WAITING:
             import_module(module)
     let_ctrl_c_interrupt()
-    if settings.api.url:
-        _check_server()
-        return flow(**parameters)
+    if not server or settings.api.url:
+        # Prefect has not seen a variable that was set after its import, as in a notebook.
+        configured: dict[Any, Any] = {"api.url": settings.api.url or named}
+        with temporary_settings(configured):
+            _check_server()
+            return flow(**parameters)
     if name in _MAY_FIT:
         _load_languages()
     # Each of these spares a question whose answer is known.
@@ -49,7 +53,7 @@ def launch(name: str, **parameters: Any) -> Any:
     temporary: dict[Any, Any] = {
         "client.server_version_check_enabled": False,
         "client.csrf_support_enabled": settings.server.api.csrf_protection_enabled,
-        "api.url": (server or _living_server()).url(),
+        "api.url": server.url(),
     }
     with temporary_settings(temporary):
         return flow(**parameters)

@@ -12,7 +12,7 @@ from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 
 from newstide import progress
-from newstide.flows.abandoned import artifacts_of, close_abandoned, marked_alive
+from newstide.flows.abandoned import artifacts_of, close_abandoned, close_tasks, marked_alive
 from newstide.flows.progress_bar import ProgressBar
 from newstide.workspace.folder import Workspace
 
@@ -44,7 +44,7 @@ def reporting(workspace: Workspace) -> Iterator[ProgressBar]:
     with marked_alive(workspace, run), _sending_messages(run):
         close_abandoned(workspace.folder)
         if run.run_count > 1:
-            _delete_bar_and_summary(run)
+            _clear_earlier_try(run)
         bar = ProgressBar()
         try:
             with progress.listening(bar.show):
@@ -55,9 +55,10 @@ def reporting(workspace: Workspace) -> Iterator[ProgressBar]:
         bar.close()
 
 
-def _delete_bar_and_summary(run: FlowRun) -> None:
-    """Those of an earlier try would stand beside this one's, and contradict them."""
+def _clear_earlier_try(run: FlowRun) -> None:
+    """Its bar, summary and unfinished tasks would stand beside this one's, and contradict them."""
     with get_client(sync_client=True) as client:
+        close_tasks(client, run)
         for artifact in artifacts_of(client, run, "progress", "markdown"):
             client.delete_artifact(artifact.id)
 

@@ -8,10 +8,11 @@ import re
 import signal
 import socket
 import threading
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from newstide.crawl.polling import polled_sources
 from newstide.errors import NewstideError
@@ -33,18 +34,30 @@ def serve(workspace: Workspace, port: int) -> None:
     _refuse_running_loop()
     _check_port(port)
     address = f"http://127.0.0.1:{port}"
-    # The processes that run the flows inherit these.
-    os.environ.update(PRIVATE, PREFECT_API_URL=f"{address}/api", PREFECT_UI_URL=address)
+    os.environ.update(PRIVATE)
     server = LocalServer(port)
     try:
         server.allow()
         deployments = study_deployments(workspace.folder, bool(polled_sources(workspace.settings)))
         let_ctrl_c_interrupt()
         server.url()
-        with suppress(KeyboardInterrupt):
+        with _reporting_to(address), suppress(KeyboardInterrupt):
             asyncio.run(_run(workspace, deployments, address))
     finally:
         server.stop()
+
+
+@contextmanager
+def _reporting_to(address: str) -> Iterator[None]:
+    """Prefect reads the environment once, and a Python program may run flows before or after."""
+    from prefect.settings import temporary_settings
+
+    settings: dict[Any, Any] = {"api.url": f"{address}/api", "ui_url": address}
+    with temporary_settings(settings), ExitStack() as restored:
+        # The flows' processes inherit the settings, unless the environment says otherwise.
+        for name in os.environ.keys() & {"PREFECT_API_URL", "PREFECT_UI_URL"}:
+            restored.callback(os.environ.update, {name: os.environ.pop(name)})
+        yield
 
 
 async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], address: str) -> None:

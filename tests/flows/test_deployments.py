@@ -12,8 +12,9 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+from prefect.settings import get_current_settings
 
-from newstide.flows.serving import study_deployments
+from newstide.flows.serving import _reporting_to, study_deployments
 from newstide.stages.crawl import crawl
 from newstide.workspace.folder import Workspace
 from support.nyt import days
@@ -62,6 +63,14 @@ def test_serve_has_the_deployments_of_the_file(tmp_path):
 def test_two_studies_in_folders_of_one_name_have_their_own_deployments(tmp_path):
     deployed = [item for owner in "ab" for item in study_deployments(tmp_path / owner / "s11")]
     assert len({item.name for item in deployed}) == 8
+
+
+def test_a_program_that_has_run_flows_reports_to_serve_only_while_it_serves():
+    before = get_current_settings().api.url, dict(os.environ)
+    with _reporting_to("http://127.0.0.1:9"):
+        inherited = get_current_settings().to_environment_variables(exclude_unset=True) | os.environ
+        assert inherited["PREFECT_API_URL"] == "http://127.0.0.1:9/api"
+    assert (get_current_settings().api.url, os.environ) == before
 
 
 @pytest.mark.large

@@ -9,6 +9,7 @@ from contextlib import closing
 import httpx
 import polars as pl
 import pytest
+from prefect.settings import temporary_settings
 
 from support.corpus import THEMES, news
 from support.processes import newstide
@@ -54,6 +55,12 @@ def test_a_failed_stage_fails_the_flow(prefect_server, tmp_path):
 
     assert "`train_from`" in result.stderr
     assert [run["state_type"] for run in _runs_of(prefect_server, tmp_path)] == ["FAILED"]
+
+
+def test_a_server_that_is_named_after_prefects_import_is_used(prefect_server, built):
+    with temporary_settings({"api.url": None}):
+        built.refresh()
+    assert [run["state_type"] for run in _runs_of(prefect_server, built.folder)] == ["COMPLETED"]
 
 
 def test_a_second_run_makes_nothing_again(prefect_server, built):

@@ -1,6 +1,7 @@
 """What Prefect's server is told of a deployment's run, which is what its UI shows."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
@@ -36,10 +37,14 @@ def client(prefect_server):
 
 
 @pytest.fixture
-def crawled(nyt, tmp_path):
+def study(nyt, tmp_path):
     for day in days(*QUERY[1:]):
         nyt.add(day, "Qaeda")
-    study = new_study(tmp_path / "s11", nyt.source(QUERY) + UNFETCHED)
+    return new_study(tmp_path / "s11", nyt.source(QUERY) + UNFETCHED)
+
+
+@pytest.fixture
+def crawled(study):
     with without_prefect():
         study.run()
     return study
@@ -78,6 +83,7 @@ def test_retry_keeps_its_count_and_its_place_though_a_run_came_between(
     assert "| Articles added | `9` |" in summary
 
     sheet.write_text(names)
+    _start_task(prefect_server, run, "left by a kill")
     with without_prefect():
         crawled.refresh()
     asked, run = len(nyt.requests), _retry(client, refresh, run)
@@ -85,16 +91,17 @@ def test_retry_keeps_its_count_and_its_place_though_a_run_came_between(
     assert (run.state_name, bar, len(nyt.requests)) == ("Completed", "finished", asked)
     assert "| Articles added | `9` |" in summary
     assert "Failed" not in summary
+    assert task_states(prefect_server, run.id, "build")["left by a kill"] == "Crashed"
 
 
-def test_a_crawl_that_fails_midway_counts_what_it_stored(prefect_server, client, nyt, crawled):
+def test_a_crawl_that_fails_midway_counts_what_it_stored(prefect_server, client, nyt, study):
     for _ in range(25):
         nyt.add(date(2001, 9, 1), "Qaeda")
     nyt.script = [None, None, "400"]
-    run = _carry_out(backfill, _scheduled(client, backfill, crawled, first=QUERY[1], last=QUERY[1]))
-    assert 91 < Workspace(crawled.folder).articles.count() < 91 + 25
+    run = _carry_out(backfill, _scheduled(client, backfill, study, first=QUERY[1], last=QUERY[1]))
+    assert 0 < Workspace(study.folder).articles.count() < 26
     _retry(client, backfill, run)
-    assert "| Articles added | `25` |" in shown(prefect_server, run.id)[1]
+    assert "| Articles added | `26` |" in shown(prefect_server, run.id)[1]
 
 
 def test_only_the_stages_that_did_work_show_as_completed(prefect_server, client, nyt, crawled):
@@ -111,20 +118,20 @@ def test_only_the_stages_that_did_work_show_as_completed(prefect_server, client,
     assert "| Stages skipped | `fetch, vectorize, fit` |" in shown(prefect_server, busy.id)[1]
 
 
-def test_a_run_that_the_quota_paused_says_so(prefect_server, client, nyt, crawled):
-    new_study(crawled.folder, nyt.source(QUERY, per_day=len(nyt.requests) + 2) + UNFETCHED)
-    run = _carry_out(backfill, _scheduled(client, backfill, crawled, first=QUERY[1], last=QUERY[2]))
+def test_a_run_that_the_quota_paused_says_so(prefect_server, client, nyt, study):
+    new_study(study.folder, nyt.source(QUERY, per_day=2) + UNFETCHED)
+    run = _carry_out(backfill, _scheduled(client, backfill, study, first=QUERY[1], last=QUERY[2]))
     bar, summary = shown(prefect_server, run.id)
     assert (run.state_name, bar) == ("Paused", "paused")
     assert "quota" in run.state.message
     assert "--from" not in run.state.message + summary
-    assert task_states(prefect_server, run.id, "build")["crawl nyt-search"] == "Paused"
+    assert task_states(prefect_server, run.id, "decide")["crawl nyt-search"] == "Paused"
 
 
-def test_messages_name_no_option_that_the_form_lacks(client, crawled):
-    run = _carry_out(backfill, _scheduled(client, backfill, crawled, first=QUERY[2], last=QUERY[1]))
+def test_messages_name_no_option_that_the_form_lacks(client, study):
+    run = _carry_out(backfill, _scheduled(client, backfill, study, first=QUERY[2], last=QUERY[1]))
     assert "The first day, 2001-11-30, is later than the last" in run.state.message
-    (crawled.folder / "study.toml").unlink()
+    (study.folder / "study.toml").unlink()
     assert "`study` is" in _retry(client, backfill, run).state.message
 
 
@@ -160,10 +167,14 @@ def _running(client, study):
     return run
 
 
+def _start_task(server, run, name):
+    task = {"flow_run_id": str(run.id), "task_key": "a", "dynamic_key": "0", "name": name}
+    httpx.post(f"{server}/task_runs/", json=task | {"state": {"type": "RUNNING"}})
+
+
 def test_a_run_is_closed_once_its_process_has_gone(prefect_server, client, built):
     run, workspace = _running(client, built), Workspace(built.folder)
-    task = {"flow_run_id": str(run.id), "task_key": "a", "dynamic_key": "0", "name": "fetch"}
-    httpx.post(f"{prefect_server}/task_runs/", json=task | {"state": {"type": "RUNNING"}})
+    _start_task(prefect_server, run, "fetch")
     record = read_run_log(workspace).next_try(str(run.id), RunRequest(command="refresh"))
     marker = RunMarker(built.folder, run.id)
     with suppress(KeyboardInterrupt), marker.held(), logged_run(workspace, record) as note_stage:
@@ -187,6 +198,31 @@ def test_a_run_that_outlived_its_server_shows_how_it_ended(client, built):
         pass
     close_abandoned(built.folder)
     assert client.read_flow_run(run.id).state_name == "Completed"
+
+
+def test_a_copy_of_a_living_runs_marker_does_not_close_it(client, built, tmp_path):
+    run, runs = _running(client, built), built.folder / "data" / "runs"
+    with RunMarker(built.folder, run.id).held():
+        # Another machine that has a copy at the same path sees this.
+        shutil.copytree(runs.rename(tmp_path / "original"), runs)
+        close_abandoned(built.folder)
+    assert client.read_flow_run(run.id).state_name == "Running"
+
+
+def test_a_killed_run_is_closed_from_the_folder_that_it_worked_in(client, built, tmp_path):
+    """`label` keeps a list's pages in a study of their own, and writes no run log."""
+    run, pages = _running(client, built), new_study(tmp_path / "pages").folder
+    with RunMarker(Workspace(pages).folder, run.id).held():
+        pass
+    close_abandoned(pages)
+    assert "was stopped. Retry" in client.read_flow_run(run.id).state.message
+
+
+def test_a_mistyped_folder_does_not_stop_serve(client, built):
+    run = _running(client, built)
+    client.update_flow_run(run.id, parameters={"study": "~no such user/s11"})
+    close_all_abandoned(built.folder)
+    assert client.read_flow_run(run.id).state_name == "Running"
 
 
 def test_a_run_with_no_marker_is_closed_only_while_its_deployment_is_idle(client, built):

@@ -8,7 +8,11 @@ from filelock import FileLock, Timeout
 
 
 class RunMarker:
-    """A file that a run holds while it lives, and that stays until its end has been reported."""
+    """A file that a run holds while it lives, and that stays until its end has been reported.
+
+    It holds its own inode's number. A copy of it, in a backup or on another machine, has another
+    inode and is never locked, so it says nothing about the run.
+    """
 
     def __init__(self, study: Path, run_id: object) -> None:
         self.run_id = str(run_id)
@@ -19,17 +23,21 @@ class RunMarker:
     def held(self) -> Iterator[None]:
         with self._lock:
             self._file.touch()
+            self._file.write_text(str(self._file.stat().st_ino))
             yield
 
     @property
-    def exists(self) -> bool:
-        return self._file.exists()
+    def is_held(self) -> bool:
+        if not self._file.exists():
+            return False
+        with suppress(Timeout), self._lock.acquire(timeout=0):
+            return False
+        return True
 
     @property
     def is_abandoned(self) -> bool:
-        if self.exists:
-            with suppress(Timeout), self._lock.acquire(timeout=0):
-                return self.exists
+        with suppress(FileNotFoundError):  # its run has ended
+            return not self.is_held and self._file.read_bytes() == b"%d" % self._file.stat().st_ino
         return False
 
     def delete(self) -> None:
