@@ -13,7 +13,6 @@ from statistics import median
 
 import numpy as np
 from harness import clock
-from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from newstide import Study
@@ -63,7 +62,7 @@ def site_lists(index: Index) -> np.ndarray:
         f"of its first: {np.mean(ours[:, 0] >= exact.scores[:, 0] - 1e-5):.3f}; "
         f"of their similarity: {ours.sum() / exact.scores.sum():.3f}"
     )
-    X = index.scores.map_tfidf(lambda X: X, sparse.vstack)
+    X = index.scores.tfidf_of(np.arange(len(index.eligible)))
     cosines = (X[rows] @ X.T).toarray() * index.eligible
     cosines[np.arange(len(rows)), rows] = 0
     best = np.partition(cosines, -5)[:, -5:].sum()

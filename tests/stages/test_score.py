@@ -5,7 +5,6 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from scipy import sparse
 from scipy.optimize import nnls
 
 from newstide.reports.current import current_series
@@ -15,13 +14,9 @@ from support.corpus import articles, news
 from support.studies import SETTINGS, add, build_study, run_stages
 
 
-def _tfidf(scores):
-    return scores.map_tfidf(lambda X: X, sparse.vstack)
-
-
 def test_weights_are_least_squares_coefficients_less_traces_that_sum_to_one(built):
     scores = current_series(Workspace(built.folder)).scores
-    slow = np.array([nnls(scores.model.basis, x)[0] for x in _tfidf(scores)[:20].toarray()])
+    slow = np.array([nnls(scores.model.basis, x)[0] for x in scores.tfidf_of(np.arange(20)).toarray()])
     slow = np.maximum(slow - np.minimum(0.025, 0.15 * slow.max(1, keepdims=True)), 0)
     np.testing.assert_allclose(
         scores.weights[:20].toarray(), slow / slow.sum(1)[:, None], atol=1e-4

@@ -5,7 +5,6 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from scipy import sparse
 
 from newstide.errors import NewstideError
 from newstide.reports.current import current_series
@@ -15,10 +14,6 @@ from support.corpus import THEMES, articles, news
 from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
 
 TWO_TOPICS = SETTINGS.replace("6", "2")
-
-
-def _tfidf(scores):
-    return scores.map_tfidf(lambda X: X, sparse.vstack)
 
 
 def line(study, theme):
@@ -45,7 +40,7 @@ def test_top3_counts_the_nearest_kept_topics(built):
     topics = pl.read_csv(built.folder / "topics.csv")
     topics.with_columns(keep=pl.col("topic") != 0).write_csv(built.folder / "topics.csv")
     scores = current_series(Workspace(built.folder)).scores
-    cosines = _tfidf(scores)[:30] @ scores.model.basis[:, 1:]
+    cosines = scores.tfidf_of(np.arange(30)) @ scores.model.basis[:, 1:]
     nearest = np.argsort(-cosines)[:, :3]
     nearest = nearest[np.take_along_axis(cosines, nearest, 1) > 0.025]
 

@@ -5,6 +5,7 @@ from datetime import date
 
 import polars as pl
 import pytest
+from scipy import sparse
 
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import unit_rows
@@ -50,8 +51,8 @@ def test_nmf_squares_the_idf_of_short_texts(tmp_path, setting, power):
     texts = training_features(model.artifacts, model.facts["vectors"])
     expected = unit_rows(texts.counts.toarray() * texts.idf**power)
     assert texts.factorised.toarray() == pytest.approx(expected, abs=1e-6)
-    projections = current_scores(Workspace(study.folder)).projections
-    assert projections == pytest.approx(expected @ model.basis, abs=1e-4)
+    projections = current_scores(Workspace(study.folder)).map_projections(sparse.csr_matrix)
+    assert projections.toarray() == pytest.approx(expected @ model.basis, abs=1e-4)
 
 
 def test_a_language_without_a_model_is_told_to_use_nmf(tmp_path):

@@ -73,8 +73,8 @@ class Cards:
         whole = whole.with_columns(snippet=_unless_the_title(pl.col("snippet")))
         whole = whole.with_columns(
             *(redact_column(whole[name]) for name in ("title", "snippet")),
-            title_share=_title_share(),
-            snippet_share=_snippet_share(),
+            title_share=_title_share(whole),
+            snippet_share=_snippet_share(whole),
         )
         snippet = _opening(pl.col("snippet"), pl.col("snippet_share"))
         cut = whole.select(
@@ -106,8 +106,8 @@ def public_passages(passages: pl.Series, cards: pl.DataFrame) -> pl.Series:
     table = table.with_columns(passage=_shortened(pl.col("passage")))
     is_new = pl.struct("row", "passage").is_first_distinct()
     table = table.with_columns(
-        added=_word_count(pl.col("passage")).fill_null(0) * is_new,
-        shown=_word_count(pl.col("snippet")).fill_null(0),
+        added=_word_count(table, pl.col("passage")).fill_null(0) * is_new,
+        shown=_word_count(table, pl.col("snippet")).fill_null(0),
     ).with_columns(shown=pl.col("shown") + pl.col("added").cum_sum().over("row"))
     within_half = 2 * pl.min("shown").over("row", "passage") <= pl.col("words")
     return table.select(pl.when(within_half).then("passage")).to_series()
@@ -140,28 +140,30 @@ def _unless_the_title(snippet: pl.Expr) -> pl.Expr:
     return pl.when(snippet.ne_missing(comparable.str.replace_all(r"\s+", " "))).then(snippet)
 
 
-def _word_count(text: pl.Expr) -> pl.Expr:
-    return pl.when(text.is_not_null()).then(text.map_batches(word_counts, pl.Int64).clip(1))
+def _word_count(table: pl.DataFrame, text: pl.Expr) -> pl.Expr:
+    texts = table.select(text).to_series()
+    return pl.when(texts.is_not_null()).then(word_counts(texts).clip(1))
 
 
-def _share_within_half(part: pl.Expr, *fallbacks: str) -> pl.Expr:
+def _share_within_half(table: pl.DataFrame, part: pl.Expr, *fallbacks: str) -> pl.Expr:
     """The share of `part` that is as long as half the text, or else half the first fallback."""
     words = pl.col("words")
     # Counting is slow, and the answer is plain where the text has two words to each character.
-    counted = _word_count(pl.when(words < 2 * part.str.len_chars()).then(part))
-    fallback = _word_count(pl.when(words == 0).then(pl.coalesce(fallbacks)))
+    counted = _word_count(table, pl.when(words < 2 * part.str.len_chars()).then(part))
+    fallback = _word_count(table, pl.when(words == 0).then(pl.coalesce(fallbacks)))
     return (pl.coalesce(fallback, words) / 2 / counted).fill_null(1)
 
 
-def _title_share() -> pl.Expr:
+def _title_share(table: pl.DataFrame) -> pl.Expr:
     title = pl.col("title")
     is_long = title.str.len_chars() > _LONGEST_HEADLINE
-    return pl.when(is_long).then(_share_within_half(title, "title").clip(0.5)).otherwise(1)
+    share = _share_within_half(table, title, "title")
+    return pl.when(is_long).then(share.clip(0.5)).otherwise(1)
 
 
-def _snippet_share() -> pl.Expr:
+def _snippet_share(table: pl.DataFrame) -> pl.Expr:
     snippet = pl.col("snippet")
-    share = _share_within_half(snippet, "summary", "snippet")
+    share = _share_within_half(table, snippet, "summary", "snippet")
     # `words` also counts an outlet's repeated lines, so it can overstate a text that is all here.
     from_text = pl.when(snippet.str.ends_with("…")).then(share.clip(0.5)).otherwise(0.5)
     return pl.when(pl.col("summary").is_null()).then(from_text).otherwise(share)

@@ -29,8 +29,20 @@ _PASSWORD = rf"(?i)//[^/]*:.*@|[?&;_](?:{PASSWORD_NAME})=|[?&;]u=.*[&;]p=|[?&;]p
 
 def private_ids(articles: pl.DataFrame) -> pl.Series:
     """Whether each article's `id` might give away a credential or a path."""
-    is_safe = _is_safe(pl.col("id"), pl.col("url").fill_null(""))
-    return articles.lazy().select(private=~is_safe).collect().to_series()
+    id_, url = pl.col("id"), pl.col("url").fill_null("")
+    has_safe_shape = id_.str.contains(f"^(?:{_SAFE_SHAPES})$") & ~id_.str.contains(JSON_WEB_TOKEN)
+    as_link = (
+        pl.when(id_.str.contains("(?i)^https?://"))
+        .then(id_)
+        .when(~has_safe_shape & _is_web_path(id_, url))
+        .then("https://example.org/" + id_)
+    )
+    # An id that was not given is a hash of the URL, against which a password could be checked.
+    hashes_a_password = id_.str.contains(_ID_FROM_URL) & url.str.contains(_PASSWORD)
+    tests = articles.lazy().select(shape=has_safe_shape, link=as_link, hash=hashes_a_password)
+    shapes, links, hashes = tests.collect()
+    is_clean_link = (public_links(links) == links).fill_null(False)
+    return (~(shapes | is_clean_link) | hashes).alias("private")
 
 
 def public_ids(ids: pl.Series, private: pl.Series, secret: bytes) -> pl.Series:
@@ -41,20 +53,6 @@ def public_ids(ids: pl.Series, private: pl.Series, secret: bytes) -> pl.Series:
     digests = (hmac.digest(secret, own.encode(), "sha256") for own in ids.filter(private))
     stand_ins = pl.Series([f"private-{digest.hex()[:20]}" for digest in digests], dtype=pl.String)
     return ids.clone().scatter(private.arg_true(), stand_ins)
-
-
-def _is_safe(id_: pl.Expr, url: pl.Expr) -> pl.Expr:
-    has_safe_shape = id_.str.contains(f"^(?:{_SAFE_SHAPES})$") & ~id_.str.contains(JSON_WEB_TOKEN)
-    as_link = (
-        pl.when(id_.str.contains("(?i)^https?://"))
-        .then(id_)
-        .when(~has_safe_shape & _is_web_path(id_, url))
-        .then("https://example.org/" + id_)
-    )
-    is_clean_link = (as_link.map_batches(public_links, pl.String) == as_link).fill_null(False)
-    # An id that was not given is a hash of the URL, against which a password could be checked.
-    hashes_a_password = id_.str.contains(_ID_FROM_URL) & url.str.contains(_PASSWORD)
-    return (has_safe_shape | is_clean_link) & ~hashes_a_password
 
 
 def _is_web_path(id_: pl.Expr, url: pl.Expr) -> pl.Expr:

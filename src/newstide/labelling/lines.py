@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from newstide.labelling.job import LabelJob
 
 _KIND, _FILE = "categories", "categories.parquet"
+_VERSION = 1  # raise it if the same classifier would give an article another category
 
 
 def _files(workspace: Workspace) -> list[Path]:
@@ -68,7 +69,7 @@ def keep_categories(workspace: Workspace, selection: Selection) -> None:
         return facts
 
     if stamp := categories_stamp(workspace):
-        key = fingerprint(_KIND, stamp, workspace.settings.text.kind, selection.key)
+        key = fingerprint(_KIND, _VERSION, stamp, workspace.settings.text.kind, selection.key)
         workspace.finish(_KIND, workspace.artifacts.make(key, write))
 
 
@@ -78,6 +79,7 @@ def _categories(workspace: Workspace, selection: Selection) -> tuple[pl.DataFram
     Articles that arrived after the labelling are classified with the saved classifier.
     """
     rules = [
+        _VERSION,
         categories_stamp(workspace),
         workspace.settings.text.kind,
         selection.facts["text_kind"],

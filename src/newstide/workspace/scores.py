@@ -1,6 +1,6 @@
 """What the score stage wrote: the topic weights and keywords of every article."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -38,16 +38,11 @@ class Scores(ArtifactReader):
     def weights(self) -> Sparse:
         return self._stacked("weights.npz", sparse.load_npz, sparse.vstack)
 
-    @cached_property
-    def projections(self) -> Floats:
-        """Each article's cosine with each topic, or the mean of its passages' cosines.
-
-        In a large study this is large. `map_projections` holds only a few shards' at a time.
-        """
-        projections: Floats = self._stacked("projections.npy", np.load, np.vstack)
-        return projections
-
     def map_projections(self, convert: Callable[[Floats], Sparse]) -> Sparse:
+        """Convert each article's cosines with the topics, a shard at a time, as they are many.
+
+        An article in passages has the mean of their cosines.
+        """
         return self._stacked("projections.npy", lambda path: convert(np.load(path)), sparse.vstack)
 
     @cached_property
@@ -84,22 +79,15 @@ class Scores(ArtifactReader):
     def shard_tfidf(self, part: str) -> Sparse:
         return self.model.features(self.shard_counts(part), None).X
 
-    def map_tfidf(self, convert: Callable[[Sparse], Sparse], stack: _Stack) -> Sparse:
-        """Convert each article's TF-IDF a shard at a time, since all of it can be large."""
-        return stack(list(map(convert, self.tfidf_shards())))[self._rows]
-
-    def tfidf_shards(self) -> Iterator[Sparse]:
-        """Each shard's TF-IDF in turn. An article's `row` counts through them, end to end."""
-        return map(self.shard_tfidf, self.parts)
-
     def tfidf_of(self, rows: Ints) -> Sparse:
-        """The TF-IDF of these rows, in the order of the shards."""
+        """The TF-IDF of these distinct rows, in the order given."""
         places, found = np.sort(self._rows[rows]), []
         for part, span in zip(self.parts, spans(self.artifacts, self.parts), strict=True):
             if len(own := places[(places >= span.start) & (places < span.stop)]):
                 found.append(self.shard_counts(part)[own - span.start])
         empty = sparse.csr_matrix((0, len(self.model.terms)), dtype=np.float32)
-        return self.model.features(sparse.vstack([empty, *found], "csr"), None).X
+        counts = sparse.vstack([empty, *found], "csr")[np.searchsorted(places, self._rows[rows])]
+        return self.model.features(counts, None).X
 
     @cached_property
     def _rows(self) -> Ints:
