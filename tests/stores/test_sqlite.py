@@ -6,6 +6,7 @@ from contextlib import closing
 
 import polars as pl
 import pytest
+import zstandard
 from polars.testing import assert_frame_equal
 
 from newstide.errors import NewstideError
@@ -70,6 +71,21 @@ def test_a_deleted_article_leaves_no_trace_in_a_snapshot(store):
     assert b"Xyzzy" not in store.path.read_bytes()
 
 
+def connecting(monkeypatch, prepare):
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda *to, **how: prepare(connect(*to, **how)))
+
+
+def test_nor_in_the_pages_that_earlier_writes_left(store, monkeypatch):
+    """Some systems' SQLite blanks such pages by default, and others' does not."""
+    connecting(monkeypatch, lambda opened: opened.execute("PRAGMA secure_delete = 0").connection)
+    text = random.Random(0).randbytes(50_000).hex()
+    for replacing in (text, "Withdrawn"):
+        store.write(made("a", text=[replacing]))
+    store.delete(["a"])
+    assert zstandard.compress(text.encode(), 1)[30_000:30_020] not in store.path.read_bytes()
+
+
 def test_an_edit_made_with_another_program_is_seen(store):
     store.write(made("abcd", title=list("abcd")))
     revision = store.revision()
@@ -109,3 +125,20 @@ def test_a_migration_that_fails_leaves_the_older_store_as_it_was(store, monkeypa
             store.count()
     assert execute(store, "SELECT text FROM texts ORDER BY id") == [("one",), ("two",)]
     assert_frame_equal(store.read(with_text=True).sort("id"), articles)
+
+
+def test_a_store_that_could_not_shrink_works_and_shrinks_later(store, monkeypatch, caplog):
+    def without_vacuum(opened):
+        statements = []
+        opened.set_trace_callback(statements.append)
+        opened.set_progress_handler(lambda: "VACUUM" in statements and not statements.clear(), 1)
+        return opened
+
+    stored_as(store, 1, articles := made("ab", text=["The harbour froze. " * 9000, "two"]))
+    with monkeypatch.context() as patch:
+        connecting(patch, without_vacuum)
+        assert_frame_equal(store.read(with_text=True).sort("id"), articles)
+    assert caplog.text.count("could not be made smaller") == 1
+    assert b"froze. The harbour" in store.path.read_bytes()
+    assert SqliteArticles(store.path).count() == 2
+    assert b"froze. The harbour" not in store.path.read_bytes()

@@ -40,13 +40,14 @@ _TABLES = (
 _AMONG = "WHERE id IN (SELECT value FROM json_each(?))"
 _NEWEST = "FROM articles WHERE number > (SELECT coalesce(max(last_number), 0) FROM snapshots)"
 _FIELDS = "CAST(fields AS BLOB)"  # both sides hold UTF-8
+_VACUUM_DUE = "vacuum"  # the kind of a note
 _SNAPSHOT_ARTICLES = 8192
 _WRITTEN_AT_ONCE = 499  # an old SQLite takes 999 values in a statement
 
 
 class SqliteArticles:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._is_opened = path, False
 
     def read(self, ids: Sequence[str] | None = None, with_text: bool = False) -> pl.DataFrame:
         if ids is None and not with_text:
@@ -91,7 +92,6 @@ class SqliteArticles:
 
     def delete(self, ids: Sequence[str]) -> None:
         with self._transaction() as database:
-            database.execute("PRAGMA secure_delete = ON")  # or the texts stay in the file
             for table in ("articles", "texts"):
                 database.execute(f"DELETE FROM {table} {_AMONG}", [json.dumps(list(ids))])
             _revise(database)
@@ -129,6 +129,11 @@ class SqliteArticles:
                 refuse_newer(self.path, version := _version(database), FORMAT)
                 if version < FORMAT:
                     _set_up(database)
+                if not self._is_opened:
+                    self._is_opened = True
+                    _vacuum_if_due(database, self.path)
+                # Or a page that any write has left behind keeps a text that is removed later.
+                database.execute("PRAGMA secure_delete = ON")
                 with database:
                     yield database
         except (sqlite3.DatabaseError, zstandard.ZstdError) as error:
@@ -182,7 +187,22 @@ def _set_up(database: sqlite3.Connection) -> None:
         for table in ("articles", "texts"):
             database.execute(f"DROP TABLE old_{table}")
         _take_snapshots(database)
-    database.execute("VACUUM")
+        database.execute("INSERT INTO notes VALUES (?, ?, 'true')", [_VACUUM_DUE, _VACUUM_DUE])
+
+
+def _vacuum_if_due(database: sqlite3.Connection, path: Path) -> None:
+    """Rid the file of the older format's pages. If this is cut short, the next command does it."""
+    if not database.execute("SELECT 1 FROM notes WHERE kind = ?", [_VACUUM_DUE]).fetchall():
+        return
+    try:
+        database.execute("VACUUM")
+        with database:
+            database.execute("DELETE FROM notes WHERE kind = ?", [_VACUUM_DUE])
+    except sqlite3.OperationalError as error:
+        log.warning(
+            f"{path} is whole, but could not be made smaller: {error}. The next command tries "
+            "again, and needs room for a copy of it, there and in the temporary folder."
+        )
 
 
 def _compressor() -> Callable[[bytes | None], bytes | None]:
