@@ -215,15 +215,21 @@ def test_a_study_is_labelled_and_late_articles_follow(built, monkeypatch):
     assert (spike["articles"], spike["total"], spike["share"]) == (45, 70, pytest.approx(45 / 70))
 
     built.build()
-    add(built, late := stories(1, seed=5))
+    add(built, late := stories(1, seed=5).with_columns(pl.col("title").reverse()))
     run_stages(built)
-    monkeypatch.delattr("newstide.labelling.lines._classified")  # the build kept the categories
-    lines = category_lines(workspace, series := current_series(workspace))
+    with monkeypatch.context() as patch:
+        patch.delattr("newstide.labelling.lines._classified")  # the build kept the categories
+        lines = category_lines(workspace, series := current_series(workspace))
     assert lines.table["name"].to_list() == NAMES
     health = lines.table.filter(name="health")["id"].item()
     assert lines.spikes.select("id", "start", "end").rows() == [(health, "2001-10", "2001-10")]
-    members = lines.weights[[series.articles["id"].index_of(id_) for id_ in late["id"]]]
-    assert members.toarray().tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
+    rows = [series.articles["id"].index_of(id_) for id_ in late["id"]]
+    by_text = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
+    assert lines.weights[rows].toarray().tolist() == by_text
+
+    # Once most articles lack a text, all are labelled by their headlines, as `label` would do.
+    add(built, stories(len(found) // 3, seed=6).drop("text"))
+    assert category_lines(workspace, series).weights[rows].toarray().tolist() == by_text[::-1]
 
 
 def test_the_command_draws_a_studys_categories(built, prefect_server):

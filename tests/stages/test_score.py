@@ -16,7 +16,9 @@ from support.studies import SETTINGS, add, build_study, run_stages
 
 def test_weights_are_least_squares_coefficients_less_traces_that_sum_to_one(built):
     scores = current_series(Workspace(built.folder)).scores
-    slow = np.array([nnls(scores.model.basis, x)[0] for x in scores.tfidf_of(np.arange(20)).toarray()])
+    slow = np.array(
+        [nnls(scores.model.basis, x)[0] for x in scores.tfidf_of(np.arange(20)).toarray()]
+    )
     slow = np.maximum(slow - np.minimum(0.025, 0.15 * slow.max(1, keepdims=True)), 0)
     np.testing.assert_allclose(
         scores.weights[:20].toarray(), slow / slow.sum(1)[:, None], atol=1e-4

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from newstide.analysis.spellings import GROUP_COLUMNS
 from newstide.analysis.text_kinds import KIND_NAMES, body, has, richest_kind
 from newstide.errors import NewstideError
 from newstide.files.dates import read_dates
@@ -52,6 +53,14 @@ class Documents:
             yield modelled_text(part, no_lines()).to_list()
 
 
+def labelled_kind(workspace: Workspace) -> TextKind:
+    """The kind of text by which a study's articles are labelled."""
+    if (chosen := workspace.settings.text.kind) != "auto":
+        return chosen
+    columns = ["date", "precision", "digest", "summary", "title", *GROUP_COLUMNS]
+    return richest_kind(workspace.articles.read_columns(columns))
+
+
 def of_study(
     workspace: Workspace, ids: list[str] | None = None, kind: TextKind | None = None
 ) -> Documents:
@@ -62,8 +71,7 @@ def of_study(
             "The study has no articles. Add some with `newstide import FILE...`, or label a list "
             "with `newstide label urls.csv`."
         )
-    chosen = workspace.settings.text.kind
-    kind = kind or (richest_kind(catalogue) if chosen == "auto" else chosen)
+    kind = kind or labelled_kind(workspace)
     content = pl.struct(pl.lit(kind), "title", "summary", "tags", "digest").struct.json_encode()
     rows = catalogue.join(_failures(workspace, "id"), "id", "left", maintain_order="left").select(
         *("id", "url", "title", "date", "precision"),

@@ -78,12 +78,9 @@ def _categories(workspace: Workspace, selection: Selection) -> tuple[pl.DataFram
 
     Articles that arrived after the labelling are classified with the saved classifier.
     """
-    rules = [
-        _VERSION,
-        categories_stamp(workspace),
-        workspace.settings.text.kind,
-        selection.facts["text_kind"],
-    ]
+    from newstide.labelling.documents import labelled_kind
+
+    rules = [_VERSION, categories_stamp(workspace), kind := labelled_kind(workspace)]
     articles = selection.columns("id").with_columns(selection.contents)
     known, facts = pl.DataFrame(schema={"content": pl.UInt64, "category": pl.String}), {}
     artifacts, last = workspace.artifacts, workspace.state.latest.get(_KIND)
@@ -92,15 +89,15 @@ def _categories(workspace: Workspace, selection: Selection) -> tuple[pl.DataFram
         facts = artifacts.facts(last)
     if len(new := articles.join(known, "content", "anti")):
         ids = new["id"].to_list() if facts else None
-        labelled, names, kind = _classified(workspace, ids, facts.get("kind"))
+        labelled, names = _classified(workspace, ids, kind)
         known = pl.concat([known, new.join(labelled, "id", "left").drop("id")])
-        facts = {"rules": rules, "names": names, "kind": kind}
+        facts = {"rules": rules, "names": names}
     return articles.join(known, "content", "left", maintain_order="left").drop("id"), facts
 
 
 def _classified(
-    workspace: Workspace, ids: list[str] | None, kind: TextKind | None
-) -> tuple[pl.DataFrame, list[str], TextKind]:
+    workspace: Workspace, ids: list[str] | None, kind: TextKind
+) -> tuple[pl.DataFrame, list[str]]:
     from newstide.embeddings.encoder import Embedder
     from newstide.labelling.classifier_files import read_classifier
     from newstide.labelling.documents import of_study
@@ -114,7 +111,7 @@ def _classified(
         predicted = predict_rows(saved.classifier, documents, late, embedder)
         known = pl.concat([known, predicted.select("content", category="answer")])
     labelled = documents.rows.join(known.unique("content"), "content").select("id", "category")
-    return labelled, saved.classifier.categories, documents.kind
+    return labelled, saved.classifier.categories
 
 
 def _members(labels: pl.Series, names: Sequence[str]) -> Floats:
