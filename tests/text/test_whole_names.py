@@ -1,5 +1,7 @@
 """Terms as labels show them."""
 
+import random
+
 import pytest
 
 from newstide.text.languages import load_lexicon
@@ -36,3 +38,15 @@ def test_a_piece_of_a_name_is_shown_whole():
 )
 def test_headlines_and_datelines_lend_no_capitals(text, term, written):
     assert whole([text] * 5)[term] == written
+
+
+def test_the_order_of_the_texts_changes_no_name():
+    rng = random.Random(0)
+    names = [f"Ann{letter} Lee{letter}" for letter in "bcdfghjklm"]
+    texts = [
+        f"They met {rng.choices(['Mayor ', ''], [4, 1])[0]}{name} by pier {rng.randrange(999)}."
+        for name in names * 150
+    ]
+    shown = whole(texts)
+    assert {shown[name.lower()].startswith("Mayor") for name in names} == {True, False}
+    assert whole(rng.sample(texts, len(texts))) == shown

@@ -19,9 +19,10 @@ _TELLING_SHARE = 0.1  # of a word's uses must be in running text, for those to d
 class Spellings:
     """Tallies how a corpus writes each of its terms. Any thread may add a batch."""
 
-    def __init__(self, tokens: Tokens, terms: int, longest: int, cased: bool) -> None:
-        self._tokens, self._terms, self._width = tokens, terms, 2 * longest - 1
-        self._sampler = NameSampler(tokens, terms) if cased else None
+    def __init__(self, tokens: Tokens, texts: Ints, longest: int, cased: bool) -> None:
+        """`texts` is how many texts have each term."""
+        self._tokens, self._terms, self._width = tokens, len(texts), 2 * longest - 1
+        self._sampler = NameSampler(tokens, texts) if cased else None
         self._samples: list[Ints] = []
         self._tallies: dict[int, ngrams.SpellingTally] = {}  # one for each thread
 

@@ -83,7 +83,7 @@ def learn_vocabulary(
             "Add texts, or change `min_df`, `max_df`, `stop_words` or `language`."
         )
     index = _index_terms(terms["words"])
-    spellings = Spellings(tokens, len(terms), index.longest, cased)
+    spellings = Spellings(tokens, terms["texts"].to_numpy(), index.longest, cased)
     counts = _count(tokens, index, spellings)
     idf = ((1 + counts.shape[0]) / (1 + pl.col("texts"))).log() + 1
     terms = terms.select("words", idf=idf.cast(pl.Float32))

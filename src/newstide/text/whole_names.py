@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
-from newstide.numeric.arrays import Bools, Ints
+from newstide.numeric.arrays import Bools, Floats, Ints
 from newstide.text.english_names import COMPANY_ENDINGS, PARTICLES
 from newstide.text.tokens import TokenBatch, Tokens
 
 _REACH = 4  # words on each side; a name that fills them all may go on, and is left alone
-_SAMPLES = 8  # of each term in each batch, from different texts
+_SAMPLES = 64  # about so many texts of each term, or all if it has fewer
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _LEAST_SAMPLES, _LEAST_SHARE = 4, 0.8
 _PLACES = [f"{side}{step}" for side in ("left", "right") for step in range(_REACH)]
 
@@ -16,8 +17,9 @@ _PLACES = [f"{side}{step}" for side in ("left", "right") for step in range(_REAC
 class NameSampler:
     """Samples the words around the phrases that start with a capital."""
 
-    def __init__(self, tokens: Tokens, terms: int) -> None:
-        forms, self._terms = tokens.forms["form"].fill_null(""), terms
+    def __init__(self, tokens: Tokens, texts: Ints) -> None:
+        """`texts` is how many texts have each term."""
+        forms, self._shares = tokens.forms["form"].fill_null(""), _SAMPLES / texts
         self._joins: Bools = forms.is_in([*tokens.lexicon.links, *PARTICLES]).to_numpy()
         self._ends: Bools = forms.is_in(["", *COMPANY_ENDINGS]).to_numpy()
 
@@ -27,9 +29,8 @@ class NameSampler:
         Places count through `_PLACES` from 1. Each sampled phrase also has a row with place 0.
         """
         uses = np.flatnonzero((batch.cases[spans >> 8] >= 0) & (spans & 255 > 1))
-        slots = np.full(self._terms * _SAMPLES, -1)
-        slots[(cells[uses] & 0xFFFFFFFF) * _SAMPLES + (cells[uses] >> 32) % _SAMPLES] = uses
-        uses, steps = slots[slots >= 0], np.arange(_REACH)
+        uses = uses[_lots(batch, cells[uses] >> 32) < self._shares[cells[uses] & 0xFFFFFFFF]]
+        uses, steps = uses[np.unique(cells[uses], return_index=True)[1]], np.arange(_REACH)
         starts, lengths = spans[uses, None] >> 8, spans[uses, None] & 255
         at = np.stack([starts - 1 - steps, starts + lengths + steps], 1) % len(batch.forms)
         forms, cases = batch.forms[at], batch.cases[at]
@@ -44,6 +45,13 @@ class NameSampler:
         )
         rows[len(use) :, 0] = columns
         return rows
+
+
+def _lots(batch: TokenBatch, texts: Ints) -> Floats:
+    """A number from 0 to 1 for each of these texts, which is the same in any batch."""
+    running = np.cumsum(batch.forms, dtype=np.uint64)
+    sums = running[batch.offsets[texts + 1] - 1] - running[batch.offsets[texts]]
+    return np.asarray(sums * _SPREAD / 2.0**64)
 
 
 def whole_names(
