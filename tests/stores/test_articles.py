@@ -63,6 +63,11 @@ def test_an_empty_store_has_the_columns(store):
     assert store.notes("any") == {}
 
 
+def test_some_columns_are_read_alone(store):
+    store.write(made("ab", date=[date(2001, 9, 11), None], title=["One", "Two"]))
+    assert set(store.read_columns(["date", "id"]).rows()) == {(date(2001, 9, 11), "a"), (None, "b")}
+
+
 def test_every_value_comes_back_unchanged(store, url, tmp_path):
     articles = made(
         ["", "$where", "007", "a.b", "日本 '\"\\"],

@@ -59,7 +59,8 @@ class MongoArticles:
         return frame.select(ARTICLE.names())
 
     def read_columns(self, names: Sequence[str]) -> pl.DataFrame:
-        return self.read().select(names)
+        frames = self._run(_find, self._part("articles"), None, _catalogue, names)
+        return pl.concat([_catalogue([]), *frames]).select(names).rechunk()
 
     def write(self, articles: pl.DataFrame) -> None:
         for batch in articles.iter_slices(_BATCH):
@@ -239,11 +240,12 @@ async def _find(
     collection: Collection,
     ids: Sequence[str] | None,
     convert: Callable[[list[Document]], pl.DataFrame],
+    fields: Sequence[str] | None = None,
 ) -> list[pl.DataFrame]:
     """Convert each batch as it comes, because documents take several times a frame's memory."""
     frames = []
     for query in [{}] if ids is None else _among(ids):
-        cursor = collection.find(query, batch_size=_BATCH)
+        cursor = collection.find(query, fields, batch_size=_BATCH)
         while documents := await cursor.to_list(_BATCH):
             frames.append(convert(documents))
     return frames
