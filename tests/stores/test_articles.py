@@ -64,7 +64,7 @@ def test_an_empty_store_has_the_columns(store):
 
 
 def test_some_columns_are_read_alone(store):
-    store.write(made("ab", date=[date(2001, 9, 11), None], title=["One", "Two"]))
+    store.write(made(["a", "b"], date=[date(2001, 9, 11), None], title=["One", "Two"]))
     assert set(store.read_columns(["date", "id"]).rows()) == {(date(2001, 9, 11), "a"), (None, "b")}
 
 
