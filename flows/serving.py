@@ -38,11 +38,12 @@ def serve(workspace: Workspace, port: int) -> None:
     server = LocalServer(port)
     try:
         server.allow()
-        deployments = study_deployments(workspace.folder, bool(polled_sources(workspace.settings)))
+        polls = bool(polled_sources(workspace.settings))
+        deployments = study_deployments(workspace.folder, polls)
         let_ctrl_c_interrupt()
         server.url()
         with _reporting_to(address), suppress(KeyboardInterrupt):
-            asyncio.run(_run(workspace, deployments, address))
+            asyncio.run(_run(workspace, deployments, polls, address))
     finally:
         server.stop()
 
@@ -60,7 +61,9 @@ def _reporting_to(address: str) -> Iterator[None]:
         yield
 
 
-async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], address: str) -> None:
+async def _run(
+    workspace: Workspace, deployments: list["RunnerDeployment"], polls: bool, address: str
+) -> None:
     import httpx
     from prefect.client.orchestration import get_client
     from prefect.runner import Runner
@@ -78,7 +81,7 @@ async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], addr
         ids[deployment.flow_name] = await runner.aadd_deployment(deployment)
     await asyncio.to_thread(close_all_abandoned, study, ids.values())
     async with get_client() as client:
-        for name in ["resume", "poll"] if polled_sources(workspace.settings) else ["resume"]:
+        for name in ["resume", "poll"] if polls else ["resume"]:
             await client.create_flow_run_from_deployment(ids[name])
     log.info(f"The Prefect UI is at {address}, and the schedules are running. Ctrl-C stops both.")
     log.info(f"Each run that has news brings the site up to date, at {workspace.page}")
@@ -92,10 +95,22 @@ async def _run(workspace: Workspace, deployments: list["RunnerDeployment"], addr
         while not (await asyncio.wait([running], timeout=_SECONDS_BETWEEN_CHECKS))[0]:
             with suppress(httpx.HTTPError):  # the server is busy
                 await asyncio.to_thread(close_all_abandoned, study)
+                polls = await _follow_settings(study, polls)
         running.result()
     finally:
         handlers.close()
         await asyncio.to_thread(close_all_abandoned, study, ids.values())
+
+
+async def _follow_settings(study: Path, polls: bool) -> bool:
+    """Start or stop the polls when the study gains its first such source, or loses its last."""
+    with suppress(NewstideError):  # study.toml is being edited, and the next run will say so
+        if polls != bool(polled_sources(Workspace(study).settings)):
+            for deployment in study_deployments(study, not polls):
+                if deployment.flow_name == "poll":
+                    await deployment.aapply()
+            return not polls
+    return polls
 
 
 def study_deployments(study: Path, polls: bool = True) -> list["RunnerDeployment"]:

@@ -82,6 +82,25 @@ def test_a_missed_stretch_is_a_gap_that_later_polls_keep(paper, study, pinned):
     assert is_missing(study, days_ago(400)) == pinned
 
 
+@pytest.mark.parametrize(("day", "later"), [(21, 4), (-30, -30)], ids=["live blog", "event"])
+def test_an_entry_that_stays_on_top_hides_no_gap_and_keeps_its_date(paper, study, day, later):
+    paper.feed_length, paper.full_text, staying = 4, True, paper.publish(days_ago(day))
+    publish_daily(paper, 23, 21)
+    collect(study)
+    publish_daily(paper, 20, 5)
+    staying.day = days_ago(later)
+    collect(study)
+    assert gaps(study) == [(days_ago(21), days_ago(7))]
+    assert stored(study).filter(title=staying.title)["date"].item() == days_ago(day)
+
+
+def test_an_odd_date_is_none_and_spoils_no_other():
+    written = ["Tue, 3 Nov 2020 23:00:00 EST", "03/04/2020", "Mon, 30 Nov -0001 00:00:00 +0000"]
+    items = [f"<item><title>{day}</title><pubDate>{day}</pubDate></item>" for day in written]
+    for some in (items, items[::2]):
+        assert read(rss(some))["date"].drop_nulls().to_list() == [date(2020, 11, 3)]
+
+
 def test_a_quiet_feed_that_empties_has_no_gap(paper, study):
     paper.publish(date.today(), 3)
     collect(study)

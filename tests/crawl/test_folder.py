@@ -29,6 +29,13 @@ def texts(study):
     return dict(articles.select("id", "text").rows())
 
 
+def test_the_plan_counts_the_files_that_are_due(study):
+    refresh(study, {"1.txt": "The ferry sank."})
+    (study.folder / "inbox" / "2.txt").write_text("The mill shut.")
+    assert study.plan_crawl().select("source", "hits").rows() == [("folder inbox", 1)]
+    assert len(texts(study)) == 1
+
+
 def test_only_new_and_changed_files_are_read(study, caplog):
     table = HEADER + "1,2020-01-02,Flood,The river rose.\n"
     files = {"a.csv": table, "may/1.txt": "The ferry sank.", "june/1.txt": "The mill shut."}

@@ -1,16 +1,20 @@
 """Sources of different kinds in one study."""
 
+# ruff: noqa: F811
+
 import polars as pl
 import pytest
 
 from newstide.crawl.coverage import coverage
 from newstide.crawl.intake import Intake, page_key
 from newstide.crawl.matching import mentions
+from newstide.crawl.plan import matches_current_queries
 from newstide.errors import NewstideError
 from newstide.reports.status import status
 from newstide.stages.crawl import crawl
 from newstide.stores.articles import GIVEN
 from support.crawling import BY_OUTLET, stored, workspace_with
+from support.newspaper import collect, days_ago, is_missing, paper  # noqa: F401
 from support.nyt import days
 from support.pages import Reply, serving_pages
 from support.studies import add, new_study, without_prefect
@@ -82,6 +86,51 @@ def test_the_totals_of_several_outlets_are_added(blog, mediacloud, tmp_path):
         pl.col("start").dt.strftime("%Y-%m") == "2024-04"
     )
     assert april["total"].sum() == pytest.approx(90)
+
+
+@pytest.mark.parametrize(("others", "every", "total"), [(0, 1, 30), (0, 2, 30), (2, 1, 90)])
+def test_an_outlet_that_media_cloud_holds_too_is_counted_once(
+    blog, mediacloud, tmp_path, others, every, total
+):
+    for number, day in enumerate(days("2024-04-01", "2024-04-30")):
+        link = blog.posts[blog.add(day)]["link"]
+        for url in [link] * (number % every == 0) + [
+            f"https://{n}.example/{day}" for n in range(others)
+        ]:
+            mediacloud.add(day, url=url)
+    crawl(workspace := workspace_with(tmp_path, mediacloud.source() + blog.settings() + BY_OUTLET))
+    assert coverage(workspace).totals_table["total"].sum() == pytest.approx(total)
+
+
+def test_a_story_that_moves_is_counted_once(paper, tmp_path):
+    paper.full_text, moving = True, paper.publish(days_ago(1), 2)
+    collect(study := paper.study(tmp_path, "feed", "/latest.rss", "", BY_OUTLET))
+    moving.path += "-updated"
+    collect(study)
+    assert coverage(study._workspace).totals_table["total"].sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("query", "is_gap"), [("", False), ('queries = [{ any = "ferry" }]', True)]
+)
+def test_a_feeds_gap_is_closed_by_a_source_that_finds_as_much(paper, tmp_path, query, is_gap):
+    other = f'[[sources]]\nkind = "sitemap"\nurl = "{paper.url("/index.xml")}"\n{query}'
+    study, paper.feed_length = paper.study(tmp_path, "feed", "/latest.rss", other), 3
+    for first in (20, 10):
+        for ago in range(first, first - 5, -1):
+            paper.publish(days_ago(ago))
+        collect(study)
+    assert [is_missing(study, days_ago(ago)) for ago in (18, 9)] == [is_gap] * 2
+
+
+def test_a_removed_source_leaves_though_another_has_its_query(blog, mediacloud, tmp_path):
+    blog.add(SPRING[0], "flood")
+    kept, query = mediacloud.add(SPRING[0], "flood"), 'queries = [{ any = "flood" }]'
+    settings = mediacloud.source(f"outlets = [1]\n{query}") + blog.settings(query)
+    workspace = workspace_with(tmp_path, settings)
+    assert crawl(workspace).added == 2
+    sought = matches_current_queries(workspace.settings.sources[:1])
+    assert stored(workspace).filter(sought)["url"].to_list() == [kept]
 
 
 @pytest.mark.parametrize("fault", ["failure", "pause"])

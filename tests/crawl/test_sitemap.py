@@ -15,7 +15,7 @@ from newstide.fetch import downloads
 from newstide.stages.crawl import crawl
 from newstide.workspace.folder import Workspace
 from support.newspaper import collect, days_ago, index, is_missing, paper, stored, urlset, xml  # noqa: F401
-from support.pages import Reply, serving_pages
+from support.pages import Reply, paragraphs, serving_pages, story
 
 MONTHS = [date(2020, month, 15) for month in (1, 2, 3)]
 
@@ -94,6 +94,32 @@ def test_withheld_pages_are_never_a_low_count(paper, study):
     assert not is_missing(study, MONTHS[1])
 
 
+@pytest.mark.parametrize("lastmod", ["true", "the site's move"])
+@pytest.mark.parametrize("fault", [Reply(status=403), Reply(paragraphs(story()))])
+def test_a_few_undated_pages_mark_the_period_that_they_thin(paper, study, fault, lastmod):
+    paper.publish(MONTHS[2], 18)
+    paper.server.add(paper.stories[2].path, fault)
+    for one in paper.stories if lastmod != "true" else ():
+        one.edited = MONTHS[2]
+    # As most indexes are: numbered files with a `lastmod`, and no month in their names.
+    paper.server.add("/posts1.xml", xml(urlset(map(paper.entry, paper.stories))))
+    paper.server.add("/index.xml", xml(index(paper.url("/posts1.xml"), modified=[MONTHS[2]])))
+    collect(study)
+    assert [is_missing(study, day) for day in MONTHS[1:]] == [lastmod == "true", False]
+
+
+def test_a_last_day_within_a_period_cuts_it(paper, study):
+    paper.study(study.folder, "sitemap", "/index.xml", "to = 2020-02-20")
+    collect(study)
+    assert [is_missing(study, date(2020, 2, day)) for day in (20, 21)] == [False, True]
+
+
+def test_articles_below_a_category_are_kept():
+    paths = ["news/local/", "news/sea-wall-repairs", "news/48213", "arts-and-life"]
+    body = "\n".join(f"https://courier.example/category/{path}" for path in paths)
+    assert [entry.url.rpartition("category/")[2] for entry in read(body)] == paths[1:3]
+
+
 def test_inner_sitemaps_pass_the_guard_and_robots_txt_and_loops_end(paper, study):
     with serving_pages() as inside:
         own = ["/private/map.xml", "/index.xml", "/post_tag-sitemap.xml", "/sitemap-2020-01.xml.gz"]
@@ -110,11 +136,19 @@ def test_endless_indexes_are_cut_off(paper, study, caplog):
     assert "limit on nesting" in caplog.text
 
 
-@pytest.mark.parametrize(("hours_away", "has_gap"), [(6, False), (24 * 5, True)])
-def test_a_news_sitemap_has_a_gap_only_after_its_two_days(paper, tmp_path, hours_away, has_gap):
-    study, first = paper.study(tmp_path, "sitemap", "/news.xml"), paper.publish(days_ago(1))
+@pytest.mark.parametrize(
+    ("hours_away", "beside", "has_gap"),
+    [(6, None, False), (120, None, True), (120, "/index.xml", False), (120, "/old.xml", True)],
+)
+def test_a_news_sitemap_has_a_gap_after_its_two_days_unless_an_archive_has_them(
+    paper, tmp_path, hours_away, beside, has_gap
+):
+    paper.server.add("/old.xml", xml(urlset(["<url><loc>/2019/01/02/a</loc></url>"])))
+    paper.server.add("/all.xml", xml(index(paper.url("/news.xml"), paper.url(beside or ""))))
+    study = paper.study(tmp_path, "sitemap", "/all.xml" if beside else "/news.xml")
+    first = paper.publish(days_ago(1))
     crawl(Workspace(study.folder))
-    assert stored(study).select("date", "title").rows() == [(first.day, first.title)]
+    assert stored(study).select("date", "title").row(-1) == (first.day, first.title)
     plan = CrawlPlan(Workspace(study.folder))
     then = datetime.now(UTC) - timedelta(hours=hours_away)
     plan.streams[0].job.state["window"]["polled"] = then.isoformat()

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F811
 
+import asyncio
 import time
 from unittest.mock import patch
 
@@ -9,7 +10,7 @@ import httpx
 import pytest
 
 from newstide.errors import OutageError
-from newstide.flows.serving import study_deployments
+from newstide.flows.serving import _follow_settings, study_deployments
 from newstide.workspace.folder import Workspace
 from newstide.workspace.run_log import read_run_log
 from support.corpus import news
@@ -74,6 +75,16 @@ def test_each_source_is_polled_at_its_own_pace(paper, tmp_path):
 def test_a_study_with_nothing_to_poll_has_no_such_schedule(tmp_path):
     scheduled = [item.flow_name for item in study_deployments(tmp_path, False) if item.schedules]
     assert scheduled == ["refresh", "resume"]
+
+
+def test_serve_schedules_polls_once_the_study_has_such_a_source(paper, tmp_path):
+    with patch("prefect.deployments.runner.RunnerDeployment.aapply", autospec=True) as applied:
+        (tmp_path / "study.toml").write_text("[[sources")
+        assert not asyncio.run(_follow_settings(tmp_path, False))
+        paper.study(tmp_path, "feed", "/latest.rss")
+        assert asyncio.run(_follow_settings(tmp_path, False))
+    [poll] = applied.call_args.args
+    assert (poll.flow_name, len(poll.schedules)) == ("poll", 1)
 
 
 @pytest.mark.large

@@ -1,28 +1,21 @@
 """What is known of how the corpus was collected, as crawls note it in the article store."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import chain
 from typing import Any
 
 import polars as pl
 
-from newstide.crawl.days import DAY, FIRST_DAY, Days, Span
-from newstide.crawl.listed import listed_coverage
-from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.days import DAY, Days, Span
+from newstide.crawl.listed import listed_gaps
+from newstide.crawl.plan import CrawlPlan
+from newstide.crawl.totals import TOTALS, Total, crawled_totals
 from newstide.files.totals import SCHEMA, read_totals
 from newstide.workspace.folder import Workspace
 
 # A note for each query: {"label": str, "from": day, "to": day, "missing": [[day, day]]}.
 # Either day may be None.
 COVERAGE = "coverage"
-# A note for each span of an outlet's output: {"start": day, "end": day, "total": int, "of": str}.
-TOTALS = "totals"
-
-
-Total = tuple[date, date, float]
 
 
 @dataclass(frozen=True)
@@ -52,14 +45,11 @@ class Coverage:
 def coverage(workspace: Workspace) -> Coverage:
     day = date.fromisoformat
     queries = [note for _, note in sorted(workspace.articles.notes(COVERAGE).items())]
-    listed = listed_coverage(workspace)
+    plan = CrawlPlan(workspace)
     if file := workspace.settings.timeline.totals:
         totals = read_totals(workspace.folder / file).rows()
     else:
-        by_outlet = defaultdict(list)
-        for note in workspace.articles.notes(TOTALS).values():
-            by_outlet[note.get("of")].append((day(note["start"]), day(note["end"]), note["total"]))
-        totals = _summed(list(filter(None, [*by_outlet.values(), listed.totals])))
+        totals = crawled_totals(plan)
     firsts = {} if all(query["from"] for query in queries) else _first_days(workspace)
     asked = [
         (query["label"], first, query["to"] and day(query["to"]))
@@ -69,20 +59,9 @@ def coverage(workspace: Workspace) -> Coverage:
     missing = ((day(first), day(last)) for query in queries for first, last in query["missing"])
     return Coverage(
         list(dict.fromkeys(asked)),  # two sources may share a query
-        sorted({*missing, *listed.missing}),
+        sorted({*missing, *listed_gaps(plan).spans()}),
         totals,
     )
-
-
-def _summed(outlets: Sequence[Sequence[Total]]) -> list[Total]:
-    """Add up several outlets' totals, day by day."""
-    if len(outlets) == 1:
-        return sorted(outlets[0])
-    by_day: dict[date, float] = defaultdict(float)
-    for start, end, total in chain.from_iterable(outlets):
-        for later in range(days := (end - start).days + 1):
-            by_day[start + later * DAY] += total / days
-    return [(day, day, total) for day, total in sorted(by_day.items())]
 
 
 def _first_days(workspace: Workspace) -> dict[str, date]:
@@ -94,13 +73,15 @@ def _first_days(workspace: Workspace) -> dict[str, date]:
 def write_coverage(plan: CrawlPlan) -> None:
     outside, queries = _outside(plan), {}
     for stream in plan.streams:
+        # Another source may make up for what a feed or sitemap missed, so `listed_gaps` has that.
+        missing = stream.awaited + (stream.short.spans() if stream.api.searches else []) + outside
         for query in [] if stream.period else stream.queries:
-            first, label = stream.first_day(query), query.label or stream.label
+            first, label = stream.first_day(query), stream.source.label_of(query)
             queries[f"{first} {label} {query.last} {stream.source.name}"] = {
                 "label": label,
                 "from": first and str(first),
                 "to": query.last and str(query.last),
-                "missing": [[str(start), str(end)] for start, end in _missing(stream) + outside],
+                "missing": [[str(start), str(end)] for start, end in missing],
             }
     _replace(plan, COVERAGE, queries)
     totals = {
@@ -111,17 +92,6 @@ def write_coverage(plan: CrawlPlan) -> None:
         for first, last, total in stream.checkpoint.counts
     }
     _replace(plan, TOTALS, totals)
-
-
-def _missing(stream: QueryStream) -> list[Span]:
-    short = Days.of((first, last) for first, last, _ in stream.gaps)
-    known_until = stream.until if stream.api.searches else stream.job.polled
-    to_come = [
-        (max(FIRST_DAY if stream.is_unopened else known_until or FIRST_DAY, first), last)
-        for first, last in ((q.first or FIRST_DAY, q.last or date.max) for q in stream.queries)
-    ]
-    lacking = stream.unread | (short & stream.within_dates)
-    return lacking.spans() + [(first, last) for first, last in to_come if first <= last]
 
 
 def _outside(plan: CrawlPlan) -> list[Span]:
@@ -135,7 +105,9 @@ def _outside(plan: CrawlPlan) -> list[Span]:
         for stream in plan.streams
         if stream.period
     )
-    covered = Days.union(stream.wanted for stream in plan.streams)
+    covered = Days.union(
+        stream.wanted if stream.api.searches else stream.within_dates for stream in plan.streams
+    )
     around = Days.of((first - DAY, last + DAY) for first, last in covered.spans())
     return (uncounted | (around - covered)).spans()
 

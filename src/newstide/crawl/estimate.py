@@ -11,6 +11,7 @@ import polars as pl
 from newstide.crawl.days import DAY, Days
 from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.crawl.protocol import Limits, Work
+from newstide.crawl.sources.folder import due_files
 from newstide.files.plurals import counted
 
 if TYPE_CHECKING:
@@ -91,8 +92,15 @@ def share_read(streams: Sequence[QueryStream]) -> float:
 
 
 def plan_table(plan: CrawlPlan) -> pl.DataFrame:
-    """Tabulate what is left of each query. `hits` is null if unknown or irrelevant to the cost."""
-    rows = []
+    """Tabulate what is left of each query. `hits` is null if unknown or irrelevant to the cost.
+
+    A folder's hits are its new and changed files.
+    """
+    rows: list[tuple[str, str, int | None, int | None, int]] = [
+        (source.name, "(new and changed files)", None, due_files(plan.workspace, source), 0)
+        for source in plan.workspace.settings.sources
+        if source.path
+    ]
     for stream in plan.streams:
         work = _work(stream)
         known = stream.cost_follows_hits and not uncounted(stream) and not stream.is_unopened

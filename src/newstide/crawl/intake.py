@@ -1,6 +1,7 @@
 """Put crawled articles in the store, without doubling one or bringing a removed one back."""
 
 import re
+from datetime import date
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -15,6 +16,8 @@ from newstide.stores.imports import read_imports
 from newstide.stores.removals import read_removals
 
 Row = dict[str, Any]
+
+HOST = pl.col("url").str.to_lowercase().str.extract(r"^https?://(?:www\.)?([^/?#]+)")
 
 # The id under which an article is stored, by the id that a source has for it.
 _ALIASES = "crawl-aliases"
@@ -87,6 +90,8 @@ class Intake:
         new["queries"] = sorted({query, *(old["queries"] or [])})
         if row["date"] and (corrects or not old["date"]):
             new["precision"] = None
+        if ours is Authority.LISTING and row["origin"] == old["origin"] and old["date"]:
+            new["date"] = min(old["date"], row["date"] or date.max)  # an edit may date it anew
         if corrects and (ours > theirs or old["origin"] == "import"):
             new["origin"] = row["origin"]
         if row["text"] and row["digest"] != old["digest"] and self._takes_text(old, row):
@@ -172,7 +177,6 @@ def _completed(found: pl.DataFrame, kind: str) -> pl.DataFrame:
     ids = [
         id_ or (url and digest(page_key(url) or url)) for id_, url in rows["id", "url"].iter_rows()
     ]
-    host = pl.col("url").str.to_lowercase().str.extract(r"^https?://(?:www\.)?([^/?#]+)")
     return rows.with_columns(
-        id=pl.Series(ids, dtype=pl.String), origin=pl.lit(kind), source=pl.coalesce("source", host)
+        id=pl.Series(ids, dtype=pl.String), origin=pl.lit(kind), source=pl.coalesce("source", HOST)
     ).drop_nulls("id")

@@ -1,87 +1,121 @@
-"""Queries, totals and gaps for the sources that cannot search, such as feeds and sitemaps.
+"""Queries and gaps for the sources that cannot search, such as feeds and sitemaps.
 
 All that such a source lists is stored, and its texts and dates may come only from the fetch stage.
 So these are worked out from the store, and a query that is added later still finds its articles.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 
 import polars as pl
 
-from newstide.crawl.days import DAY, FIRST_DAY, Days, Span
+from newstide.crawl.days import DAY, FIRST_DAY, Days, Span, end_of
+from newstide.crawl.intake import page_key
 from newstide.crawl.matching import mentions
 from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.protocol import MOST_WITHHELD
 from newstide.extraction.outcomes import Outcome
 from newstide.stores.articles import ArticleStore, digest
 from newstide.workspace.folder import Workspace
 
 FORMAT = 1
-_MATCHED, _UNDATED = "crawl-matched", "crawl-undated"
+_MATCHED, _UNDATED, _LIKELY = "crawl-matched", "crawl-undated", "crawl-likely-days"
 _ARTICLES_A_STEP = 2000
-_FEW = 0.1  # of a sitemap's first pages, which are fetched in no order of time
 # Pages that may be articles. One that robots.txt disallows is absent from every period alike.
-_WITHHELD = (None, Outcome.FAILED, Outcome.POSTPONED, Outcome.BLOCKED)
+_MAY_BE_ARTICLES = (
+    *(Outcome.FETCHED, Outcome.TEASER),
+    *(Outcome.FAILED, Outcome.POSTPONED, Outcome.BLOCKED),
+)
+_NEARLY_ALL, _FEWEST_TO_TELL = 0.9, 5  # of one source's articles, for another to stand in for it
 
 
-@dataclass(frozen=True)
-class ListedCoverage:
-    missing: list[Span]
-    totals: list[tuple[date, date, float]]
+def listing_streams(plan: CrawlPlan) -> list[QueryStream]:
+    return [stream for stream in plan.streams if not stream.api.searches]
+
+
+def found_by(labels: Iterable[str]) -> pl.Expr:
+    return pl.any_horizontal(pl.col("queries").list.contains(label) for label in labels)
+
+
+def note_likely_days(store: ArticleStore, likely: Mapping[str, Span]) -> None:
+    if likely:
+        notes = {page_key(url) or url: [*map(str, days)] for url, days in likely.items()}
+        store.write_notes(_LIKELY, notes)
 
 
 def settle_listed(workspace: Workspace, outcomes: Callable[[], pl.DataFrame]) -> None:
     """Call this after a fetch, with the `id` and `outcome` of each page that has been tried."""
-    if streams := _listing(CrawlPlan(workspace)):
+    if streams := listing_streams(CrawlPlan(workspace)):
         store = workspace.articles
         for stream in streams:
             _adopt_orphans(workspace, stream)
         catalogue = store.read().join(outcomes().select("id", "outcome"), "id", "left")
         for stream in streams:
-            own = catalogue.filter(pl.col("queries").list.contains(stream.label))
+            own = catalogue.filter(found_by([stream.label]))
             _match_queries(store, stream, own)
             _note_undated(store, stream, own)
 
 
-def listed_coverage(workspace: Workspace) -> ListedCoverage:
-    """The totals leave out the outlets that another source counts."""
-    plan = CrawlPlan(workspace)
-    if not (streams := _listing(plan)):
-        return ListedCoverage([], [])
-    store = workspace.articles
-    undated, catalogue = store.notes(_UNDATED), store.read().drop_nulls("date")
-    counted = {stream.source.host for stream in plan.streams if stream.period}
-    missing, covered, labels = Days(), Days(), []
-    for stream in streams:
-        days = catalogue.filter(pl.col("queries").list.contains(stream.label))["date"].unique()
-        found = Days.of((day, day) for day in days)
-        # Nobody knows what else was published at the time of a pinned entry, or of the first page.
-        begins = stream.job.begins or min(days, default=date.today())
-        missing |= found & Days.between(FIRST_DAY, begins - DAY)
-        asked_from = min(query.first or FIRST_DAY for query in stream.queries)
-        if stream.job.begins or asked_from < begins - 7 * DAY:
-            missing |= Days.between(begins, begins)  # its earlier articles may have been dropped
-        spans = undated.get(stream.label, {}).get("missing", [])
-        missing |= Days.of((date.fromisoformat(a), date.fromisoformat(b)) for a, b in spans)
-        if stream.source.host not in counted:
-            first = min(days, default=begins)
-            covered |= (stream.wanted | Days.between(first, stream.until)) & stream.within_dates
-            labels.append(stream.label)
-    totals = _totals(catalogue, labels, covered) if plan.counts_output else []
-    return ListedCoverage(missing.spans(), totals)
+def listed_gaps(plan: CrawlPlan) -> Days:
+    """Give the days that a feed or sitemap has not given in full, nor any source in its place."""
+    if not (listing := listing_streams(plan)):
+        return Days()
+    store, period = plan.workspace.articles, plan.workspace.period or "month"
+    articles = store.read_columns(["date", "queries"]).drop_nulls("date")
+    undated = store.notes(_UNDATED)
+    gaps, whole = {}, []
+    for stream in (stream for stream in plan.streams if not stream.period):
+        lacking, begins = stream.short, FIRST_DAY
+        if not stream.api.searches:
+            dates = articles.filter(found_by([stream.label]))["date"]
+            begins = stream.job.begins or min(dates, default=date.today())
+            unplaced = undated.get(stream.label, {}).get("unplaced", [])
+            lacking |= _cut_start(stream, begins, dates) | _thinned(unplaced, dates, period)
+        gaps[stream.key] = lacking
+        until = stream.until if stream.api.searches else stream.job.polled or FIRST_DAY
+        read = stream.wanted if stream.api.searches else stream.within_dates
+        whole.append((stream, read & Days.between(begins, until) - stream.unread - lacking))
+    for stream in listing:
+        for other, days in whole:
+            if gaps[stream.key] & days and _finds_as_much(other, stream, days, articles):
+                gaps[stream.key] -= days
+    return Days.union(gaps[stream.key] for stream in listing)
 
 
-def _listing(plan: CrawlPlan) -> list[QueryStream]:
-    return [stream for stream in plan.streams if not stream.api.searches]
+def _cut_start(stream: QueryStream, begins: date, dates: pl.Series) -> Days:
+    """Nobody knows what else was published at the time of a pinned entry, or of the first page."""
+    cut = Days.of((day, day) for day in dates.unique() if day < begins)
+    asked_from = min(query.first or FIRST_DAY for query in stream.queries)
+    if stream.job.begins or asked_from < begins - 7 * DAY:
+        cut |= Days.between(begins, begins)
+    return cut
 
 
-def _totals(
-    catalogue: pl.DataFrame, labels: Collection[str], covered: Days
-) -> list[tuple[date, date, float]]:
-    is_listed = pl.col("queries").list.eval(pl.element().is_in(list(labels))).list.any()
-    daily = dict(catalogue.filter(is_listed)["date"].value_counts().rows())
-    return [(day, day, daily.get(day, 0)) for day, _ in covered.pieces("day")]
+def _thinned(unplaced: Iterable[tuple[str, str, int]], dates: pl.Series, period: str) -> Days:
+    """Give the likely days of undated pages, in the periods of which they are more than a few."""
+    first, found = min(dates, default=date.today()), Counter(end_of(period, day) for day in dates)
+    lost: dict[date, tuple[float, Days]] = {}
+    for start, end, pages in unplaced:
+        last = date.fromisoformat(end)
+        days = Days.between(date.fromisoformat(start) if start else min(first, last), last)
+        for piece in days.pieces(period):
+            part, key = Days.between(*piece), end_of(period, piece[0])
+            count, marked = lost.get(key, (0, Days()))
+            lost[key] = count + pages * len(part) / len(days), marked | part
+    return Days.union(
+        days for key, (count, days) in lost.items() if count > MOST_WITHHELD * (count + found[key])
+    )
+
+
+def _finds_as_much(
+    other: QueryStream, stream: QueryStream, days: Days, articles: pl.DataFrame
+) -> bool:
+    """Whether, on these days, the other has nearly every article that the stream's queries have."""
+    ours, theirs = (found_by(map(one.source.label_of, one.queries)) for one in (stream, other))
+    within = pl.any_horizontal(pl.col("date").is_between(*span) for span in days.spans())
+    shared = articles.filter(ours, within).select(theirs).to_series()
+    return len(shared) >= _FEWEST_TO_TELL and shared.sum() >= _NEARLY_ALL * len(shared)
 
 
 def _adopt_orphans(workspace: Workspace, stream: QueryStream) -> None:
@@ -91,7 +125,7 @@ def _adopt_orphans(workspace: Workspace, stream: QueryStream) -> None:
         return
     site, current = f"all of {stream.source.host}/", {s.label for s in workspace.settings.sources}
     for old in (label for label in known.keys() - current if f"{label}/".startswith(site)):
-        ids = store.read().filter(pl.col("queries").list.contains(old))["id"].to_list()
+        ids = store.read().filter(found_by([old]))["id"].to_list()
         labels = pl.col("queries").list.eval(
             pl.element().replace(old, stream.label).unique().sort()
         )
@@ -103,7 +137,7 @@ def _adopt_orphans(workspace: Workspace, stream: QueryStream) -> None:
 
 def _match_queries(store: ArticleStore, stream: QueryStream, own: pl.DataFrame) -> None:
     """Add to each article's `queries` those that its words match. A note spares the unchanged."""
-    if not (queries := {query.label: query.any for query in stream.queries if query.any}):
+    if not (queries := {stream.source.label_of(q): q.any for q in stream.queries if q.any}):
         return
     kind, asked = f"{_MATCHED} {stream.label}", (FORMAT, sorted(queries))
     rows = own.select("id", "title", "summary", "digest").iter_rows()
@@ -121,20 +155,29 @@ def _match_queries(store: ArticleStore, stream: QueryStream, own: pl.DataFrame) 
 
 
 def _note_undated(store: ArticleStore, stream: QueryStream, own: pl.DataFrame) -> None:
-    """A page that was withheld has no date, so the days in which it was first listed lack it."""
+    """A page that was withheld, or names no date, is missing from its period. Guess which that is.
+
+    It lies in its likely days, or else between the poll that first listed it and the one before.
+    """
     before = store.notes(_UNDATED).get(stream.label, {})
     today, earlier = str(date.today()), before.get("listed", {})
-    is_withheld = pl.col("outcome").is_in(_strings(_WITHHELD), nulls_equal=True)
-    withheld = own.filter(pl.col("date").is_null(), pl.col("digest").is_null(), is_withheld)
-    since = before.get("day")  # None until the first poll is whole
-    listed = {id_: earlier.get(id_, since and [since, today]) for id_ in withheld["id"]}
-    missing = sorted({(span[0], span[1]) for span in listed.values() if span})
-    if sum(span is None for span in listed.values()) > _FEW * len(own):
-        missing.append((str(FIRST_DAY), today))
-    day = stream.job.polled and today
-    note = {"format": FORMAT, "day": day, "listed": listed, "missing": missing}
-    store.write_notes(_UNDATED, {stream.label: note})
+    may_be_article = pl.col("outcome").is_in([outcome.value for outcome in _MAY_BE_ARTICLES])
+    undated = own.filter(pl.col("date").is_null(), may_be_article.fill_null(True))
+    # `day` is None until the first poll is whole, and pages listed until then may be of any age.
+    listed = {id_: earlier.get(id_, [before.get("day"), today]) for id_ in undated["id"]}
+    likely = _trusted_days(store, own) if listed else {}
+    spans = Counter(tuple(likely.get(id_, span)) for id_, span in listed.items())
+    note = {"format": FORMAT, "day": stream.job.polled and today, "listed": listed}
+    unplaced = [[*span, pages] for span, pages in spans.items()]
+    store.write_notes(_UNDATED, {stream.label: note | {"unplaced": unplaced}})
 
 
-def _strings(outcomes: Sequence[Outcome | None]) -> list[str | None]:
-    return [outcome and outcome.value for outcome in outcomes]
+def _trusted_days(store: ArticleStore, own: pl.DataFrame) -> dict[str, list[str]]:
+    """Give the likely days by id, unless most dated pages belie them, as after a site's move."""
+    notes, likely, holds = store.notes(_LIKELY), {}, []
+    for id_, url, day in own.select("id", "url", "date").iter_rows():
+        if span := notes.get(page_key(url) or ""):
+            likely[id_] = span
+            if day:
+                holds.append(span[0] <= str(day + 2 * DAY) and str(day - DAY) <= span[1])
+    return likely if 2 * sum(holds) >= len(holds) else {}

@@ -8,13 +8,13 @@ import polars as pl
 
 from newstide.unspaced import UNSPACED
 
-# These scripts put no space between words, so each of their characters counts as one.
 _ACCENTS = r"[\u0300-\u036f]"
 
 
 def words_of(text: pl.Expr) -> pl.Expr:
     """Put spaces around words, so that "sept 11" is in "Sept. 11" and not in "Sept. 110"."""
     plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(_ACCENTS, "")
+    # These scripts put no space between words, so each of their characters counts as one.
     return (" " + plain.str.replace_all(f"[{UNSPACED}]", " $0 ") + " ").str.replace_all(r"\W+", " ")
 
 

@@ -67,7 +67,7 @@ class QueryStream:
     def label(self) -> str:
         if self.period:
             return OUTPUT_LABEL
-        return self.queries[0].label if self.phrases else self.source.label
+        return self.source.label_of(self.queries[0]) if self.phrases else self.source.label
 
     @property
     def key(self) -> str:
@@ -141,6 +141,19 @@ class QueryStream:
             too_early = self.wanted & Days.between(FIRST_DAY, self.job.begins - DAY)
             gaps += [(*span, "the source does not reach back so far") for span in too_early.spans()]
         return gaps
+
+    @property
+    def short(self) -> Days:
+        """The days that were read, and not given in full."""
+        return Days.of((first, last) for first, last, _ in self.gaps) & self.within_dates
+
+    @property
+    def awaited(self) -> list[Span]:
+        """The days that have not been read yet, including those to come."""
+        known_until = self.until if self.api.searches else self.job.polled
+        since = FIRST_DAY if self.is_unopened else known_until or FIRST_DAY
+        to_come = [(max(since, q.first or since), q.last or date.max) for q in self.queries]
+        return self.unread.spans() + [(first, last) for first, last in to_come if first <= last]
 
 
 class CrawlPlan:
@@ -333,7 +346,7 @@ def checked_plan(workspace: Workspace, only: Span | None = None) -> CrawlPlan:
 
 
 def _outlet(stream: QueryStream) -> str:
-    return stream.api.outlet or stream.source.host or stream.source.name
+    return stream.api.outlet or stream.source.name
 
 
 def _output_streams(streams: Sequence[QueryStream], period: Period) -> list[QueryStream]:
@@ -375,7 +388,7 @@ def _counted_spans(stream: QueryStream) -> list[Days]:
 def matches_current_queries(sources: Sequence[SourceSettings]) -> pl.Expr:
     """False for a crawled article whose queries have all been removed, or narrowed past it."""
     covered = [
-        pl.col("queries").list.contains(query.label or source.label)
+        pl.col("queries").list.contains(source.label_of(query))
         & pl.col("date").is_between(query.first or date.min, query.last or date.max).fill_null(True)
         for source in sources
         for query in source.dated_queries

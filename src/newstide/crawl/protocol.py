@@ -22,6 +22,8 @@ Count = tuple[date, date, int]  # so many articles from the first day to the las
 Gap = tuple[date, date, str]  # days that could not be read in full, and why
 Parameters = Mapping[str, str | int]
 
+MOST_WITHHELD = 0.05  # of some days' articles, beyond which they are a gap. A few are members-only.
+
 
 class Refused(NewstideError):
     """The source will not answer this request, however often it is asked."""
@@ -70,6 +72,8 @@ class Poll:
     begins: date | None = None  # the source reaches back at least to this day
     gaps: Sequence[Gap] = ()  # they are kept until a later poll has `mended` them
     mended: Sequence[Span] = ()
+    # By `url`, when each undated article may have appeared. This places a gap, and dates nothing.
+    likely_days: Mapping[str, Span] = field(default_factory=dict)
 
 
 class Client(Protocol):

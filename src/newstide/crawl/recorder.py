@@ -15,6 +15,7 @@ from newstide.crawl.checkpoint import gaps_outside
 from newstide.crawl.days import Days
 from newstide.crawl.estimate import share_read
 from newstide.crawl.intake import Intake
+from newstide.crawl.listed import note_likely_days
 from newstide.crawl.matching import mentions
 from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.crawl.protocol import Count, Page, Poll
@@ -85,6 +86,7 @@ class Recorder:
                     self._store_articles(stream, _sought(poll.articles, stream))
             days = poll.articles["date"].drop_nulls().unique()
             self.plan.recount(name, Days.of((day, day) for day in days))
+        note_likely_days(self.plan.workspace.articles, poll.likely_days)
         job.begins = min(filter(None, [job.begins, poll.begins]), default=None)
         job.gaps = sorted({*gaps_outside(job.gaps, Days.of(poll.mended)), *poll.gaps})
         job.state, job.poll_due = poll.state, poll.more

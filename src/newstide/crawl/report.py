@@ -36,7 +36,7 @@ def report_crawl(
         is_complete = stream.api.searches and stream.wanted and not stream.left
         if is_complete and not stream.period and not stream.checkpoint.newest:
             log.warning(
-                f"{stream.source.name} has no article for {stream.label}. Check that query's "
+                f"{stream.source.kind} has no article for {stream.label}. Check that query's "
                 "words and dates."
             )
     for name, failure in failed.items():

@@ -18,6 +18,11 @@ class Listed(NamedTuple):
     id: str
     day: date | None
 
+    @property
+    def mark(self) -> str:
+        """With the day, since an entry that is dated anew, such as a live blog, stays on top."""
+        return digest(f"{self.id} {self.day}")
+
 
 class Window(BaseModel):
     """What the last poll saw. All methods take a list's entries with the newest first."""
@@ -31,17 +36,20 @@ class Window(BaseModel):
     def after(self, entries: Sequence[Listed] = ()) -> Self:
         """Give the window that a poll leaves, which has seen these entries or no change."""
         today = date.today()
+        longest = max(self.longest, len(entries))
+        # One dated ahead, such as a coming event, stays on top too.
+        entries = [entry for entry in entries if (entry.day or today) <= today + DAY]
         days = [min(entry.day, today) for entry in entries if entry.day]
         newer = entries[: min((len(entries) + 1) // 2, _MOST_MARKS)]
         return type(self)(
             polled=datetime.now(UTC),
             newest=max(days, default=today if entries else self.newest),
-            marks=[digest(entry.id) for entry in newer] or self.marks,
-            longest=max(self.longest, len(entries)),
+            marks=[entry.mark for entry in newer] or self.marks,
+            longest=longest,
         )
 
     def is_reached_by(self, entries: Sequence[Listed]) -> bool:
-        return not set(self.marks).isdisjoint(digest(entry.id) for entry in entries)
+        return not set(self.marks).isdisjoint(entry.mark for entry in entries)
 
     def missed(self, entries: Sequence[Listed], keeps: timedelta | None = None) -> Span | None:
         """Give the days from which articles may be missing.

@@ -16,6 +16,8 @@ _PROLOG_CHARACTERS = 100_000
 # Old feeds declare entities that stand for one character, such as &nbsp;.
 _RISKY_ENTITY = re.compile(r"""<!ENTITY(?!\s+\w+\s+["'](?:&#\w{1,8};|[^&%"'<]{0,8})["']\s*>)""")
 _REFERENCE = re.compile(r"&#(?:([0-9]{5,})|[xX]([0-9a-fA-F]{4,}));")
+_MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_STANDARD_DAY = rf"\d{{4}}-\d\d-\d\d|\b\d\d? (?:{_MONTHS}) \d{{4}}"  # ISO 8601's, or RFC 822's
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
@@ -79,10 +81,12 @@ def written_days(written: Sequence[str | None]) -> list[date | None]:
 
     from newstide.files.dates import AmbiguousDatesError, read_dates
 
+    values = pl.Series([value and value[:100] for value in written], dtype=pl.String)
+    values = values.str.replace(r".*\b0001 .*", "")  # as in "30 Nov -0001", which means no date
     try:
-        read = read_dates(pl.Series([value and value[:100] for value in written], dtype=pl.String))
-    except AmbiguousDatesError:
-        return [None] * len(written)
+        read = read_dates(values)
+    except AmbiguousDatesError:  # one odd entry must not cost the others their dates
+        read = read_dates(values.str.extract(_STANDARD_DAY, 0), language="en")
     # The first day of 1970 is how software writes that it has no date.
     is_day = pl.col("precision").is_null() & (pl.col("date") != date(1970, 1, 1))
     return read.select(pl.when(is_day).then("date")).to_series().to_list()

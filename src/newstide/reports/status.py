@@ -73,7 +73,7 @@ def _rows_read(workspace: Workspace, stored: int) -> str:
 def _coverage(stream: QueryStream) -> str:
     wanted, left = stream.wanted, stream.left
     label = stream.label
-    if stream.source.address and (stream.phrases or stream.period):
+    if stream.source.address and stream.period:
         label += f" at {stream.source.address}"
     if stream.is_unopened:
         return f"{label}: not read yet"

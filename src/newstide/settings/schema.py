@@ -111,6 +111,12 @@ class SourceSettings(Section):
         """What stands for a query's label when every article is wanted."""
         return f"all of {self.address or self.kind}"
 
+    def label_of(self, query: QuerySettings) -> str:
+        """What marks the articles that this query finds here, and not at another source."""
+        if not query.any:
+            return self.label
+        return f"{query.label} at {self.address}" if self.address else query.label
+
     @property
     def dated_queries(self) -> list[QuerySettings]:
         """The queries, within the source's own dates. With none, one that has no phrases."""

@@ -37,7 +37,12 @@ _UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp")
 
 def import_folder(workspace: "Workspace", source: SourceSettings, importer: Importer) -> int:
     """Returns how many articles are new. A file that cannot be read stops no other."""
-    return _FolderImport(workspace, source, importer).run()
+    return _FolderImport(workspace, source).run(importer)
+
+
+def due_files(workspace: "Workspace", source: SourceSettings) -> int:
+    """Count the files that are new or changed."""
+    return len(_FolderImport(workspace, source).due)
 
 
 def folder_status(workspace: "Workspace", source: SourceSettings) -> list[str]:
@@ -55,8 +60,8 @@ def _notes_of(source: SourceSettings) -> str:
 
 
 class _FolderImport:
-    def __init__(self, workspace: "Workspace", source: SourceSettings, importer: Importer) -> None:
-        self._workspace, self._store, self._importer = workspace, workspace.articles, importer
+    def __init__(self, workspace: "Workspace", source: SourceSettings) -> None:
+        self._workspace, self._store = workspace, workspace.articles
         self._root = (workspace.folder / Path(source.path or "").expanduser()).resolve()
         if not self._root.is_dir():
             raise NewstideError(f"{self._root} is not a folder. Check `path` under [[sources]].")
@@ -74,18 +79,18 @@ class _FolderImport:
         for note in self._notes.values():
             refuse_newer("The record of a folder", note["format"], FORMAT)
         self._stamps = self._stamped_files()
-
-    def run(self) -> int:
-        due = [
+        self.due = [
             place
             for place, stamp in self._stamps.items()
             if self._notes.get(place, {}).get("stamp") != stamp
         ]
-        tables = [[place] for place in due if _is_table(place)]
-        others = [place for place in due if not _is_table(place)]
+
+    def run(self, importer: Importer) -> int:
+        tables = [[place] for place in self.due if _is_table(place)]
+        others = [place for place in self.due if not _is_table(place)]
         changed = [place for place in others if self._was_imported(place)]
         new = [place for place in others if not self._was_imported(place)]
-        added = sum(self._import(places) for places in [*tables, changed, new] if places)
+        added = sum(self._import(some, importer) for some in [*tables, changed, new] if some)
         gone = [p for p, note in self._notes.items() if note["fault"] and p not in self._stamps]
         self._store.write_notes(self._kind, dict.fromkeys(gone))
         self._warn_of_faults()
@@ -105,15 +110,15 @@ class _FolderImport:
     def _was_imported(self, place: str) -> bool:
         return bool(self._notes.get(place, {}).get("imported"))
 
-    def _import(self, places: Sequence[str]) -> int:
+    def _import(self, places: Sequence[str], importer: Importer) -> int:
         added, fault = 0, None
         try:
-            added = self._store_articles(places)
+            added = self._store_articles(places, importer)
         except OutageError:
             raise
         except NewstideError as error:
             if half := len(places) // 2:
-                return self._import(places[:half]) + self._import(places[half:])
+                return self._import(places[:half], importer) + self._import(places[half:], importer)
             fault = str(error)
         notes = {
             place: {
@@ -128,7 +133,7 @@ class _FolderImport:
         self._notes |= notes
         return added
 
-    def _store_articles(self, places: Sequence[str]) -> int:
+    def _store_articles(self, places: Sequence[str], importer: Importer) -> int:
         from newstide.files.articles import read_articles
 
         path, only = (
@@ -142,7 +147,7 @@ class _FolderImport:
             return 0
         corrects = self._was_imported(places[0]) and not self._contradicts_others(path, kept)
         rule = "replace" if corrects else self._options.on_conflict
-        return self._importer(self._workspace, {str(path): replace(read, articles=kept)}, rule)
+        return importer(self._workspace, {str(path): replace(read, articles=kept)}, rule)
 
     def _contradicts_others(self, path: Path, articles: pl.DataFrame) -> bool:
         """A file corrects only its own articles: two tables may both number their rows from 1."""

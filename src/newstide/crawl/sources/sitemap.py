@@ -4,7 +4,7 @@ import io
 import logging
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -45,7 +45,10 @@ _LISTS_NO_ARTICLES = re.compile(
     rf"(?<![a-z])(?:{_INDEXES}|attachments?|images?|sections|topics)(?![a-z])|"
     r"(?<![a-z])page-sitemap|posts-page-"  # WordPress's static pages
 )
-_NO_ARTICLE = re.compile(rf"^/(?:{_INDEXES})/|/page/\d+/?$|\.(?:jpe?g|png|gif|webp|pdf|mp[34])$")
+_HEADLINE_BELOW = r".+/(?:(?:[^/-]+-){2}|\d{4})"  # some sites keep articles under /category/NAME/
+_NO_ARTICLE = re.compile(
+    rf"^/(?:{_INDEXES})/(?!{_HEADLINE_BELOW})|/page/\d+/?$|\.(?:jpe?g|png|gif|webp|pdf|mp[34])$"
+)
 _MONTH_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_/]|&m\w*=)(0[1-9]|1[0-2])(?!\d)")
 
 
@@ -84,6 +87,7 @@ class _State(BaseModel):
     files: dict[str, _ReadFile] = {}
     unread: list[Gap] = []
     window: Window = Window()
+    archived: date | None = None  # how far the sitemaps that keep their pages have reached
 
 
 class SitemapReader(StepwiseReader):
@@ -94,8 +98,7 @@ class SitemapReader(StepwiseReader):
             if not walk.waiting:
                 break
             if asked % _FILES_A_STEP == 0 or len(walk.found) >= _ADDRESSES_A_STEP:
-                yield Poll(_articles(walk.found), walk.state.model_dump(mode="json"), more=True)
-                walk.found = []
+                yield replace(walk.step(), more=True)
         yield walk.last_step()
 
 
@@ -110,6 +113,7 @@ class _Walk:
         self.state = state
         self.waiting = [(Entry(self._root), 0, wanted)]  # each with its depth and likely days
         self.found: list[Entry] = []
+        self._likely: dict[str, Span] = {}  # the days of those that are undated
         self._seen = {self._root}
         self._rolling: list[Sitemap] = []  # those that may list only the latest pages
         self._unread: list[Gap] = []
@@ -131,24 +135,37 @@ class _Walk:
             return self._leave_out(file, days, error)
         self._outages = 0
         if sitemap:
-            self.found += [entry for entry in sitemap.entries if _may_be_in(entry, self._wanted)]
+            entries = [entry for entry in sitemap.entries if _may_be_in(entry, self._wanted)]
+            self.found += entries
+            self._likely |= _likely_days(entries, _month_of(file.url))
             asking = sitemap.conditions
             if not depth or _is_recent_news(file, sitemap):
                 self._rolling.append(sitemap)
                 if depth:
                     return None  # it is read whole each time, to tell what it has dropped
+            elif entries:
+                latest = max(entry.latest or days[1] for entry in entries)
+                self.state.archived = max(latest, self.state.archived or latest)
         read = _ReadFile(day=date.today(), modified=file.modified, conditions=asking)
         self.state.files[file.url] = read
         return None
 
+    def step(self) -> Poll:
+        """Hand over what has been found since the last step."""
+        stored = self.state.model_dump(mode="json")
+        poll = Poll(_articles(self.found), stored, likely_days=self._likely)
+        self.found, self._likely = [], {}
+        return poll
+
     def last_step(self) -> Poll:
-        state, begins, gaps = self.state, None, list(self._unread)
+        state, gaps = self.state, list(self._unread)
         mended, state.unread = [gap[:2] for gap in state.unread], self._unread
-        if not self._unread and state.files.keys() <= {self._root}:
-            begins, dropped = self._follow_window()
-            gaps += [(*dropped, "the sitemap dropped pages between two polls")] if dropped else []
-        stored = state.model_dump(mode="json")
-        return Poll(_articles(self.found), stored, begins=begins, gaps=gaps, mended=mended)
+        is_archived = state.archived and state.archived >= (state.window.newest or date.min)
+        begins, dropped = self._follow_window()
+        if dropped and not is_archived:
+            gaps.append((*dropped, "the sitemap dropped pages between two polls"))
+        is_alone = not self._unread and state.files.keys() <= {self._root}
+        return replace(self.step(), begins=begins if is_alone else None, gaps=gaps, mended=mended)
 
     def _open_index(self, index: Sitemap, depth: int) -> None:
         if depth == MAX_NESTING or len(self._seen) + len(index.entries) > MAX_FILES:
@@ -169,7 +186,7 @@ class _Walk:
             self._unread.append((min(first, last), last, f"the sitemap {file.url} is unread"))
 
     def _follow_window(self) -> tuple[date | None, Span | None]:
-        """With no archive behind it, a sitemap may drop pages between polls, as a feed does.
+        """A sitemap of the latest pages may drop pages between polls, as a feed does.
 
         Returns the day on which a news sitemap begins, and any days that were missed.
         """
@@ -204,7 +221,7 @@ def _worth_asking(
         if month := _month_of(file.url):
             if not _overlap((month[0] - DAY, month[1] + DAY), wanted):
                 continue
-        elif file.modified and file.modified < wanted[0] - DAY and file.modified != newest:
+        elif file.modified and wanted[0] - file.modified > DAY and file.modified != newest:
             continue
         if read and not (backfill and _overlap(backfill, days)):
             if file.modified:
@@ -238,6 +255,17 @@ def _may_be_in(entry: Entry, wanted: Span) -> bool:
     if entry.published:
         return wanted[0] <= entry.published <= wanted[1]
     return not entry.modified or (wanted[0] - entry.modified) <= DAY
+
+
+def _likely_days(entries: Sequence[Entry], month: Span | None) -> dict[str, Span]:
+    """Most pages are last edited on their first day. The month in a sitemap's name overrules."""
+    likely = {}
+    for entry in entries:
+        edited = (entry.modified, entry.modified) if entry.modified else None
+        days = month if month and not (edited and _overlap(edited, month)) else edited
+        if days and not entry.published:
+            likely[entry.url] = days
+    return likely
 
 
 def _overlap(one: Span, other: Span) -> bool:

@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from newstide.crawl.days import DAY, FIRST_DAY, Days, Span, end_of
 from newstide.crawl.matching import mentions, words_in
 from newstide.crawl.protocol import (
+    MOST_WITHHELD,
     Api,
     Authority,
     Client,
@@ -49,7 +50,6 @@ _WINDOW = 2000  # posts; deeper pages are slow for the site, and a deletion shif
 _MOST_WORDS = 9  # WordPress takes a longer search for one phrase, punctuation and all
 _MOST_SETBACKS = 20
 _TRIES_OF_AN_EMPTY_PAGE = 3
-_MOST_WITHHELD = 0.05  # WordPress counts members' posts and then drops them, so a few are normal
 _FIELDS = "id,date,link,title,content,excerpt,categories,tags"
 _RELATION = "https://api.w.org/"
 _API_PART = re.compile(r"/(?:index\.php/?)?(?:wp-json\b|\?rest_route=).*")
@@ -171,7 +171,7 @@ class WordPress(Reader):
             return Page(articles, cursor=window.model_dump(mode="json"), counts=counts, read=read)
         withheld = window.counted - window.seen
         why = f"{withheld:,} of {window.counted:,} posts were not given"
-        is_short = withheld > max(_MOST_WITHHELD * window.counted, 1)
+        is_short = withheld > max(MOST_WITHHELD * window.counted, 1)
         return Page(articles, window.last, None, counts, [(first, window.last, why)] * is_short)
 
     async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:

@@ -1,0 +1,97 @@
+"""How much the outlets published, with each outlet counted once however many sources read it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import polars as pl
+
+from newstide.crawl.days import DAY, Days
+from newstide.crawl.intake import HOST
+from newstide.crawl.listed import found_by, listing_streams
+from newstide.crawl.plan import CrawlPlan
+from newstide.crawl.protocol import Authority
+
+# A note for each span of an outlet's output: {"start": day, "end": day, "total": int, "of": str}.
+TOTALS = "totals"
+
+Total = tuple[date, date, float]
+
+
+@dataclass(frozen=True)
+class _Tally:
+    totals: Sequence[Total]
+    hosts: set[str]  # of the outlets that it counts
+    authority: Authority = Authority.LISTING
+
+    @cached_property
+    def by_day(self) -> dict[date, float]:
+        by_day: dict[date, float] = {}
+        for start, end, total in self.totals:
+            days = (end - start).days + 1
+            by_day |= {start + later * DAY: total / days for later in range(days)}
+        return by_day
+
+    def is_within(self, other: "_Tally") -> bool:
+        """Two publishers' records are two sites, even on one host. Nor does a listing hold one."""
+        if self.authority is Authority.PUBLISHER and other.authority >= Authority.LISTING:
+            return False
+        return 0 < len(self.hosts) <= 2 * len(self.hosts & other.hosts)
+
+
+def crawled_totals(plan: CrawlPlan) -> list[Total]:
+    counted, day = defaultdict(list), date.fromisoformat
+    for note in plan.workspace.articles.notes(TOTALS).values():
+        counted[note.get("of")].append((day(note["start"]), day(note["end"]), note["total"]))
+    is_listed = plan.counts_output and listing_streams(plan)
+    if len(counted) < 2 and not is_listed:
+        return sorted(next(iter(counted.values()), []))
+    articles = plan.workspace.articles.read_columns(["date", "url", "source", "queries", "digest"])
+    articles = articles.drop_nulls("date").with_columns(host=pl.coalesce(HOST, "source"))
+    tallies = [
+        _counted(plan, name, counted[name], articles) for name in plan.names if name in counted
+    ]
+    return _summed([*tallies, *(_listed(plan, articles) if is_listed else [])])
+
+
+def _counted(plan: CrawlPlan, name: str, totals: list[Total], articles: pl.DataFrame) -> _Tally:
+    streams = plan.streams_of(name)
+    source, api = streams[0].source, streams[0].api
+    hosts = set(articles.filter(found_by(stream.label for stream in streams))["host"])
+    named = {source.host, api.outlet, *(o.lower() for o in map(str, source.outlets) if "." in o)}
+    return _Tally(totals, set(filter(None, hosts | named)), api.authority)
+
+
+def _listed(plan: CrawlPlan, articles: pl.DataFrame) -> Iterator[_Tally]:
+    """Count what feeds and sitemaps list. A story that has moved is listed at both addresses."""
+    streams, covered = listing_streams(plan), Days()
+    for stream in streams:
+        first = min(articles.filter(found_by([stream.label]))["date"], default=date.today())
+        covered |= (stream.wanted | Days.between(first, stream.until)) & stream.within_dates
+    listed = articles.filter(found_by(stream.label for stream in streams)).filter(
+        pl.col("digest").is_null() | pl.struct("host", "date", "digest").is_first_distinct()
+    )
+    days = covered.pieces("day")
+    yield _Tally([(day, day, 0) for day, _ in days], set())
+    for (host,), own in listed.sort("host").group_by("host", maintain_order=True):
+        daily = dict(own["date"].value_counts().rows())
+        since = min(daily)
+        yield _Tally([(day, day, daily.get(day, 0)) for day, _ in days if day >= since], {host})
+
+
+def _summed(tallies: Sequence[_Tally]) -> list[Total]:
+    """Add up day by day. One that is within another gives way; of two alike, the smaller does."""
+    by_day: dict[date, float] = defaultdict(float)
+    for place, tally in enumerate(tallies):
+        days = set(tally.by_day)
+        for other_place, other in enumerate(tallies):
+            if other is not tally and tally.is_within(other):
+                shared = sorted(tally.by_day.keys() & other.by_day.keys())
+                ours, theirs = (sum(one.by_day[day] for day in shared) for one in (tally, other))
+                if not other.is_within(tally) or (theirs, other_place) > (ours, place):
+                    days.difference_update(shared)
+        for day in days:
+            by_day[day] += tally.by_day[day]
+    return [(day, day, total) for day, total in sorted(by_day.items())]
