@@ -31,7 +31,9 @@ STUDIES = {
     "AllSides": ("news-general-*.parquet", "2020-03", "2019-12-31"),
     "NYT headlines": ("nyt-terrorism-headlines.parquet", "2005-07", "2004-12-31"),
 }
-SHUFFLED_MONTHS = 30  # enough to hold every baseline, while earlier months keep their real spikes
+# Thirty months hold every baseline, while earlier ones keep their real spikes. With twelve, a line
+# can lie steadily above its level of the year before.
+SHUFFLED_MONTHS = (30, 12)
 KINDS = ("spikes", "rose", "fell", "stories")
 
 
@@ -101,10 +103,10 @@ def judge(name: str, series: Series, month: str, shuffles: int) -> None:
     for bulletin in bulletins(redated(series, usual, period_of), cards):
         print(f"    {bulletin['name']}: {bulletin['verdict']}")
     rng = np.random.default_rng(0)
-    for months in (len(usual.periods), SHUFFLED_MONTHS):
+    for months in (len(usual.periods), *SHUFFLED_MONTHS):
         deals = (shuffled(period_of, months, rng) for _ in range(shuffles))
         every = [news for dealt in deals for news in redated(series, usual, dealt).news()]
-        which = "all" if months > SHUFFLED_MONTHS else f"the last {months}"
+        which = f"the last {months}" if months in SHUFFLED_MONTHS else "all"
         print(f"  {which} months shuffled: {rates(every)}", flush=True)
     for factor in (3, 5):
         trials = range(-(-shuffles // 5))

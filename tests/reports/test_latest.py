@@ -199,18 +199,28 @@ def test_copies_of_one_story_are_not_evidence(study):
     assert not replace(unmarked, articles=copies).news()[0].rose
 
 
-def test_a_spike_is_new_once_in_the_first_month_that_shows_it_clearly(study):
+def _with_spike_from_august(study, scores):
+    """Weather's share was steady in August, and rose in September."""
     usual = _recent(study)
-    spikes = usual.lines.spikes.with_columns(
-        start=pl.lit("2002-06"), end=pl.lit("2002-08"), scores=[2.6, 4, 9], ratios=[2.1, 3, 5]
+    spikes = usual.lines.spikes.filter(id=str(topic_of(study, "weather"))).with_columns(
+        start=pl.lit("2002-08"), scores=scores, ratios=[2.1, 3]
     )
-    every = bulletins(replace(usual, lines=replace(usual.lines, spikes=spikes)), _cards(study))
-    august, july, june = every[1:4]
-    assert june["verdict"] == august["verdict"] == "Nothing changed beyond chance."
-    assert june["notes"][0].startswith("Weaker spikes")
-    assert august["notes"][0].startswith("Spikes that began earlier")
-    (spike,) = _items(july)["New spikes"]
+    return bulletins(replace(usual, lines=replace(usual.lines, spikes=spikes)), _cards(study))[:2]
+
+
+def test_a_spike_is_new_in_the_first_month_that_shows_it_clearly(study):
+    september, august = _with_spike_from_august(study, [2.6, 9])
+    assert august["verdict"] == "Nothing changed beyond chance."
+    assert august["notes"][0].startswith("Weaker spikes")
+    (spike,) = _items(september)["New spikes"]
     assert spike["change"].endswith("; 3.0 times its usual share")
+
+
+def test_a_spike_is_no_news_twice_nor_at_the_level_of_the_months_before(study):
+    september, august = _with_spike_from_august(study, [9, 9])
+    assert august["verdict"] == "Nothing changed beyond chance."
+    assert "New spikes" not in _items(september)
+    assert f"Weather {_MARKUP}" in [item["name"] for item in _items(september)["Rose"]]
 
 
 def test_a_quiet_month_with_few_articles_says_how_little_it_could_show(study):

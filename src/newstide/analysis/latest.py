@@ -16,6 +16,7 @@ from newstide.analysis.outlets import outlets
 from newstide.analysis.spikes import without_copies
 from newstide.analysis.timeline import by_period
 from newstide.analysis.unexplained import Wording
+from newstide.analysis.weights import heaviest
 from newstide.numeric.arrays import Bools, Floats, Ints
 from newstide.settings.schema import TimelineSettings
 
@@ -24,6 +25,7 @@ _BASELINE, _BASELINE_OF_A_DAY = 3, 7  # periods; a whole week evens out its days
 _BASELINE_OF_A_STORY = 12
 _LEAST_ARTICLES = 10
 _LEAST_MOVE = 2  # in whole articles' weight; less is another story's echo
+_ABOVE = 0.015  # the p-value of a new spike against the periods just before
 _MOST_READ = 1500  # of a period's articles, in search of stories
 _SHOWN_ARTICLES = 3
 
@@ -123,6 +125,12 @@ class Recent:
         moments = Moments.of(values[:, self._columns], self._tested_in, self._outlet_of, count)
         return by_period(values, self._drawn_in, count), moments
 
+    @cached_property
+    def _led(self) -> Moments:
+        """The articles that each line leads, which show a small burst better than its weights."""
+        led = heaviest(self.lines.weights[self._rows], 1).sign()[:, self._columns]
+        return Moments.of(led, self._tested_in, self._outlet_of, len(self._kept))
+
     def _shares(self, periods: Sequence[int]) -> Floats:
         articles = self.periods["articles"].to_numpy()[self._kept[list(periods)]].sum()
         shares: Floats = self._tallies[0][list(periods)].sum(0) / articles
@@ -141,13 +149,15 @@ class Recent:
         # The timeline lets a tenth of its spikes be false, which is one in most periods of a study
         # with many. Here a spike must be clear among this period's tests alone, two for each line.
         clear = np.log10(2 * max(len(self._columns), 1) / FALSE_ALARMS)
+        is_above = self._is_above(at, before)
         change = now if earlier is None else np.abs(now - earlier)
         for line in self._columns[np.argsort(-change[self._columns], kind="stable")].tolist():
             found = Finding(line, now[line], None if earlier is None else earlier[line])
             spike = marked.get(line)
             age = period - labels.index(spike["start"]) if spike else 0
             # A spike is news once, in the first period that shows it clearly by itself.
-            if spike and spike["scores"][age] >= clear > max(spike["scores"][:age], default=0):
+            is_new = spike and spike["scores"][age] >= clear > max(spike["scores"][:age], default=0)
+            if spike and is_new and is_above[line]:
                 own = [row for row in spike["rows"] if self.period_of[row] == period]
                 rows = list(dict.fromkeys([*own, *self._best(at, line)]))[:_SHOWN_ARTICLES]
                 ratio = spike["ratios"][age]
@@ -171,6 +181,17 @@ class Recent:
         for shares in (earlier, self._shares(before[-1:])):
             moved *= moved == material((now + 1e-9) / (shares + 1e-9))
         return np.where(np.abs(now - earlier) * self._sizes[at] >= _LEAST_MOVE, moved, 0)
+
+    def _is_above(self, at: int, before: list[int]) -> Bools:
+        """Which lines stand above the periods just before, if there are any.
+
+        A spike's own baseline is long, so a line that has settled at a higher level spikes often.
+        """
+        above = np.full(len(self.ignored), not before)
+        for moments in (self._tallies[1], self._led) if before else ():
+            p, ratio = moments.test(at, before)
+            above[self._columns] |= (p <= _ABOVE) & (material(ratio) > 0)
+        return above
 
     def _before(self, at: int, count: int, across_queries: bool = False) -> list[int]:
         """The last periods that can be compared with this one. None lies beyond a long gap."""
