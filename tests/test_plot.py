@@ -76,9 +76,9 @@ def test_smoothing_is_what_the_site_opens_with(built):
     new_study(built.folder, weekly)
     figure = built.plot("query:jury")
     new_study(built.folder, f"{weekly}smooth = 1\n")
-    assert "2-week trailing mean" in words(figure)
+    assert "4-week trailing mean" in words(figure)
     assert "trailing" not in words(built.plot(0))
-    new_study(built.folder, f"{weekly}smooth = 2\n")
+    new_study(built.folder, f"{weekly}smooth = 4\n")
     expected = built.search("jury", True)["smoothed"].to_numpy()
     np.testing.assert_array_equal(drawn(figure.axes[0], "jury")[1:-1], expected[1:-1])
 

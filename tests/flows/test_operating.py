@@ -10,6 +10,7 @@ import pytest
 from newstide.errors import NewstideError
 from newstide.flows.launch import launch
 from newstide.reports.status import status
+from newstide.stages import STAGES
 from newstide.workspace.folder import Workspace
 from support.nyt import days
 from support.prefect import flow_runs, has_ended, related, without_server
@@ -120,7 +121,7 @@ def test_a_forced_stage_is_redone_and_harms_nothing(prefect_server, built, stage
 
     redone = {key for key, time in _made(built.folder).items() if made.get(key) != time}
     assert state.latest[stage] in redone
-    assert len(redone) <= {"select": 4, "build": 3}.get(stage, 2)  # with its parts
+    assert {key.partition("-")[0] for key in redone} <= {*STAGES[stage].artifacts, "model"}
     assert (Workspace(built.folder).state, sheet.read_bytes()) == (state, names)
 
 
@@ -148,7 +149,7 @@ def test_a_forced_fit_that_fails_leaves_the_model(prefect_server, built, monkeyp
     [
         (["rerun", "fitting"], "timeseries"),
         (["crawl"], "[[sources]]"),
-        (["backfill", "--from", "2001-01-01", "--to", "2001-02-30"], "--to"),
+        (["backfill", "--from", "2001-01-01", "--to", "2001-02-30"], "'2001-02-30' is not a day"),
     ],
 )
 def test_a_mistaken_command_is_refused_before_prefect_starts(tmp_path, arguments, message):

@@ -88,6 +88,7 @@ def test_a_name_alone_is_a_seed():
     [
         ("margin call", "Margin calls came. A margin of error, a call. The margin. Call me", 1),
         ("margin call", "The margin was thin", 0),
+        ("margin call", "The margin of calls grew", 0),
         ("war on terror", "The War on Terror, and a war of terror", 1),
         ("same-sex", "same sex couples and same-sex marriage", 2),
         ("health care", "health care, healthcare and health-care", 3),
@@ -97,7 +98,8 @@ def test_a_name_alone_is_a_seed():
     ],
 )
 def test_how_seeds_match(seed, text, count):
-    assert read_seeds({"zz": [seed]}, load_lexicon()).count([text])[0, 0] == count
+    seeds = read_seeds({"zz": [seed]}, lexicon := load_lexicon())
+    assert seeds.count([text], tokenise([[text]], lexicon))[0, 0] == count
 
 
 def test_missing_seeds_are_reported():
@@ -223,12 +225,3 @@ def test_beside_few_categories_a_group_that_often_uses_their_seeds_is_no_subject
     corpus = Corpus(sparse.csr_matrix(members.repeat(64, axis=1) / 8))
     seed_scores = members @ np.array([[1, 0], [0, 1], [seed_rate, 0]], np.float32)
     assert is_separate_subject(corpus, members, seed_scores) == separate
-
-
-def test_seeds_are_phrases_of_adjacent_words_with_or_without_stop_words():
-    texts = ["A margin call came.", "The margin of calls grew.", "War on terror, and health care."]
-    lexicon = load_lexicon()
-    for phrases in (["margin call", "health care"], ["margin call", "war on terror"]):
-        seeds = read_seeds({"news": phrases}, lexicon)
-        shared = seeds.count(texts, tokenise([texts], lexicon)).toarray()
-        assert shared[:, :2].tolist() == [[1, 0], [0, 0], [0, 1]]

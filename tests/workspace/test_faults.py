@@ -31,7 +31,7 @@ def die_at_rename(event, arguments):
         os.kill(os.getpid(), signal.SIGKILL)
 
 def die_in_transaction(frame, event, function):
-    if event == "c_return" and function.__name__ == "executemany":
+    if event == "return" and frame.f_code.co_qualname == "_replace":
         os.kill(os.getpid(), signal.SIGKILL)
 
 sys.addaudithook(die_at_rename)
