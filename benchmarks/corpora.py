@@ -107,11 +107,12 @@ CORPORA = {
 def write_corpus(name: str, data: Path, folder: Path) -> None:
     """`articles-N.parquet`, and in `late.parquet` up to 500 articles of the next day."""
     folder.mkdir(parents=True, exist_ok=True)
-    last = None
+    last, largest = None, pl.DataFrame()
     for number, frame in enumerate(CORPORA[name].frames(data)):
         frame.write_parquet(folder / f"articles-{number}.parquet", compression="lz4")
         last = max(filter(None, [last, frame["date"].max()]))
-    late = frame.sample(min(500, len(frame) // 10), seed=1)
+        largest = max(largest, frame, key=len)
+    late = largest.sample(min(500, len(largest) // 10), seed=1)
     # Their words are shuffled, or they would be left out as duplicates.
     shuffled = pl.col("^(title|text)$").str.split(" ").list.eval(pl.element().shuffle(0))
     late.drop("url", strict=False).with_columns(

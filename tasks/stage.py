@@ -17,6 +17,7 @@ from prefect.states import Completed
 
 from newstide import progress
 from newstide.background import run_on_new_loop
+from newstide.numeric.memory import return_freed_memory
 from newstide.stages import STAGES
 
 log = logging.getLogger(__name__)
@@ -116,6 +117,7 @@ def stage_task(
             with progress.counting(counts.update):
                 result = work(*arguments, **keywords)
             progress.report(name, 1, 1)
+            return_freed_memory()
             if makes_artifacts and not counts[progress.RESULTS_MADE]:
                 return skipped(result, "Its result was up to date.")
             return result

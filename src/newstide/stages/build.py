@@ -24,6 +24,7 @@ from newstide.explorer.contract import Contents
 from newstide.explorer.redaction import redact_record
 from newstide.explorer.refits import Refits
 from newstide.explorer.words import word_assets
+from newstide.numeric.memory import return_freed_memory
 from newstide.numeric.threads import blocks, thread_map
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
@@ -82,6 +83,7 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
         if not folder.has(similar):
             folder.add(similar, neighbour_assets(inputs.neighbours()))
         adding.result()
+    return_freed_memory()
 
     groups = [catalogue, words, similar]
     smooth = settings.timeline.chosen_smooth

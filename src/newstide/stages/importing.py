@@ -15,6 +15,7 @@ from newstide.files.ids import COMPARED, WRITTEN, compared_with_stored, second_i
 from newstide.files.options import ImportOptions
 from newstide.files.plurals import counted
 from newstide.files.urls import canonical_url
+from newstide.numeric.memory import return_freed_memory
 from newstide.progress import tracked
 from newstide.stores import extra
 from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore, text_kind
@@ -73,6 +74,7 @@ def _read_files(
         files[str(path.resolve())] = file = read_articles(path, options, language)
         for level, message in file.notes:
             log.log(level, message)
+        return_freed_memory()
     return files
 
 
@@ -138,9 +140,7 @@ def _resolve_conflicts(
 ) -> pl.DataFrame:
     """Mark the rows that `lost` to another with their id, and give each one left out a `cause`."""
     # Two downloads of one article may be laid out differently.
-    content = (
-        pl.when("from_database").then("id").otherwise(pl.struct(COMPARED).struct.json_encode())
-    )
+    content = pl.when("from_database").then(0).otherwise(pl.struct(COMPARED).hash())
     winner = pl.last if on_conflict == "replace" else pl.first
     rows = compared_with_stored(incoming, known).with_columns(content=content)
     rows = rows.with_columns(

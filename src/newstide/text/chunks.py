@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newstide.numeric.arrays import Ints, own_pages
+from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import kernel
+from newstide.numeric.memory import own_pages
 from newstide.text.hashing import EMPTY, HASH_START, empty_table, mix
 
 LINE_END = 0  # the number of the first distinct chunk, which stands for any line break

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from newstide.numeric.arrays import Ints, own_pages
+from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import kernel
+from newstide.numeric.memory import own_pages
 from newstide.numeric.threads import streamed_map, thread_map
 from newstide.text import capitals
 from newstide.text.capitals import CONTEXTS, RUNNING, SHOUTED

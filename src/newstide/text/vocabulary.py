@@ -11,7 +11,8 @@ import polars as pl
 from scipy import sparse
 
 from newstide.errors import EmptyVocabularyError
-from newstide.numeric.arrays import Bools, Ints, Sparse, own_pages
+from newstide.numeric.arrays import Bools, Ints, Sparse
+from newstide.numeric.memory import own_pages
 from newstide.numeric.threads import Item, streamed_map, thread_map
 from newstide.text import ngrams
 from newstide.text.figures import Figures

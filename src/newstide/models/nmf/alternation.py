@@ -14,7 +14,7 @@ from newstide.numeric.threads import blocks, thread_map
 
 _MOMENTUM = 0.45  # from about 0.5, the two factors push each other into oscillation
 _PATIENCE = 3
-_BLOCK, _ROWS_AT_ONCE = 1024, 1 << 17  # the second bounds the memory that products take
+_BLOCK, _ROWS_AT_ONCE = 1024, 1 << 16  # the second bounds the memory that products take
 _ROUNDING_IS_SMALL = 0.2  # above this relative error, rounding to bfloat16 does no harm
 
 

@@ -14,6 +14,7 @@ from newstide.models.nmf.sampling import (
 )
 from newstide.models.protocol import FittedTopics, OnIteration
 from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.memory import return_freed_memory
 from newstide.numeric.products import transposed
 from newstide.numeric.threads import serial_blas
 
@@ -45,6 +46,7 @@ def factorise(
     with serial_blas():
         H = _topics_of_a_sample(X, k, rng) if is_large(X, k) and has_even_rows(X) else None
         XT = transposed(X)
+        return_freed_memory()
         if H is None:
             W, HT = nndsvd(X, XT, k, rng)
         else:
