@@ -164,7 +164,7 @@ def test_the_whole_arrangement_refreshes_and_publishes_a_study(tmp_path):
         newstide("import", tmp_path / "news.parquet", "--study", study.folder, env=worker)
         api = compose.enter_context(httpx.Client(base_url=worker["PREFECT_API_URL"], timeout=120))
         deployments = {entry["name"]: entry for entry in api.post("/deployments/filter").json()}
-        assert set(deployments) == {"monthly", "daily", "on-demand"}
+        assert set(deployments) == {"monthly", "daily", "quarter-hourly", "on-demand"}
         run = api.post(
             f"/deployments/{deployments['monthly']['id']}/create_flow_run", json={}
         ).json()

@@ -15,8 +15,8 @@ from newstide.numeric.simd import padded_zeros
 from newstide.numeric.threads import blocks, thread_map
 
 # What a sample needs for each topic. Fewer than _FEWEST_TOPICS need as much as that many.
-_ROWS, _NON_ZEROS, _COLUMNS, _FEWEST_TOPICS = 60, 15_000, 100, 100
-_SMALLEST_SHARE, _LARGEST_SHARE = 1 / 6, 0.4
+_ROWS, _NON_ZEROS, _COLUMNS, _FEWEST_TOPICS = 80, 20_000, 100, 100
+_SMALLEST_SHARE, _LARGEST_SHARE = 1 / 6, 0.3
 _CANDIDATES, _ITERATIONS = 1.4, 10
 _LEAST_EVENNESS = 0.25  # Kish's effective number of rows, as a share of all
 
