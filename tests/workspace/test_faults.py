@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -49,7 +50,9 @@ def run_and_kill(study, victim):
 
 def outputs(study):
     tables = [study.export(table).rows() for table in ("topics", "weights", "timeline", "spikes")]
-    return tables, (study.folder / "site" / "index.html").read_bytes()
+    # Each study's feed has ids of its own. This file names every other by its content.
+    (contents,) = (study.folder / "site" / "assets").glob("study.*.js")
+    return tables, re.sub(rb"feed\.\w+\.xml", b"", contents.read_bytes())
 
 
 def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(
