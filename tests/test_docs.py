@@ -135,7 +135,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_command_and_setting_is_in_the_manual():
-    commands = re.findall(r"^  ([a-z]+)  ", newstide("--help").stdout, re.M)
+    overview = newstide("--help").stdout
+    assert re.findall(r"^  [a-z]+  .*\.\.\.$", overview, re.M) == [], "summaries are cut short"
+    commands = re.findall(r"^  ([a-z]+)  ", overview, re.M)
     assert len(commands) > 20
     assert [c for c in commands if f"`{c}" not in (ROOT / "docs/commands.md").read_text()] == []
 

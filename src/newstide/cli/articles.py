@@ -29,7 +29,10 @@ def import_(
     ] = False,
     **options: Any,
 ) -> None:
-    """Add articles from tables, database downloads, documents, folders or zips."""
+    """Add articles from files.
+
+    They may be tables, database downloads, documents, folders or zips.
+    """
     if not preview:
         with progress_bars():
             newstide.Study(study).import_files(*files, **options)

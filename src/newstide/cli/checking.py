@@ -26,5 +26,8 @@ def check(
     port: PortOption = 0,
     browser: BrowserOption = True,
 ) -> None:
-    """Say which articles belong to a subject, on a local page that saves to checks.csv."""
+    """Teach a subject, or measure its accuracy, in your browser.
+
+    You say which articles belong to it, and your answers are saved in checks.csv.
+    """
     newstide.Study(study).check_page(subject, audit, port, browser)

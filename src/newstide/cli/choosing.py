@@ -19,10 +19,14 @@ commands = typer.Typer()
 def tune(
     topics: Annotated[
         str | None,
-        typer.Option(metavar="N,N,...", help="Counts to try; by default, five around the study's."),
+        typer.Option(
+            metavar="N,N,...", help="Numbers to try; by default, five around the study's."
+        ),
     ] = None,
-    kind: Annotated[str | None, typer.Option(help="Of model; by default, the study's.")] = None,
-    seeds: Annotated[int, typer.Option(help="Fits of each count.")] = 3,
+    kind: Annotated[
+        str | None, typer.Option(help="nmf, embedding or lda; by default, the study's.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Fits of each number.")] = 3,
     plot: Annotated[
         Path | None, typer.Option(help="A .png, .svg or .pdf file; by default, data/tune.png.")
     ] = None,
@@ -50,7 +54,7 @@ def compare(
             "none means sklearn.",
         ),
     ] = None,
-    topics: Annotated[int | None, typer.Option(help="For the methods that are fitted now.")] = None,
+    topics: Annotated[int | None, typer.Option(help="The number of topics in any new fit.")] = None,
     study: StudyOption = Path(),
     format: FormatOption = Format.TABLE,
 ) -> None:

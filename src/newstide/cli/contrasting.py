@@ -42,7 +42,10 @@ def contrast(
     study: StudyOption = Path(),
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Give the difference between two groups, or before and after a date, with its interval."""
+    """Compare two groups, or the times before and after a date.
+
+    It gives the difference in each line's share, with its 95% interval.
+    """
     import polars as pl
 
     table = newstide.Study(study).contrast(

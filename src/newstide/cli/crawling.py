@@ -20,7 +20,10 @@ def crawl(
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Collect articles from the study's sources, until they or the day's quota run out."""
+    """Collect articles from the study's sources.
+
+    It goes on until it has them all, or the day's quota of requests is spent.
+    """
     with progress_bars():
         if not plan:
             newstide.Study(study).crawl()

@@ -27,7 +27,7 @@ def _option(name: str, help: str, kind: Any = str | None, default: Any = None) -
 
 def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
     on_conflict = _option(
-        "on_conflict", "When one article has two contents.", OnConflict, OnConflict.STOP
+        "on_conflict", "If a known id comes with other content.", OnConflict, OnConflict.STOP
     )
     return with_reading_options(command, on_conflict)
 

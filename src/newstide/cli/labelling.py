@@ -49,7 +49,9 @@ def label(
     url_column: Annotated[str | None, typer.Option(help="The column of addresses.")] = None,
     text_column: Annotated[str | None, typer.Option(help="A column of texts to label.")] = None,
     label_column: Annotated[str | None, typer.Option(help="The column of your labels.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The files' encoding, if not UTF-8.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="The files' encoding, if detected wrongly.")
+    ] = None,
     allow_host: Annotated[
         list[str] | None, typer.Option(help="Fetch from this host although it is private.")
     ] = None,
@@ -60,7 +62,10 @@ def label(
     format: OutputFormatOption = None,
     output: OutputOption = None,
 ) -> None:
-    """Sort a list of URLs, or the study's articles, into categories from a few seed words."""
+    """Sort links or articles into categories of your own.
+
+    It learns each category from a few typical words, called seeds.
+    """
     columns = {"url": url_column, "text": text_column, "label": label_column}
     with progress_bars():
         table = newstide.Study(study).label(

@@ -15,7 +15,10 @@ commands = typer.Typer()
 
 @commands.command()
 def refresh(study: StudyOption = Path()) -> None:
-    """Collect what is new, score it with the current model, rebuild and publish."""
+    """Collect new articles, and update the site with the same topics.
+
+    It also publishes the site, if [publish] names a target.
+    """
     with progress_bars():
         page = newstide.Study(study).refresh()
     say_built(page)
@@ -24,7 +27,7 @@ def refresh(study: StudyOption = Path()) -> None:
 @commands.command()
 def backfill(
     first: Annotated[str, day_option("--from", "The first day, month or year, such as 2001-09.")],
-    last: Annotated[str, day_option("--to", "The last one.")],
+    last: Annotated[str, day_option("--to", "The last day, month or year.")],
     study: StudyOption = Path(),
 ) -> None:
     """Collect one range of days again, then rebuild and publish."""
@@ -44,7 +47,7 @@ def rerun(
     ] = None,
     study: StudyOption = Path(),
 ) -> None:
-    """Resume the last run from the stage that failed, or do one stage again."""
+    """Resume the last run where it failed, or do one stage again."""
     with progress_bars():
         page = newstide.Study(study).rerun(stage)
     say_built(page)
@@ -52,14 +55,19 @@ def rerun(
 
 @commands.command()
 def status(study: StudyOption = Path()) -> None:
-    """Show coverage, quota, stages and the last failure."""
+    """Show what the study holds, how far it is, and what last failed."""
     print(printable(newstide.Study(study).status()))
 
 
 @commands.command()
 def serve(
     study: StudyOption = Path(),
-    port: Annotated[int, typer.Option(min=1, max=65535, help="Of the Prefect UI.")] = 4200,
+    port: Annotated[
+        int, typer.Option(min=1, max=65535, help="The port of Prefect's web page.")
+    ] = 4200,
 ) -> None:
-    """Run Prefect's server, its UI and the study's schedules on this machine."""
+    """Keep the study up to date on a schedule, until you stop it.
+
+    It runs Prefect, the scheduler, on this machine. Prefect's web page shows each run.
+    """
     newstide.Study(study).serve(port)

@@ -44,9 +44,11 @@ def plot(
     smooth: Annotated[
         int | None, typer.Option(metavar="N", help="Average the last N periods; 1 for none.")
     ] = None,
-    measure: Annotated[str | None, typer.Option(metavar="share|top3", help="What counts.")] = None,
+    measure: Annotated[
+        str | None, typer.Option(metavar="share|top3", help="Sum weights, or count articles.")
+    ] = None,
     denominator: Annotated[
-        str | None, typer.Option(metavar="corpus|outlet|none", help="What it is divided by.")
+        str | None, typer.Option(metavar="corpus|outlet|none", help="What a share is a share of.")
     ] = None,
     intervals: Annotated[
         bool | None,
@@ -60,12 +62,14 @@ def plot(
     width: Annotated[
         float | None, typer.Option(metavar="MM", help="By default 85, or 175 for many panels.")
     ] = None,
-    height: Annotated[float | None, typer.Option(metavar="MM", help="Of each panel.")] = None,
+    height: Annotated[
+        float | None, typer.Option(metavar="MM", help="The height of each panel.")
+    ] = None,
     font: Annotated[
         str | None, typer.Option(metavar="NAME", help="An installed font, such as Arial.")
     ] = None,
 ) -> None:
-    """Draw lines as a figure for print. By default, they are those that the site draws."""
+    """Draw topics, subjects or queries as a figure for print."""
     newstide.Study(study).plot(
         *lines,
         **filter_arguments(where, first, last),

@@ -46,7 +46,10 @@ def remove(
     format: FormatOption = Format.TABLE,
     **options: Any,
 ) -> None:
-    """Take articles out, by id, file or filter, and list them. No crawl brings them back."""
+    """Take articles out, by id, file or filter, and list them.
+
+    No crawl brings them back, but --undo does.
+    """
     with progress_bars():
         table = newstide.Study(study).remove(
             *ids or [],

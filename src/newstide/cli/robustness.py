@@ -24,7 +24,10 @@ def robust(
     study: StudyOption = Path(),
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Fit again with other seeds and numbers of topics, and show which lines stay the same."""
+    """Test whether other fits would draw the same lines.
+
+    It tries other seeds and numbers of topics, and leaves your model as it is.
+    """
     with progress_bars():
         table = newstide.Study(study).robust(seeds, topic_counts(topics))
     print_table(table, format)

@@ -38,7 +38,7 @@ def search(
     ] = None,
     output: OutputOption = None,
 ) -> None:
-    """List every article that matches a query, with its matching passage."""
+    """List the articles that match a query, with their passages."""
     filters = filter_arguments(where, first, last)
     with progress_bars():
         found = newstide.Study(study).search(

@@ -12,7 +12,7 @@ commands = typer.Typer()
 
 @commands.command()
 def build(study: StudyOption = Path()) -> None:
-    """Bring the site up to date with topics.csv, [timeline] and the stored articles."""
+    """Bring the site up to date with your edits and articles."""
     say_built(newstide.Study(study).build())
 
 
@@ -26,5 +26,8 @@ def open_site(study: StudyOption = Path()) -> None:
 def curate(
     study: StudyOption = Path(), port: PortOption = 0, browser: BrowserOption = True
 ) -> None:
-    """Name, keep, drop and merge topics on a local page, which saves to topics.csv."""
+    """Name, keep, drop and merge topics in your browser.
+
+    Your edits are saved in topics.csv.
+    """
     newstide.Study(study).curate(port, browser)

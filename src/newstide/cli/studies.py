@@ -16,7 +16,7 @@ commands = typer.Typer()
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("newstide-demo"),
 ) -> None:
-    """Run the whole flow on the State of the Union addresses."""
+    """Build an example study of the State of the Union addresses."""
     with progress_bars():
         study = newstide.Study.demo(folder)
     say_built(study.page)
@@ -34,7 +34,7 @@ def init(
         bool, typer.Option("--allow-private", help="The site is on your own network.")
     ] = False,
 ) -> None:
-    """Start a new study."""
+    """Start a study: a folder for articles, settings and results."""
     newstide.Study.init(folder, template, site, allow_private)
 
 
@@ -45,7 +45,10 @@ def run(
     study: StudyOption = Path(),
     **options: Any,
 ) -> None:
-    """Import any files, crawl any sources, then bring every stage up to date."""
+    """Read articles, find their topics, and build the site.
+
+    It imports any files, crawls any sources, and skips whatever is up to date.
+    """
     with progress_bars():
         page = newstide.Study(study).run(*files or [], **options)
     say_built(page)

@@ -36,7 +36,9 @@ def day_option(name: str, help: str) -> Any:
 FromOption = Annotated[
     str | None, day_option("--from", "Only articles from this day, month or year on.")
 ]
-ToOption = Annotated[str | None, day_option("--to", "Only articles up to the end of this one.")]
+ToOption = Annotated[
+    str | None, day_option("--to", "Only articles through this day, month or year.")
+]
 WhereOption = Annotated[
     list[str] | None,
     typer.Option(
