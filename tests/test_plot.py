@@ -120,6 +120,12 @@ def test_a_spike_is_marked_at_its_crest_and_named_by_its_cause(built):
     assert "Triangles" not in words(built.plot(health, spikes=False))
 
 
+def test_a_query_gets_no_spike_from_the_subject_of_its_name(built):
+    new_study(built.folder, f'{SETTINGS}[subjects.jury]\nquery = "anthrax"\n')
+    figure = built.plot("jury", "query:jury", smooth=1)
+    assert [month for month, _ in marked(figure.axes[0], "^")] == ["2001-10"]
+
+
 def test_gaps_are_not_zeros_and_partial_periods_are_set_apart(built):
     built.remove(first="2001-05", last="2001-06")
     rename(built, ["First"])

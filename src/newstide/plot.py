@@ -1,12 +1,9 @@
 """`newstide plot`: a figure of any of a study's lines."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import reduce
 from operator import add
 from pathlib import Path
-
-import polars as pl
 
 from newstide.analysis.filters import ArticleFilter
 from newstide.analysis.lines import Lines
@@ -78,7 +75,6 @@ def _named_lines(
     for name in names:
         if name in queries:
             line = query_line(workspace, series, queries[name])
-            line = replace(line, table=line.table.with_columns(kind=pl.lit("query")))
             found[_QUERY + queries[name]] = series.described(line, line.weights, among)
         else:
             line = known.take([series.find_line(known, name)])

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 from newstide.errors import NewstideError
-from newstide.reports.current import rescore
+from newstide.reports.contrast import contrast
+from newstide.reports.current import current_series, rescore
 from newstide.workspace.folder import Workspace
 from support.corpus import news
 from support.processes import in_process
@@ -123,3 +124,10 @@ def test_an_outlet_that_comes_and_goes_is_recorded_and_makes_no_spike(built, cap
     assert "The outlets changed on" not in caplog.text
     built.contrast(before=NEW_YEAR, where={"source": ["Ledger", "Star"]})
     assert "The outlets changed on" in caplog.text
+
+
+def test_a_change_of_queries_within_the_last_period_is_named(built, caplog):
+    series = current_series(Workspace(built.folder))
+    series.facts["query_changes"] = [("2002-12-15", "added storm")]
+    contrast(series, series.lines, before=NEW_YEAR)
+    assert "The queries changed on 2002-12-15" in caplog.text

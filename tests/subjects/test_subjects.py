@@ -241,6 +241,16 @@ def test_checking_goes_on_after_a_build_has_replaced_the_studys_files(study):
     assert page.update()["progress"]["timeline"]
 
 
+def test_the_check_page_leaves_out_far_dates_whatever_the_denominator(study):
+    path = study.folder / "study.toml"
+    path.write_text(path.read_text().replace("[timeline]", '[timeline]\ndenominator = "none"'))
+    add(study, articles([(date(1996, 1, 5), "sport")], 5, "n"))
+    study.build()
+    teach(study)
+    points = CheckPage(Workspace(study.folder), "health").update()["progress"]["timeline"]
+    assert (points[0]["period"], len(points)) == ("2001-01", 24)
+
+
 def test_undo_takes_back_only_the_last_answer(study):
     checker = Checker(Workspace(study.folder), "health")
     checker.answer({"a00000": np.True_, "a00001": False})

@@ -68,3 +68,17 @@ def memberships(groups: pl.Series) -> pl.DataFrame:
     """An article's `row` for each `group` that it is in. Those with none are in the group ""."""
     table = groups.alias("group").to_frame().with_row_index("row")
     return (table.explode("group") if groups.dtype == pl.List else table).fill_null("")
+
+
+def commonest_first(values: pl.Series) -> list[str]:
+    """List the distinct values by how often they occur. Ties are in alphabetical order."""
+    counts = values.alias("value").value_counts()
+    return counts.sort("count", "value", descending=[True, False])["value"].to_list()
+
+
+def own_spelling(column: pl.Series, typed: str) -> str:
+    """Return a value as a column from `groups` spells it, or as it was typed if that lacks it."""
+    held = memberships(column)["group"].unique().sort()
+    if typed in held:
+        return typed
+    return next(iter(held.filter(held.str.to_lowercase() == typed.strip().lower())), typed)

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg, special
 
-from newstide.analysis.timeline import by_period
+from newstide.analysis.timeline import by_period, period_sizes
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 
 ALPHA = 0.05
@@ -34,7 +34,7 @@ class Tally:
     @classmethod
     def of(cls, values: Sparse, period_of: Ints, periods: int) -> Self:
         sums, squares = (by_period(grid, period_of, periods) for grid in (values, values.power(2)))
-        return cls(sums, squares, np.bincount(period_of + 1, minlength=periods + 1)[1:] * 1.0)
+        return cls(sums, squares, period_sizes(period_of, periods).astype(float))
 
     def within(self, periods: Bools) -> "Tally":
         return Tally(self.sums[periods], self.squares[periods], self.totals[periods])

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from newstide.analysis.columns import EXACT, groups, memberships
+from newstide.analysis.columns import EXACT, commonest_first, groups, memberships
 from newstide.dates import Day, days_of
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Bools
@@ -91,8 +91,7 @@ def in_groups(column: pl.Series, values: Sequence[str], strict: bool = True) -> 
 
 
 def _no_such_value(column: str, value: str, held: pl.Series) -> str:
-    counts = held.filter(held != "").value_counts()
-    known = counts.sort("count", "group", descending=[True, False])["group"].to_list()
+    known = commonest_first(held.filter(held != ""))
     fault = f"No article matches {column}={value}."
     if not known:
         return f"{fault} That column is empty."

@@ -14,9 +14,8 @@ from newstide.analysis.lines import Lines
 from newstide.analysis.movers import FALSE_ALARMS, Moments, directions, material
 from newstide.analysis.outlets import outlets
 from newstide.analysis.spikes import without_copies
-from newstide.analysis.timeline import by_period
+from newstide.analysis.timeline import by_period, period_sizes
 from newstide.analysis.unexplained import Wording
-from newstide.analysis.weights import heaviest
 from newstide.numeric.arrays import Bools, Floats, Ints
 from newstide.settings.schema import TimelineSettings
 
@@ -105,7 +104,7 @@ class Recent:
 
     @cached_property
     def _sizes(self) -> Ints:
-        return np.bincount(self._tested_in + 1, minlength=len(self._kept) + 1)[1:]
+        return period_sizes(self._tested_in, len(self._kept))
 
     @cached_property
     def _outlet_of(self) -> Ints:
@@ -118,9 +117,7 @@ class Recent:
     @cached_property
     def _tallies(self) -> tuple[Floats, Moments]:
         """The lines' sums as they are drawn, and as they are tested."""
-        values = (self.lines.top3 if self.settings.measure == "top3" else self.lines.weights)[
-            self._rows
-        ]
+        values = self.lines.values(self.settings.measure)[self._rows]
         count = len(self._kept)
         moments = Moments.of(values[:, self._columns], self._tested_in, self._outlet_of, count)
         return by_period(values, self._drawn_in, count), moments
@@ -128,7 +125,7 @@ class Recent:
     @cached_property
     def _led(self) -> Moments:
         """The articles that each line leads, which show a small burst better than its weights."""
-        led = heaviest(self.lines.weights[self._rows], 1).sign()[:, self._columns]
+        led = self.lines.led(self._rows)[:, self._columns]
         return Moments.of(led, self._tested_in, self._outlet_of, len(self._kept))
 
     def _shares(self, periods: Sequence[int]) -> Floats:

@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.timeline import timeline
+from newstide.analysis.timeline import period_sizes, timeline
+from newstide.analysis.weights import heaviest
 from newstide.numeric.arrays import Floats, Ints, Sparse
-from newstide.settings.schema import TimelineSettings
+from newstide.settings.schema import Measure, TimelineSettings
 
+MEMBER_WEIGHT = 0.5  # the least weight with which an article counts as one of a subject's
 _SCHEMA = pl.Schema(
     {
         "id": pl.String(),  # distinct among all of a study's lines, and the same in every build
@@ -108,15 +110,29 @@ class Lines:
         """Each line's mean weight in an article."""
         return np.asarray(self.weights.mean(0), float).ravel().round(6)
 
+    def values(self, measure: Measure) -> Sparse:
+        """Return what each article adds to each line under this measure."""
+        return self.top3 if measure == "top3" else self.weights
+
+    def led(self, rows: Ints) -> Sparse:
+        """Mark the lines that lead each of these articles.
+
+        Of the topics, only its heaviest does. Subjects and categories compete with no topic, so
+        each leads all of its own articles.
+        """
+        is_topic = self.table["topic"].is_not_null().to_numpy().astype(np.float32)
+        topics = heaviest(self.weights[rows] @ sparse.diags(is_topic), 1).sign()
+        return topics + self.leading[rows] @ sparse.diags(1 - is_topic)
+
     def timeline(
         self, periods: pl.DataFrame, period_of: Ints, settings: TimelineSettings
     ) -> pl.DataFrame:
         """The `timeline` table, over the articles whose `period_of` is not -1."""
-        top3 = settings.measure == "top3"
-        values, members = (self.top3, self.top3 >= 0.5) if top3 else (self.weights, self.leading)
+        values = self.values(settings.measure)
+        members = self.top3 >= MEMBER_WEIGHT if settings.measure == "top3" else self.leading
         totals: Floats | None = None
         if settings.denominator == "corpus":
-            totals = np.bincount(period_of[period_of >= 0], minlength=len(periods)).astype(float)
+            totals = period_sizes(period_of, len(periods)).astype(float)
         elif settings.denominator == "outlet":
             totals = periods["outlet"].to_numpy()
         return timeline(periods, period_of, self.table, values, members, totals, settings.smooth)

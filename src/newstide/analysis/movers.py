@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from newstide.analysis.spikes import discovery_threshold
-from newstide.analysis.timeline import by_period
+from newstide.analysis.timeline import by_period, period_sizes
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 # Spikes, movers and stories share one chance in twenty of any finding where nothing changed.
@@ -38,7 +38,7 @@ class Moments:
             periods * outlets,
         )
         sums = np.stack([by_period(values.power(k), cell_of, cells) for k in (1, 2, 3)])
-        articles = np.bincount(cell_of + 1, minlength=cells + 1)[1:].astype(float)
+        articles = period_sizes(cell_of, cells).astype(float)
         return cls(articles.reshape(periods, outlets), sums.reshape(3, periods, outlets, -1))
 
     def comparable(self, now: int, before: Sequence[int]) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import ndimage
 
-from newstide.analysis.timeline import by_period
+from newstide.analysis.timeline import by_period, period_sizes
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 _LEAST_IN_A_PERIOD, _LEAST_IN_ALL = 5, 20  # articles; an outlet with neither is small
@@ -95,8 +95,8 @@ def outlet_changes(
 
 
 def _counts(outlet_of: Ints, outlets: int, period_of: Ints, periods: int) -> Floats:
-    cells = (outlet_of * periods + period_of)[period_of >= 0]
-    return np.bincount(cells, minlength=outlets * periods).reshape(outlets, periods).astype(float)
+    cell_of = np.where(period_of >= 0, outlet_of * periods + period_of, -1)
+    return period_sizes(cell_of, outlets * periods).reshape(outlets, periods).astype(float)
 
 
 def _steps(own: Floats, volume: Floats, days: Ints) -> Iterator[tuple[int, float]]:

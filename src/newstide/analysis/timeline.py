@@ -18,6 +18,11 @@ def by_period(values: Sparse, period_of: Ints, periods: int) -> Floats:
     return sums
 
 
+def period_sizes(period_of: Ints, periods: int) -> Ints:
+    """Count each period's articles. An article in period -1 counts nowhere."""
+    return np.bincount(period_of + 1, minlength=periods + 1)[1:]
+
+
 def rolling_mean(share: Floats, window: int) -> Floats:
     """The mean over those of the last `window` rows that have data; NaN where a row has none."""
     if window == 1:

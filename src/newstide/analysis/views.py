@@ -10,6 +10,7 @@ import polars as pl
 from newstide.analysis.columns import memberships
 from newstide.analysis.filters import ArticleFilter
 from newstide.analysis.lines import Lines
+from newstide.analysis.timeline import period_sizes
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Bools, Ints
 from newstide.settings.schema import TimelineSettings
@@ -60,6 +61,15 @@ class View:
     def shown_in(self) -> Ints:
         """`period_of`, but -1 in the periods that are not shown."""
         return np.where(np.append(self.shown, False)[self.period_of], self.period_of, -1)
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of articles in each period that is shown."""
+        return period_sizes(self.period_of, len(self.periods))[self.shown]
+
+    def among(self, members: Bools) -> Self:
+        """Return the same view with only these articles."""
+        return replace(self, period_of=np.where(members, self.period_of, -1))
 
     def timeline(self, lines: Lines, settings: TimelineSettings) -> pl.DataFrame:
         table = lines.timeline(self.periods, self.period_of, settings)

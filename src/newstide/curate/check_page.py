@@ -12,6 +12,7 @@ from newstide.curate.server import Routes
 from newstide.errors import NewstideError
 from newstide.explorer.cards import written_date
 from newstide.explorer.opening import usual_window
+from newstide.numeric.arrays import Ints
 from newstide.subjects.checker import Checker
 from newstide.workspace.folder import Workspace
 
@@ -87,7 +88,7 @@ class CheckPage:
         if (room := _AHEAD - len(self._queue)) >= _BATCH:
             self._enqueue(checker.to_check(room, [question.id for question in self._queue]))
         progress = checker.progress()
-        line = None if progress.timeline is None else _points(progress.timeline)
+        line = None if progress.timeline is None else _points(progress.timeline, checker.volume)
         return self._state() | subject | {"progress": vars(progress) | {"timeline": line}}
 
     def answer(self, request: Replies) -> dict[str, Any]:
@@ -142,8 +143,8 @@ class CheckPage:
         }
 
 
-def _points(timeline: pl.DataFrame) -> list[dict[str, Any]]:
+def _points(timeline: pl.DataFrame, volume: Ints) -> list[dict[str, Any]]:
     """Leave out stray dates far from the rest, as the site does."""
-    first, last = usual_window(timeline["total"].to_numpy())
+    first, last = usual_window(volume)
     values = pl.col("smoothed", "low", "high").fill_nan(None).round(6)
     return timeline[first : last + 1].select("period", values).to_dicts()

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import false_discovery_control
 
-from newstide.analysis.columns import memberships
+from newstide.analysis.columns import commonest_first, memberships, own_spelling
 from newstide.analysis.differences import ALPHA, Difference, Tally, between_groups, between_times
 from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter, in_groups
 from newstide.analysis.lines import Lines
@@ -18,6 +18,7 @@ from newstide.dates import Day, days_of
 from newstide.errors import NewstideError
 from newstide.files.plurals import counted
 from newstide.numeric.arrays import Sparse
+from newstide.reports.corpus_changes import corpus_changes
 from newstide.workspace.series import Series
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def contrast(
             "To compare two times within one group, add --where COLUMN=VALUE to --before."
         )
     columns = np.arange(len(lines.table)) if line is None else [series.find_line(lines, line)]
-    values = (lines.top3 if series.settings.measure == "top3" else lines.weights)[:, columns]
+    values = lines.values(series.settings.measure)[:, columns]
     if by is not None:
         sides = _groups(series, values, series.groups(by), groups, only)
     elif before is not None:
@@ -135,16 +136,14 @@ def _groups(
 
 def _two_groups(column: pl.Series, asked: Sequence[str] | None) -> list[str]:
     """The groups that were asked for or, if the column has just two values, those."""
-    counts = memberships(column)["group"].value_counts().filter(pl.col("group") != "")
-    held = counts.sort("count", "group", descending=[True, False])["group"].to_list()
+    held = commonest_first(memberships(column).filter(pl.col("group") != "")["group"])
     names = [asked] if isinstance(asked, str) else list(map(str, asked or sorted(held)))
     if len(names) != 2 or names[0].strip().lower() == names[1].strip().lower():
         raise NewstideError(
             f"Name two different values of {column.name} with --groups A B. "
             f"It has {counted(len(held), 'value')}, such as: {', '.join(held[:10])}."
         )
-    spellings = {name.lower(): name for name in held}
-    return [name if name in held else spellings.get(name.strip().lower(), name) for name in names]
+    return [own_spelling(column, name) for name in names]
 
 
 def _times(series: Series, values: Sparse, day: date, only: ArticleFilter) -> _Sides:
@@ -154,7 +153,7 @@ def _times(series: Series, values: Sparse, day: date, only: ArticleFilter) -> _S
         f"from {day}": replace(only, first=day),
         f"before {day}": replace(only, last=day - timedelta(1)),
     }
-    tallies, sizes, days = [], [], []
+    tallies, sizes, spans = [], [], []
     for name, half in halves.items():
         view = View.of(series.articles, series.periods, series.period_of, half)
         tally = Tally.of(values, view.shown_in, len(view.periods))
@@ -171,22 +170,20 @@ def _times(series: Series, values: Sparse, day: date, only: ArticleFilter) -> _S
             )
         tallies.append(tally.within(used))
         sizes.append(int(counts[used].sum()))
-        days += view.periods["start"].filter(used).to_list()
-    if len(days) < 3:
+        spans += view.periods["start", "end"].filter(used).rows()
+    if len(spans) < 3:
         raise NewstideError(
             f"With one {series.settings.period} on each side, a change cannot be told from the "
             "usual ups and downs. Set a shorter `period` under [timeline], or widen --from or --to."
         )
-    _warn_of_changes(series, min(days), max(days), only)
+    _warn_of_changes(series, min(spans)[0], max(spans)[1], only)
     difference = between_times(tallies[0], tallies[1], series.settings.denominator == "none")
-    return _Sides(list(halves), sizes, len(set(days)), difference)
+    return _Sides(list(halves), sizes, len(set(spans)), difference)
 
 
 def _warn_of_changes(series: Series, first: date, last: date, only: ArticleFilter) -> None:
-    changes = {"queries": (series.facts["query_changes"], "")}
-    if series.articles["source"].filter(only.matches(series.articles)).n_unique() > 1:
-        hint = " To follow one outlet, add --where source=NAME."
-        changes["outlets"] = series.facts["outlet_changes"], hint
-    for what, (listed, hint) in changes.items():
-        if days := [str(day) for day, _ in listed if str(first) < str(day) <= str(last)]:
-            log.warning(f"The {what} changed on {', '.join(days)}, which moves lines too.{hint}")
+    hints = {"queries": "", "outlets": " To follow one outlet, add --where source=NAME."}
+    for what, days in corpus_changes(series, only.matches(series.articles), first, last).items():
+        if days:
+            listed = ", ".join(map(str, days))
+            log.warning(f"The {what} changed on {listed}, which moves lines too.{hints[what]}")

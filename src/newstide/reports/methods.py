@@ -33,7 +33,7 @@ def methods_record(
         .sort("count", "source", descending=[True, False])
     )
     first, last = on_timeline.select(pl.min("date"), last=pl.max("date")).cast(pl.String).row(0)
-    fit = {name: value for name, value in model.facts.items() if name not in ("changes", "factors")}
+    fit = model.facts
     record = {
         "format": 1,
         "title": workspace.settings.title,
@@ -71,7 +71,7 @@ def methods_record(
         },
         "exclusions": exclusions,
         "settings": {
-            "text": fit.pop("text"),
+            "text": fit["text"],
             "model": {n: fit[n] for n in ("kind", "topics", "seed", "train_from", "train_to")},
             "timeline": series.settings.model_dump(exclude={"totals"}),
         },

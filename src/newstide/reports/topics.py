@@ -11,9 +11,7 @@ from newstide.analysis.weights import merger
 from newstide.errors import NewstideError
 from newstide.numeric.ranking import column_of
 from newstide.reports.current import current_series
-from newstide.topics.curation import merge_targets
 from newstide.workspace.best_passages import best_passages
-from newstide.workspace.curation import curated
 from newstide.workspace.folder import Workspace
 from newstide.workspace.series import Series
 
@@ -27,7 +25,7 @@ def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
     series = current_series(workspace)
     best = series.topics["best"].list.head(count)
     if count > BEST_ARTICLES:
-        best = _extended(workspace, series, count)
+        best = _extended(series, count)
     rows = (
         series.topics.select("topic", "name", "keep", "junk", "terms", "weights", best=best)
         .filter("keep")
@@ -42,10 +40,10 @@ def best_headlines(workspace: Workspace, count: int) -> pl.DataFrame:
     return rows.select("topic", "name", "rank").hstack(shown)
 
 
-def _extended(workspace: Workspace, series: Series, count: int) -> pl.Series:
+def _extended(series: Series, count: int) -> pl.Series:
     """The stored best articles, and then the next best."""
     scores, titles = series.scores, series.articles["title"].to_list()
-    merge, _ = merger(merge_targets(curated(workspace, scores.model)))
+    merge, _ = merger(series.facts["merge_targets"])
     strength = (scores.strengths @ merge).tocsc()
     more = [
         best_distinct(*column_of(strength, at), titles, scores.selection.stories, count)

@@ -51,7 +51,7 @@ def top_three_if_measured(series: Series, projections: Sparse, merge: Sparse) ->
 
 def well_filled(series: Series) -> Bools:
     """Mark the periods worth comparing. One with a handful of articles could sway a correlation."""
-    articles = np.bincount(series.period_of + 1, minlength=len(series.periods) + 1)[1:]
+    articles = series.periods["articles"].to_numpy()
     filled: Bools = articles > (_THIN * np.median(articles[articles > 0]) if articles.any() else 0)
     return filled
 

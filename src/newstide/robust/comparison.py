@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newstide.analysis.timeline import period_sizes
 from newstide.analysis.weights import top_three
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 from newstide.robust.agreement import Curves, agreement, top_three_if_measured, well_filled
@@ -110,12 +111,9 @@ class RefitComparison:
         return np.stack([getattr(outcome, name) for outcome in self._outcomes])
 
     def _checked_periods(self) -> Bools:
-        place, size = self._series.period_of + 1, len(self._series.periods) + 1
-        weighed, articles = (
-            np.bincount(place, self._rows >= 0, size),
-            np.bincount(place, None, size),
-        )
-        checked: Bools = ((weighed >= _CHECKED * articles) & (articles > 0))[1:]
+        articles = self._series.periods["articles"].to_numpy()
+        weighed = period_sizes(self._series.period_of[self._rows >= 0], len(articles))
+        checked: Bools = (weighed >= _CHECKED * articles) & (articles > 0)
         return checked
 
     def _outcome(self, fit: TrialFit) -> _Outcome:

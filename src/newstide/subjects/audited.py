@@ -11,7 +11,7 @@ from newstide.files.plurals import counted
 from newstide.numeric.arrays import Bools
 from newstide.subjects.audit import Accuracy, Estimate, accuracy
 from newstide.subjects.checks import Answers, topic_key
-from newstide.subjects.lines import Subjects
+from newstide.subjects.lines import Subjects, is_member
 
 _MEASURES = ("precision", "recall", "share")
 _ENDS = {"": "value", "_low": "low", "_high": "high"}
@@ -79,7 +79,7 @@ def accuracy_records(subjects: Subjects) -> list[dict[str, Any]]:
     """One for each subject that is drawn, and for each kept topic that has an audit."""
     series, records = subjects.series, []
     for name, weights in subjects.weights.items():
-        audit = Audit(subjects.answers[name], weights >= 0.5)
+        audit = Audit(subjects.answers[name], is_member(weights))
         records.append({"kind": "subject", "line": name, "name": name, **audit.record()})
     checked = {name.lower() for name in subjects.checks.subjects}
     for column, (topic, name, keep) in enumerate(series.topics["topic", "name", "keep"].rows()):
@@ -122,6 +122,6 @@ def subjects_record(subjects: Subjects) -> dict[str, Any]:
                 f"{f', among {matches}' if own.query else ''}. An article's weight is its "
                 "probability of belonging."
             )
-        entry = {"name": name, **own.model_dump(), "checks": checks, "drawn": True}
+        entry = {"name": name, **own.model_dump(), "checks": checks}
         described.append(entry | {"statement": statement})
     return {"subjects": described, "accuracy": accuracy_records(subjects)}

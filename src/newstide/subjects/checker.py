@@ -20,7 +20,7 @@ from newstide.subjects.audited import NO_AUDIT, Audit
 from newstide.subjects.checks import Answers, Checks, topic_key
 from newstide.subjects.excerpts import matching_passages
 from newstide.subjects.learner import Learnt
-from newstide.subjects.lines import direction, line_of
+from newstide.subjects.lines import direction, is_member, line_of
 from newstide.subjects.questions import next_questions, span_means
 from newstide.subjects.space import terms_of
 from newstide.subjects.subject import Subject, subjects_of
@@ -177,6 +177,11 @@ class Checker:
         return self._weights(self._answers)
 
     @property
+    def volume(self) -> Ints:
+        """The number of articles in each period of the line."""
+        return self._series.periods["articles"].to_numpy()
+
+    @property
     def _answers(self) -> Answers:
         return self._checks.of(self._key)
 
@@ -205,7 +210,7 @@ class Checker:
 
     def _counted(self, weights: Floats) -> Bools:
         if self._subject:
-            return weights >= 0.5
+            return is_member(weights)
         leading: Bools = self._series.lines.leading[:, self._column].toarray().ravel() > 0
         return leading
 

@@ -9,9 +9,9 @@ import polars as pl
 from scipy import sparse
 
 from newstide.analysis.filters import EVERY_ARTICLE, ArticleFilter
-from newstide.analysis.lines import Lines
+from newstide.analysis.lines import MEMBER_WEIGHT, Lines
 from newstide.files.plurals import counted
-from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.arrays import Bools, Floats, Sparse
 from newstide.settings.schema import SubjectSettings
 from newstide.subjects import space
 from newstide.subjects.checks import Answers, Checks, is_topic_key
@@ -116,18 +116,23 @@ class Subjects:
 def query_line(workspace: Workspace, series: Series, query: str) -> Lines:
     subject = Subject(workspace, series.scores, query, SubjectSettings(query=query))
     log.info(f"The line counts the articles whose {subject.parts_read} matches.")
-    return line_of(query, subject.allowed.astype(np.float32))
+    return _lines({query: subject.allowed.astype(np.float32)}, len(subject.allowed), "query")
 
 
 def line_of(name: str, weights: Floats) -> Lines:
     return _lines({name: weights}, len(weights))
 
 
-def _lines(weights: dict[str, Floats], articles: int) -> Lines:
+def _lines(weights: dict[str, Floats], articles: int, kind: str = "subject") -> Lines:
     columns = np.array(list(weights.values()), np.float32).reshape(len(weights), articles).T
-    lines = Lines.of_members("subject", list(weights), (columns >= 0.5).astype(np.float32))
+    lines = Lines.of_members(kind, list(weights), is_member(columns).astype(np.float32))
     matrix = sparse.csr_matrix(columns)
     return replace(lines, weights=matrix, top3=matrix)
+
+
+def is_member(weights: Floats) -> Bools:
+    """Mark the articles that a subject counts as its own, given their weights in it."""
+    return weights >= MEMBER_WEIGHT
 
 
 def direction(keywords: Sparse, weights: Floats) -> Floats:

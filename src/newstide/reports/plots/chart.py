@@ -7,14 +7,15 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from newstide.analysis.columns import memberships
+from newstide.analysis.columns import commonest_first, memberships, own_spelling
 from newstide.analysis.filters import ArticleFilter, in_groups
 from newstide.analysis.lines import Lines
 from newstide.analysis.views import View
 from newstide.errors import NewstideError
 from newstide.explorer.opening import usual_window
 from newstide.files.plurals import counted
-from newstide.numeric.arrays import Bools, Floats, Ints
+from newstide.numeric.arrays import Bools, Floats
+from newstide.reports.corpus_changes import corpus_changes
 from newstide.reports.plots.options import PlotOptions
 from newstide.settings.schema import TimelineSettings
 from newstide.workspace.events import Event
@@ -78,9 +79,8 @@ def chart_of(
     view = View.of(series.articles, series.periods, series.period_of, only)
     column = None if options.by is None else series.groups(options.by)
     if column is not None and options.groups:
-        compared = in_groups(column, options.groups)
-        view = replace(view, period_of=np.where(compared, view.period_of, -1))
-    if not (dated := int((view.shown_in >= 0).sum())):
+        view = view.among(in_groups(column, options.groups))
+    if not (dated := int(view.sizes.sum())):
         raise NewstideError("No dated article is left to draw. Widen --from, --to or --where.")
     view = _without_strays(view, only)
     periods = view.periods.filter(view.shown)
@@ -108,14 +108,14 @@ def chart_of(
         [event for event in events if event.last >= first and event.first <= last],
         _changes(series, view, column),
         int((passing & (series.period_of < 0)).sum()),
-        dated - int((view.shown_in >= 0).sum()),
+        dated - int(view.sizes.sum()),
     )
 
 
 def _without_strays(view: View, only: ArticleFilter) -> View:
     """At an end that no date was given for, leave out thin periods, as the site does."""
     place = np.flatnonzero(view.shown)
-    first, last = usual_window(_counts(view)[view.shown])
+    first, last = usual_window(view.sizes)
     shown = np.zeros_like(view.shown)
     shown[place[0 if only.first else first] : place[-1 if only.last else last] + 1] = True
     return replace(view, shown=shown)
@@ -156,11 +156,7 @@ def _names(lines: Lines) -> list[str]:
 def _volume(view: View, settings: TimelineSettings) -> Floats:
     if settings.denominator == "outlet":
         return view.periods["outlet"].fill_null(0).to_numpy()[view.shown]
-    return _counts(view)[view.shown].astype(float)
-
-
-def _counts(view: View) -> Ints:
-    return np.bincount(view.period_of + 1, minlength=len(view.periods) + 1)[1:]
+    return view.sizes.astype(float)
 
 
 def _crests(
@@ -189,14 +185,13 @@ def _split(
 ) -> list[Panel]:
     """A panel for each group or, if groups are `asked` for, one for each line."""
     groups = _asked_groups(column, asked) if asked else _largest_groups(column, view)
-
-    def among(members: Bools) -> View:
-        return replace(view, period_of=np.where(members, view.period_of, -1))
-
-    curves = {name: _curves(among(members), lines, settings) for name, members in groups.items()}
+    curves = {
+        name: _curves(view.among(members), lines, settings) for name, members in groups.items()
+    }
     if not asked:
         return [
-            Panel(name, curves[name], _volume(among(groups[name]), settings)) for name in groups
+            Panel(name, curves[name], _volume(view.among(groups[name]), settings))
+            for name in groups
         ]
     volume = _volume(view, settings)
     return [
@@ -206,18 +201,15 @@ def _split(
 
 
 def _asked_groups(column: pl.Series, asked: Sequence[str]) -> dict[str, Bools]:
-    spellings = {name.lower(): name for name in memberships(column)["group"].unique().sort()}
     return {
-        _group_name(spellings.get(name.strip().lower(), name), column): in_groups(column, [name])
-        for name in asked
+        _group_name(own_spelling(column, name), column): in_groups(column, [name]) for name in asked
     }
 
 
 def _largest_groups(column: pl.Series, view: View) -> dict[str, Bools]:
     """The rest are pooled as one more."""
     members = memberships(column)
-    counts = members.filter(view.shown_in[members["row"].to_numpy()] >= 0)["group"].value_counts()
-    names = counts.sort("count", "group", descending=[True, False])["group"].to_list()
+    names = commonest_first(members.filter(view.shown_in[members["row"].to_numpy()] >= 0)["group"])
     own = names if len(names) <= _MOST_PANELS else names[: _MOST_PANELS - 1]
     groups = {_group_name(name, column): in_groups(column, [name]) for name in own}
     if rest := names[len(own) :]:
@@ -231,12 +223,9 @@ def _group_name(name: str, column: pl.Series) -> str:
 
 
 def _changes(series: Series, view: View, column: pl.Series | None) -> dict[str, list[date]]:
-    """A line of one outlet's articles is not moved by the others' coming and going."""
-    listed = {"queries": series.facts["query_changes"]}
-    outlets = series.articles["source"].filter(view.shown_in >= 0).n_unique()
-    if outlets > 1 and (column is None or column.name != "source"):
-        listed["outlets"] = series.facts["outlet_changes"]
+    """Lines that are split by outlet are not moved by the outlets' coming and going."""
     periods = view.periods.filter(view.shown)
-    first, last = periods["start"][0], periods["end"][-1]
-    days = {of: {date.fromisoformat(str(day)) for day, _ in own} for of, own in listed.items()}
-    return {of: sorted(day for day in own if first < day <= last) for of, own in days.items()}
+    changes = corpus_changes(series, view.shown_in >= 0, periods["start"][0], periods["end"][-1])
+    if column is not None and column.name == "source":
+        changes.pop("outlets", None)
+    return changes

@@ -1,10 +1,11 @@
 """The choices that `plot` offers."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from newstide.errors import NewstideError
+from newstide.settings.schema import Denominator, Measure
 
 
 class PlotOptions(BaseModel):
@@ -15,8 +16,8 @@ class PlotOptions(BaseModel):
     by: str | None = None
     groups: list[str] = []
     smooth: int | None = Field(None, ge=1)
-    measure: Literal["share", "top3"] | None = None
-    denominator: Literal["corpus", "outlet", "none"] | None = None
+    measure: Measure | None = None
+    denominator: Denominator | None = None
     intervals: bool | None = None
     spikes: bool = True
     events: bool = True
