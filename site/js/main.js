@@ -19,18 +19,19 @@ import { during } from "./wording.js";
 
 /**
  * A view lays itself out once, and gives the function that brings it up to date with the URL.
- * @type {Record<string, {open: (root: HTMLElement) => () => Promise<void>, tab?: string, under?: string}>}
+ * `short` is its tab's name on a phone, and `under` the tab of a view that has none of its own.
+ * @type {Record<string, {open: (root: HTMLElement) => () => Promise<void>, tab?: string, short?: string, under?: string}>}
  */
 const VIEWS = {
   timeline: { open: timelineView, tab: "Timeline" },
   latest: { open: latestView, tab: "Latest" },
-  topics: { open: topicsView, tab: "All topics" },
+  topics: { open: topicsView, tab: "All topics", short: "Topics" },
   topic: { open: topicView, under: "topics" },
   words: { open: wordsView, tab: "Words" },
   sections: { open: sectionsView, tab: "Sections" },
   articles: { open: articlesView, tab: "Articles" },
   article: { open: articleView, under: "articles" },
-  corpus: { open: corpusView, tab: "Corpus and methods" },
+  corpus: { open: corpusView, tab: "Corpus and methods", short: "Corpus" },
 };
 
 function start() {
@@ -38,18 +39,14 @@ function start() {
   const dated = study.periods.period.length > 0;
   for (const name of ["latest", "words", "sections"])
     if (!(name in study.files)) delete VIEWS[name];
-  const tabs = Object.entries(VIEWS).flatMap(([name, { tab }]) =>
-    tab && (dated || name !== "timeline")
-      ? {
-          name,
-          anchor: h(
-            "a",
-            {},
-            tab.split(/(?= and )/).map((part) => h("span", {}, part)),
-          ),
-        }
-      : [],
-  );
+  const tabs = Object.entries(VIEWS).flatMap(([name, { tab, short }]) => {
+    if (!tab || (name === "timeline" && !dated)) return [];
+    const labels = short && [
+      h("span", { class: "long" }, tab),
+      h("span", { class: "short" }, short),
+    ];
+    return { name, anchor: h("a", {}, labels || tab) };
+  });
   const facts = [counted(study.articles, "article"), dated && during(...study.window)];
   const theme = button("", followTheme(render), { class: "theme" });
   fill(

@@ -51,7 +51,7 @@ function interval(sum, total, dispersion) {
 
 /**
  * The variance of a period's weights, over that of whole articles with the same mean. The period
- * is pooled with one imagined article that has the `latest` dispersion.
+ * is pooled with one pseudo-observation that has the `latest` dispersion.
  * @param {number} sum
  * @param {number} squares
  * @param {number} n

@@ -49,8 +49,8 @@ export function farApart(count, given) {
  * @param {number} place
  * @returns {Pen}
  */
-export function penIn(colours, place, turn = 0) {
-  const style = turn + colours.slice(0, place).filter((own) => own === colours[place]).length;
+export function penIn(colours, place, firstStyle = 0) {
+  const style = firstStyle + colours.slice(0, place).filter((own) => own === colours[place]).length;
   return {
     // A picture is drawn in the light theme, whatever the page's.
     get colour() {

@@ -40,8 +40,8 @@ export const folded = (text) =>
     .replace(SPECIAL, (letter) => PLAIN[letter])
     .normalize("NFC");
 
-/** @param {string} text */
-const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+/** @param {string} text The result matches just this text in a regular expression. */
+export const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /**
  * A word may be written with marks inside it, as "e-mail" and "1,000" are. A short one may also be

@@ -3,9 +3,17 @@
 import { greatest, range } from "d3";
 import { study } from "./data.js";
 import { capitalised, percent, periodName, weighted } from "./format.js";
+import { nounOf } from "./kinds.js";
 
 /** @import {Spike, Topic} from "./contract.js" */
 /** @import {Scale} from "./route.js" */
+
+/** The articles that the `top3` measure counts for each kind of line. */
+const COUNTED = {
+  topic: "with the topic in their top three",
+  subject: "on the subject",
+  category: "in the category",
+};
 
 /** @param {number} at */
 export const when = (at) => periodName(study.periods.period[at], study.timeline.period);
@@ -53,13 +61,10 @@ export function axisTitle({ measure, denominator, smooth, split }, { topics, wor
   const counts = " (counts, no denominator)";
   /** @param {string} articles */
   const asShare = (articles) => articles + (whole ? `, as a share of ${whole}` : counts);
-  const subjects = topics?.filter(({ kind }) => kind === "subject").length ?? 0;
-  const noun = !subjects ? "topic" : subjects === topics?.length ? "subject" : "topic or subject";
-  const counted = {
-    topic: "with the topic in their top three",
-    subject: "on the subject",
-    "topic or subject": "on the subject, or with the topic in their top three",
-  }[noun];
+  const drawn = topics?.length ? topics.map(nounOf) : ["topic"];
+  const kinds = Object.entries(COUNTED).filter(([kind]) => drawn.includes(kind));
+  const noun = kinds.map(([kind]) => kind).join(" or ");
+  const counted = kinds.map(([, articles]) => articles).join(", or ");
   const lines = {
     share: whole ? `${noun}’s share of ${whole}` : `articles weighted by ${noun}${counts}`,
     top3: asShare(`articles ${counted}`),

@@ -102,3 +102,10 @@ def test_axe_finds_no_fault_in_any_view(visit, study, views, scheme, width):
         go(page, view)
         found[view] = findings(page)
     assert {view: faults for view, faults in found.items() if faults} == {}
+
+
+def test_every_tab_fits_on_one_row_of_a_phone(visit, study):
+    page = visit(site_of(study), viewport={"width": 360, "height": 700}, is_mobile=True)
+    boxes = [tab.bounding_box() for tab in page.locator("nav a").all()]
+    assert [box["y"] for box in boxes] == [boxes[0]["y"]] * 7
+    assert boxes[-1]["x"] + boxes[-1]["width"] <= 360

@@ -96,6 +96,7 @@ def test_categories_are_drawn_like_topics(visit, built):
     page = visit(site_of(built, "timeline?topics="))
     page.get_by_role("group", name="Categories").get_by_label("Illness / disease").check()
     expect(page.locator(".dot")).to_have_count(25)
+    expect(page.locator(".axis-title")).to_contain_text("Category’s share of all articles")
 
     shown = downloaded_table(page)
     assert shown.filter(period="2001-10")["share"].item() == pytest.approx(45 / 70, abs=0.03)

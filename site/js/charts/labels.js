@@ -101,8 +101,8 @@ export class Labels {
     for (const wish of wishes) {
       const { spot, width, height } = wish;
       for (const distance of DISTANCES) {
-        for (const [across, up, turn] of DIRECTIONS) {
-          const base = wish.cost + turn + distance / 4;
+        for (const [across, up, penalty] of DIRECTIONS) {
+          const base = wish.cost + penalty + distance / 4;
           if (base >= limit) continue;
           const x = spot.x - width / 2 + across * distance + (Math.sign(across) * width) / 2;
           const y = spot.y - height / 2 - up * (distance + height / 2);

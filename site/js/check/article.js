@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { dateName, headline } from "../format.js";
+import { escaped } from "../search.js";
 
 /** @import {Question} from "./questions.js" */
 
@@ -12,7 +13,7 @@ import { dateName, headline } from "../format.js";
  */
 function marked(text, passage) {
   const words = passage.replace(/^…|…$/g, "").trim();
-  const pattern = words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const pattern = escaped(words).replace(/\s+/g, "\\s+");
   const found = words && new RegExp(pattern).exec(text);
   if (!found || found[0] === text.trim()) return text;
   const after = text.slice(found.index + found[0].length);
