@@ -54,6 +54,14 @@ def test_init_import_and_run(tmp_path):
         Study.init(study.folder)
 
 
+def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    news()[:5].write_csv(tmp_path / "few.csv")
+    study = Study.init("~/new")
+    assert study.import_files("~/few.csv") == 5
+    assert len(study.remove(files="~/few.csv")) == 5
+
+
 def test_the_demo_stays_out_of_another_study(built):
     with pytest.raises(NewstideError, match="another study"):
         Study.demo(built.folder)

@@ -42,9 +42,23 @@ class Criteria:
 
 
 def remove(
-    workspace: Workspace, criteria: Criteria, options: ImportOptions, dry_run: bool
+    workspace: Workspace,
+    criteria: Criteria,
+    options: ImportOptions,
+    dry_run: bool,
+    undo: bool,
+    missing: bool,
 ) -> pl.DataFrame:
-    """Returns the articles that went. `options` are for files whose import was not recorded."""
+    """Return the articles that went or, with `undo`, those that came back.
+
+    `options` say how to read a file whose import was not recorded.
+    """
+    if bool(criteria) + undo + missing > 1:
+        raise NewstideError("--undo and --missing each stand alone. Leave the rest out.")
+    if undo:
+        return _undo(workspace, dry_run)
+    if missing:
+        return _forget_missing(workspace, dry_run)
     if not criteria:
         raise NewstideError(
             "Nothing was removed. Name the articles by their ids, or with --file, --where, --from "
@@ -67,8 +81,8 @@ def remove(
     return chosen.select(_LISTED)
 
 
-def undo_removal(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
-    """Returns the articles of the last removal. Any that is stored again stays as it is."""
+def _undo(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
+    """Put back the last removal's articles, except any that have been stored again since."""
     with workspace.lock():
         store = workspace.articles
         if not (saved := backups(workspace, "removed")):
@@ -86,7 +100,7 @@ def undo_removal(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
     return articles.select(_LISTED)
 
 
-def forget_missing(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
+def _forget_missing(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
     """Go on without the articles that the store has lost. They cannot be listed."""
     with workspace.lock():
         if not (lost := workspace.missing_articles()):
@@ -105,7 +119,7 @@ def forget_missing(workspace: Workspace, dry_run: bool) -> pl.DataFrame:
 def _chosen(
     workspace: Workspace, criteria: Criteria, options: ImportOptions
 ) -> tuple[pl.DataFrame, dict[str, str]]:
-    """Returns the articles, and the path of each one that goes with its whole file."""
+    """Return the articles to remove and, where whole files go, each article's file."""
     only = ArticleFilter.of(criteria.where, criteria.first, criteria.last)
     known = workspace.articles.read()
     passing = known.filter(only.matches(known.with_columns(text_kind()), strict=False))
@@ -127,8 +141,8 @@ def _chosen(
 def _from_files(
     files: Sequence[Path], records: list[ImportRecord], known: pl.DataFrame, options: ImportOptions
 ) -> dict[str, str]:
-    """Returns the path of each article that came from these files, and no crawl or other file."""
-    paths = {str(file.expanduser().resolve()) for file in files}
+    """Return the file of each article that came from these files and from nowhere else."""
+    paths = {str(file.resolve()) for file in files}
     imported = set(known.filter(origin="import")["id"])
     found: dict[str, str] = {}
     for path in sorted(paths):
@@ -158,7 +172,10 @@ def _from_files(
 
 
 def _stored_rows(path: Path, known: pl.DataFrame, options: ImportOptions) -> set[str]:
-    """An id alone proves nothing, as two files may both number their rows from 1."""
+    """Read a file, and return the ids of the stored articles that equal its rows.
+
+    An id alone proves nothing, as two files may both number their rows from 1.
+    """
     rows = with_stored_ids(read_articles(path, options).articles, known)
     rows = pl.concat([rows, rows.with_columns(id=second_id())])
     return set(compared_with_stored(rows, known).filter("stored", ~pl.col("differs"))["id"])

@@ -1,8 +1,7 @@
 """The interface to a study, which the command line uses too, so both make the same checks."""
 
-import logging
-import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
@@ -12,7 +11,8 @@ from newstide.files.options import ImportOptions
 from newstide.files.output import format_of, write_batches
 from newstide.flows.launch import configure_prefect, launch
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
-from newstide.workspace.templates import create_study, ensure_study
+from newstide.workspace.table_output import TableOutput
+from newstide.workspace.templates import ensure_study
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from newstide.reports.topics import BySection
     from newstide.tuning.compare import Comparison
     from newstide.tuning.tune import Tuning
-
-log = logging.getLogger(__name__)
 
 
 class Study:
@@ -53,31 +51,15 @@ class Study:
         site: str | None = None,
         allow_private: bool = False,
     ) -> Self:
-        """With a `site`, the study follows that outlet by the best way that it offers."""
-        from newstide.crawl.sources import find_api
+        """Start a study from a template or, with a `site`, one that follows that outlet."""
+        from newstide.create import create
 
-        study = cls(folder)
-        if site is not None:
-            from newstide.crawl.discovery import discover
-
-            if template != "blank":
-                raise NewstideError("Choose one of --site and --template.")
-            create_study(
-                study.folder, edit=lambda text: discover(site, allow_private).added_to(text)
-            )
-            command = f"newstide serve --study {shlex.quote(str(folder))}"
-            log.info(f"Wrote {Path(folder, SETTINGS_FILE)}. Next: {command}")
-            return study
-        sources = create_study(study.folder, template).sources
-        keys = {key.variable for source in sources if (key := find_api(source.kind).key)}
-        command = f"newstide run --study {shlex.quote(str(folder))}"
-        step = f"set {' and '.join(sorted(keys))}, then {command}" if keys else f"{command} FILE..."
-        log.info(f"Wrote {Path(folder, SETTINGS_FILE)}. Next: {step}")
-        return study
+        create(folder, template, site, allow_private)
+        return cls(folder)
 
     @classmethod
     def demo(cls, folder: str | Path = "newstide-demo") -> Self:
-        """A study of the State of the Union addresses, run through to its site."""
+        """Make a study of the State of the Union addresses, and run it through to its site."""
         from newstide.demo.preparing import prepare_demo
 
         study = cls(folder)
@@ -91,7 +73,7 @@ class Study:
         return self._workspace.page
 
     def import_files(self, *files: str | Path, **options: Any) -> int:
-        """Returns how many articles are new. It starts a study if the folder has none.
+        """Store the files' articles, and return how many are new. It starts a study if need be.
 
         The options are `columns` ({"text": "Story"}), `encoding`, `date_format`, `pattern` and
         `on_conflict`.
@@ -100,15 +82,15 @@ class Study:
 
         checked = ImportOptions(**options)
         ensure_study(self.folder)
-        return import_files(self._workspace, list(map(Path, files)), checked)
+        return import_files(self._workspace, _paths(files), checked)
 
     def preview_import(self, *files: str | Path, **options: Any) -> "pl.DataFrame":
-        """Says which column becomes what, and returns the articles. It stores nothing."""
+        """Say which column becomes what, and return the articles without storing them."""
         from newstide.stages.importing import preview_files
 
         is_study = (self.folder / SETTINGS_FILE).exists()
         language = self._workspace.settings.text.language if is_study else None
-        return preview_files(list(map(Path, files)), ImportOptions(**options), language)
+        return preview_files(_paths(files), ImportOptions(**options), language)
 
     def remove(
         self,
@@ -122,31 +104,25 @@ class Study:
         missing: bool = False,
         **options: Any,
     ) -> "pl.DataFrame":
-        """Returns the articles that went, or with `undo` those that came back.
+        """Take articles out and return them or, with `undo`, put the last ones back.
 
         `first` and `last` are --from and --to. The options are those of `import_files`.
         """
-        from newstide.remove import Criteria, forget_missing, remove, undo_removal
+        from newstide.remove import Criteria, remove
 
-        paths = [files] if isinstance(files, str | Path) else files
-        criteria = Criteria(ids, list(map(Path, paths)), where or {}, first, last)
-        if bool(criteria) + undo + missing > 1:
-            raise NewstideError("--undo and --missing each stand alone. Leave the rest out.")
-        if undo:
-            return undo_removal(self._workspace, dry_run)
-        if missing:
-            return forget_missing(self._workspace, dry_run)
-        return remove(self._workspace, criteria, ImportOptions(**options), dry_run)
+        paths = _paths([files] if isinstance(files, str | Path) else files)
+        criteria = Criteria(list(map(str, ids)), paths, where or {}, first, last)
+        return remove(self._workspace, criteria, ImportOptions(**options), dry_run, undo, missing)
 
     def run(self, *files: str | Path, **options: Any) -> Path | None:
-        """The whole flow, after importing `files`.
+        """Import `files`, crawl any sources, and bring every stage up to date.
 
         Returns the site's entry page, or None while a paused crawl holds back the first fit.
         """
+        checked, paths = ImportOptions(**options), [str(path.resolve()) for path in _paths(files)]
         if files:
             ensure_study(self.folder)
-        paths = [str(Path(file).resolve()) for file in files]
-        return self._page("run", files=paths, options=ImportOptions(**options))
+        return self._page("run", files=paths, options=checked)
 
     def refresh(self) -> Path | None:
         return self._page("refresh")
@@ -165,56 +141,37 @@ class Study:
         return self._page("rerun", stage=stage)
 
     def serve(self, port: int = 4200) -> None:
-        """Returns when it is interrupted."""
-        from newstide.crawl.sources import check_source, find_api
+        """Run the study's schedules, and Prefect's server and UI, until interrupted."""
+        from newstide.collect import check_sources
         from newstide.flows.serving import serve
 
-        for source in self._workspace.settings.sources:
-            check_source(source)
-            find_api(source.kind).required_key()  # now, and not unattended next month
+        check_sources(self._workspace)
         serve(self._workspace, port)
 
     def crawl(self) -> int:
-        """Returns how many articles are new."""
+        """Collect articles from the study's sources, and return how many are new."""
         from newstide.crawl.plan import checked_plan
 
         checked_plan(self._workspace)
         return int(self._launch("crawl"))
 
     def plan_crawl(self) -> "pl.DataFrame":
-        """What is left of each query, as `crawl --plan` prints it. It takes a few requests."""
-        from newstide.crawl.estimate import estimates, plan_table
-        from newstide.stages.crawl import counted_plan
+        """List what is left of each query, as `crawl --plan` does. It takes a few requests."""
+        from newstide.collect import estimate_crawl
 
-        counted = counted_plan(self._workspace)
-        for estimate in estimates(counted):
-            done = f"{estimate.name} has nothing left to read."
-            log.info(str(estimate) if estimate.requests else done)
-        return plan_table(counted)
+        return estimate_crawl(self._workspace)
 
     def fetch(self, retry: bool = False) -> dict[str, int]:
-        """Returns how many pages had each outcome."""
-        from newstide.stages.fetch import fetch, without_text
+        """Get the articles' full texts, and return how many pages had each outcome."""
+        from newstide.collect import fetch_texts
         from newstide.tasks.dask import shard_extractor
 
         workspace = self._workspace
-        if not workspace.settings.fetch.enabled:
-            raise NewstideError(
-                "This study has `enabled = false` under [fetch]. Take that line out."
-            )
         configure_prefect()  # a Dask cluster is reached through it
-        if outcomes := fetch(workspace, shard_extractor(workspace), retry):
-            return outcomes
-        if count := len(without_text(workspace)):
-            log.info(
-                f"Nothing new to fetch. {count:,} articles have no text: see --list and --retry."
-            )
-        else:
-            log.info("Nothing to fetch: no article with an address lacks its text.")
-        return {}
+        return fetch_texts(workspace, shard_extractor(workspace), retry)
 
     def unfetched(self) -> "pl.DataFrame":
-        """The articles without text, and why, as `fetch --list` prints them."""
+        """List the articles without text, and why, as `fetch --list` does."""
         from newstide.stages.fetch import unfetched
 
         return unfetched(self._workspace)
@@ -257,7 +214,7 @@ class Study:
         return page
 
     def curate(self, port: int = 0, browser: bool = True) -> None:
-        """Returns when it is interrupted."""
+        """Serve the page on which topics are named, dropped and merged, until interrupted."""
         from newstide.curate.curator import Curator
         from newstide.curate.session import serve_page
 
@@ -266,11 +223,11 @@ class Study:
     def check_page(
         self, subject: str | int, audit: int | None = None, port: int = 0, browser: bool = True
     ) -> None:
-        """Serves the page that the `check` command opens. Returns when it is interrupted."""
+        """Serve the page that the `check` command opens, until interrupted."""
         from newstide.curate.check_page import CheckPage
         from newstide.curate.session import serve_page
 
-        serve_page(CheckPage(Workspace(self.folder), subject, audit), port, browser)
+        serve_page(CheckPage(self._workspace, subject, audit), port, browser)
 
     def publish(
         self,
@@ -280,7 +237,7 @@ class Study:
         rollback: bool = False,
         take_over: bool = False,
     ) -> str:
-        """Returns the site's address."""
+        """Upload the built site to S3, and return its address."""
         from newstide.stages.publish import publish
 
         return publish(self._workspace, to, dry_run, rollback, take_over).address
@@ -288,7 +245,7 @@ class Study:
     def plan_publish(
         self, to: str | None = None, *, rollback: bool = False, take_over: bool = False
     ) -> "Changes":
-        """The `uploads` and `removals` that `publish` would make."""
+        """Return the `uploads` and `removals` that `publish` would make."""
         from newstide.stages.publish import publish
 
         return publish(self._workspace, to, True, rollback, take_over).changes
@@ -302,25 +259,26 @@ class Study:
         format: str | None = None,
         **options: Any,
     ) -> "pl.DataFrame":
-        """The options are the command's: `categories`, `classifier`, `labels`, `review`…"""
+        """Sort a list of URLs, or else the study's articles, into seed-word categories.
+
+        The options are the command's: `categories`, `classifier`, `labels`, `review`…
+        """
         import polars as pl
 
         from newstide.labelling.job import LabelJob
         from newstide.labelling.lines import category_timeline
         from newstide.labelling.options import LabelOptions
-        from newstide.workspace.outputs import check_output, write_table
 
         job = LabelJob(self.folder, LabelOptions.model_validate({"urls": urls, **options}))
         job.check()
-        if path := _output_path(output, format):
-            check_output(job.workspace, path, job.inputs)
-            if (self.folder / SETTINGS_FILE).exists():  # a list's pages have a store of their own
-                check_output(self._workspace, path)
+        file = TableOutput(job.workspace, output, format, job.inputs)
+        if output and (self.folder / SETTINGS_FILE).exists():
+            # A list's pages have a workspace of their own, which knows nothing of these files.
+            TableOutput(self._workspace, output, format)
         rows = launch("label", study=str(self.folder), options=job.options)
-        table = category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)
-        if path:
-            write_table(job.workspace, [table], path, format)
-        return table
+        return file.written(
+            category_timeline(job) if timeline else pl.read_parquet(rows, glob=False)
+        )
 
     def search(
         self,
@@ -334,23 +292,23 @@ class Study:
         output: str | Path | None = None,
         format: str | None = None,
     ) -> "pl.DataFrame":
-        """Every matching article with its passage, or with `timeline` their line."""
+        """Return every matching article with its passage or, with `timeline`, their line."""
         from newstide.analysis.filters import ArticleFilter
 
         workspace, only = self._workspace, ArticleFilter.of(where, first, last)
         if by is not None and not timeline:
             raise NewstideError("--by splits a line, so it needs --timeline.")
-        write = _writer(workspace, output, format)
+        file = TableOutput(workspace, output, format)
         if timeline:
             from newstide.subjects.tables import query_timeline
 
-            return write(query_timeline(workspace, query, by, only))
+            return file.written(query_timeline(workspace, query, by, only))
         from newstide.subjects.search import search
 
-        return write(search(workspace, query, only))
+        return file.written(search(workspace, query, only))
 
     def to_check(self, subject: str | int, count: int = 20, audit: bool = False) -> "pl.DataFrame":
-        """The articles to ask about next. An audit's draw is noted in checks.csv."""
+        """Return the articles to ask about next. An audit's draw is noted in checks.csv."""
         from newstide.subjects.checker import Checker
 
         checker = Checker(self._workspace, subject)
@@ -381,13 +339,13 @@ class Study:
         return by_section(self._workspace)
 
     def recommend(self, article: str | None = None, **options: Any) -> "Recommendation":
-        """The options are `text`, `topic`, `random`, `seed`, `count` and `method`."""
+        """Find similar articles. Options: `text`, `topic`, `random`, `seed`, `count`, `method`."""
         from newstide.recommend.recommend import recommend
 
         return recommend(self._workspace, article, **options)
 
     def tune(self, topics: Sequence[int] | None = None, **options: Any) -> "Tuning":
-        """The options are `kind`, `seeds` and `plot`."""
+        """Try these numbers of topics, and recommend one. Options: `kind`, `seeds`, `plot`."""
         from newstide.tuning.tune import tune
 
         return tune(self._workspace, topics, **options)
@@ -400,7 +358,7 @@ class Study:
         return compare(self._workspace, left, right, topics)
 
     def robust(self, seeds: int = 2, topics: Sequence[int] | None = None) -> "pl.DataFrame":
-        """Returns the `robustness` table, and rebuilds the site to show it."""
+        """Compare the topics with other fits, rebuild the site, and return `robustness`."""
         from newstide.reports.current import current_scores
         from newstide.robust.refits import plan_fits, refit
         from newstide.workspace.model import current_model
@@ -424,7 +382,7 @@ class Study:
         first: Day | None = None,
         last: Day | None = None,
     ) -> "pl.DataFrame":
-        """A row for the line or, with none, for every line, the largest difference first."""
+        """Compare two groups or two times in one line or, with none named, in every line."""
         from newstide.analysis.filters import ArticleFilter
         from newstide.reports.contrast import contrast
         from newstide.reports.current import series_to_report
@@ -443,13 +401,14 @@ class Study:
         output: str | Path | None = None,
         **options: Any,
     ) -> "Figure":
-        """The options are the command's: `by`, `groups`, `smooth`, `intervals`, `width`…"""
+        """Draw lines for print. The options are the command's: `by`, `smooth`, `width`…"""
         from newstide.analysis.filters import ArticleFilter
         from newstide.plot import plot
         from newstide.reports.plots.options import PlotOptions
 
-        only, path = ArticleFilter.of(where, first, last), output and Path(output).expanduser()
-        return plot(self._workspace, lines, only, PlotOptions.checked(**options), path or None)
+        only = ArticleFilter.of(where, first, last)
+        path = Path(output).expanduser() if output else None
+        return plot(self._workspace, lines, only, PlotOptions.checked(**options), path)
 
     def export(
         self,
@@ -463,7 +422,7 @@ class Study:
         output: str | Path | None = None,
         format: str | None = None,
     ) -> "pl.DataFrame":
-        """`first` and `last` are --from and --to."""
+        """Return one of the study's tables. `first` and `last` are --from and --to."""
         import polars as pl
 
         from newstide.analysis.filters import ArticleFilter
@@ -471,7 +430,7 @@ class Study:
 
         workspace = self._workspace
         batches = export(workspace, table, with_text, by, ArticleFilter.of(where, first, last))
-        return _writer(workspace, output, format)(pl.concat(batches))
+        return TableOutput(workspace, output, format).written(pl.concat(batches))
 
     def export_to(
         self,
@@ -488,16 +447,15 @@ class Study:
         """Write a table to a path or a binary file, without holding all of it in memory."""
         from newstide.analysis.filters import ArticleFilter
         from newstide.export import export
-        from newstide.workspace.outputs import check_output, write_table
 
         workspace = self._workspace
         batches = export(workspace, table, with_text, by, ArticleFilter.of(where, first, last))
-        if not isinstance(output, str | Path):
-            named = Path(str(getattr(output, "name", "")))
-            return write_batches(batches, format_of(named, format), output)
-        format_of(path := Path(output).expanduser(), format)
-        check_output(workspace, path)
-        return write_table(workspace, batches, path, format)
+        if isinstance(output, str | Path):
+            TableOutput(workspace, Path(output), format).write(batches)
+        else:
+            write_batches(
+                batches, format_of(Path(str(getattr(output, "name", ""))), format), output
+            )
 
     @property
     def _workspace(self) -> Workspace:
@@ -512,25 +470,6 @@ class Study:
         return launch(flow, study=str(self._workspace.folder), **parameters)
 
 
-def _writer(
-    workspace: Workspace, output: str | Path | None, format: str | None
-) -> "Callable[[pl.DataFrame], pl.DataFrame]":
-    """Check `output` now. The function writes a table there, if it is named, and returns it."""
-    if not (path := _output_path(output, format)):
-        return lambda table: table
-    from newstide.workspace.outputs import check_output, write_table
-
-    def write(table: "pl.DataFrame") -> "pl.DataFrame":
-        write_table(workspace, [table], path, format)
-        return table
-
-    check_output(workspace, path)
-    return write
-
-
-def _output_path(output: str | Path | None, format: str | None) -> Path | None:
-    """A name that contradicts the format is refused now, before any work is done."""
-    if not output:
-        return None
-    format_of(path := Path(output).expanduser(), format)
-    return path
+def _paths(files: Iterable[str | Path]) -> list[Path]:
+    # `Path.expanduser` would raise on a name such as Excel's "~$articles.xlsx".
+    return [Path(expanduser(file)) for file in files]  # noqa: PTH111
