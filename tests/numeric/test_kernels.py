@@ -36,7 +36,7 @@ from toy.unrelated import greet
 def outer(x): return middle(x)
 """,
 }
-CALL = "from toy.outer import outer; print([outer({}), len(outer.stats.cache_hits)])"
+CALL = "from toy.outer import outer; print([outer({}), len(outer.dispatcher.stats.cache_hits)])"
 
 
 @pytest.fixture
@@ -115,4 +115,4 @@ def test_a_damaged_cache_file_is_replaced(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:500])
     for hits in (0, 1):
         double = module.kernel(module.double)
-        assert (double(4), len(double.stats.cache_hits)) == (8, hits)
+        assert (double(4), len(double.dispatcher.stats.cache_hits)) == (8, hits)

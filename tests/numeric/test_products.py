@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from newstide.models.nmf import hals
-from newstide.numeric.products import gram, multiply_in_place, sparse_dot, transposed
+from newstide.numeric.gram import gram
+from newstide.numeric.products import multiply_in_place, sparse_dot, transposed
 from newstide.numeric.simd import padded, padded_zeros
 from support.matrices import random_sparse
 

@@ -133,6 +133,24 @@ def test_names_and_merges_are_followed_at_once(built):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "slow"),
+    [
+        (["status"], "numpy"),
+        (["classify", THEMES["sport"]], "numba"),
+        (["recommend", "--text", THEMES["sport"]], "numba"),
+    ],
+)
+def test_a_quick_command_does_without_its_slowest_library(built, command, slow):
+    built.build()
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    result = newstide(*command, cwd=built.folder, env=environment)
+    loaded = {line.split("|")[-1].strip().split(".")[0] for line in result.stderr.splitlines()}
+    assert result.returncode == 0
+    assert loaded & {"polars", slow} == {"polars"}
+
+
+@pytest.mark.slow
 def test_after_a_build_the_command_loads_no_slow_library(built):
     built.build()
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from newstide.stores import matrices
-from newstide.stores.matrices import load_basis, load_counts, save_basis, save_counts
+from newstide.stores.matrices import PackedBasis, load_basis, load_counts, save_basis, save_counts
 
 
 def save_as_released(folder, counts):
@@ -30,3 +30,10 @@ def test_a_basis_comes_back_exactly(tmp_path, save, least):
     basis = np.random.default_rng(0).random((7, 101), np.float32).T
     save(tmp_path, basis := basis * (basis >= least))
     np.testing.assert_array_equal(load_basis(tmp_path), basis, strict=True)
+    packed = PackedBasis.load(tmp_path)
+    assert (packed is not None) == (save is save_basis)
+    if packed:
+        np.testing.assert_allclose(packed.gram, basis.T @ basis, rtol=1e-5)
+        for terms in ([], [0, 1, 2, 57, 100], range(101)):
+            terms = np.array(terms, np.int32)
+            np.testing.assert_array_equal(packed.rows(terms), basis[terms], strict=True)

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -93,7 +94,7 @@ def main() -> None:
     log.addHandler(Messages())
     log.propagate = False
     try:
-        app()
+        _only_for(sys.argv[1:2])()
     except Exception as error:
         if os.environ.get("NEWSTIDE_DEBUG"):
             raise
@@ -101,6 +102,23 @@ def main() -> None:
         sys.exit(1)
     finally:
         gc.freeze()
+
+
+def _only_for(names: list[str]) -> typer.Typer:
+    """Leave out the other groups of commands, since Typer would prepare every option of each."""
+    narrow = copy(app)
+    narrow.registered_groups = [
+        group
+        for group in app.registered_groups
+        if group.typer_instance and set(names) & set(_names(group.typer_instance))
+    ]
+    return narrow if narrow.registered_groups else app
+
+
+def _names(commands: typer.Typer) -> list[str]:
+    return [
+        one.name or getattr(one.callback, "__name__", "") for one in commands.registered_commands
+    ]
 
 
 def _cause(error: Exception) -> str:

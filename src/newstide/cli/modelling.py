@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import newstide
+from newstide.cli.starting import defer_numpy_extras
 from newstide.cli.terminal import (
     FormatOption,
     StudyOption,
@@ -42,6 +43,7 @@ def classify(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show a text's top three topics."""
+    defer_numpy_extras()
     found = newstide.Study(study).classify(sys.stdin.read() if text == "-" else text)
     if found.is_empty():
         say("The text has no topic: none of its words is a term of a kept topic.")

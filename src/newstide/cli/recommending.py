@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import newstide
+from newstide.cli.starting import defer_numpy_extras
 from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars
 from newstide.files.output import Format, printable
 
@@ -41,6 +42,7 @@ def recommend(
     """Show the articles most and least like one article, or a text."""
     import polars as pl
 
+    defer_numpy_extras()
     text = sys.stdin.read() if text == "-" else text
     with progress_bars():
         found = newstide.Study(study).recommend(

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from newstide.labelling.cluster_votes import cluster_votes, is_separate_subject, margins, one_hot
 from newstide.labelling.mixtures import Corpus
 from newstide.numeric.arrays import Bools, Floats, Ints
-from newstide.numeric.products import gram
+from newstide.numeric.gram import gram
 from newstide.numeric.threads import serial_blas
 
 NEVER = -9  # the score of a class that must not be the answer

@@ -7,8 +7,9 @@ date, so a coordinate that stays at zero (most do) costs one comparison.
 import numpy as np
 
 from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.gram import gram
 from newstide.numeric.kernels import kernel
-from newstide.numeric.products import add_combination, gram, sparse_dot
+from newstide.numeric.products import add_combination, sparse_dot
 from newstide.numeric.simd import LANES, add, load, multiply, padded, store
 from newstide.numeric.threads import blocks, serial_blas, thread_map
 

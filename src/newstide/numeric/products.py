@@ -102,14 +102,6 @@ def _multiply(
         add_rows(out, row, (start, stop), dense, indices, scales, (starts[row], starts[row + 1]))
 
 
-def gram(A: Floats) -> Floats:
-    """Return the Gram matrix A.T @ A, with its blocks summed in float64."""
-    total = np.zeros((A.shape[1], A.shape[1]))
-    for part in thread_map(lambda rows: A[rows].T @ A[rows], blocks(len(A), 8192)):
-        total += part
-    return total
-
-
 def multiply_in_place(A: Floats, square: Floats) -> Floats:
     square = square.astype(np.float32)
     thread_map(lambda rows: np.copyto(A[rows], A[rows] @ square), blocks(len(A)))

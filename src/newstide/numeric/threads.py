@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,10 +19,17 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Whether kernels run as plain Python. A pool's threads take it from the one that starts them.
+INTERPRETING = ContextVar("interpreting", default=False)
+
 
 def cores() -> int:
     """Return how many threads to use: NUMBA_NUM_THREADS, or else the cores that are available."""
     return int(os.environ.get("NUMBA_NUM_THREADS") or pl.thread_pool_size())
+
+
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(cores(), initializer=INTERPRETING.set, initargs=(INTERPRETING.get(),))
 
 
 def thread_map(
@@ -31,7 +39,7 @@ def thread_map(
 ) -> list[Result]:
     """Call `work` on each item in a pool of threads, and return the results in order."""
     results = []
-    with ThreadPoolExecutor(cores()) as pool:
+    with _pool() as pool:
         for result in pool.map(work, items):
             results.append(result)
             on_done(len(results))
@@ -41,7 +49,7 @@ def thread_map(
 def streamed_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `thread_map`, but only a few items are taken ahead of the results that have been used."""
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(cores()) as pool:
+    with _pool() as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > cores() + 1:

@@ -1,6 +1,7 @@
 """The articles most like, and least like, an article or a text."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -61,10 +62,14 @@ def recommend(
     if method not in METHODS or count < 1:
         raise NewstideError(f"--method is {' or '.join(METHODS)}, and --count is 1 or more.")
     stored = _opened(workspace)
-    topics = stored.topics(workspace)
     if text is not None:
-        document, query = {"id": None, "text": text}, _text_query(stored.scorer(workspace), text)
+        with ThreadPoolExecutor(1) as pool:
+            asked = pool.submit(_text_query, stored.scorer(workspace), text)
+            topics = stored.topics(workspace)
+            stored.load()
+        document, query = {"id": None, "text": text}, asked.result()
     else:
+        topics = stored.topics(workspace)
         if article is not None:
             row, document = _find(workspace, stored, str(article))
         else:
@@ -127,6 +132,10 @@ class _OpenIndex:
         self._curated: tuple[str, _Topics] | None = None
         self._scorer: Scorer | None = None
         self._titles: tuple[pl.DataFrame, Titles] | None = None
+
+    def load(self) -> None:
+        """Read now what every query needs, so that it can be done while a text is scored."""
+        _ = self._articles, self.index.eligible, self.index.shards
 
     @cached_property
     def ids(self) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from newstide.stages import is_outdated
 from newstide.stages.score import score
@@ -12,7 +13,9 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.model import current_model
 from newstide.workspace.scores import Scores
 from newstide.workspace.selection import Selection
-from newstide.workspace.series import Series
+
+if TYPE_CHECKING:
+    from newstide.workspace.series import Series  # slow to import
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +54,7 @@ def rescore(workspace: Workspace) -> Scores:
         return Scores(workspace.artifacts, score(workspace, select(workspace, model), model))
 
 
-def current_series(workspace: Workspace) -> Series:
+def current_series(workspace: Workspace) -> "Series":
     scores = current_scores(workspace)
     return series_of(workspace, scores, curated(workspace, scores.model))
 
@@ -66,12 +69,12 @@ def scores_to_report(workspace: Workspace) -> Scores:
     return scores
 
 
-def series_to_report(workspace: Workspace) -> Series:
+def series_to_report(workspace: Workspace) -> "Series":
     scores = scores_to_report(workspace)
     return series_of(workspace, scores, curated(workspace, scores.model))
 
 
-def series_of(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:
+def series_of(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> "Series":
     """Leaves the study as it is, so it works while a run holds the lock."""
     from newstide.stages.timeseries import make_series  # slow to import
 

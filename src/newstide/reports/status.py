@@ -1,5 +1,7 @@
 """Where a study stands. This reads no article's text and starts nothing."""
 
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from datetime import datetime
 
 import polars as pl
@@ -14,16 +16,21 @@ from newstide.stores.articles import text_kind
 from newstide.stores.artifacts import kind_of
 from newstide.workspace.folder import Workspace
 from newstide.workspace.run_log import RunRecord, read_run_log
-from newstide.workspace.selection import Selection
 
 _SPANS_SHOWN = 3
+_COLUMNS = ("date", "digest", "summary", "title")
 
 
 def status(workspace: Workspace) -> str:
+    workspace = copy(workspace)
+    workspace.artifacts = workspace.artifacts.snapshot()
     plan, log = CrawlPlan(workspace), read_run_log(workspace)
-    behind = _stages_behind(workspace)
+    with ThreadPoolExecutor(1) as pool:  # one waits on the store, and the other on many small files
+        columns = pool.submit(workspace.articles.read_columns, _COLUMNS)
+        behind = _stages_behind(workspace)
+        stages = [_stage(workspace, s, s.name in behind) for s in STAGES.values() if s.artifacts]
     sections = {
-        "Articles": _articles(workspace),
+        "Articles": _articles(workspace, columns.result()),
         "Coverage": [_coverage(stream) for stream in plan.streams],
         "Folders": [
             line
@@ -34,7 +41,7 @@ def status(workspace: Workspace) -> str:
         "Failed sources": [job.failure for job in plan.jobs.values() if job.failure],
         "Shortfalls": shortfalls(plan),
         "Quota": _quota(plan),
-        "Stages": [_stage(workspace, s, s.name in behind) for s in STAGES.values() if s.artifacts],
+        "Stages": stages,
         "Last run": [_run(log.last) if log.last else "none"],
         "Last failure": _failure(log.last_failure, log.last),
     }
@@ -42,8 +49,7 @@ def status(workspace: Workspace) -> str:
     return "\n".join([f"{workspace.settings.title} ({workspace.folder})", *blocks])
 
 
-def _articles(workspace: Workspace) -> list[str]:
-    articles = workspace.articles.read_columns(["date", "digest", "summary", "title"])
+def _articles(workspace: Workspace, articles: pl.DataFrame) -> list[str]:
     if articles.is_empty():
         return ["none"]
     first, last = articles.select(pl.min("date"), last=pl.max("date")).row(0)
@@ -119,11 +125,18 @@ def _stages_behind(workspace: Workspace) -> set[str]:
     stale = {
         key
         for key in set[str]().union(*selections.values())
-        if not is_outdated(key) and artifacts.exists(key)
-        if not Selection(artifacts, key).is_current(workspace)
+        if not is_outdated(key) and artifacts.exists(key) and not _is_current(workspace, key)
     }
     behind = {stage for stage, keys in selections.items() if keys & stale}
     return behind | {"build"} if "timeseries" in behind else behind
+
+
+def _is_current(workspace: Workspace, selection: str) -> bool:
+    if workspace.artifacts.facts(selection)["checksum"] == workspace.known_checksum:
+        return True
+    from newstide.workspace.selection import Selection  # NumPy is slow to import
+
+    return Selection(workspace.artifacts, selection).is_current(workspace)
 
 
 def _stage(workspace: Workspace, stage: Stage, is_behind: bool) -> str:

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from newstide.models.nmf.brief import BriefWeigher
 from newstide.models.protocol import TextFeatures
 from newstide.models.weights import ScoredArticles, Weigher
 from newstide.numeric.arrays import Ints
+from newstide.numeric.kernels import interpreted
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Facts
 from newstide.stores.matrices import save_counts
@@ -21,6 +23,7 @@ from newstide.workspace.selection import Selection
 from newstide.workspace.shards import for_each
 
 _KEYWORDS = 16
+_BRIEF_CHARACTERS = 6000  # Python reads so many in less time than Numba takes to load
 
 
 def score(workspace: Workspace, selection: str, model: str) -> str:
@@ -46,6 +49,7 @@ class Scorer:
 
     def __init__(self, model: Model, content: str | None = None) -> None:
         self.model, self.reader = model, FeatureReader(model, content)
+        self._characters = 0  # of all the texts that it has been called with
 
     @cached_property
     def _weigher(self) -> Future[Weigher]:
@@ -54,7 +58,17 @@ class Scorer:
         return ThreadPoolExecutor(1).submit(lambda: Weigher(model.facts["kind"], model.topic_set))
 
     def __call__(self, texts: Sequence[str]) -> ScoredArticles:
+        self._characters += sum(map(len, texts))
+        if self._characters <= _BRIEF_CHARACTERS and (scored := self._of_brief(texts)):
+            return scored
         return self._scored(lambda: self.reader.of_texts(texts))
+
+    def _of_brief(self, texts: Sequence[str]) -> ScoredArticles | None:
+        """Score without loading Numba or the whole basis, if the model allows it."""
+        if self.model.facts["kind"] != "nmf" or not (basis := self.model.packed_basis):
+            return None
+        with interpreted():
+            return BriefWeigher(basis.rows, basis.gram).of_articles(*self.reader.of_texts(texts))
 
     def of_shard(self, shard: str) -> ScoredArticles:
         return self._scored(lambda: self.reader.of_shard(shard))

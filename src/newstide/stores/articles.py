@@ -8,7 +8,6 @@ import polars as pl
 
 from newstide.numeric.threads import thread_map
 from newstide.stores.extra import EXTRA
-from newstide.stores.word_counts import word_counts
 
 _HASHED_AT_ONCE = 1024
 REVISION = "revision"  # the kind and the key of its note
@@ -72,6 +71,8 @@ def digest(text: str | bytes) -> str:
 
 def complete(given: pl.DataFrame) -> pl.DataFrame:
     """Fill absent columns with nulls, and derive the text's length and digest."""
+    from newstide.stores.word_counts import word_counts  # NumPy is slow to import
+
     frame = given.select(
         (pl.col(name) if name in given.columns else pl.repeat(None, len(given)))
         .cast(kind)

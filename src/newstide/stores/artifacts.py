@@ -5,8 +5,10 @@ import json
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from uuid import uuid4
 
 from pydantic_core import to_jsonable_python
@@ -41,6 +43,12 @@ class Artifacts:
         """Whether the artifact, and each one that it is made of, is whole."""
         manifest = self._manifest(key)
         return manifest is not None and all(map(self.exists, manifest["parts"]))
+
+    def snapshot(self) -> Self:
+        """Return a view that looks at each manifest only once, for a brief reader."""
+        view = copy(self)
+        vars(view)["_manifest"] = cache(self._manifest)
+        return view
 
     def make(self, key: str, write: Callable[[Path], Facts], parts: Iterable[str] = ()) -> str:
         """Unless the artifact exists, have `write` fill an empty folder and return its facts.

@@ -1,13 +1,16 @@
 """The large matrices of artifacts, stored without loss in a fraction of their size."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import zstandard
 from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Ints, Sparse
-from newstide.numeric.threads import blocks, thread_map
+from newstide.numeric.gram import gram
+from newstide.numeric.threads import blocks, serial_blas, thread_map
 
 COUNTS_FILE, BASIS_FILE = "counts.npz", "basis.npz"
 _DENSE_BASIS_FILE = "basis.npy"  # release 0.1.0 stored every zero
@@ -47,11 +50,16 @@ def load_counts(folder: Path) -> Sparse:
 
 
 def save_basis(folder: Path, basis: Floats) -> None:
-    """Store a (terms, topics) array as its non-zero values, and one bit for each cell."""
+    """Store a (terms, topics) array as its non-zero values, and one bit for each cell.
+
+    Its Gram matrix goes with it, so that one text can be scored from a few of its rows.
+    """
     basis = np.ascontiguousarray(basis)
     filled = basis != 0
     values = basis.take(np.flatnonzero(filled))
-    np.savez(folder / BASIS_FILE, shape=basis.shape, filled=np.packbits(filled), values=values)
+    with serial_blas():
+        arrays = {"filled": np.packbits(filled), "values": values, "gram": gram(basis)}
+    np.savez(folder / BASIS_FILE, shape=basis.shape, allow_pickle=False, **arrays)
 
 
 def load_basis(folder: Path) -> Floats:
@@ -63,3 +71,33 @@ def load_basis(folder: Path) -> Floats:
         basis = np.zeros(stored["shape"], values.dtype)
         basis.reshape(-1)[np.flatnonzero(np.unpackbits(stored["filled"]).view(bool))] = values
     return basis
+
+
+class PackedBasis:
+    """A stored basis, of which only the rows that are asked for are unpacked."""
+
+    def __init__(self, arrays: Mapping[str, Any]) -> None:
+        self.gram: Floats = arrays["gram"]
+        self._filled, self._values = arrays["filled"], arrays["values"]
+        self._counts = np.bitwise_count(self._filled)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        """Return None if it was stored without its Gram matrix."""
+        if not (folder / BASIS_FILE).exists():
+            return None
+        with np.load(folder / BASIS_FILE) as stored:
+            return cls(stored) if "gram" in stored else None
+
+    def rows(self, terms: Ints) -> Floats:
+        """Return the rows of these terms, which must ascend."""
+        topics = len(self.gram)
+        rows = np.zeros((len(terms), topics), self._values.dtype)
+        passed, values_before = 0, 0
+        for row, term in zip(rows, terms.tolist(), strict=True):
+            byte, bit = divmod(term * topics, 8)
+            values_before += int(self._counts[passed : (passed := byte)].sum())
+            bits = np.unpackbits(self._filled[byte:], count=bit + topics).view(bool)
+            first, filled = values_before + bits[:bit].sum(), bits[bit:]
+            row[filled] = self._values[first : first + filled.sum()]
+        return rows

@@ -6,7 +6,6 @@ import polars as pl
 from filelock import FileLock
 
 from newstide.stores.articles import ArticleStore
-from newstide.stores.word_counts import word_counts
 
 _NOTES, _WORD_COUNTS = "versions", 2  # version 1 split every script at its spaces
 _BATCH = 5_000
@@ -17,6 +16,8 @@ def upgrade(store: ArticleStore, data: Path) -> None:
     with FileLock(data / "upgrade.lock"):
         if store.notes(_NOTES).get("word_counts", 1) >= _WORD_COUNTS:
             return
+        from newstide.stores.word_counts import word_counts  # NumPy is slow to import
+
         for batch in store.read().drop_nulls("digest").iter_slices(_BATCH):
             articles = store.read(batch["id"].to_list(), with_text=True)
             words = word_counts(articles["text"])

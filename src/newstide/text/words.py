@@ -133,9 +133,10 @@ def describe(spelled: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
         .otherwise(word.str.replace_all(r"-(\p{L})|,(\d{3})", "$1$2"))
     )
     kind = pl.when(written == written.str.to_uppercase()).then(ACRONYM).otherwise(NAME)
+    lemmas = lexicon.lemmas.filter(word.is_in(spelled["form"].implode()))  # quicker for few tokens
     return (
         spelled.lazy()
-        .with_columns(word=form.replace(lexicon.lemmas["word"], lexicon.lemmas["lemma"]))
+        .with_columns(word=form.replace(lemmas["word"], lemmas["lemma"]))
         .with_columns(
             stopped=form.is_in(lexicon.stop_words) | ~dotted & word.is_in(lexicon.stop_words),
             kept=pl.col("marked") | written.is_in(lexicon.keep_words) | form.is_in(lower_case),

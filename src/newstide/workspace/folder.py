@@ -147,6 +147,11 @@ class Workspace:
             ) from None
 
     @property
+    def known_checksum(self) -> int | None:
+        """The articles' checksum, unless they have changed since `select` last read them."""
+        return self.state.checksums.get(self.articles.revision())
+
+    @property
     def period(self) -> Period | None:
         """The timeline's period, or None if its default has yet to be resolved."""
         return self.settings.timeline.period or self.state.default_period

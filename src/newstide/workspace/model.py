@@ -14,7 +14,7 @@ from newstide.models.protocol import TopicSet, topic_model
 from newstide.numeric.arrays import Bools, Floats
 from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import fingerprint
-from newstide.stores.matrices import load_basis
+from newstide.stores.matrices import PackedBasis, load_basis
 from newstide.topics.curation import Entry
 from newstide.topics.terms import SEPARATOR, SHOWN
 from newstide.workspace.folder import Workspace
@@ -55,6 +55,10 @@ class Model(StoredVocabulary):
     def basis(self) -> Floats:
         """(terms, topics), each column of unit length."""
         return load_basis(self._folder)
+
+    @cached_property
+    def packed_basis(self) -> PackedBasis | None:
+        return PackedBasis.load(self._folder)
 
     @cached_property
     def topic_set(self) -> TopicSet:

@@ -27,8 +27,7 @@ def checksum(hashes: Ints) -> int:
 class Selection(ArtifactReader):
     def is_current(self, workspace: Workspace) -> bool:
         """Whether no article has been added, changed or removed since it was made."""
-        store = workspace.articles
-        known = workspace.state.checksums.get(store.revision())
+        store, known = workspace.articles, workspace.known_checksum
         return bool(self.facts["checksum"] == (known or checksum(shards.row_hashes(store.read()))))
 
     def columns(self, *names: str) -> pl.DataFrame:

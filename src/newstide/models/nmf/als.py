@@ -6,7 +6,8 @@ from newstide.models.nmf.alternation import squared_norm
 from newstide.models.nmf.factorise import MAX_ITER, TOLERANCE, as_float32_csr
 from newstide.models.protocol import FittedTopics
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.numeric.products import gram, sparse_dot, transposed
+from newstide.numeric.gram import gram
+from newstide.numeric.products import sparse_dot, transposed
 from newstide.numeric.simd import padded
 from newstide.numeric.threads import blocks, serial_blas, thread_map
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from newstide.models.nmf.alternation import squared_norm
 from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.gram import gram
 from newstide.numeric.nnls import coefficients
-from newstide.numeric.products import gram
 from newstide.numeric.simd import padded
 from newstide.numeric.threads import serial_blas
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.numeric.products import Bands, gram, multiply_in_place, sparse_dot
+from newstide.numeric.gram import gram
+from newstide.numeric.products import Bands, multiply_in_place, sparse_dot
 from newstide.numeric.simd import padded_zeros
 from newstide.numeric.threads import blocks, thread_map
 
