@@ -363,6 +363,7 @@ Resources:
               - Effect: Allow
                 Action: ["s3:PutObject", "s3:AbortMultipartUpload"]
                 Resource:
+                  - !Sub "${ArtifactBucket.Arn}/*/embeddings-*"
                   - !Sub "${ArtifactBucket.Arn}/*/vectorize-*"
                   - !Sub "${ArtifactBucket.Arn}/*/fit-*"
 

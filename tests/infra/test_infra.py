@@ -14,11 +14,11 @@ from cfnlint import api
 from cfnlint.decode import cfn_yaml
 
 from newstide.cloud.sizes import SIZES
-from newstide.remote.fit_request import FitRequest
-from newstide.settings.schema import ComputeSettings
-from newstide.stages.fit import factors_key
+from newstide.remote.fit_request import FitRequest, fulfil
+from newstide.settings.schema import ComputeSettings, ModelSettings, TextSettings
 from newstide.stores.artifact_urls import open_artifacts
 from newstide.workspace.folder import Workspace
+from support.embedding import word_vectors  # noqa: F401
 from support.processes import require
 from support.studies import new_study
 
@@ -76,7 +76,8 @@ def test_no_permission_is_wider_than_aws_requires(template):
     assert anywhere == {"ecr:GetAuthorizationToken", "batch:DescribeJobs", "batch:ListJobs"}
 
 
-def test_the_worker_may_write_a_fit_and_nothing_else(template, built):
+@pytest.mark.parametrize("kind", ["nmf", "embedding"])
+def test_the_worker_may_write_a_fit_and_nothing_else(template, built, word_vectors, kind):  # noqa: F811
     (policy,) = template["Resources"]["WorkerRole"]["Properties"]["Policies"]
     (rule,) = (r for r in policy["PolicyDocument"]["Statement"] if "s3:PutObject" in r["Action"])
     patterns = [
@@ -88,8 +89,15 @@ def test_the_worker_may_write_a_fit_and_nothing_else(template, built):
     def may_write(key):
         return any(fnmatchcase(f"{url}/{key}/manifest.json", pattern) for pattern in patterns)
 
-    assert may_write(workspace.latest("vectorize"))
-    assert may_write(factors_key("vectorize-1", "nmf", 6, 0))
+    artifacts, text = workspace.artifacts, TextSettings(ngrams=1)
+    key = FitRequest(
+        selection=workspace.latest("select"), text=text, model=ModelSettings(kind=kind), topics=4
+    ).store(artifacts)
+    before = set(artifacts.keys())
+    fulfil(artifacts, key)
+    made = set(artifacts.keys()) - before
+    assert made
+    assert set(filter(may_write, made)) == made
     assert not may_write(workspace.state.model)
 
 
