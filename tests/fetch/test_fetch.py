@@ -258,6 +258,11 @@ def test_a_page_that_always_fails_is_not_asked_for_in_every_run(site, listed):
     assert [study.fetch() for _ in range(4)] == [{"failed": 1}] * 3 + [{}]
 
 
+def test_an_empty_robots_txt_that_claims_to_be_compressed_allows_everything(site, listed):
+    site.add("/robots.txt", Reply(headers={"Content-Encoding": "gzip"}))
+    assert listed(numbered(site, 1)).fetch() == {"fetched": 1}
+
+
 def test_limits_on_size(site, listed):
     def zipped(content):
         return Reply(content, headers={"Content-Encoding": "gzip"})

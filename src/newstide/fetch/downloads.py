@@ -153,7 +153,7 @@ async def _read(response: httpx.Response, limit: int) -> bytes:
 
 def _decompressed(body: bytes, encoding: str, limit: int) -> bytes:
     """Decompress within the size limit, which httpx's own decoder would not keep."""
-    if encoding in ("", "identity", "none"):
+    if not body or encoding in ("", "identity", "none"):
         return body
     try:
         if encoding == "br":
