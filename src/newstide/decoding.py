@@ -17,7 +17,12 @@ class Decoded(NamedTuple):
 
 
 def decode(
-    data: bytes, name: object, encoding: str | None = None, *, has_option: bool = False
+    data: bytes,
+    name: object,
+    encoding: str | None = None,
+    *,
+    has_option: bool = False,
+    errors: str = "strict",
 ) -> Decoded:
     """`name` is the file's, for messages. `has_option` says whether the command has --encoding."""
     advice = 'Save it in the UTF-8 encoding ("CSV UTF-8" in Excel).'
@@ -25,7 +30,7 @@ def decode(
         advice += " Or name its encoding, as in --encoding cp1252 or --encoding utf-16."
     try:
         used = codecs.lookup(encoding or detect_encoding(data)).name
-        return Decoded(data.decode(used).removeprefix("\ufeff"), used.removesuffix("-sig"))
+        return Decoded(data.decode(used, errors).removeprefix("\ufeff"), used.removesuffix("-sig"))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise NewstideError(f"{name}, line {line}, is not {error.encoding}. {advice}") from None

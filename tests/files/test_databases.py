@@ -47,6 +47,12 @@ def test_a_download_that_was_saved_again(read, caplog, name, encoding):
     assert f"as {encoding}" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["nexis.HTML", "factiva-plain.html"])
+def test_a_stray_byte_does_not_turn_a_download_into_one_article(read, name):
+    content = LAYOUTS[name](stories()) + f"<!-- {'é' * 20}".encode() + b"\x92 -->"
+    assert read(name, content).select(FIELDS).rows() == expected(stories())
+
+
 @pytest.mark.parametrize("database", ["nexis", "factiva"])
 def test_overlapping_downloads_add_nothing_twice_whatever_their_layout(
     empty_study, write, database

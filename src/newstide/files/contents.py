@@ -98,12 +98,9 @@ class ContentReader:
             return _download(text, path) or Document({"text": text}, guesses=_first_date(text))
         if not may_be_readable(path, data[:1024]) or data.startswith(_SIGNATURES[-1]):
             raise unknown_kind(path)
-        try:
-            text, encoding = decode(data, path, self._options.encoding, has_option=True)
-        except NewstideError:
-            if kind in _PAGES and not self._options.encoding:
-                return _page(data, path)  # a browser shows a page despite a stray byte
-            raise
+        # A browser shows a page despite a stray byte.
+        errors = "replace" if kind in _PAGES and not self._options.encoding else "strict"
+        text, encoding = decode(data, path, self._options.encoding, has_option=True, errors=errors)
         content = self._text(text, data, path, alone)
         if encoding != "utf-8":
             self.encodings.setdefault(encoding, []).append(path)
