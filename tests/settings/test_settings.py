@@ -16,6 +16,8 @@ from support.studies import new_study
         ("[model]\ntopics = 5\n[modle]\nseed = 1\n", r"line 3: .*Did you mean `model`"),
         ("[text]\n# topics = 1\ntopics = 5\n", r"line 3: .*under \[model\]"),
         ('[text]\nkind = "full"\n[model]\nkind = "svd"\n', r"line 4: `kind`.*'nmf'"),
+        ('[subjects.guns]\ndescription = "x"\n', r"line 2: .*takes `query`, `about`"),
+        ('[subjects.site]\nquerry = "x"\n', r"line 2: .*Did you mean `query`"),
         ("[model]\ntopics = 0\n", r"line 2: `topics`.*greater than or equal to 1"),
         ("[model]\ntrain_from = 2003-01-01\ntrain_to = 2001-01-01", "later than train_to"),
         ("title = “Curly”\n", r"line 1.*straight quotes"),

@@ -50,11 +50,15 @@ def _explain(fault: ErrorDetails, schema: type[BaseModel], text: str, path: Path
         return f"{where}: `{key}`: {fault['msg'].removeprefix('Value error, ')}."
     *parents, key = (step for step in fault["loc"] if isinstance(step, str))
     known = list(_keys(schema))
-    beside = [name for tables, name in known if tables == [p for p in parents if p in tables]]
-    beside = [name for tables, name in known if tables[-1:] == parents[-1:]] or beside
-    homes = [".".join(tables) for tables, name in known if name == key and key not in beside]
+    table: list[str] = []
+    for step in parents:  # a name that the user chose, such as a subject's, is no table
+        if any(tables == [*table, step] for tables, _ in known):
+            table.append(step)
+    beside = [name for tables, name in known if tables == table]
+    homes = [".".join(tables) for tables, name in known if name == key]
     if homes:
         advice = f"It belongs under [{homes[0]}]." if homes[0] else "It belongs at the top."
+        advice += f" This table takes {', '.join(f'`{name}`' for name in beside)}."
     else:
         advice = f"Did you mean `{get_close_matches(key.lower(), beside, 1, cutoff=0)[0]}`?"
     return f"{where}: there is no setting `{key}` here. {advice}"
