@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from newstide.crawl.coverage import coverage
-from newstide.crawl.intake import Intake, page_key
+from newstide.crawl.intake import Intake
 from newstide.crawl.matching import mentions
 from newstide.crawl.plan import matches_current_queries
 from newstide.errors import NewstideError
@@ -21,20 +21,6 @@ from support.studies import add, new_study, without_prefect
 from support.wordpress import wordpress_source
 
 SPRING = "2024-03-01", "2024-05-31"
-PAGE = "https://courier.example/caf%C3%A9?p=1"
-
-
-@pytest.mark.parametrize(
-    ("other", "is_same"),
-    [
-        ("http://www.Courier.example:80/café/?p=1#comments", True),
-        (f"{PAGE}&utm_source=rss&at_medium=RSS&ref=rss&CMP=x", True),
-        ("https://courier.example/caf%c3%a9?p=2", False),
-        (f"{PAGE}&source=police", False),
-    ],
-)
-def test_the_addresses_of_one_page_have_one_key(other, is_same):
-    assert (page_key(other) == page_key(PAGE)) == is_same
 
 
 def test_phrases_match_whole_words_in_any_script():

@@ -351,6 +351,21 @@ def test_an_address_loses_its_library_proxy(read, url):
     assert articles["url"].to_list() == ["https://www.db-news.com/view/1"]
 
 
+@pytest.mark.parametrize(
+    ("proxied", "host"),
+    [
+        ("www.harbour.com.au.ezproxy.lib.example", "www.harbour.com.au"),
+        ("www-kurier-de.proxy.lib.example:2443", "www.kurier.de"),
+        ("www-harbour-com.eu1.proxy.openathens.net", "www.harbour.com"),
+        ("www.harbour.com.uc.idm.oclc.org", "www.harbour.com"),
+        ("news.uk.proxyvote.example", "news.uk.proxyvote.example"),
+    ],
+)
+def test_a_proxied_host_keeps_its_country(read, proxied, host):
+    articles = read("a.csv", csv_of(title=["Ferry"], url=[f"https://{proxied}/1"]))
+    assert articles["url"].to_list() == [f"https://{host}/1"]
+
+
 def stored_as_written(study, **columns):
     """Store rows as version 0.1 did: uncleaned, under an id from their content."""
     articles = complete(pl.DataFrame(columns).with_columns(origin=pl.lit("import")))

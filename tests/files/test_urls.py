@@ -2,11 +2,59 @@
 
 import polars as pl
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
-from newstide.files.urls import canonical_url
+from newstide.files.urls import canonical_url, page_key, page_keys
 from newstide.stores.articles import complete, digest
 from newstide.workspace.folder import Workspace
 from support.studies import add, new_study
+
+PAGE = "https://courier.example/caf%C3%A9?p=1"
+
+
+@pytest.mark.parametrize(
+    ("other", "is_same"),
+    [
+        ("http://www.Courier.example:80/café/?p=1#comments", True),
+        (f"{PAGE}&utm_source=rss&at_medium=RSS&ref=rss&CMP=x", True),
+        ("https://courier.example/caf%c3%a9?p=2", False),
+        (f"{PAGE}&source=police", False),
+    ],
+)
+def test_the_addresses_of_one_page_have_one_key(other, is_same):
+    assert (page_key(other) == page_key(PAGE)) == is_same
+
+
+_STARTS = ["https://", "http://www.", "https://www.x.example/", "https://x.example", "HTTP://", ""]
+_PIECES = [
+    "www.",
+    "a",
+    "B",
+    "/",
+    "//",
+    ".",
+    "-",
+    ":80",
+    "?p=1",
+    "?rss",
+    "#",
+    "#!/",
+    "%41",
+    "é",
+    "\n",
+]
+_ADDRESSES = st.builds(
+    lambda start, pieces: start + "".join(pieces),
+    st.sampled_from(_STARTS),
+    st.lists(st.sampled_from(_PIECES), max_size=5),
+)
+
+
+@given(st.lists(st.none() | _ADDRESSES))
+@example(["https://www./a", "https://www.www.x/a//", "https://x.example//", "https://www.x/a/"])
+def test_a_columns_keys_are_those_of_each_address(urls):
+    assert page_keys(pl.Series(urls, dtype=pl.String)).to_list() == list(map(page_key, urls))
 
 
 @pytest.mark.parametrize(

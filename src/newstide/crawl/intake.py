@@ -1,16 +1,15 @@
 """Put crawled articles in the store, without doubling one or bringing a removed one back."""
 
-import re
 from datetime import date
 from functools import cached_property
-from typing import Any
-from urllib.parse import unquote
+from itertools import compress
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from newstide.crawl.protocol import Authority
 from newstide.crawl.sources import find_api
-from newstide.files.urls import canonical_url
+from newstide.files.urls import page_key, page_keys, without_tracking
 from newstide.stores.articles import GIVEN, ArticleStore, complete, digest
 from newstide.stores.imports import read_imports
 from newstide.stores.removals import read_removals
@@ -21,34 +20,19 @@ HOST = pl.col("url").str.to_lowercase().str.extract(r"^https?://(?:www\.)?([^/?#
 
 # The id under which an article is stored, by the id that a source has for it.
 _ALIASES = "crawl-aliases"
-# What feeds and newsletters add. Imported ids rest on the shorter list of `canonical_url`.
-_TRACKING = re.compile(
-    r"(?i)(?:(?:utm|at|ns|mc|pk|mtm)_\w+|wt[._]\w+|fbclid|gclid|cmp|cmpid|ocid|ncid|ito|xtor|emc)=.*"
-    r"|(?:ref|src|source|from|via|partner|mod|feed|feedtype|traffic_source)=\w*(?:rss|feed|atom).*"
-    r"|rss(?:=.*)?"
-)
-_DESCRIBED = [
-    name for name in GIVEN if name not in ("id", "origin", "precision", "queries", "text")
-]
+_METADATA = [name for name in GIVEN if name not in ("id", "origin", "precision", "queries", "text")]
 
 
-def without_tracking(url: str) -> str:
-    page, _, fragment = url.partition("#")
-    path, _, query = page.partition("?")
-    kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.fullmatch(pair))
-    return path + f"?{kept}" * bool(kept) + f"#{fragment}" * fragment.startswith(("/", "!"))
+class _PageIndex(NamedTuple):
+    """The ids of the stored articles, by `page_key`."""
 
-
-def page_key(url: str | None) -> str | None:
-    """Give what all the addresses of a page have in common. A bare host is no article's page."""
-    key = unquote(canonical_url(without_tracking(url))) if url else ""
-    return re.sub(r"^([^/?]*):(?:80|443)\b", r"\1", key) if re.search("[/?]", key) else None
+    ids: dict[str, str]
+    unclaimed: dict[str, str]  # only of those for which no publisher has given its own record
 
 
 class Intake:
     def __init__(self, store: ArticleStore) -> None:
         self._store = store
-        self._indexes: dict[bool, dict[str, str]] = {}
         self.added = 0
 
     def take(self, found: pl.DataFrame, kind: str, query: str) -> None:
@@ -56,7 +40,7 @@ class Intake:
         rows = _completed(found, kind).to_dicts()
         aliases = len(self._aliases)
         for row in rows:
-            row["id"] = self._id(row, kind)
+            row["id"] = self._stored_id(row, kind)
         if len(self._aliases) > aliases:
             self._store.write_notes(_ALIASES, dict([*self._aliases.items()][aliases:]))
         stored = self._store.read([row["id"] for row in rows]).with_columns(text=None)
@@ -71,6 +55,7 @@ class Intake:
         self.added += len(merged.keys() - held.keys())
 
     def _write(self, rows: dict[str, Row]) -> None:
+        """Articles are written whole, so one whose text is unchanged needs that read first."""
         kept = [id_ for id_, row in rows.items() if row["digest"] and row["text"] is None]
         if kept:
             for id_, text in self._store.read(kept, with_text=True).select("id", "text").rows():
@@ -84,7 +69,7 @@ class Intake:
         corrects = ours is Authority.PUBLISHER or ours > theirs or row["origin"] == old["origin"]
         new = old | {
             name: row[name] or None  # an empty list of tags clears them
-            for name in _DESCRIBED
+            for name in _METADATA
             if row[name] is not None and (corrects or old[name] is None)
         }
         new["queries"] = sorted({query, *(old["queries"] or [])})
@@ -108,38 +93,41 @@ class Intake:
             return True
         return _authority(old["origin"]) < Authority.PUBLISHER and row["words"] > old["words"]
 
-    def _id(self, row: Row, kind: str) -> str:
-        """Two of a publisher's own records are two articles, even at one address."""
+    def _stored_id(self, row: Row, kind: str) -> str:
+        """Give the id of the stored article at this row's page, or else the row's own.
+
+        Two of a publisher's own records are two articles, even at one address.
+        """
         own: str = row["id"]
-        given = self._aliases.get(own, own)
+        id_ = self._aliases.get(own, own)
         if not (key := page_key(row["url"])):
-            return given
-        if _authority(kind) is Authority.PUBLISHER:
-            id_ = self._index(publishers=False).pop(key, given) if given == own else given
-            if id_ != given and self._store.read([given]).height:
-                id_ = given  # it has moved to an address that another source saw first
-        else:
-            id_ = self._index(publishers=True).get(key, given)
-            if False in self._indexes and id_ == given and key not in self._indexes[True]:
-                self._indexes[False][key] = id_
-        if True in self._indexes:
-            self._indexes[True].setdefault(key, id_)
-        if id_ != given and own != digest(key):
-            self._aliases[own] = id_
+            return id_
+        pages = self._pages
+        if _authority(kind) < Authority.PUBLISHER:
+            if key not in pages.ids:
+                pages.unclaimed[key] = id_
+            return pages.ids.setdefault(key, id_)
+        if id_ == own:
+            id_ = pages.unclaimed.pop(key, own)
+            if id_ != own and self._store.read([own]).height:
+                id_ = own  # it has moved to an address that another source saw first
+            elif id_ != own:
+                self._aliases[own] = id_
+        pages.ids.setdefault(key, id_)
         return id_
 
-    def _index(self, publishers: bool) -> dict[str, str]:
-        """Give the stored ids by their pages, with or without those of publishers' own records."""
-        if publishers not in self._indexes:
-            stored = self._store.read_columns(["id", "url", "origin"]).drop_nulls("url").sort("id")
-            origins = [
-                origin
-                for origin in stored["origin"].unique()
-                if publishers or origin == "import" or _authority(origin) < Authority.PUBLISHER
-            ]
-            pages = stored.filter(pl.col("origin").is_in(origins)).select("id", "url").rows()
-            self._indexes[publishers] = {k: id_ for id_, url in pages if (k := page_key(url))}
-        return self._indexes[publishers]
+    @cached_property
+    def _pages(self) -> _PageIndex:
+        stored = self._store.read_columns(["id", "url", "origin"]).sort("id")
+        stored = stored.with_columns(key=page_keys(stored["url"])).drop_nulls("key")
+        origins = [
+            origin
+            for origin in stored["origin"].unique()
+            if origin == "import" or _authority(origin) < Authority.PUBLISHER
+        ]
+        pairs = stored.select("key", "id").rows()
+        is_unclaimed = stored["origin"].is_in(origins)
+        return _PageIndex(dict(pairs), dict(compress(pairs, is_unclaimed)))
 
     def _was_removed(self, row: Row) -> bool:
         """The URL counts too, because another source or an import gives the article another id."""
@@ -170,6 +158,7 @@ def _authority(origin: str) -> Authority:
 
 
 def _completed(found: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """Set `origin`, and derive a missing `id` or `source` from the address."""
     rows = complete(found)
     if _authority(kind) < Authority.PUBLISHER:
         urls = [url and without_tracking(url) for url in rows["url"]]

@@ -11,17 +11,18 @@ from datetime import date
 import polars as pl
 
 from newstide.crawl.days import DAY, FIRST_DAY, Days, Span, end_of
-from newstide.crawl.intake import page_key
 from newstide.crawl.matching import mentions
 from newstide.crawl.plan import CrawlPlan, QueryStream
 from newstide.crawl.protocol import MOST_WITHHELD
 from newstide.extraction.outcomes import Outcome
+from newstide.files.urls import page_key, page_keys
 from newstide.stores.articles import ArticleStore, digest
 from newstide.workspace.folder import Workspace
 
 FORMAT = 1
 _MATCHED, _UNDATED, _LIKELY = "crawl-matched", "crawl-undated", "crawl-likely-days"
 _ARTICLES_A_STEP = 2000
+_SEARCHED = ("title", "summary", "digest")  # the digest stands for the text
 # Pages that may be articles. One that robots.txt disallows is absent from every period alike.
 _MAY_BE_ARTICLES = (
     *(Outcome.FETCHED, Outcome.TEASER),
@@ -44,13 +45,17 @@ def note_likely_days(store: ArticleStore, likely: Mapping[str, Span]) -> None:
         store.write_notes(_LIKELY, notes)
 
 
-def settle_listed(workspace: Workspace, outcomes: Callable[[], pl.DataFrame]) -> None:
-    """Call this after a fetch, with the `id` and `outcome` of each page that has been tried."""
+def update_listed(workspace: Workspace, outcomes: Callable[[], pl.DataFrame]) -> None:
+    """Match the listed articles to the queries, and note those that still have no date.
+
+    Call this after a fetch. `outcomes` gives the `id` and `outcome` of each page that was tried.
+    """
     if streams := listing_streams(CrawlPlan(workspace)):
         store = workspace.articles
         for stream in streams:
-            _adopt_orphans(workspace, stream)
-        catalogue = store.read().join(outcomes().select("id", "outcome"), "id", "left")
+            _follow_changed_url(workspace, stream)
+        catalogue = store.read_columns(["id", "date", "url", "queries", *_SEARCHED])
+        catalogue = catalogue.join(outcomes().select("id", "outcome"), "id", "left")
         for stream in streams:
             own = catalogue.filter(found_by([stream.label]))
             _match_queries(store, stream, own)
@@ -68,10 +73,11 @@ def listed_gaps(plan: CrawlPlan) -> Days:
     for stream in (stream for stream in plan.streams if not stream.period):
         lacking, begins = stream.short, FIRST_DAY
         if not stream.api.searches:
-            dates = articles.filter(found_by([stream.label]))["date"]
-            begins = stream.job.begins or min(dates, default=date.today())
+            daily = dict(articles.filter(found_by([stream.label]))["date"].value_counts().rows())
+            begins = stream.job.begins or min(daily, default=date.today())
             unplaced = undated.get(stream.label, {}).get("unplaced", [])
-            lacking |= _cut_start(stream, begins, dates) | _thinned(unplaced, dates, period)
+            lacking |= _partial_first_days(stream, begins, daily)
+            lacking |= _days_of_undated(unplaced, daily, period)
         gaps[stream.key] = lacking
         until = stream.until if stream.api.searches else stream.job.polled or FIRST_DAY
         read = stream.wanted if stream.api.searches else stream.within_dates
@@ -83,18 +89,22 @@ def listed_gaps(plan: CrawlPlan) -> Days:
     return Days.union(gaps[stream.key] for stream in listing)
 
 
-def _cut_start(stream: QueryStream, begins: date, dates: pl.Series) -> Days:
-    """Nobody knows what else was published at the time of a pinned entry, or of the first page."""
-    cut = Days.of((day, day) for day in dates.unique() if day < begins)
+def _partial_first_days(stream: QueryStream, begins: date, days: Iterable[date]) -> Days:
+    """Give the source's first day and those of older, pinned entries, which it lists in part."""
+    cut = Days.of((day, day) for day in days if day < begins)
     asked_from = min(query.first or FIRST_DAY for query in stream.queries)
     if stream.job.begins or asked_from < begins - 7 * DAY:
         cut |= Days.between(begins, begins)
     return cut
 
 
-def _thinned(unplaced: Iterable[tuple[str, str, int]], dates: pl.Series, period: str) -> Days:
+def _days_of_undated(
+    unplaced: Iterable[tuple[str, str, int]], daily: Mapping[date, int], period: str
+) -> Days:
     """Give the likely days of undated pages, in the periods of which they are more than a few."""
-    first, found = min(dates, default=date.today()), Counter(end_of(period, day) for day in dates)
+    first, found = min(daily, default=date.today()), Counter[date]()
+    for day, articles in daily.items():
+        found[end_of(period, day)] += articles
     lost: dict[date, tuple[float, Days]] = {}
     for start, end, pages in unplaced:
         last = date.fromisoformat(end)
@@ -118,14 +128,14 @@ def _finds_as_much(
     return len(shared) >= _FEWEST_TO_TELL and shared.sum() >= _NEARLY_ALL * len(shared)
 
 
-def _adopt_orphans(workspace: Workspace, stream: QueryStream) -> None:
-    """When a `url` is changed within its site, what the old one gave cannot be collected again."""
+def _follow_changed_url(workspace: Workspace, stream: QueryStream) -> None:
+    """Give the stream the articles of its site's earlier `url`, which cannot be collected again."""
     store = workspace.articles
     if stream.label in (known := store.notes(_UNDATED)):
         return
     site, current = f"all of {stream.source.host}/", {s.label for s in workspace.settings.sources}
     for old in (label for label in known.keys() - current if f"{label}/".startswith(site)):
-        ids = store.read().filter(found_by([old]))["id"].to_list()
+        ids = store.read_columns(["id", "queries"]).filter(found_by([old]))["id"].to_list()
         labels = pl.col("queries").list.eval(
             pl.element().replace(old, stream.label).unique().sort()
         )
@@ -136,13 +146,22 @@ def _adopt_orphans(workspace: Workspace, stream: QueryStream) -> None:
 
 
 def _match_queries(store: ArticleStore, stream: QueryStream, own: pl.DataFrame) -> None:
-    """Add to each article's `queries` those that its words match. A note spares the unchanged."""
+    """Add to each article's `queries` those that its words match.
+
+    A note holds a hash of each day's articles, so only the days that have changed are read.
+    """
     if not (queries := {stream.source.label_of(q): q.any for q in stream.queries if q.any}):
         return
-    kind, asked = f"{_MATCHED} {stream.label}", (FORMAT, sorted(queries))
-    rows = own.select("id", "title", "summary", "digest").iter_rows()
-    stamps, matched = {row[0]: digest(repr((asked, row))) for row in rows}, store.notes(kind)
-    due = [id_ for id_, stamp in stamps.items() if matched.get(id_) != stamp]
+    kind, asked = f"{_MATCHED} {stream.label}", digest(repr((FORMAT, sorted(queries))))
+    own = own.select(
+        "id",
+        day=pl.col("date").cast(pl.String).fill_null("undated"),
+        hash=pl.struct("id", *_SEARCHED).hash(),
+    )
+    hashes, matched = own.group_by("day").agg(pl.col("hash").bitwise_xor()), store.notes(kind)
+    stamps = {day: f"{asked} {hash_}" for day, hash_ in hashes.rows()}
+    stamps = {day: stamp for day, stamp in stamps.items() if matched.get(day) != stamp}
+    due = own.filter(pl.col("day").is_in(list(stamps)))["id"].to_list()
     found = [pl.when(mentions(phrases)).then(pl.lit(label)) for label, phrases in queries.items()]
     labels = pl.concat_list("queries", *found).list.drop_nulls().list.unique().list.sort()
     for start in range(0, len(due), _ARTICLES_A_STEP):
@@ -151,7 +170,7 @@ def _match_queries(store: ArticleStore, stream: QueryStream, own: pl.DataFrame) 
         changed = articles.filter(pl.col("labels").list.len() > pl.col("queries").list.len())
         if len(changed):
             store.write(changed.with_columns(queries="labels").drop("labels"))
-        store.write_notes(kind, {id_: stamps[id_] for id_ in ids})
+    store.write_notes(kind, stamps)
 
 
 def _note_undated(store: ArticleStore, stream: QueryStream, own: pl.DataFrame) -> None:
@@ -173,11 +192,20 @@ def _note_undated(store: ArticleStore, stream: QueryStream, own: pl.DataFrame) -
 
 
 def _trusted_days(store: ArticleStore, own: pl.DataFrame) -> dict[str, list[str]]:
-    """Give the likely days by id, unless most dated pages belie them, as after a site's move."""
-    notes, likely, holds = store.notes(_LIKELY), {}, []
-    for id_, url, day in own.select("id", "url", "date").iter_rows():
-        if span := notes.get(page_key(url) or ""):
-            likely[id_] = span
-            if day:
-                holds.append(span[0] <= str(day + 2 * DAY) and str(day - DAY) <= span[1])
-    return likely if 2 * sum(holds) >= len(holds) else {}
+    """Give each undated page's likely days, by id.
+
+    They are ignored if most of the dated pages lie outside theirs, as after a site's move.
+    """
+    notes = store.notes(_LIKELY)
+    spans = pl.DataFrame(
+        [(key, *span) for key, span in notes.items()],
+        dict.fromkeys(["key", "first", "last"], pl.String),
+        orient="row",
+    )
+    pages = own.select("id", "date", key=page_keys(own["url"])).join(spans, "key")
+    first, last = (pl.col(name).str.to_date("%Y-%m-%d") for name in ("first", "last"))
+    agrees = pages.drop_nulls("date").select(pl.col("date").is_between(first - 2 * DAY, last + DAY))
+    if 2 * agrees["date"].sum() < len(agrees):
+        return {}
+    undated = pages.filter(pl.col("date").is_null())
+    return {id_: span for id_, *span in undated["id", "first", "last"].rows()}

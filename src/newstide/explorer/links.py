@@ -7,16 +7,13 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from newstide.explorer.parameters import JSON_WEB_TOKEN, Parameter, holds_secret_name, is_plain
+from newstide.files.proxies import PROXY, original_host
 
 _PARTS = re.compile(
     r"((?:[a-z][a-z\d+.-]*:)?//)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S
 )
 _HOST = re.compile(r"(?:[\w.-]+|\[[\da-f:.]+\])(?::\d*)?", re.I)
-_PROXY = r"(?:[\w-]*proxy[\w-]*(?:\.[\w-]+){2,}|[\w-]+\.idm\.oclc\.org|[\w-]+\.openathens\.net)"
-_PROXY_HOST = re.compile(rf"(?:^|\.){_PROXY}(?::\d+)?$", re.I)
-_PROXIED_HOST = re.compile(
-    rf"(?:0-)?(.+?[.-](?:com|org|net|edu|gov|[a-z]{{2}}))\.{_PROXY}(?::\d+)?", re.I
-)
+_PROXY_HOST = re.compile(rf"(?:^|\.){PROXY}(?::\d+)?$", re.I)
 LOGIN_PATH = r"/(?:login|signin|sso|shibboleth\.sso)(?:$|[/.])"
 _LOGIN_TARGET = re.compile(r"[?&](?:q?url|target)=(?:(https?://.*)|(https?%3A[^&#]*))", re.I | re.S)
 _SEPARATOR = re.compile(r"&amp;|[&;?]")
@@ -145,8 +142,8 @@ def _parse(address: str) -> _Link | None:
     host = authority.rpartition("@")[2]
     if not _HOST.fullmatch(host):  # as when a password holds a slash
         return None
-    if proxied := _PROXIED_HOST.fullmatch(host):
-        host = _original_host(proxied[1])
+    if original := original_host(host):
+        host = original
     elif (at_proxy := _PROXY_HOST.search(host)) or re.match(LOGIN_PATH, path, re.I):
         if target := _LOGIN_TARGET.search(address):
             return _parse(target[1] or unquote(target[2]))
@@ -184,13 +181,6 @@ def _without(query: str, dropped: Collection[Parameter]) -> str:
     written = _SEPARATOR.split(query)
     kept = [part for part in written if Parameter.parse(part) not in dropped]
     return query if kept == written else "&".join(filter(None, kept))
-
-
-def _original_host(proxied: str) -> str:
-    """Undo a proxy's rewriting, which turns `www.my-paper.com` into `www-my--paper-com`."""
-    if "." in proxied:
-        return proxied
-    return "-".join(part.replace("-", ".") for part in proxied.split("--"))
 
 
 def _public_path(path: str) -> str | None:

@@ -18,7 +18,7 @@ from newstide.files.cells import (
 )
 from newstide.files.columns import Choice, date_parts
 from newstide.files.plurals import counted
-from newstide.files.urls import without_proxy
+from newstide.files.proxies import without_proxy
 from newstide.stores import extra
 
 _LARGE_COLUMN = 100 * 2**20  # bytes; every command loads the other columns of all articles

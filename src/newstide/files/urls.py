@@ -5,10 +5,17 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import polars as pl
 
+# The ids of imported articles rest on this list, so add to _FEED_TRACKING instead.
 _TRACKING = re.compile("utm_.*|fbclid|gclid|smid|smtyp|pagewanted|_r")
-# A library's proxy takes the address as a parameter, or adds its own name to the host's.
-_PROXY_LOGIN = r"https?://[^/]+/login\?(?:[^&]*&)?q?url=(https?(?::|%3[Aa]).+)"
-_PROXY_HOST = r"(https?://)([^/]+?[.-](?:com|org|net|uk))\.(?:[^/]*proxy[^/]*\.[^/]+|[^/]+\.idm\.oclc\.org)(/.*)"
+_FEED_TRACKING = re.compile(
+    r"(?i)(?:(?:utm|at|ns|mc|pk|mtm)_\w+|wt[._]\w+|fbclid|gclid|cmp|cmpid|ocid|ncid|ito|xtor|emc)=.*"
+    r"|(?:ref|src|source|from|via|partner|mod|feed|feedtype|traffic_source)=\w*(?:rss|feed|atom).*"
+    r"|rss(?:=.*)?"
+)
+# Most addresses have no port, query, fragment or escape, so their key is their host and path.
+_PLAIN_ADDRESS = (
+    r"^https?://(?:www\.)?([a-z0-9.-]*/[A-Za-z0-9_.~,+/-]*[A-Za-z0-9_.~,+-])/*$"
+)
 
 
 def canonical_url(url: str) -> str:
@@ -23,19 +30,24 @@ def canonical_url(url: str) -> str:
     return address + (f"?{urlencode(sorted(query))}" if query else "") + route
 
 
-def without_proxy(urls: pl.Series) -> pl.Series:
-    """Returns the public addresses, which do not tell the reader's library or account."""
-    if not len(rows := urls.str.contains(f"^(?:{_PROXY_LOGIN}|{_PROXY_HOST})").arg_true()):
-        return urls
-    return urls.clone().scatter(rows, pl.Series([_public(url) for url in urls[rows]]))
+def without_tracking(url: str) -> str:
+    """Drop the parameters that feeds and newsletters add, and any fragment that is not a route."""
+    page, _, fragment = url.partition("#")
+    path, _, query = page.partition("?")
+    kept = "&".join(
+        pair for pair in query.split("&") if pair and not _FEED_TRACKING.fullmatch(pair)
+    )
+    return path + f"?{kept}" * bool(kept) + f"#{fragment}" * fragment.startswith(("/", "!"))
 
 
-def _public(url: str) -> str:
-    if login := re.match(_PROXY_LOGIN, url):
-        url = login[1] if "://" in login[1] else unquote(login[1])
-    if proxied := re.match(_PROXY_HOST, url):
-        scheme, host, path = proxied.groups()
-        if "." not in host:  # under HTTPS the dots become hyphens, and hyphens are doubled
-            host = re.sub("--?", lambda found: "." if found[0] == "-" else "-", host)
-        url = scheme + host + path
-    return re.sub(r"[?&]accountid=\d+$|(?<=[?&])accountid=\d+&", "", url)
+def page_key(url: str | None) -> str | None:
+    """Give what all the addresses of a page have in common. A bare host is no article's page."""
+    key = unquote(canonical_url(without_tracking(url))) if url else ""
+    return re.sub(r"^([^/?]*):(?:80|443)\b", r"\1", key) if re.search("[/?]", key) else None
+
+
+def page_keys(urls: pl.Series) -> pl.Series:
+    """Give the `page_key` of each address. Only the unusual ones go through Python."""
+    keys = urls.str.extract(_PLAIN_ADDRESS)
+    rows = (keys.is_null() & urls.is_not_null()).arg_true()
+    return keys.scatter(rows, pl.Series(map(page_key, urls[rows]), dtype=pl.String))

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from newstide import progress
-from newstide.crawl.listed import settle_listed
+from newstide.crawl.listed import update_listed
 from newstide.extraction.notices import closing_of, repeated_closings, without_closing
 from newstide.extraction.outcomes import Outcome
 from newstide.fetch.hosts import COOLDOWN_SECONDS, Cooldown
@@ -54,7 +54,7 @@ def fetch(
             run.store_shards()
             run.find_teasers()
             changed = run.changed
-        settle_listed(workspace, partial(fetch_outcomes, workspace))
+        update_listed(workspace, partial(fetch_outcomes, workspace))
     _summarise(changed)
     return dict(Counter(note["outcome"] for note in changed.values()))
 
