@@ -14,12 +14,13 @@ from python_calamine import CalamineWorkbook
 from newstide.dates import days_of
 from newstide.errors import NewstideError
 from newstide.export import TABLES
-from newstide.files.output import Format, render
+from newstide.files.output import Format
 from newstide.reports.current import current_series
 from newstide.workspace.folder import Workspace
 from support.corpus import THEMES, news
 from support.processes import in_process
 from support.studies import SETTINGS, add, forget_imports, new_study, topic_of, without_prefect
+from support.tables import render
 
 CATEGORIES = 'illness = ["anthrax", "vaccine"]\ngames = ["baseball", "umpire"]\n'
 

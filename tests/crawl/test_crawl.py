@@ -15,7 +15,8 @@ import pytest
 from newstide.crawl import estimate
 from newstide.crawl.coverage import coverage
 from newstide.crawl.days import DAY
-from newstide.crawl.plan import CrawlPlan, matches_current_queries
+from newstide.crawl.matching import matches_current_queries
+from newstide.crawl.plan import CrawlPlan
 from newstide.errors import NewstideError, OutageError
 from newstide.reports.status import status
 from newstide.stages.crawl import counted_plan, crawl

@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from newstide import Study
-from newstide.crawl import discovery
+from newstide.crawl import discovery, site_probe
 from newstide.errors import NewstideError
 from newstide.stages.crawl import crawl
 from newstide.workspace.folder import Workspace
@@ -86,7 +86,7 @@ def test_the_reach_comes_from_pages_when_lastmod_is_always_today(paper, init, ca
 
 
 def test_a_large_archive_begins_with_its_latest_pages(init, monkeypatch):
-    monkeypatch.setattr(discovery, "FIRST_PAGES", 4)
+    monkeypatch.setattr(site_probe, "FIRST_PAGES", 4)
     assert init().first == days_ago(199)
 
 

@@ -9,7 +9,8 @@ import pytest
 
 from newstide.crawl.coverage import coverage
 from newstide.crawl.estimate import shortfalls
-from newstide.crawl.plan import CrawlPlan, matches_current_queries
+from newstide.crawl.matching import matches_current_queries
+from newstide.crawl.plan import CrawlPlan
 from newstide.crawl.sources.feed import read_feed
 from newstide.crawl.xml_files import UnreadableError
 from newstide.errors import NewstideError, OutageError

@@ -7,8 +7,7 @@ import pytest
 
 from newstide.crawl.coverage import coverage
 from newstide.crawl.intake import Intake
-from newstide.crawl.matching import mentions
-from newstide.crawl.plan import matches_current_queries
+from newstide.crawl.matching import matches_current_queries, mentions
 from newstide.errors import NewstideError
 from newstide.reports.status import status
 from newstide.stages.crawl import crawl

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from newstide.crawl.plan import CrawlPlan
-from newstide.crawl.sources.sitemap import read_sitemap
+from newstide.crawl.sitemap_files import read_sitemap
 from newstide.crawl.xml_files import UnreadableError
 from newstide.fetch import downloads
 from newstide.stages.crawl import crawl

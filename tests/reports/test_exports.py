@@ -9,11 +9,12 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from newstide.errors import NewstideError
-from newstide.files.output import Format, render
+from newstide.files.output import Format
 from newstide.files.spreadsheet import to_xlsx
 from support.corpus import as_html
 from support.processes import newstide
 from support.studies import forget_imports, new_study
+from support.tables import render
 
 MARKUP = "<r><t>x</t></r>"
 SOURCE = f"id,date,title,text\n007,2001-09-11,=1+1,One two\nb,1790-01-08,{as_html(MARKUP)},Three\n"

@@ -216,4 +216,4 @@ def other_nyt(nyt):
 @pytest.fixture
 def hasty(monkeypatch):
     """Retries in this process do not wait."""
-    monkeypatch.setattr("newstide.crawl.client._LONGEST_BACKOFF", 0.001)
+    monkeypatch.setattr("newstide.crawl.api_client._LONGEST_BACKOFF", 0.001)

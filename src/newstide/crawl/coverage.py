@@ -74,7 +74,9 @@ def write_coverage(plan: CrawlPlan) -> None:
     outside, queries = _outside(plan), {}
     for stream in plan.streams:
         # Another source may make up for what a feed or sitemap missed, so `listed_gaps` has that.
-        missing = stream.awaited + (stream.short.spans() if stream.api.searches else []) + outside
+        missing = (
+            stream.pending + (stream.gap_days.spans() if stream.api.searches else []) + outside
+        )
         for query in [] if stream.period else stream.queries:
             first, label = stream.first_day(query), stream.source.label_of(query)
             queries[f"{first} {label} {query.last} {stream.source.name}"] = {

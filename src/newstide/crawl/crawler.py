@@ -10,24 +10,24 @@ from typing import TYPE_CHECKING, Self
 
 from newstide.crawl.days import Days, end_of
 from newstide.crawl.estimate import open_quota, uncounted
-from newstide.crawl.plan import QueryStream
 from newstide.crawl.protocol import Client, Page, QuotaSpent, Reader, Refused
 from newstide.crawl.recorder import Recorder
+from newstide.crawl.streams import QueryStream
 from newstide.settings.schema import SourceSettings
 
 if TYPE_CHECKING:
-    from newstide.crawl.site_client import Web
+    from newstide.crawl.site_client import ClientPool
 
-_WORTH_COUNTING = 3000  # hits; counting a smaller crawl would add too much to its cost
+_LARGE_CRAWL = 3000  # hits; counting a smaller crawl would add too much to its cost
 
 
 class SourceCrawler:
-    def __init__(self, recorder: Recorder, name: str, web: Callable[[], "Web"]) -> None:
+    def __init__(self, recorder: Recorder, name: str, web: Callable[[], "ClientPool"]) -> None:
         self._recorder, self._plan, self._name, self._web = recorder, recorder.plan, name, web
         self._streams, self._job = recorder.plan.streams_of(name), recorder.plan.jobs[name]
         self._api = self._streams[0].api
-        rest = self._job.paused_until
-        self.spent = QuotaSpent(rest) if rest and rest > datetime.now() else None
+        until = self._job.paused_until
+        self.spent = QuotaSpent(until) if until and until > datetime.now() else None
         self._connections = AsyncExitStack()
         self._readers: dict[str, Reader] = {}  # by the stream's key
         self._is_large = self._has_counted = False
@@ -108,7 +108,7 @@ class SourceCrawler:
         return self._readers[self._streams[0].key]
 
     async def _clients(self) -> Callable[[SourceSettings], Client]:
-        from newstide.crawl.client import ApiClient, http_client
+        from newstide.crawl.api_client import ApiClient, http_client
         from newstide.crawl.quota import RateLimiter
         from newstide.crawl.site_client import SiteClient
 
@@ -123,7 +123,7 @@ class SourceCrawler:
         return partial(SiteClient, await enter(web.connect()), web.settings.retries, limiter)
 
     async def _find_start(self) -> None:
-        if self._api.searches and any(stream.is_unopened for stream in self._streams):
+        if self._api.searches and any(stream.range_unknown for stream in self._streams):
             earliest = await (await self._connect()).earliest()
             await self._recorder.run(self._recorder.record_start, self._name, earliest)
 
@@ -138,7 +138,7 @@ class SourceCrawler:
             first, last = left.spans()[0]
             page = await self._next_page(stream, first, last)
             if stream.cost_follows_hits:
-                self._is_large |= any(hits >= _WORTH_COUNTING for *_, hits in page.counts)
+                self._is_large |= any(hits >= _LARGE_CRAWL for *_, hits in page.counts)
             await self._recorder.run(self._recorder.record_page, stream, first, page)
 
     async def _count_stream(self, stream: QueryStream) -> None:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from newstide.crawl.days import DAY, Days
-from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.plan import CrawlPlan
 from newstide.crawl.protocol import Limits, Work
 from newstide.crawl.sources.folder import due_files
+from newstide.crawl.streams import QueryStream
 from newstide.files.plurals import counted
 
 if TYPE_CHECKING:
@@ -56,11 +57,11 @@ def estimates(plan: CrawlPlan) -> list[CrawlEstimate]:
                 used, until = quota.used(), quota.spent_until()
         if job.paused_until and job.paused_until > datetime.now():
             until = job.paused_until
-        api, is_unopened = streams[0].api, any(stream.is_unopened for stream in streams)
+        api, range_unknown = streams[0].api, any(stream.range_unknown for stream in streams)
         delay = 0 if api.key else plan.workspace.settings.fetch.delay
         pace = max(limits.seconds_between_requests, delay)
-        requests = max(api.requests([_work(stream) for stream in streams]), int(is_unopened))
-        at_least = is_unopened or any(uncounted(stream) for stream in streams)
+        requests = max(api.requests([_work(stream) for stream in streams]), int(range_unknown))
+        at_least = range_unknown or any(uncounted(stream) for stream in streams)
         found.append(CrawlEstimate(name, limits, pace, requests, at_least, used, until))
     return found
 
@@ -86,7 +87,7 @@ def share_read(streams: Sequence[QueryStream]) -> float:
     wanted = sum(len(stream.wanted) for stream in streams)
     left = sum(len(stream.left) for stream in streams)
     begun = sum(stream.checkpoint.days_behind_cursors() for stream in streams)
-    if not wanted and any(stream.is_unopened for stream in streams):
+    if not wanted and any(stream.range_unknown for stream in streams):
         return 0
     return 1 - max(left - begun, 0.5) / wanted if left else 1
 
@@ -103,9 +104,9 @@ def plan_table(plan: CrawlPlan) -> pl.DataFrame:
     ]
     for stream in plan.streams:
         work = _work(stream)
-        known = stream.cost_follows_hits and not uncounted(stream) and not stream.is_unopened
+        known = stream.cost_follows_hits and not uncounted(stream) and not stream.range_unknown
         hits = round(work.hits) if known else None
-        requests = max(stream.api.requests([work]), int(stream.is_unopened))
+        requests = max(stream.api.requests([work]), int(stream.range_unknown))
         rows.append((stream.source.name, stream.label, len(work.days), hits, requests))
     numbers = dict.fromkeys(["days", "hits", "requests"], pl.Int64)
     return pl.DataFrame(rows, {"source": pl.String, "query": pl.String} | numbers, orient="row")

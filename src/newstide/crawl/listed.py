@@ -12,8 +12,9 @@ import polars as pl
 
 from newstide.crawl.days import DAY, FIRST_DAY, Days, Span, end_of
 from newstide.crawl.matching import mentions
-from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.plan import CrawlPlan
 from newstide.crawl.protocol import MOST_WITHHELD
+from newstide.crawl.streams import QueryStream
 from newstide.extraction.outcomes import Outcome
 from newstide.files.urls import page_key, page_keys
 from newstide.stores.articles import ArticleStore, digest
@@ -71,7 +72,7 @@ def listed_gaps(plan: CrawlPlan) -> Days:
     undated = store.notes(_UNDATED)
     gaps, whole = {}, []
     for stream in (stream for stream in plan.streams if not stream.period):
-        lacking, begins = stream.short, FIRST_DAY
+        lacking, begins = stream.gap_days, FIRST_DAY
         if not stream.api.searches:
             daily = dict(articles.filter(found_by([stream.label]))["date"].value_counts().rows())
             begins = stream.job.begins or min(daily, default=date.today())

@@ -1,11 +1,13 @@
-"""Match a query's phrases here, for a source that cannot search or that searches loosely."""
+"""Match articles to queries here, as for a source that cannot search or that searches loosely."""
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from unicodedata import normalize
 
 import polars as pl
 
+from newstide.settings.schema import SourceSettings
 from newstide.unspaced import UNSPACED
 
 _ACCENTS = r"[\u0300-\u036f]"
@@ -42,3 +44,15 @@ def spellings(phrases: Sequence[str]) -> list[str]:
 def words_in(phrase: str) -> list[str]:
     """Split a phrase at spaces and punctuation, and keep its spelling."""
     return [word for word in re.split(r"[\s!-/:-@\[-`{-~\u2010-\u2027]+", phrase) if word]
+
+
+def matches_current_queries(sources: Sequence[SourceSettings]) -> pl.Expr:
+    """False for a crawled article whose queries have all been removed, or narrowed past it."""
+    covered = [
+        pl.col("queries").list.contains(source.label_of(query))
+        & pl.col("date").is_between(query.first or date.min, query.last or date.max).fill_null(True)
+        for source in sources
+        for query in source.dated_queries
+    ]
+    is_imported = pl.col("queries").is_null() | (pl.col("origin") == "import")
+    return is_imported | pl.any_horizontal(covered or [pl.lit(True)])

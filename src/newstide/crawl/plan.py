@@ -5,155 +5,28 @@ however many days that takes. Its next job reads on from there, after going back
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
-import polars as pl
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from newstide.crawl.checkpoint import FORMAT, Checkpoint
 from newstide.crawl.days import DAY, FIRST_DAY, Days, Span
-from newstide.crawl.protocol import Api, Gap, Limits
+from newstide.crawl.protocol import Limits
 from newstide.crawl.sources import check_source, find_api
+from newstide.crawl.streams import CrawlJob, QueryStream
 from newstide.errors import NewstideError, refuse_newer
-from newstide.settings.schema import Period, QuerySettings, SourceSettings
+from newstide.settings.schema import Period
 from newstide.workspace.folder import Workspace
 
 Stored = TypeVar("Stored", bound=BaseModel)
 
 NOTES = "crawl"
-OUTPUT_LABEL = "(the outlet's whole output)"
 
-# Older studies hold one job for both NYT sources. Each starts from it until it has its own.
+# Version 0.1 stored one job for both NYT sources. Each starts from it until it has its own.
 _SHARED_JOB = "job"
 _QUIET_DAYS = 92  # how far past its newest article a source that charges by the day is read again
-
-
-class CrawlJob(BaseModel):
-    format: int = FORMAT
-    until: date | None = None
-    unfinished: bool = False
-    backfill: Span | None = None  # one that has begun and not ended
-    failure: str | None = None  # of the last run
-    paused_until: datetime | None = None  # as a site asked
-    begins: date | None = None  # the source's first day, where a query without `from` starts
-    # What its polls have left.
-    poll_due: bool = False
-    polled: date | None = None  # the day on which the last whole one was made
-    state: dict[str, Any] = Field(default_factory=dict)
-    gaps: list[Gap] = Field(default_factory=list)
-
-
-@dataclass
-class QueryStream:
-    """One set of phrases at one source or, with a `period`, the count of its whole output.
-
-    A source that cannot search has one stream for all its queries.
-    """
-
-    source: SourceSettings
-    job: CrawlJob  # shared by the streams of one source
-    queries: list[QuerySettings]
-    period: Period | None = None
-    checkpoint: Checkpoint = field(default_factory=Checkpoint)
-
-    @property
-    def phrases(self) -> list[str]:
-        return self.queries[0].any if self.api.searches and not self.period else []
-
-    @property
-    def label(self) -> str:
-        if self.period:
-            return OUTPUT_LABEL
-        return self.source.label_of(self.queries[0]) if self.phrases else self.source.label
-
-    @property
-    def key(self) -> str:
-        return f"{self.source.name}: {self.label} {self.period or ''}".strip()
-
-    @cached_property
-    def api(self) -> Api:
-        return find_api(self.source.kind)
-
-    @property
-    def cost_follows_hits(self) -> bool:
-        return self.api.cost_follows_hits and not self.period
-
-    @property
-    def overlap_days(self) -> int:
-        written = self.source.overlap_days
-        return self.api.overlap_days if written is None else written
-
-    @property
-    def until(self) -> date:
-        return self.job.until or date.today()
-
-    def first_day(self, query: QuerySettings) -> date | None:
-        """None while the source has not said where it begins. A sitemap never does."""
-        return query.first or self.job.begins
-
-    def days_until(self, until: date) -> Days:
-        starts = ((self.first_day(query), query.last or until) for query in self.queries)
-        return Days.of((first, min(last, until)) for first, last in starts if first)
-
-    @property
-    def within_dates(self) -> Days:
-        """The job's days that the queries' own dates allow, wherever the source begins."""
-        until = self.until
-        return Days.of((q.first or FIRST_DAY, min(q.last or until, until)) for q in self.queries)
-
-    @property
-    def is_unopened(self) -> bool:
-        """Whether the source has yet to be asked which days it has."""
-        if self.api.searches:
-            return not all(map(self.first_day, self.queries))
-        return self.job.polled is None
-
-    @property
-    def needs_poll(self) -> bool:
-        """A source that searches is first polled before any day is read, so it misses no edit."""
-        return self.api.defines("poll") and not (self.api.searches and self.job.polled)
-
-    @property
-    def wanted(self) -> Days:
-        """The days that the current job covers."""
-        return self.days_until(self.until)
-
-    @property
-    def unread(self) -> Days:
-        """The job's days that have never been read."""
-        if self.api.searches:
-            return self.wanted - self.checkpoint.read
-        since = self.job.polled or FIRST_DAY
-        return self.wanted & Days.between(since, self.until) if since < self.until else Days()
-
-    @property
-    def left(self) -> Days:
-        """The job's days that are unread, or due to be read again."""
-        return self.unread | (self.wanted & self.checkpoint.due)
-
-    @property
-    def gaps(self) -> list[Gap]:
-        gaps = [*self.checkpoint.gaps, *self.job.gaps]
-        if not self.api.searches and self.job.begins:
-            too_early = self.wanted & Days.between(FIRST_DAY, self.job.begins - DAY)
-            gaps += [(*span, "the source does not reach back so far") for span in too_early.spans()]
-        return gaps
-
-    @property
-    def short(self) -> Days:
-        """The days that were read, and not given in full."""
-        return Days.of((first, last) for first, last, _ in self.gaps) & self.within_dates
-
-    @property
-    def awaited(self) -> list[Span]:
-        """The days that have not been read yet, including those to come."""
-        known_until = self.until if self.api.searches else self.job.polled
-        since = FIRST_DAY if self.is_unopened else known_until or FIRST_DAY
-        to_come = [(max(since, q.first or since), q.last or date.max) for q in self.queries]
-        return self.unread.spans() + [(first, last) for first, last in to_come if first <= last]
 
 
 class CrawlPlan:
@@ -226,7 +99,7 @@ class CrawlPlan:
 
     @property
     def is_open(self) -> bool:
-        return any(s.left or s.is_unopened or s.job.poll_due for s in self.streams)
+        return any(s.left or s.range_unknown or s.job.poll_due for s in self.streams)
 
     @property
     def backfill(self) -> Span | None:
@@ -244,7 +117,7 @@ class CrawlPlan:
         lacking = {
             stream.source.name
             for stream in self.streams
-            if not stream.period and (stream.is_unopened or stream.unread & window)
+            if not stream.period and (stream.range_unknown or stream.unread & window)
         }
         if not lacking or lacking == self.jobs.keys() or not self.workspace.articles.count():
             return bool(lacking)
@@ -303,7 +176,7 @@ class CrawlPlan:
         for name, job in self.jobs.items():
             streams = self.streams_of(name)
             left = Days.union(stream.left for stream in streams)
-            is_waiting = job.poll_due or any(stream.is_unopened for stream in streams)
+            is_waiting = job.poll_due or any(stream.range_unknown for stream in streams)
             job.unfinished &= bool(left) or is_waiting
             if job.backfill and not is_waiting and not left & Days.between(*job.backfill):
                 job.backfill = None
@@ -374,7 +247,7 @@ def _read_note(model: type[Stored], note: dict[str, Any]) -> Stored:
 
 
 def _drop_overhanging_counts(stream: QueryStream) -> None:
-    """A total that includes days which the queries no longer cover would shrink the shares."""
+    """Forget a total that includes days which no query covers now: it would shrink the shares."""
     checkpoint = stream.checkpoint
     overhanging = Days.union(span for span in _counted_spans(stream) if span - stream.wanted)
     checkpoint.counts = [c for c in checkpoint.counts if not Days.between(*c[:2]) & overhanging]
@@ -383,15 +256,3 @@ def _drop_overhanging_counts(stream: QueryStream) -> None:
 
 def _counted_spans(stream: QueryStream) -> list[Days]:
     return [Days.between(first, last) for first, last, _ in stream.checkpoint.counts]
-
-
-def matches_current_queries(sources: Sequence[SourceSettings]) -> pl.Expr:
-    """False for a crawled article whose queries have all been removed, or narrowed past it."""
-    covered = [
-        pl.col("queries").list.contains(source.label_of(query))
-        & pl.col("date").is_between(query.first or date.min, query.last or date.max).fill_null(True)
-        for source in sources
-        for query in source.dated_queries
-    ]
-    is_imported = pl.col("queries").is_null() | (pl.col("origin") == "import")
-    return is_imported | pl.any_horizontal(covered or [pl.lit(True)])

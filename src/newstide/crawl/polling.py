@@ -37,14 +37,16 @@ class Pacing:
 
     def due_sources(self) -> list[str]:
         sources = polled_sources(self._settings)
-        return [source.name for source in sources if self._take_turn(source.name, _minutes(source))]
+        return [
+            source.name for source in sources if self._claim_if_due(source.name, _minutes(source))
+        ]
 
     def should_build(self) -> bool:
         """A new day counts as a change too: it completes periods, and failed pages are due."""
         is_built = self._store.notes(_NOTES).get(_SITE) == self._content
         if is_built or not (polled_sources(self._settings) and self._store.count()):
             return False
-        return self._take_turn("build", self._settings.site.rebuild_minutes)
+        return self._claim_if_due("build", self._settings.site.rebuild_minutes)
 
     def note_build(self) -> None:
         self._store.write_notes(_NOTES, {_SITE: self._content})
@@ -53,7 +55,7 @@ class Pacing:
     def _content(self) -> dict[str, int | str]:
         return {"format": FORMAT, "revision": self._store.revision(), "day": str(date.today())}
 
-    def _take_turn(self, name: str, minutes: int) -> bool:
+    def _claim_if_due(self, name: str, minutes: int) -> bool:
         """Say whether so long has passed since this was last tried, and if so note the time."""
         if not self._is_scheduled or minutes <= _MINUTES_BETWEEN_POLLS:
             return True

@@ -22,7 +22,7 @@ Count = tuple[date, date, int]  # so many articles from the first day to the las
 Gap = tuple[date, date, str]  # days that could not be read in full, and why
 Parameters = Mapping[str, str | int]
 
-MOST_WITHHELD = 0.05  # of some days' articles, beyond which they are a gap. A few are members-only.
+MOST_WITHHELD = 0.05  # the share of missing articles that makes a gap; a few are members-only
 
 
 class Refused(NewstideError):
@@ -70,8 +70,8 @@ class Poll:
     state: dict[str, Any] = field(default_factory=dict)  # JSON, saved after the articles
     more: bool = False  # the poll has further steps
     begins: date | None = None  # the source reaches back at least to this day
-    gaps: Sequence[Gap] = ()  # they are kept until a later poll has `mended` them
-    mended: Sequence[Span] = ()
+    gaps: Sequence[Gap] = ()  # they are kept until they are among a later poll's `filled_gaps`
+    filled_gaps: Sequence[Span] = ()
     # By `url`, when each undated article may have appeared. This places a gap, and dates nothing.
     likely_days: Mapping[str, Span] = field(default_factory=dict)
 
@@ -158,19 +158,19 @@ class Limits:
 
     @property
     def seconds_between_requests(self) -> float:
-        """With a second a minute to spare, since requests do not all travel equally fast."""
+        """The spacing allows 61 seconds to a minute, since some requests travel faster than others."""
         return 61 / self.per_minute if self.per_minute else 0
 
 
 class Authority(IntEnum):
-    """Whose account of an article stands when two sources find it."""
+    """Ranks the sources, to decide whose version is kept when two find one article."""
 
     THIRD_PARTY = 0
     LISTING = 1  # the publisher's, but brief
     PUBLISHER = 2  # its own record, with an id that outlasts a change of address
 
 
-def _one_if_any_is_left(left: Sequence[Work]) -> int:
+def _one_request_if_unfinished(left: Sequence[Work]) -> int:
     return int(any(work.days for work in left))
 
 
@@ -190,7 +190,7 @@ class Api:
     limits: Limits = Limits()  # unless study.toml gives others
     overlap_days: int = 0  # likewise
     poll_minutes: int = 0  # likewise; with 0 it waits for the monthly refresh
-    requests: Callable[[Sequence[Work]], int] = _one_if_any_is_left  # an estimate
+    requests: Callable[[Sequence[Work]], int] = _one_request_if_unfinished  # an estimate
     cost_follows_hits: bool = False
     most_hits: int | None = None  # where a count stops
     # Set if one reply holds such a period for every query. The queries then go through it together.

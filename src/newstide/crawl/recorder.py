@@ -17,8 +17,9 @@ from newstide.crawl.estimate import share_read
 from newstide.crawl.intake import Intake
 from newstide.crawl.listed import note_likely_days
 from newstide.crawl.matching import mentions
-from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.plan import CrawlPlan
 from newstide.crawl.protocol import Count, Page, Poll
+from newstide.crawl.streams import QueryStream
 
 Arguments = ParamSpec("Arguments")
 
@@ -83,12 +84,12 @@ class Recorder:
         if poll.articles is not None:
             for stream in streams:
                 if not stream.period:
-                    self._store_articles(stream, _sought(poll.articles, stream))
+                    self._store_articles(stream, _matching_articles(poll.articles, stream))
             days = poll.articles["date"].drop_nulls().unique()
             self.plan.recount(name, Days.of((day, day) for day in days))
         note_likely_days(self.plan.workspace.articles, poll.likely_days)
         job.begins = min(filter(None, [job.begins, poll.begins]), default=None)
-        job.gaps = sorted({*gaps_outside(job.gaps, Days.of(poll.mended)), *poll.gaps})
+        job.gaps = sorted({*gaps_outside(job.gaps, Days.of(poll.filled_gaps)), *poll.gaps})
         job.state, job.poll_due = poll.state, poll.more
         if not poll.more:
             job.polled = date.today()
@@ -112,7 +113,7 @@ class Recorder:
         checkpoint.newest = max(filter(None, [checkpoint.newest, *days]), default=None)
 
 
-def _sought(articles: pl.DataFrame, stream: QueryStream) -> pl.DataFrame:
+def _matching_articles(articles: pl.DataFrame, stream: QueryStream) -> pl.DataFrame:
     """Keep what the stream's query would have found. What cannot be searched is kept whole."""
     if not stream.api.searches:
         return articles

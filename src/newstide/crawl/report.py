@@ -51,7 +51,9 @@ def _pause_message(plan: CrawlPlan, paused: Mapping[str, datetime | None]) -> st
     stored = plan.workspace.articles.read_columns(["queries"])["queries"].is_not_null().sum()
     left = " ".join(str(estimate) for estimate in estimates(plan) if estimate.requests)
     causes = [
-        f"the quota of {name} is spent" if plan.limits(name).per_day else f"{name} asked for a rest"
+        f"the quota of {name} is spent"
+        if plan.limits(name).per_day
+        else f"{name} asked for a pause"
         for name in paused
     ]
     span = plan.backfill

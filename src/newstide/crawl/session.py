@@ -18,7 +18,7 @@ from newstide.errors import NewstideError, OutageError
 from newstide.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from newstide.crawl.site_client import Web
+    from newstide.crawl.site_client import ClientPool
 
 # What a source reads after finishing its open job. "open": nothing. "new": the latest days of the
 # queries that run on to today. "late": the last days of every query, for late arrivals.
@@ -39,10 +39,10 @@ def run_together(works: Works) -> None:
             raise outcome
 
 
-def _web(workspace: Workspace) -> "Web":
-    from newstide.crawl.site_client import Web
+def _web(workspace: Workspace) -> "ClientPool":
+    from newstide.crawl.site_client import ClientPool
 
-    return Web(workspace.settings.fetch, workspace.settings.sources)
+    return ClientPool(workspace.settings.fetch, workspace.settings.sources)
 
 
 class CrawlSession:

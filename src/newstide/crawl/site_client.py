@@ -1,7 +1,6 @@
 """Requests to an outlet's own site, past the same guard, robots.txt and pace as its pages."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from ipaddress import ip_address
@@ -9,8 +8,8 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from newstide.crawl.client import KEPT
-from newstide.crawl.protocol import Parameters, QuotaSpent, Refused, Result
+from newstide.crawl.client import KEPT, RetryingClient
+from newstide.crawl.protocol import QuotaSpent, Refused, TransientError
 from newstide.crawl.quota import RateLimiter
 from newstide.errors import OutageError
 from newstide.extraction.outcomes import NoTextError, Outcome
@@ -20,7 +19,7 @@ from newstide.fetch.polite import PoliteClient
 from newstide.settings.schema import FetchSettings, SourceSettings
 
 
-class Web:
+class ClientPool:
     """Lends one client to all the sources that are being read, so they share each host's pace."""
 
     def __init__(self, settings: FetchSettings, sources: Iterable[SourceSettings]) -> None:
@@ -44,7 +43,10 @@ class Web:
 
 
 def _literal_host(written: str) -> str | None:
-    """Whoever writes a private address means it. A name could be pointed at one by its owner."""
+    """Give the host and port if they are an IP address or localhost, which the user then means.
+
+    A name is not trusted, since its owner could point it at a private address.
+    """
     host = urlsplit(written).hostname or ""
     with suppress(ValueError, NoTextError):
         if host == "localhost" or ip_address(host):
@@ -52,41 +54,34 @@ def _literal_host(written: str) -> str | None:
     return None
 
 
-class SiteClient:
+class SiteClient(RetryingClient):
+    """`PoliteClient` has retried a failed request already, so only an unreadable reply is left."""
+
     def __init__(
         self, web: PoliteClient, retries: int, limiter: RateLimiter | None, source: SourceSettings
     ) -> None:
-        self.source = source
-        self._web, self._retries, self._limiter = web, retries, limiter
-
-    async def get(
-        self,
-        url: str,
-        read: Callable[[Reply], Result],
-        parameters: Parameters | None = None,
-        headers: Mapping[str, str] | None = None,
-    ) -> Result:
-        for _ in range(self._retries + 1):
-            reply = await self._send(url, parameters, headers)
-            try:
-                return await asyncio.to_thread(read, reply)
-            except ValueError as error:
-                cause = " ".join(str(error).split())[:200]
-        raise self._outage(f"{reply.url.host} sent a reply that could not be read ({cause})")
+        super().__init__(source, limiter)
+        self._web, self._retries = web, retries
 
     async def _send(
-        self, written: str, parameters: Parameters | None, headers: Mapping[str, str] | None
+        self, url: str, parameters: dict[str, str | int], headers: dict[str, str]
     ) -> Reply:
-        if self._limiter:
-            await self._limiter.request_slot()
         host = None
         try:
-            host = host_name(url := web_address(written))
+            host = host_name(address := web_address(url))
             if parameters:
-                url = url.copy_merge_params(parameters)
-            return await self._web.get_file(url, headers)
+                address = address.copy_merge_params(parameters)
+            return await self._web.get_file(address, headers)
         except NoTextError as error:
             raise self._failure(error, error.host or host) from None
+
+    def _why_unreadable(self, reply: Reply, error: ValueError) -> str:
+        cause = " ".join(str(error).split())[:200]
+        return f"{reply.url.host} sent a reply that could not be read ({cause})"
+
+    def _back_off(self, failure: TransientError, attempts: int) -> None:
+        if attempts > self._retries:
+            raise self._outage(failure.cause) from None
 
     def _failure(self, error: NoTextError, host: str | None) -> Exception:
         if error.outcome not in (Outcome.FAILED, Outcome.POSTPONED):

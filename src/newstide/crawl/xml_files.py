@@ -59,7 +59,7 @@ def _if_a_character(reference: re.Match[str]) -> str:
     return "" if number > sys.maxunicode or 0xD800 <= number <= 0xDFFF else reference[0]
 
 
-def conditions(headers: Mapping[str, str]) -> dict[str, str]:
+def conditional_headers(headers: Mapping[str, str]) -> dict[str, str]:
     """Give the request headers that ask for this file only if it has changed."""
     values = {condition: headers.get(name, "") for name, condition in _CONDITIONS.items()}
     return {name: value for name, value in values.items() if re.fullmatch("[ -~]{1,200}", value)}

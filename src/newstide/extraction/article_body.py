@@ -14,7 +14,7 @@ from newstide.extraction.roles import HEADINGS, Role
 
 _PROSE_TAGS = HEADINGS | {"p", "li", "ul", "ol", "dl", "dd", "dt", "blockquote", "pre"}
 _TABLE_TAGS = frozenset(["td", "th", "tr", "tbody", "thead", "table"])
-_TRUST = {**dict.fromkeys(Role, 0.35), Role.PLAIN: 1, Role.BODY: 1, Role.COMMENTS: 0.08}
+_ROLE_WEIGHTS = {**dict.fromkeys(Role, 0.35), Role.PLAIN: 1, Role.BODY: 1, Role.COMMENTS: 0.08}
 _SENTENCE_END = re.compile(r"""[.!?…。！？:।؟]["'”’»)\]]*$""")
 _DIGITS = re.compile(r"\d+")
 _NOTICE = re.compile(
@@ -33,15 +33,15 @@ def article_body(page: Outline, title: str | None, description: str | None) -> l
     paragraphs = page.paragraphs
     if not paragraphs:
         return []
-    worth = [_worth(paragraph) for paragraph in paragraphs]
-    core = _core(page, worth, title, description)
-    aside = _set_aside(page, core, worth)
+    prose = [_prose_score(paragraph) for paragraph in paragraphs]
+    core = _core(page, prose, title, description)
+    aside = _set_aside(page, core, prose)
     kept = [paragraph.box not in aside for paragraph in paragraphs]
-    body = _widened(page, core, worth, kept)
+    body = _widened(page, core, prose, kept)
     return tidied([paragraphs[at] for at in range(body.start, body.stop) if kept[at]], title)
 
 
-def _worth(paragraph: Paragraph) -> float:
+def _prose_score(paragraph: Paragraph) -> float:
     """Short lines count for little, and very long ones no more than a few paragraphs."""
     if paragraph.linked > 0.6 or paragraph.box.tag in HEADINGS:
         return 0
@@ -51,35 +51,32 @@ def _worth(paragraph: Paragraph) -> float:
     return size if size > 120 or _SENTENCE_END.search(paragraph.text[-4:]) else size * 0.3
 
 
-def _lineage(box: Box | None) -> Iterator[Box]:
+def _with_ancestors(box: Box | None) -> Iterator[Box]:
     while box:
         yield box
         box = box.parent
 
 
-def _core(page: Outline, worth: Sequence[float], title: str | None, description: str | None) -> Box:
+def _core(page: Outline, prose: Sequence[float], title: str | None, description: str | None) -> Box:
     headline = _headline(page, title)
     scores: dict[Box, float] = defaultdict(float)
-    for paragraph, value in zip(page.paragraphs, worth, strict=True):
+    for paragraph, value in zip(page.paragraphs, prose, strict=True):
         scores[paragraph.box] += value
     for box in reversed(page.boxes):
         if box.parent:
             parent = box.parent
-            alone = box.stop - box.start == 1 or (box.start, box.stop) == (
-                parent.start,
-                parent.stop,
-            )
+            alone = box.stop - box.start in (1, parent.stop - parent.start)
             passed = 1 if box.tag in _PROSE_TAGS or box.tag in _TABLE_TAGS or alone else 0.5
             scores[parent] += (
-                scores[box] * passed * _TRUST[box.role] * (0.97 if box.tag != "p" else 1)
+                scores[box] * passed * _ROLE_WEIGHTS[box.role] * (0.97 if box.tag != "p" else 1)
             )
-    sums = [0.0, *accumulate(worth)]
+    sums = [0.0, *accumulate(prose)]
     trust: dict[Box | None, float] = {None: 1}
     best, best_score = page.boxes[0], 0.0
-    opening = _opening(page, description, headline)
+    opening = _opening(page, description)
     for box in page.boxes:
         holds_headline = headline is not None and box.start <= headline < box.stop
-        own = 1 if holds_headline and box.stop - box.start > 8 else _TRUST[box.role]
+        own = 1 if holds_headline and box.stop - box.start > 8 else _ROLE_WEIGHTS[box.role]
         trust[box] = min(trust[box.parent], own)
         score = scores[box] * trust[box] * (1.5 if box.role is Role.BODY else 1)
         if opening is not None and box.start <= opening < box.stop:
@@ -109,7 +106,7 @@ def _headline(page: Outline, title: str | None) -> int | None:
     return next(firsts, None)
 
 
-def _opening(page: Outline, description: str | None, headline: int | None) -> int | None:
+def _opening(page: Outline, description: str | None) -> int | None:
     """Find the index of the paragraph that the page's description was cut from."""
     if not description or len(description) < 50:
         return None
@@ -125,10 +122,10 @@ def _is_title(text: str, title: str | None) -> bool:
     return text in title or title in text
 
 
-def _set_aside(page: Outline, core: Box, worth: Sequence[float]) -> set[Box]:
+def _set_aside(page: Outline, core: Box, prose: Sequence[float]) -> set[Box]:
     """Find the boxes of navigation, captions and the like, unless they hold most of the text."""
-    spared = set(_lineage(core))
-    sums = [0.0, *accumulate(worth)]
+    spared = set(_with_ancestors(core))
+    sums = [0.0, *accumulate(prose)]
     most = (sums[core.stop] - sums[core.start]) * 0.6
     aside: set[Box] = set()
     for box in page.boxes:
@@ -141,24 +138,24 @@ def _set_aside(page: Outline, core: Box, worth: Sequence[float]) -> set[Box]:
     return aside
 
 
-def _widened(page: Outline, core: Box, worth: Sequence[float], kept: Sequence[bool]) -> Box:
+def _widened(page: Outline, core: Box, prose: Sequence[float], kept: Sequence[bool]) -> Box:
     """Widen the core box. Text outside it counts in full only if it is styled like the core's."""
     paragraphs = page.paragraphs
     styles: dict[tuple[str, ...], float] = defaultdict(float)
     for at in range(core.start, core.stop):
-        styles[_style(paragraphs[at].box)] += worth[at] * kept[at]
+        styles[_style(paragraphs[at].box)] += prose[at] * kept[at]
     style = max(styles, key=styles.__getitem__)
     body, held, gain, inner = core, sum(styles.values()), 0.0, core
-    for box in _lineage(core.parent):
+    for box in _with_ancestors(core.parent):
         if inner.tag in ("article", "main"):
             break
         for at in (*range(box.start, inner.start), *range(inner.stop, box.stop)):
             if kept[at]:
                 paragraph = paragraphs[at]
                 if _style(paragraph.box) == style and style[-1]:
-                    gain += worth[at] * 2
-                elif worth[at] > 80:
-                    gain += worth[at] * (0.6 if paragraph.box.tag == "p" else 0.3)
+                    gain += prose[at] * 2
+                elif prose[at] > 80:
+                    gain += prose[at] * (0.6 if paragraph.box.tag == "p" else 0.3)
                 else:
                     gain -= 10 + paragraph.size * 0.5
         if gain > held * 0.25:

@@ -13,7 +13,7 @@ from newstide.extraction.nyt_markup import mark_nyt_text, nyt_body
 from newstide.extraction.outcomes import Outcome
 from newstide.extraction.outline import Outline, Paragraph, outline
 from newstide.extraction.page_checks import before_wall, find_wall, is_challenge, judge
-from newstide.extraction.page_facts import PageMetadata, page_facts
+from newstide.extraction.page_metadata import PageMetadata, page_metadata
 
 _SURE_FROM = 600  # characters; a shorter text calls for a closer look
 
@@ -38,15 +38,15 @@ def extract_pages(pages: Sequence[tuple[bytes | str, str | None]]) -> Extraction
     read = []
     for html, url in pages:
         tree = parse(html)
-        facts = page_facts(tree, url)
-        page, body = _read(tree, facts, url)
+        metadata = page_metadata(tree, url)
+        page, body = _read(tree, metadata, url)
         if is_challenge(tree, page):
             return Extraction("", outcome=Outcome.BLOCKED, reason="a challenge page")
-        read.append((page, body, facts, url, find_wall(tree, page, body)))
+        read.append((page, body, metadata, url, find_wall(tree, page, body)))
     whole = sum(paragraph.size for _, body, *_ in read for paragraph in body)
     texts: list[str] = []
-    for page, body, facts, url, wall in read:
-        outcome, reason = judge(page, body, facts, url, whole, wall)
+    for page, body, metadata, url, wall in read:
+        outcome, reason = judge(page, body, metadata, url, whole, wall)
         if outcome not in (Outcome.FETCHED, Outcome.TEASER):
             return Extraction("", outcome=outcome, reason=reason)
         if outcome is Outcome.TEASER:
@@ -62,15 +62,15 @@ def extract_pages(pages: Sequence[tuple[bytes | str, str | None]]) -> Extraction
 
 
 def _read(
-    tree: LexborHTMLParser, facts: PageMetadata, url: str | None
+    tree: LexborHTMLParser, metadata: PageMetadata, url: str | None
 ) -> tuple[Outline, list[Paragraph]]:
-    if mark_nyt_text(tree, url or facts.url):
+    if mark_nyt_text(tree, url or metadata.url):
         page = outline(tree)
-        if body := tidied(nyt_body(page), facts.title):
+        if body := tidied(nyt_body(page), metadata.title):
             return page, body
     for skim in (True, False):
         page = outline(tree, skim)
-        body = article_body(page, facts.title, facts.description)
+        body = article_body(page, metadata.title, metadata.description)
         if sum(paragraph.size for paragraph in body) >= _SURE_FROM:
             break
     return page, body

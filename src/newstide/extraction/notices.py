@@ -87,8 +87,8 @@ _TO_THE_READER = re.compile(
     r"keep|buy|want|enjoying|sorry|not a|already|jetzt|abonnez|suscríbete|hazte|assine)\b|"
     r"\b(?:you|your|please)\b"
 )
-# A whole article may end in news of a service, in a credit, or in an appeal.
-_NO_BAR = re.compile(
+# Signs of no paywall: a whole article may end in news of a service, a credit or an appeal.
+_NOT_A_PAYWALL = re.compile(
     r"\b(?:will|would|was|were|had|i|events?|tickets?|webinar|call|vote|support|donat\w+|left|"
     r"appear(?:s|ed)(?= as| in the)|follow|updates|alerts|e-?mails?|briefing|app|channel|daily|"
     r"weekly|morning|latest|twitter|facebook|here)\b|@|https?:|www\."
@@ -111,7 +111,7 @@ def is_notice(text: str, loosely: bool = False) -> bool:
         return False
     lower = text.lower()
     asks = _PLAIN_NOTICE.search(lower) or (_READING_ON.search(lower) and _ACCESS.search(lower))
-    if loosely and not asks and len(text) < 160 and not _NO_BAR.search(lower):
+    if loosely and not asks and len(text) < 160 and not _NOT_A_PAYWALL.search(lower):
         asks = _GATE.search(lower) and (
             _BEHIND_THE_GATE.search(lower) or _TO_THE_READER.search(lower)
         )

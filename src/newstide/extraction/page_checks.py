@@ -10,7 +10,7 @@ from newstide.extraction.markup import LINK, one_line
 from newstide.extraction.notices import OFFER_SIZE, OTHER_OFFER, TEASER_SIZE, is_notice, opening_of
 from newstide.extraction.outcomes import Outcome
 from newstide.extraction.outline import Box, Outline, Paragraph, outline
-from newstide.extraction.page_facts import PageMetadata
+from newstide.extraction.page_metadata import PageMetadata
 from newstide.extraction.roles import HEADINGS, Role
 
 Verdict = tuple[Outcome, str | None]
@@ -122,18 +122,18 @@ def is_challenge(tree: LexborHTMLParser, page: Outline | None = None) -> bool:
 def judge(
     page: Outline,
     body: Sequence[Paragraph],
-    facts: PageMetadata,
+    metadata: PageMetadata,
     url: str | None,
     whole: int,
     wall: Paragraph | None,
 ) -> Verdict:
     """`whole` is the size of the text on all the article's pages. `wall` is from `find_wall`."""
     size = sum(paragraph.size for paragraph in body)
-    if size < TEASER_SIZE and _MISSING.search(facts.title or ""):
+    if size < TEASER_SIZE and _MISSING.search(metadata.title or ""):
         return Outcome.GONE, "the page says that it was not found"
-    if _is_front_page(page, body, facts, url):
+    if _is_front_page(page, body, metadata, url):
         return Outcome.NOT_ARTICLE, "a front page or a list of articles"
-    if body and (wall or _meets_wall(page, body, size) or _falls_short(body, facts, whole)):
+    if body and (wall or _meets_wall(page, body, size) or _falls_short(body, metadata, whole)):
         return Outcome.TEASER, "the page shows only the start of the article"
     if not body or whole < _LEAST_SIZE:
         return Outcome.NOT_ARTICLE, "the page has no text"
@@ -141,17 +141,17 @@ def judge(
 
 
 def _is_front_page(
-    page: Outline, body: Sequence[Paragraph], facts: PageMetadata, url: str | None
+    page: Outline, body: Sequence[Paragraph], metadata: PageMetadata, url: str | None
 ) -> bool:
     """Tell whether the text is a list of blurbs, each after a link to another page."""
     if not body:
         return False
-    at_front = any(is_front_address(address) for address in [url or facts.url] if address)
-    if at_front and not (facts.is_article or facts.may_be_article):
+    at_front = any(is_front_address(address) for address in [url or metadata.url] if address)
+    if at_front and not (metadata.is_article or metadata.may_be_article):
         return True
-    if facts.is_article and not at_front:
+    if metadata.is_article and not at_front:
         return False
-    chosen, title = set(body), facts.title or ""
+    chosen, title = set(body), metadata.title or ""
     link: Paragraph | None = None
     headlines = cards = blurbs = others = 0
     is_one_card = False
@@ -167,7 +167,7 @@ def _is_front_page(
                 blurbs += paragraph.size if link else 0
                 others += 0 if link else paragraph.size
             link = None
-    if facts.may_be_article and not at_front:
+    if metadata.may_be_article and not at_front:
         return cards >= 10 and 3 * others < blurbs < 250 * cards
     is_list = cards >= 4 and (is_one_card or blurbs > 3 * others)
     return is_list or (headlines >= 15 and blurbs + others < 150)
@@ -231,12 +231,12 @@ def _meets_wall(page: Outline, body: Sequence[Paragraph], size: int) -> bool:
     return size <= TEASER_SIZE and bool(_WALL.search(around))
 
 
-def _falls_short(body: Sequence[Paragraph], facts: PageMetadata, size: int) -> bool:
+def _falls_short(body: Sequence[Paragraph], metadata: PageMetadata, size: int) -> bool:
     if size > TEASER_SIZE:
         return False
     # Characters rather than words, which Chinese and Japanese do not set apart.
-    is_short_of_claim = facts.words is not None and size < facts.words * 2
+    is_short_of_claim = metadata.words is not None and size < metadata.words * 2
     text = "\n\n".join(paragraph.text for paragraph in body)
     trails_off = size < _LOCKED_SIZE and opening_of(text) is not None
-    is_locked = facts.is_locked and size < _LOCKED_SIZE and facts.words is None
+    is_locked = metadata.is_locked and size < _LOCKED_SIZE and metadata.words is None
     return is_short_of_claim or trails_off or is_locked

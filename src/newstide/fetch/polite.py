@@ -17,11 +17,9 @@ from newstide.settings.schema import FetchSettings
 
 MAX_REDIRECTS = 8
 MAX_FILE_BYTES = 50 * 2**20  # the most that a sitemap may hold
-NOT_MODIFIED = 304
 _ROBOTS_BYTES = 500 * 1024  # what RFC 9309 asks a crawler to read
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFUSALS = (401, 402, 403, 406, 407, 418, 451)
-_TOO_MANY = 429
 _FIRST_RETRY_SECONDS = 1.0
 # The Wayback Machine allows 600 replays a minute, and asks for a minute's pause after a 429.
 # It also refuses connections for a while once about 15 have been opened, so one is kept alive.
@@ -77,11 +75,11 @@ class PoliteClient:
             if not (await self._robots_of(url)).can_fetch(str(url), AGENT):
                 raise NoTextError(Outcome.DISALLOWED, f"the robots.txt of {url.host} disallows it")
             try:
-                reply = await self._ask(url, options)
+                reply = await self._request(url, options)
                 if target := _redirect(reply):
                     url = target
                     continue
-                if not (is_conditional and reply.status == NOT_MODIFIED):
+                if not (is_conditional and reply.status == httpx.codes.NOT_MODIFIED):
                     _refuse_unless_success(reply)
                 inspect(reply)
             except NoTextError as error:
@@ -98,16 +96,16 @@ class PoliteClient:
         name = host_name(url)
         return self._hosts.setdefault(name, Host(name, self._settings.delay))
 
-    async def _ask(self, url: httpx.URL, options: RequestOptions) -> Reply:
+    async def _request(self, url: httpx.URL, options: RequestOptions) -> Reply:
         retrying = AsyncRetrying(
             retry=retry_if_exception(_is_retryable),
             stop=stop_after_attempt(self._settings.retries + 1),
             wait=wait_exponential(_FIRST_RETRY_SECONDS, max=30),
             reraise=True,
         )
-        return await retrying(self._ask_once, url, options)
+        return await retrying(self._request_once, url, options)
 
-    async def _ask_once(self, url: httpx.URL, options: RequestOptions) -> Reply:
+    async def _request_once(self, url: httpx.URL, options: RequestOptions) -> Reply:
         host, pause = self._host(url), 0
         if host is self._archive:
             options, pause = replace(options, keep_alive=True), _ARCHIVE_PAUSE
@@ -120,9 +118,9 @@ class PoliteClient:
             is_final = "cf-mitigated" in reply.headers or "memento-datetime" in reply.headers
             if is_final or not _is_busy(reply):
                 return reply
-            unstated = pause if reply.status == _TOO_MANY else 0
+            unstated = pause if reply.status == httpx.codes.TOO_MANY_REQUESTS else 0
             host.pause(retry_after(reply.headers.get("retry-after", "")) or unstated)
-        raise _answered(Outcome.FAILED, reply)
+        raise _status_error(Outcome.FAILED, reply)
 
     async def _robots_of(self, url: httpx.URL) -> Protego:
         origin = origin_of(url)
@@ -143,9 +141,9 @@ class PoliteClient:
         for _ in range(MAX_REDIRECTS + 1):
             try:
                 # Object stores serve robots.txt as binary unless they are told its type.
-                reply = await self._ask(url, RequestOptions(any_type=True))
+                reply = await self._request(url, RequestOptions(any_type=True))
                 if _is_busy(reply) or reply.status >= 600:  # such as a challenge
-                    raise _answered(Outcome.FAILED, reply)
+                    raise _status_error(Outcome.FAILED, reply)
             except NoTextError as error:
                 if error.outcome is Outcome.FAILED:
                     raise NoTextError(error.outcome, f"{error} (asked for robots.txt)") from None
@@ -164,7 +162,7 @@ def _is_retryable(error: BaseException) -> bool:
 
 
 def _is_busy(reply: Reply) -> bool:
-    return reply.status in (408, _TOO_MANY) or 500 <= reply.status < 600
+    return reply.status in (408, 429) or 500 <= reply.status < 600
 
 
 def _redirect(reply: Reply) -> httpx.URL | None:
@@ -176,10 +174,10 @@ def _redirect(reply: Reply) -> httpx.URL | None:
 def _refuse_unless_success(reply: Reply) -> None:
     challenged = "cf-mitigated" in reply.headers or "x-amzn-waf-action" in reply.headers
     if reply.status in _REFUSALS or reply.status >= 600 or challenged:
-        raise _answered(Outcome.BLOCKED, reply)
+        raise _status_error(Outcome.BLOCKED, reply)
     if reply.status not in (200, 203):
-        raise _answered(Outcome.GONE, reply)
+        raise _status_error(Outcome.GONE, reply)
 
 
-def _answered(outcome: Outcome, reply: Reply) -> NoTextError:
+def _status_error(outcome: Outcome, reply: Reply) -> NoTextError:
     return NoTextError(outcome, f"{reply.url.host} answered {reply.status}", status=reply.status)

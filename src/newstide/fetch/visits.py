@@ -24,7 +24,7 @@ MAX_PAGES = 50
 _MAX_ARTICLE_CHARACTERS = 20_000_000  # of HTML, over all its pages
 _IDLE_SECONDS = 1
 _REPLAYED = re.compile(r"/web/\d+id_/(.+)")
-# Never a private address, which the archive would learn of.
+# The outcomes after which the Wayback Machine is tried. It is never told of a private address.
 _WORTH_THE_ARCHIVE = (
     *(Outcome.BLOCKED, Outcome.DISALLOWED, Outcome.GONE),
     *(Outcome.FAILED, Outcome.POSTPONED),
@@ -32,7 +32,7 @@ _WORTH_THE_ARCHIVE = (
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ArticleLink:
     id: str
     url: str
     date: date | None
@@ -46,7 +46,7 @@ class FetchedPage:
 
 @dataclass(frozen=True)
 class Visit:
-    wanted: Wanted
+    wanted: ArticleLink
     pages: tuple[FetchedPage, ...] = ()
     outcome: Outcome = Outcome.FETCHED
     reason: str | None = None
@@ -65,14 +65,14 @@ class Visitor:
 
         return wait_for(read())
 
-    def visit(self, wanted: Iterable[Wanted]) -> Generator[list[Visit], None, None]:
+    def visit(self, wanted: Iterable[ArticleLink]) -> Generator[list[Visit], None, None]:
         """Yield visits as they end, or an empty list each idle second. Close this to stop."""
-        lanes = iter(_by_host(wanted))
+        groups = iter(_by_host(wanted))
         done: asyncio.Queue[Visit] = asyncio.Queue(4 * self._settings.concurrency)
 
         async def work() -> None:
-            for lane in lanes:
-                for article in lane:
+            for group in groups:
+                for article in group:
                     await done.put(await self._visit(article))
 
         async def start() -> list[asyncio.Task[None]]:
@@ -105,7 +105,7 @@ class Visitor:
         finally:
             wait_for(stop())
 
-    async def _visit(self, wanted: Wanted) -> Visit:
+    async def _visit(self, wanted: ArticleLink) -> Visit:
         try:
             return Visit(wanted, await self._pages(wanted, archived=False))
         except NoTextError as error:
@@ -125,13 +125,13 @@ class Visitor:
                 reason = f"{reason}; Wayback Machine: {error}"
         return Visit(wanted, outcome=outcome, reason=reason, host=host)
 
-    def _may_ask_archive(self, wanted: Wanted) -> bool:
+    def _may_ask_archive(self, wanted: ArticleLink) -> bool:
         """A study's own hosts are not named to a public archive."""
         archive, url = web_address(self._settings.wayback_url), web_address(wanted.url)
         allowed = self._settings.allow_hosts
         return is_allowed(archive, allowed) or not is_allowed(url, allowed)
 
-    async def _pages(self, wanted: Wanted, archived: bool) -> tuple[FetchedPage, ...]:
+    async def _pages(self, wanted: ArticleLink, archived: bool) -> tuple[FetchedPage, ...]:
         """Get all of an article's pages or none, so that its start cannot pass for the whole."""
         pages: list[FetchedPage] = []
         following: str | None = wanted.url
@@ -175,9 +175,9 @@ def _page(reply: Reply, url: str, asked_for: str) -> FetchedPage:
     return FetchedPage(url, decode(reply.body, reply.content_type))
 
 
-def _by_host(wanted: Iterable[Wanted]) -> list[list[Wanted]]:
+def _by_host(wanted: Iterable[ArticleLink]) -> list[list[ArticleLink]]:
     """Group articles by host, the largest group first, since it decides the total time."""
-    lanes = defaultdict(list)
+    groups = defaultdict(list)
     for article in wanted:
-        lanes[re.split("[/?#]", article.url.split("//", 1)[-1])[0].lower()].append(article)
-    return sorted(lanes.values(), key=len, reverse=True)
+        groups[re.split("[/?#]", article.url.split("//", 1)[-1])[0].lower()].append(article)
+    return sorted(groups.values(), key=len, reverse=True)

@@ -26,20 +26,17 @@ from newstide.files.headers import USUAL_HEADERS, plain_name
 from newstide.files.options import ImportOptions
 from newstide.files.output import file_kind
 from newstide.files.packed import gunzip, open_zip
-from newstide.files.tables import (
-    Record,
-    Table,
-    delimited_table,
-    json_records,
-    known_headers,
-    parquet_table,
-    workbook_table,
-)
+from newstide.files.tables import Table
+from newstide.files.tables.delimited import delimited_table, known_headers
+from newstide.files.tables.json_files import Record, json_records
+from newstide.files.tables.parquet import parquet_table
+from newstide.files.tables.workbooks import workbook_table
 
 MAX_DOCUMENT_BYTES = 20 * 2**20  # of a text file or page that is one article
 _DELIMITED, _JSON = (".csv", ".tsv", ".tab"), (".json", ".jsonl", ".ndjson")
 _PAGES = (".html", ".htm", ".xhtml")
-_SIGNATURES = (b"PK", b"%PDF", b"{\\rtf", b"PAR1", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # opens .xls and .doc files
+_SIGNATURES = (b"PK", b"%PDF", b"{\\rtf", b"PAR1", b"\x1f\x8b", _OLD_OFFICE)
 _TEXT_KINDS = (*_DELIMITED, *_JSON, *_PAGES, ".txt", ".md", ".xml")
 _DATABASE_LABELS = ("LOAD-DATE:", "Load-Date:", "ProQuest document ID:")
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|meta|div|table)\b", re.IGNORECASE)
@@ -96,7 +93,7 @@ class ContentReader:
         if data.startswith(b"%PDF") or kind == ".pdf":
             text = documents.pdf_text(data, path)
             return _download(text, path) or Document({"text": text}, guesses=_first_date(text))
-        if not may_be_readable(path, data[:1024]) or data.startswith(_SIGNATURES[-1]):
+        if not may_be_readable(path, data[:1024]) or data.startswith(_OLD_OFFICE):
             raise unknown_kind(path)
         # A browser shows a page despite a stray byte.
         errors = "replace" if kind in _PAGES and not self._options.encoding else "strict"
@@ -189,6 +186,7 @@ def _download(text: str, path: Path) -> Download | None:
 
 
 def _formatted(text: str, path: Path) -> Download | Document:
+    """Read the text of a Word or RTF file. A short first paragraph is its title."""
     if download := _download(text, path):
         return download
     paragraphs = [part for part in map(one_line, without_marks(text).split("\n\n")) if part]

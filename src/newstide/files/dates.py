@@ -209,3 +209,11 @@ def _not_in_future(day: date, value: str) -> date:
     if str(day.year) in value or day <= date.today():
         return day
     return day.replace(year=day.year - 100)
+
+
+def iso_day(timestamp: object) -> date | None:
+    """Give the day with which an API's ISO 8601 timestamp opens, or None if it is not one."""
+    try:
+        return date.fromisoformat(str(timestamp)[:10])
+    except ValueError:
+        return None

@@ -42,9 +42,8 @@ def fill_fields(columns: Mapping[str, pl.Series], choice: Choice, is_table: bool
         if name == "tags":
             return tags_in(columns[column])
         between = "\n\n" if name == "text" else "; "
-        text = (with_lists_joined if is_table and name != "id" else as_text)(
-            columns[column], between
-        )
+        to_text = with_lists_joined if is_table and name != "id" else as_text
+        text = to_text(columns[column], between)
         if name in ("id", "url"):
             return text if name == "id" else without_proxy(text)
         return composed(without_markup(without_escapes(text) if is_table else text))

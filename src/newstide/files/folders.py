@@ -27,7 +27,8 @@ from newstide.files.output import file_kind
 from newstide.files.packed import read_member, refuse_unpacking
 from newstide.files.patterns import PathPattern
 from newstide.files.plurals import counted
-from newstide.files.tables import Record, Table, from_records, joined_tables
+from newstide.files.tables.json_files import Record, from_records
+from newstide.files.tables.table import Table, joined_tables
 from newstide.stores.exclusions import Reason, Rejection
 
 MAX_ZIP_NESTING = 2
@@ -132,7 +133,8 @@ class _Walk:
             member.filename.replace("\\", "/").lstrip("/"): member for member in archive.infolist()
         }
         # Zips within a zip share its limit.
-        self._unpacked *= depth > 1
+        if depth == 1:
+            self._unpacked = 0
         self._unpacked += sum(member.file_size for member in members.values())
         refuse_unpacking(path, self._unpacked)
         names = [name for name in members if name and not name.endswith("/")]

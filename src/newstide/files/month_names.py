@@ -5,10 +5,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from importlib import import_module
 from typing import NamedTuple
 
-_ENGLISH = "january february march april may june july august september october november december"
+from newstide.calendar_names import MONTHS, calendar_languages, calendar_names
+
 _WIDELY_USED = 60  # languages, by dateparser's order; the rest only add words that these lack
 _TIME = re.compile(r"(?<![\d.])\d\d?(?::\d\d){1,2}|(?<!\d)\d\d?h\d\d(?!\d)")
 _TOKEN = re.compile(r"\d+|[^\s\d!-/:-@\[-`{-~’–—،|·•]+")
@@ -36,16 +36,14 @@ def _fold(text: str) -> str:
 @cache
 def month_words() -> dict[str, dict[str, int]]:
     """Each name of a month, and its number in each language that has it."""
-    from dateparser.data.languages_info import language_order
-
     words: dict[str, dict[str, int]] = defaultdict(dict)
     common: set[str] = set()
-    for rank, language in enumerate(language_order):
+    for rank, language in enumerate(calendar_languages()):
         if rank == _WIDELY_USED:
             common = set(words)
-        info = import_module(f"dateparser.data.date_translation_data.{language}").info
+        info = calendar_names(language)
         for names in (info, *info.get("locale_specific", {}).values()):
-            for number, month in enumerate(_ENGLISH.split(), 1):
+            for number, month in enumerate(MONTHS, 1):
                 for name in names.get(month, ()):
                     word = " ".join(_tokens(name))
                     is_word = len(word) > 2 or not word.isascii() or re.fullmatch("[ivx]+", word)

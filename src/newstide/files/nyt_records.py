@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from newstide.files.dates import iso_day
 from newstide.files.records import column_of_values
 from newstide.files.urls import canonical_url
 from newstide.stores.articles import GIVEN, digest
@@ -22,9 +23,9 @@ _OTHER_FIELDS = (
 )
 
 
-def articles_of_records(records: Iterable[Record], origin: str = "import") -> pl.DataFrame:
+def articles_of_records(records: Iterable[Record]) -> pl.DataFrame:
     """A row of GIVEN columns for each record, in order. What a record lacks is null."""
-    return pl.DataFrame([_article(record) | {"origin": origin} for record in records], GIVEN)
+    return pl.DataFrame([_article(record) | {"origin": "import"} for record in records], GIVEN)
 
 
 def table_of_records(records: Sequence[Record]) -> pl.DataFrame:
@@ -58,10 +59,7 @@ def record_id(record: Record) -> str:
 
 
 def record_day(record: Record) -> date | None:
-    try:
-        return date.fromisoformat(str(record.get("pub_date"))[:10])
-    except ValueError:
-        return None
+    return iso_day(record.get("pub_date"))
 
 
 def headline(record: Record) -> str | None:

@@ -1,10 +1,8 @@
 """The options of an import, for what cannot be told from the file itself."""
 
-from typing import Literal
-
 from pydantic import Field
 
-from newstide.settings.schema import Section
+from newstide.settings.schema import OnConflict, Section
 
 
 class ImportOptions(Section):
@@ -12,4 +10,4 @@ class ImportOptions(Section):
     encoding: str | None = None
     date_format: str | None = None
     pattern: str | None = None  # such as "{source}_{n}_{year}.txt", to read fields from paths
-    on_conflict: Literal["stop", "skip", "replace", "keep-both"] = "stop"
+    on_conflict: OnConflict = "stop"

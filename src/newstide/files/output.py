@@ -3,7 +3,6 @@
 `newstide --help` loads this module, so Polars is imported only when there is a table.
 """
 
-import io
 import re
 from collections.abc import Iterable
 from enum import StrEnum
@@ -80,11 +79,6 @@ def format_of(path: Path, asked: str | None) -> Format:
 def printable(text: str) -> str:
     """Blank out control characters, which a terminal would obey."""
     return text if text.isprintable() else re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
-
-
-def render(table: "pl.DataFrame", format: Format) -> bytes:
-    write_batches([table], format, content := io.BytesIO())
-    return content.getvalue()
 
 
 def write_batches(batches: "Iterable[pl.DataFrame]", format: Format, file: IO[bytes]) -> None:

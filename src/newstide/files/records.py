@@ -19,7 +19,7 @@ def records_in(whole: Any) -> list[Any]:
     """The records, bare or in the envelopes that an API, pandas or an export puts around them."""
     items = whole if isinstance(whole, list) else [whole]
     found = [record for item in items for record in _unwrapped(item, 0)]
-    if len(found) == 1 and isinstance(found[0], dict) and not _worth(found):
+    if len(found) == 1 and isinstance(found[0], dict) and not _article_field_count(found):
         # No name is known, so the records are the list that makes up most of the file.
         longest = max(_lists_in(found[0], 0), key=_size, default=[])
         return longest if _is_most_of(longest, found[0]) else found
@@ -57,19 +57,19 @@ def _unwrapped(value: Any, depth: int) -> list[Any]:
     for key in _ENVELOPES:
         if isinstance(value.get(key), dict | list):
             inner = _unwrapped(value[key], depth + 1)
-            if not own - {"id"} or _worth(inner) > len(own):
+            if not own - {"id"} or _article_field_count(inner) > len(own):
                 return inner
     if "text" in own or ("title" in own and own & {"date", "url"}):
         return [value]
     # Records may be keyed by their ids, or listed under each query or day.
     parts = {k: _unwrapped(v, depth + 1) for k, v in value.items() if isinstance(v, dict | list)}
-    parts = {key: part for key, part in parts.items() if _worth(part[:20]) and part}
+    parts = {key: part for key, part in parts.items() if _article_field_count(part[:20]) and part}
     found = [record for part in parts.values() for record in part]
     # An article's pictures and links have addresses too.
     is_articles = any(_fields_of(r) & {"title", "text"} for r in found[:20] if isinstance(r, dict))
     if not is_articles or any(isinstance(v, str) and len(v) > 500 for v in value.values()):
         return [value]
-    best = max(parts.values(), key=_worth)
+    best = max(parts.values(), key=_article_field_count)
     shape = _fields_of(next(record for record in best if isinstance(record, dict)))
     alike = [key for key, part in parts.items() if _is_alike(part, shape)]
     if len(alike) > 1 and not own and not any(map(_names_a_part, alike)):
@@ -107,7 +107,7 @@ def _fields_of(record: Mapping[str, Any], prefix: str = "") -> set[str]:
     return found
 
 
-def _worth(records: Sequence[Any]) -> int:
+def _article_field_count(records: Sequence[Any]) -> int:
     fields = (_fields_of(record) for record in records if isinstance(record, dict))
     return sum(len(found) for found in fields if found & {"text", "title", "summary", "url"})
 

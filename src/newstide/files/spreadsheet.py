@@ -14,9 +14,7 @@ from newstide.errors import NewstideError
 # A spreadsheet runs a cell that starts like this. Apostrophes count, so the mark can be undone.
 _FORMULA = r"'*[=+\-@\t\r]"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
-_EXCEL_FIRST_DAY = date(
-    1900, 3, 1
-)  # it has no earlier dates, but for two months that are off by one
+_EXCEL_FIRST_DAY = date(1900, 3, 1)  # Excel's dates before this are a day off, or do not exist
 _EXCEL_LARGEST_INTEGER = 10**15
 _INSTEAD = "Write .csv or .parquet instead."
 

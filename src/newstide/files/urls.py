@@ -13,9 +13,7 @@ _FEED_TRACKING = re.compile(
     r"|rss(?:=.*)?"
 )
 # Most addresses have no port, query, fragment or escape, so their key is their host and path.
-_PLAIN_ADDRESS = (
-    r"^https?://(?:www\.)?([a-z0-9.-]*/[A-Za-z0-9_.~,+/-]*[A-Za-z0-9_.~,+-])/*$"
-)
+_PLAIN_ADDRESS = r"^https?://(?:www\.)?([a-z0-9.-]*/[A-Za-z0-9_.~,+/-]*[A-Za-z0-9_.~,+-])/*$"
 
 
 def canonical_url(url: str) -> str:

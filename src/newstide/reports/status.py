@@ -8,8 +8,9 @@ import polars as pl
 
 from newstide.crawl.days import Days
 from newstide.crawl.estimate import estimates, share_read, shortfalls
-from newstide.crawl.plan import CrawlPlan, QueryStream
+from newstide.crawl.plan import CrawlPlan
 from newstide.crawl.sources.folder import folder_status
+from newstide.crawl.streams import QueryStream
 from newstide.reports.counts import left_out_by_cause, listed
 from newstide.stages import STAGES, Stage, is_outdated
 from newstide.stores.articles import text_kind
@@ -81,7 +82,7 @@ def _coverage(stream: QueryStream) -> str:
     label = stream.label
     if stream.source.address and stream.period:
         label += f" at {stream.source.address}"
-    if stream.is_unopened:
+    if stream.range_unknown:
         return f"{label}: not read yet"
     if not wanted:
         polled = stream.job.polled

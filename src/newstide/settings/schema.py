@@ -63,6 +63,7 @@ class QuerySettings(Section):
 
 
 DirectoryEntry = StrictInt | Annotated[str, Field(pattern=r"\S")]  # Media Cloud's id, or a name
+OnConflict = Literal["stop", "skip", "replace", "keep-both"]
 
 
 class SourceSettings(Section):
@@ -85,7 +86,7 @@ class SourceSettings(Section):
     encoding: str | None = None
     date_format: str | None = None
     pattern: str | None = None
-    on_conflict: Literal["stop", "skip", "replace", "keep-both"] | None = None
+    on_conflict: OnConflict | None = None
 
     @property
     def host(self) -> str:
@@ -317,9 +318,8 @@ class ComputeSettings(Section):
 class SiteSettings(Section):
     snippets: bool = True
     words: bool = True  # publish how many articles use each term
-    rebuild_minutes: Annotated[StrictInt, Field(ge=0, le=10**6)] = (
-        60  # at least, between polls' builds
-    )
+    # The least time between two builds by scheduled polls.
+    rebuild_minutes: Annotated[StrictInt, Field(ge=0, le=10**6)] = 60
 
 
 class PublishSettings(Section):

@@ -28,7 +28,7 @@ def crawl(
 ) -> Crawled:
     """Read what is left and what is new or, with `only`, read just those days again.
 
-    `run` carries out each source's work. A flow passes one that makes a task of each.
+    `run` runs each source's work. A flow passes one that makes a task of each.
     With `names`, only those sources are read.
     """
     with workspace.lock():
@@ -73,7 +73,9 @@ def counted_plan(workspace: Workspace) -> CrawlPlan:
         session.count()
         if session.paused:
             log.warning("The quota is spent for today, so some queries could not be counted.")
-        if new := [s.source for s in session.plan.streams if s.is_unopened and not s.api.searches]:
+        if new := [
+            s.source for s in session.plan.streams if s.range_unknown and not s.api.searches
+        ]:
             from newstide.crawl.discovery import describe
 
             describe(new, workspace.settings.fetch)

@@ -104,7 +104,7 @@ class _FetchRun:
         self.store.write_notes(_COOLDOWNS, dict.fromkeys(cooldowns.keys() - active.keys()))
         if not (due := [row for row in lacking.rows() if self._is_due(row[0], row[1], active)]):
             return
-        from newstide.fetch.visits import Visitor, Wanted
+        from newstide.fetch.visits import ArticleLink, Visitor
 
         _warn_of_proxy(self.settings)
         _say_how_long([url for _, url, _ in due], self.settings.delay)
@@ -119,7 +119,7 @@ class _FetchRun:
             )
             held.clear()
 
-        with closing(visitor.visit(Wanted(*row) for row in due)) as arrivals:
+        with closing(visitor.visit(ArticleLink(*row) for row in due)) as arrivals:
             try:
                 for _ in _fill(held, arrivals, len(due)):
                     save()
@@ -238,7 +238,7 @@ class _FetchRun:
 
 
 def _postponing_host(note: Note, url: str) -> str:
-    """Older notes name no host. If a redirect led to another one, the next visit records that."""
+    """Give the host whose cooldown put a page off. The notes of version 0.1 do not name it."""
     if host := note.get("host"):
         return str(host)
     from newstide.fetch.addresses import host_name, web_address
@@ -261,7 +261,7 @@ def _fill(held: list["Visit"], arrivals: Iterator[list["Visit"]], total: int) ->
 
 
 def _say_how_long(urls: Sequence[str], delay: float) -> None:
-    """The busiest host decides, since each is asked for one page at a time."""
+    """The host with the most pages sets the time, since each is asked for one page at a time."""
     hosts = Counter(url.split("//", 1)[-1].partition("/")[0] for url in urls)
     if (minutes := max(hosts.values()) * delay / 60) >= 2:
         length = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"

@@ -12,7 +12,7 @@ from newstide.analysis.periods import default_period
 from newstide.analysis.spellings import GROUP_COLUMNS, with_commonest_spellings
 from newstide.analysis.text_gaps import groups_without_texts, in_depleted_period
 from newstide.analysis.text_kinds import KIND_NAMES, has, richest_kind
-from newstide.crawl.plan import matches_current_queries
+from newstide.crawl.matching import matches_current_queries
 from newstide.errors import NewstideError
 from newstide.numeric.arrays import Ints
 from newstide.settings.schema import TextKind, TextSettings

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
+from newstide.calendar_names import MONTHS, WEEKDAYS, calendar_names
 from newstide.errors import NewstideError
 from newstide.text.language_names import LANGUAGE_NAMES
 from newstide.text.lexicon import VERSION, Languages, Lexicon
@@ -20,10 +21,6 @@ from newstide.text.phrases import is_phrase
 from newstide.text.words import fold, normalise
 
 _LINKS = {"of", "on", "for", "in", "and", "de", "du", "del", "di", "da", "von", "van", "der"}
-_CALENDAR = (
-    "monday tuesday wednesday thursday friday saturday sunday january february march april may "
-    "june july august september october november december"
-).split()
 
 # Their capitals show politeness, house style or emphasis, and never a name.
 _NEVER_NAMES = {
@@ -114,9 +111,8 @@ def function_words(language: str) -> frozenset[str]:
 
 def calendar_words(language: str) -> list[str]:
     """Return dateparser's names of weekdays and months. Short ones are often other words too."""
-    path = _package_folder("dateparser") / "data" / "date_translation_data" / f"{language}.py"
-    info = runpy.run_path(str(path))["info"] if path.exists() else {}
-    names = _folded(name for key in _CALENDAR for name in info.get(key, ()))
+    info = calendar_names(language)
+    names = _folded(name for key in WEEKDAYS + MONTHS for name in info.get(key, ()))
     return sorted(name for name in names if len(name) > 3 and name.isalpha())
 
 

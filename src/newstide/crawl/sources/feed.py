@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from html import escape
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -13,12 +14,12 @@ from pydantic import BaseModel
 
 from newstide.crawl.days import DAY, Span
 from newstide.crawl.protocol import Api, Poll, Refused
+from newstide.crawl.rolling_list import LastPoll, ListEntry, unbroken_since
 from newstide.crawl.stepwise import StepwiseReader
-from newstide.crawl.window import Listed, Window, unbroken_since
 from newstide.crawl.xml_files import (
     UnreadableError,
     address,
-    conditions,
+    conditional_headers,
     root_element,
     written_days,
 )
@@ -52,15 +53,15 @@ class Feed:
     conditions: dict[str, str]
 
     @property
-    def listed(self) -> list[Listed]:
+    def listed(self) -> list[ListEntry]:
         rows = self.articles.select("id", "url", "date").iter_rows()
-        return [Listed(id_ or canonical_url(url), day) for id_, url, day in rows]
+        return [ListEntry(id_ or canonical_url(url), day) for id_, url, day in rows]
 
 
 class _State(BaseModel):
     first: date | None = None  # older pages were read as far back as this, if there are any
     conditions: dict[str, str] = {}
-    window: Window = Window()
+    window: LastPoll = LastPoll()
 
 
 class FeedReader(StepwiseReader):
@@ -70,8 +71,8 @@ class FeedReader(StepwiseReader):
         window, first = state.window, self.wanted[0]
         goes_back = state.first is None or first < state.first
         back_to = first if goes_back else backfill and max(backfill[0], first)
-        asking = {} if back_to else state.conditions
-        feed = await self.client.get(self.client.source.url or "", read_feed, headers=asking)
+        headers = {} if back_to else state.conditions
+        feed = await self.client.get(self.client.source.url or "", read_feed, headers=headers)
         if feed is None:
             state.window = window.after()
             yield Poll(None, state.model_dump(mode="json"))
@@ -105,7 +106,7 @@ class FeedReader(StepwiseReader):
             state.model_dump(mode="json"),
             begins=(since or date.today()) if back_to else None,
             gaps=[(*missed, "the feed dropped entries between two polls")] if missed else [],
-            mended=[(since + DAY, date.today())] if since and back_to and not missed else [],
+            filled_gaps=[(since + DAY, date.today())] if since and back_to and not missed else [],
         )
 
 
@@ -113,9 +114,8 @@ def read_feed(reply: "Reply") -> Feed | None:
     """Gives None if the feed has not changed."""
     from newstide.extraction.markup import decode
     from newstide.extraction.outcomes import NoTextError
-    from newstide.fetch.polite import NOT_MODIFIED
 
-    if reply.status == NOT_MODIFIED:
+    if reply.status == HTTPStatus.NOT_MODIFIED:
         return None
     try:
         text = decode(reply.body, reply.content_type, MAX_BYTES)
@@ -124,7 +124,7 @@ def read_feed(reply: "Reply") -> Feed | None:
     parsed = _parse(root_element(text, "rss|feed|RDF", "feed", MAX_TAGS))
     entries = sorted(parsed.entries, key=lambda entry: _moment(entry) or (), reverse=True)
     older = _older_page(parsed.feed, reply.url)
-    return Feed(_articles(entries, reply.url), older, conditions(reply.headers))
+    return Feed(_articles(entries, reply.url), older, conditional_headers(reply.headers))
 
 
 def _parse(xml: str) -> Any:
@@ -146,6 +146,7 @@ def _parse(xml: str) -> Any:
 
 
 def _moment(entry: dict[str, Any]) -> tuple[int, ...] | None:
+    """`dict.get` goes round feedparser's deprecated fallback from `updated` to `published`."""
     return entry.get("published_parsed") or dict.get(entry, "updated_parsed")
 
 
@@ -161,7 +162,7 @@ def _older_page(feed: dict[str, Any], url: "httpx.URL") -> str | None:
 
 def _articles(entries: Sequence[Any], base: "httpx.URL") -> pl.DataFrame:
     from newstide.crawl.texts import with_plain_text
-    from newstide.extraction.page_facts import day_in_path
+    from newstide.extraction.page_metadata import day_in_path
     from newstide.files.cells import composed
 
     published = written_days([entry.get("published") for entry in entries])

@@ -33,6 +33,7 @@ from newstide.crawl.protocol import (
 )
 from newstide.errors import NewstideError
 from newstide.extraction.tags import without_markup
+from newstide.files.dates import iso_day
 from newstide.settings.schema import Period
 from newstide.stores.articles import GIVEN
 
@@ -54,9 +55,7 @@ class _Story(BaseModel):
 
     @property
     def day(self) -> date | None:
-        with suppress(ValueError):
-            return date.fromisoformat((self.publish_date or "")[:10])
-        return None
+        return iso_day(self.publish_date)
 
 
 class _Stories(BaseModel):
@@ -64,14 +63,14 @@ class _Stories(BaseModel):
     pagination_token: str | None = None
 
 
-class _Tally(BaseModel):
+class _DailyCounts(BaseModel):
     """A query's hits and all the outlets' stories, by day. Days that have none are left out."""
 
     hits: dict[date, int]
     totals: dict[date, int]
 
 
-class _Pass(BaseModel):
+class _WindowCursor(BaseModel):
     """The progress through one window of days."""
 
     first: date
@@ -81,7 +80,7 @@ class _Pass(BaseModel):
     token: str | None = None
     listed: dict[date, int] = {}
     read: int = 0
-    is_second: bool = False
+    is_second_try: bool = False
 
 
 class MediaCloud(Reader):
@@ -91,26 +90,30 @@ class MediaCloud(Reader):
         self._url = f"{server}/api"
         self._scope: Parameters | None = None
         self._looking_up = asyncio.Lock()
-        self._tallies: dict[tuple[str, ...], tuple[Days, _Tally]] = {}
+        self._counts: dict[tuple[str, ...], tuple[Days, _DailyCounts]] = {}
 
     async def earliest(self) -> date | None:
-        return min((await self._tally([], _FIRST_DAY_SOUGHT, date.today())).totals, default=None)
+        return min(
+            (await self._daily_counts([], _FIRST_DAY_SOUGHT, date.today())).totals, default=None
+        )
 
     async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
-        return [(first, last, _sum((await self._tally(phrases, first, last)).hits, first, last))]
+        return [
+            (first, last, _sum((await self._daily_counts(phrases, first, last)).hits, first, last))
+        ]
 
     async def output(self, first: date, last: date, period: Period) -> Page:
-        totals = (await self._tally([], first, last)).totals
+        totals = (await self._daily_counts([], first, last)).totals
         pieces = Days.between(first, last).pieces(period)
         return Page(through=last, counts=[(*piece, _sum(totals, *piece)) for piece in pieces])
 
     async def read(
         self, phrases: Sequence[str], first: date, last: date, cursor: dict[str, Any] | None
     ) -> Page:
-        window = cursor and _Pass.model_validate(cursor)
+        window = cursor and _WindowCursor.model_validate(cursor)
         counts: list[Count] = []
         if not window or window.first != first or window.last > last:
-            window = _first_window(await self._tally(phrases, first, last), first, last)
+            window = _first_window(await self._daily_counts(phrases, first, last), first, last)
             counts += await self.count(phrases, first, last)
             counts.append((first, window.last, sum(window.hits.values())))
             if not window.hits:
@@ -122,8 +125,8 @@ class MediaCloud(Reader):
         goes_on = found.stories and found.pagination_token != window.token
         window.token = found.pagination_token if goes_on else None
         is_short = window.read < sum(window.hits.values())
-        if not window.token and is_short and not window.is_second:
-            window.listed, window.read, window.is_second = {}, 0, True
+        if not window.token and is_short and not window.is_second_try:
+            window.listed, window.read, window.is_second_try = {}, 0, True
         elif not window.token:
             gaps = [*window.silences, *(_shortfalls(window) if is_short else [])]
             return Page(articles, window.last, counts=counts, gaps=gaps)
@@ -131,11 +134,11 @@ class MediaCloud(Reader):
             articles, cursor=window.model_dump(mode="json"), counts=counts, read=window.read
         )
 
-    async def _stories(self, phrases: Sequence[str], window: _Pass) -> _Stories:
+    async def _stories(self, phrases: Sequence[str], window: _WindowCursor) -> _Stories:
         paging: dict[str, str | int] = {"page_size": PAGE_SIZE, "sort_order": "asc"}
         if window.token:
             paging["pagination_token"] = window.token
-        asked = _asking(phrases, window.first, window.last) | paging
+        asked = _search_parameters(phrases, window.first, window.last) | paging
         try:
             return await self._search("story-list", asked, _Stories.model_validate)
         except Refused as refusal:
@@ -143,14 +146,14 @@ class MediaCloud(Reader):
                 raise
             return _Stories(stories=[])  # a token may not outlast a pause; the window is read again
 
-    async def _tally(self, phrases: Sequence[str], first: date, last: date) -> _Tally:
+    async def _daily_counts(self, phrases: Sequence[str], first: date, last: date) -> _DailyCounts:
         """One request counts every day, so it serves all the windows of a run."""
-        days, held = Days.between(first, last), self._tallies.get(key := tuple(phrases))
+        days, held = Days.between(first, last), self._counts.get(key := tuple(phrases))
         if not held or days - held[0]:
-            tally = await self._search(
-                "count-over-time", _asking(phrases, first, last), _read_tally
+            daily = await self._search(
+                "count-over-time", _search_parameters(phrases, first, last), _read_daily_counts
             )
-            held = self._tallies[key] = days, tally
+            held = self._counts[key] = days, daily
         return held[1]
 
     async def _search(self, route: str, asked: Parameters, read: Callable[[Any], Result]) -> Result:
@@ -193,7 +196,7 @@ class MediaCloud(Reader):
         return await self.client.get(f"{self._url}/{path}", read_json, asked, headers)
 
 
-def _asking(phrases: Sequence[str], first: date, last: date) -> dict[str, str | int]:
+def _search_parameters(phrases: Sequence[str], first: date, last: date) -> dict[str, str | int]:
     query = " OR ".join(f'"{phrase}"' for phrase in spellings(phrases)) or "*"
     return {"q": query, "start": str(first), "end": str(last)}
 
@@ -202,11 +205,11 @@ def _read_names(reply: Any) -> dict[int, str]:
     return {entry["id"]: str(entry["name"]) for entry in reply["results"]}
 
 
-def _read_tally(reply: Any) -> _Tally:
+def _read_daily_counts(reply: Any) -> _DailyCounts:
     days = [
         (date.fromisoformat(day["date"][:10]), day) for day in reply["count_over_time"]["counts"]
     ]
-    return _Tally(
+    return _DailyCounts(
         hits={day: counts["count"] for day, counts in days if counts["count"]},
         totals={day: counts["total_count"] for day, counts in days if counts["total_count"]},
     )
@@ -216,28 +219,27 @@ def _sum(by_day: dict[date, int], first: date, last: date) -> int:
     return sum(count for day, count in by_day.items() if first <= day <= last)
 
 
-def _first_window(tally: _Tally, first: date, last: date) -> _Pass:
+def _first_window(daily: _DailyCounts, first: date, last: date) -> _WindowCursor:
     hits: dict[date, int] = {}
-    for day, count in sorted(tally.hits.items()):
+    for day, count in sorted(daily.hits.items()):
         if first <= day <= last:
             if hits and sum(hits.values()) + count > _WINDOW:
                 last = day - DAY
                 break
             hits[day] = count
-    usual = sum(tally.totals.values()) / max(len(tally.totals), 1)
-    if tally.totals:
-        usual *= len(tally.totals) / len(Days.between(min(tally.totals), max(tally.totals)))
-    silent = Days.between(first, last) - Days.of((day, day) for day in tally.totals)
+    counted = Days.between(min(daily.totals, default=first), max(daily.totals, default=first))
+    usual = sum(daily.totals.values()) / len(counted)  # stories a day
+    silent = Days.between(first, last) - Days.of((day, day) for day in daily.totals)
     silences = [
         (start, end, "Media Cloud has no story at all from these outlets")
         for start, end in silent.spans()
         if (days := (end - start).days + 1) >= _SILENT_DAYS
         and (not usual or days * usual >= _SILENT_STORIES)
     ]
-    return _Pass(first=first, last=last, hits=hits, silences=silences)
+    return _WindowCursor(first=first, last=last, hits=hits, silences=silences)
 
 
-def _shortfalls(window: _Pass) -> list[Gap]:
+def _shortfalls(window: _WindowCursor) -> list[Gap]:
     lacking = Counter(window.hits) - Counter(window.listed)
     hits = sum(window.hits.values())
     why = f"{hits - window.read:,} of {hits:,} stories from {window.first} on were not given"

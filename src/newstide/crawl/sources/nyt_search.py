@@ -153,7 +153,7 @@ class Search(Reader):
         return early + await self._counts(terms, middle + DAY, last)
 
     async def _hits(self, terms: Terms, first: date, last: date) -> int:
-        """A passing fault also gives no hits, so that answer is asked for again."""
+        """A transient fault also gives no hits, so a count of zero is asked for twice."""
         request = Request(first=first, last=last)
         return (await self._ask(terms, request))[1] or (await self._ask(terms, request))[1]
 

@@ -49,7 +49,7 @@ _IMPRINT = re.compile(
     r"(?:Inc|Ltd|Limited|LLC|L\.?P|[Pp]lc|PLC|Corp|Corporation|Company|GmbH|AG|KG|S\.?A|[BN]V)\.?"
 )
 _AUTHOR, _PARAGRAPH, _LISTED = "\ue003", "\ue004", "\ue005"
-_TELLING_TAG = re.compile(
+_FIELD_TAG = re.compile(
     r"""class=["']?(?:(\w{2,4}Headline)|(author)|articleParagraph)\b[^<>]{0,200}>"""
 )
 _HEADLINE_ROW = re.compile(r"""(?s)<tr class=["']headline.{0,200}?printheadline.{0,5000}?</tr>""")
@@ -59,7 +59,7 @@ def marked_html(html: str) -> str:
     """Mark the headlines, bylines and paragraphs, so that they can be told apart as plain text."""
     if "articleParagraph" not in html:
         return html
-    return _TELLING_TAG.sub(
+    return _FIELD_TAG.sub(
         lambda tag: tag[0] + (BOLD if tag[1] else _AUTHOR if tag[2] else _PARAGRAPH),
         _HEADLINE_ROW.sub(_LISTED, html),
     )

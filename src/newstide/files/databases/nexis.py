@@ -112,7 +112,7 @@ def _end_of_body(paragraphs: list[str], labels: list[tuple[str, str] | None], st
 def _past_the_length(
     paragraphs: list[str], labels: list[tuple[str, str] | None], first: int
 ) -> int:
-    """All down to the article's length is its head, even lines with a label that is unknown."""
+    """Give the position after the LENGTH label. All above it is the head, whatever its labels."""
     for at in range(first, min(first + 8, len(paragraphs) - 1)):
         if len(paragraphs[at]) > 400:
             break

@@ -16,7 +16,7 @@ from newstide.extraction.markup import one_line
 
 Nodes = dict[str | None, list[LexborNode]]
 
-_TELLING = 'meta, title, h1, link[rel=canonical], script[type="application/ld+json"]'
+_METADATA_ELEMENTS = 'meta, title, h1, link[rel=canonical], script[type="application/ld+json"]'
 _PUBLISHED = [
     *("pdate", "article:published_time", "article:published", "og:article:published_time"),
     *("datepublished", "og:published_time", "parsely-pub-date", "pubdate", "publishdate"),
@@ -53,9 +53,9 @@ class PageMetadata:
     words: int | None  # the length that it claims
 
 
-def page_facts(tree: LexborHTMLParser, url: str | None) -> PageMetadata:
+def page_metadata(tree: LexborHTMLParser, url: str | None) -> PageMetadata:
     nodes: Nodes = defaultdict(list)
-    for node in tree.css(_TELLING):
+    for node in tree.css(_METADATA_ELEMENTS):
         nodes[node.tag].append(node)
     meta = _meta(nodes["meta"])
     linked = next(_linked_articles(nodes["script"]), {})
@@ -154,12 +154,11 @@ def day_in_path(url: str) -> date | None:
 def _day(written: object) -> date | None:
     """Parse a date, but only in spellings that leave no doubt of the day and the month."""
     text = " ".join(str(written)[:200].split())
+    words = _WRITTEN_DAY.search(text)
     try:
         if iso := _ISO_DAY.match(text):
             day = date(*map(int, iso.groups()))
-        elif (words := _WRITTEN_DAY.search(text)) and "updated" not in text[
-            : words.start()
-        ].lower():
+        elif words and "updated" not in text[: words.start()].lower():
             day = parser.parse(words[0], default=datetime(1, 1, 1)).date()
         else:
             return None

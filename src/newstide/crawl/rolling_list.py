@@ -14,17 +14,17 @@ from newstide.stores.articles import digest
 _MOST_MARKS = 100
 
 
-class Listed(NamedTuple):
+class ListEntry(NamedTuple):
     id: str
     day: date | None
 
     @property
     def mark(self) -> str:
-        """With the day, since an entry that is dated anew, such as a live blog, stays on top."""
+        """Identify it by its day too, since a live blog is dated anew and so stays on top."""
         return digest(f"{self.id} {self.day}")
 
 
-class Window(BaseModel):
+class LastPoll(BaseModel):
     """What the last poll saw. All methods take a list's entries with the newest first."""
 
     polled: datetime | None = None
@@ -33,8 +33,8 @@ class Window(BaseModel):
     marks: list[str] = []
     longest: int = 0
 
-    def after(self, entries: Sequence[Listed] = ()) -> Self:
-        """Give the window that a poll leaves, which has seen these entries or no change."""
+    def after(self, entries: Sequence[ListEntry] = ()) -> Self:
+        """Give the record of a poll that has just seen these entries, or no change."""
         today = date.today()
         longest = max(self.longest, len(entries))
         # One dated ahead, such as a coming event, stays on top too.
@@ -48,10 +48,10 @@ class Window(BaseModel):
             longest=longest,
         )
 
-    def is_reached_by(self, entries: Sequence[Listed]) -> bool:
+    def is_reached_by(self, entries: Sequence[ListEntry]) -> bool:
         return not set(self.marks).isdisjoint(entry.mark for entry in entries)
 
-    def missed(self, entries: Sequence[Listed], keeps: timedelta | None = None) -> Span | None:
+    def missed(self, entries: Sequence[ListEntry], keeps: timedelta | None = None) -> Span | None:
         """Give the days from which articles may be missing.
 
         `keeps` is how long the list is sure to hold an article, if its length does not limit it.
@@ -67,7 +67,7 @@ class Window(BaseModel):
         return first, last
 
 
-def unbroken_since(entries: Sequence[Listed]) -> date | None:
+def unbroken_since(entries: Sequence[ListEntry]) -> date | None:
     """Give the oldest day of a list, without the few far older entries that were pinned to it."""
     days = sorted(entry.day for entry in entries if entry.day)
     steps = [(later - earlier).days for earlier, later in pairwise(days)]
