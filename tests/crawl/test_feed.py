@@ -3,8 +3,10 @@
 # ruff: noqa: F811
 
 from datetime import date
+from unittest.mock import Mock
 
 import httpx
+import polars as pl
 import pytest
 
 from newstide.crawl.coverage import coverage
@@ -160,6 +162,20 @@ def test_queries_match_the_fetched_text_and_the_rest_are_the_totals(paper, tmp_p
     assert list(found("levee")) == ["The council's story 2", "The council's story 3"]
     paper.feed_length = 0  # a later query finds what the feed has long dropped
     assert list(found("ferry")) == ["The council's story 4"]
+
+
+def test_an_edit_is_matched_and_other_days_are_not_read_again(paper, tmp_path, monkeypatch):
+    paper.full_text = True
+    publish_daily(paper, 3, 1)
+    collect(study := paper.study(tmp_path, "feed", "/latest.rss", 'queries = [{ any = "levee" }]'))
+    workspace = Workspace(study.folder)
+    edited = stored(study).filter(date=days_ago(2)).with_columns(title=pl.lit("The levee"))
+    workspace.articles.write(edited)
+    monkeypatch.setattr(workspace.articles, "read", reading := Mock(wraps=workspace.articles.read))
+    fetch(workspace)
+    assert [call.args[0] for call in reading.call_args_list] == [edited["id"].to_list()]
+    matching = stored(study).filter(matches_current_queries(workspace.settings.sources))
+    assert matching["title"].to_list() == ["The levee"]
 
 
 def test_links_pass_the_guard_and_robots_txt(paper, study):

@@ -158,7 +158,7 @@ class Limits:
 
     @property
     def seconds_between_requests(self) -> float:
-        """The spacing allows 61 seconds to a minute, since some requests travel faster than others."""
+        """A minute counts as 61 seconds, since some requests travel faster than others."""
         return 61 / self.per_minute if self.per_minute else 0
 
 

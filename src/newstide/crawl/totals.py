@@ -73,9 +73,8 @@ def _listed(plan: CrawlPlan, articles: pl.DataFrame) -> Iterator[_OutputCount]:
     """Count what feeds and sitemaps list. A story that has moved is listed at both addresses."""
     streams, covered = listing_streams(plan), Days()
     for stream in streams:
-        first = min(
-            articles.filter(found_by([stream.label]))["date"].unique(), default=date.today()
-        )
+        dates = articles.filter(found_by([stream.label]))["date"].unique()
+        first = min(dates, default=date.today())
         covered |= (stream.wanted | Days.between(first, stream.until)) & stream.within_dates
     listed = articles.filter(found_by(stream.label for stream in streams)).filter(
         pl.col("digest").is_null() | pl.struct("host", "date", "digest").is_first_distinct()

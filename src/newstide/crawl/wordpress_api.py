@@ -14,11 +14,7 @@ from urllib.parse import urljoin
 import polars as pl
 
 from newstide.crawl.days import DAY
-from newstide.crawl.protocol import (
-    Client,
-    Parameters,
-    Refused,
-)
+from newstide.crawl.protocol import Client, Parameters, Refused
 from newstide.crawl.texts import with_plain_text
 from newstide.crawl.xml_files import address
 from newstide.extraction.markup import parse

@@ -93,14 +93,12 @@ class MediaCloud(Reader):
         self._counts: dict[tuple[str, ...], tuple[Days, _DailyCounts]] = {}
 
     async def earliest(self) -> date | None:
-        return min(
-            (await self._daily_counts([], _FIRST_DAY_SOUGHT, date.today())).totals, default=None
-        )
+        daily = await self._daily_counts([], _FIRST_DAY_SOUGHT, date.today())
+        return min(daily.totals, default=None)
 
     async def count(self, phrases: Sequence[str], first: date, last: date) -> Sequence[Count]:
-        return [
-            (first, last, _sum((await self._daily_counts(phrases, first, last)).hits, first, last))
-        ]
+        daily = await self._daily_counts(phrases, first, last)
+        return [(first, last, _sum(daily.hits, first, last))]
 
     async def output(self, first: date, last: date, period: Period) -> Page:
         totals = (await self._daily_counts([], first, last)).totals

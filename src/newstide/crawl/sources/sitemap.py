@@ -140,7 +140,7 @@ class _Walk:
                 self.waiting.append((file, depth + 1, days))
 
     def _leave_out(self, file: Entry, days: Span, error: Exception) -> None:
-        """Record an unread sitemap as a gap, unless it is gone and nothing says that it had pages."""
+        """Record an unread sitemap as a gap, unless it is gone and never had a date."""
         log.warning(f"The sitemap {file.url} was left out: {error}")
         before = self.state.files.get(file.url)
         is_gone = isinstance(error, OtherKindError) or getattr(error, "status", 0) in (404, 410)
