@@ -55,10 +55,10 @@ def monthly(dates: pl.Series, values: np.ndarray) -> np.ndarray:
 def coverage(weights: np.ndarray, topics, truth: np.ndarray, asked: np.ndarray, rng) -> np.ndarray:
     """How often audits' intervals hold the precision, the recall and the share."""
     counted, held = weights >= 0.5, []
-    doubt = audit.doubts(weights, topics, is_probability=True)
+    deviations = audit.answer_deviations(weights, topics, is_probability=True)
     truths = (truth & counted).sum() / np.array([max(counted.sum(), 1), truth.sum()])
     for _ in range(AUDITS):
-        rows, inverse = audit.draw(counted, doubt, ~asked, AUDIT_SIZE, rng)
+        rows, inverse = audit.draw(counted, deviations, ~asked, AUDIT_SIZE, rng)
         answers = np.where(asked, truth, np.nan)
         answers[rows] = truth[rows]
         found = audit.accuracy(counted, answers, rows, inverse)

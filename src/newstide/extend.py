@@ -27,7 +27,7 @@ from newstide.workspace.vocabulary import StoredVocabulary, widened, write_vocab
 log = logging.getLogger(__name__)
 
 _LEAST_ARTICLES_EACH = 3  # with fewer new articles for each new topic, all articles are read
-_LEAST_NEW_TERMS, _NEW_TERMS_SHARE = 1000, 0.1  # how many may join the vocabulary
+_NEW_TERMS, _NEW_TERMS_SHARE = 1000, 0.1  # the larger of these limits the new terms
 
 
 def model_to_extend(workspace: Workspace, more: int) -> Model:
@@ -79,7 +79,7 @@ def extend(workspace: Workspace, selection: str, model: str, more: int) -> str:
 
 
 def _unseen(model: Model, stories: pl.DataFrame) -> pl.DataFrame:
-    """Return those that came after the model's last fit, or lay outside its training window."""
+    """Return the stories that came after the last fit, or lay outside its training window."""
     seen = stories.filter(pl.col("id").is_in(model.known_ids.implode()))
     if not model.extensions:
         seen = training_articles(seen, model.resolved_settings[1])
@@ -101,7 +101,7 @@ def _make_vectors(
             for articles in (read, stories)
         )
         text, _ = model.resolved_settings
-        most = max(_LEAST_NEW_TERMS, round(_NEW_TERMS_SHARE * len(model.terms)))
+        most = max(_NEW_TERMS, round(_NEW_TERMS_SHARE * len(model.terms)))
         vocabulary, counts = widened(model.vocabulary, newer, texts, text, most)
         write_vocabulary(folder, vocabulary, lines)
         facts = {"text": model.facts["text"], "language": vocabulary.lexicon.language}

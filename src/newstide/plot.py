@@ -55,7 +55,7 @@ def _listed(part: str | int | Iterable[str | int]) -> Iterable[str | int]:
 
 
 def _smoothing(workspace: Workspace, series: Series) -> int:
-    """What the site opens with, so that all of a study's figures are smoothed alike."""
+    """Return the smoothing that the site opens with, so that a study's figures match it."""
     volume, period = series.periods["articles"].to_numpy(), series.settings.period
     assert period
     return workspace.settings.timeline.chosen_smooth or opening_smoothing(volume, period)
@@ -64,7 +64,7 @@ def _smoothing(workspace: Workspace, series: Series) -> int:
 def _named_lines(
     workspace: Workspace, series: Series, names: Sequence[str], only: ArticleFilter
 ) -> Lines:
-    """In the order of their names, each once."""
+    """Return the lines in the order in which they are named, each once."""
     # Dates crop the spikes but move none, so only --where calls for finding them again.
     among = ArticleFilter(only.where)
     queries = {n: n[len(_QUERY) :].strip() for n in names if n.lower().startswith(_QUERY)}

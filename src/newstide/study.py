@@ -216,7 +216,7 @@ class Study:
     def curate(self, port: int = 0, browser: bool = True) -> None:
         """Serve the page on which topics are named, dropped and merged, until interrupted."""
         from newstide.curate.curator import Curator
-        from newstide.curate.session import serve_page
+        from newstide.curate.serving import serve_page
 
         serve_page(Curator(self.folder, self.build), port, browser)
 
@@ -225,7 +225,7 @@ class Study:
     ) -> None:
         """Serve the page that the `check` command opens, until interrupted."""
         from newstide.curate.check_page import CheckPage
-        from newstide.curate.session import serve_page
+        from newstide.curate.serving import serve_page
 
         serve_page(CheckPage(self._workspace, subject, audit), port, browser)
 

@@ -9,11 +9,11 @@ from scipy import linalg, signal, special
 
 from newstide.analysis.differences import (
     _CORRELATIONS,
-    _SIZE_PRIOR,
-    _SIZES,
+    _RATIO_PRIOR,
+    _VARIANCE_RATIOS,
     Tally,
     _Blocks,
-    _fits,
+    _standard_errors,
     between_groups,
     between_times,
 )
@@ -79,20 +79,22 @@ def test_the_models_agree_with_dense_generalised_least_squares():
         _Blocks(rng.normal(size=(n, 1)), rng.uniform(1, 3, (n, 1)), rng.uniform(5, 20, n))
         for n in (5, 3)
     ]
-    y, spread, weights = (
+    y, variance, weights = (
         np.concatenate(part).ravel() for part in zip(*map(astuple, sides), strict=True)
     )
     X = np.repeat(np.eye(2), [5, 3], axis=0)
     averages = (X * weights[:, None] / (weights @ X)).T
-    dispersion = max(((y - X @ averages @ y) ** 2 * weights / spread).sum() / 6, 1)
+    dispersion = max(((y - X @ averages @ y) ** 2 * weights / variance).sum() / 6, 1)
     errors, scores = [], []
-    for rho, (size, prior) in product(_CORRELATIONS, zip(_SIZES, _SIZE_PRIOR, strict=True)):
-        effect = linalg.toeplitz(rho ** np.arange(8)) * np.sqrt(np.outer(spread, spread))
-        V = np.diag(spread / weights) + size * dispersion * effect / weights.mean()
+    for rho, (size, prior) in product(
+        _CORRELATIONS, zip(_VARIANCE_RATIOS, _RATIO_PRIOR, strict=True)
+    ):
+        effect = linalg.toeplitz(rho ** np.arange(8)) * np.sqrt(np.outer(variance, variance))
+        V = np.diag(variance / weights) + size * dispersion * effect / weights.mean()
         information = X.T @ np.linalg.solve(V, X)
         left = y - X @ np.linalg.solve(information, X.T @ np.linalg.solve(V, y))
         volume = np.log(np.linalg.det(V) * np.linalg.det(information))
         scores.append(np.log(prior) - (volume + left @ np.linalg.solve(V, left)) / 2)
         errors.append(np.sqrt([1, -1] @ averages @ V @ averages.T @ [1, -1]))
-    found = np.hstack(_fits(sides, 0))
+    found = np.hstack(_standard_errors(sides, 0))
     assert found == pytest.approx(np.c_[errors, special.softmax(scores)])

@@ -21,16 +21,16 @@ def _directions(weights, period_of, outlet_of=None):
     return directions(Moments.of(weights, period_of, outlet_of, 4), 3, _BEFORE)
 
 
-def test_p_values_are_those_of_dealing_each_outlets_articles_at_random():
+def test_p_values_are_those_of_shuffling_each_outlets_articles_at_random():
     rng = np.random.default_rng(0)
     weights, outlet_of = _weights(rng, 600, np.ones(12)), np.repeat([0, 1], 300)
     period_of = np.concatenate([rng.choice(4, 300), rng.choice(4, 300, p=[0.1, 0.1, 0.2, 0.6])])
     p, _ = Moments.of(weights, period_of, outlet_of, 4).test(3, _BEFORE)
 
     now = (period_of == 3).reshape(2, 300)
-    dealt = rng.permuted(np.tile(now, (4000, 1, 1)), axis=2).reshape(4000, -1) @ weights
+    shuffled = rng.permuted(np.tile(now, (4000, 1, 1)), axis=2).reshape(4000, -1) @ weights
     found = now.ravel() @ weights
-    slow = 2 * np.minimum((dealt >= found).mean(0), (dealt <= found).mean(0))
+    slow = 2 * np.minimum((shuffled >= found).mean(0), (shuffled <= found).mean(0))
     assert (p >= slow - 0.03).all()
     assert np.abs(p - slow).max() < 0.15  # the correction for continuity
 

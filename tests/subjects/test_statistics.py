@@ -59,7 +59,7 @@ def test_an_audits_intervals_cover_the_truth(base, noise):
     assert np.mean(shares) == pytest.approx(truths[2], rel=0.1)
 
 
-def test_a_subject_that_is_half_of_a_small_corpus_is_not_held_down_by_the_noes():
+def test_a_subject_that_is_half_of_a_small_corpus_is_not_held_down_by_the_pseudo_negatives():
     levels, rows = [], np.arange(1000)
     for rng in map(np.random.default_rng, range(4)):
         dense = unit_rows(rng.normal(size=(1000, 20)).astype(np.float32))

@@ -1,1 +1,1 @@
-"""Timelines, spikes, example articles and recommendations. No I/O."""
+"""Lines, and their timelines, spikes, differences and example articles. No I/O."""

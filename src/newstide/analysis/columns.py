@@ -31,9 +31,9 @@ def find_column(articles: pl.DataFrame, name: str, asker: str = "") -> str:
 
 
 def published_column(articles: pl.DataFrame, name: str) -> str:
-    """As `find_column`, for one that `groups` names.
+    """Find a column that `groups` under [timeline] names.
 
-    A group's name escapes the site's rules for ids, links and snippets, so those are refused.
+    The site publishes groups' names in full, so ids, links, titles and summaries are refused.
     """
     setting = "`groups` under [timeline]"
     if (column := find_column(articles, name, setting)) in _OF_ONE_ARTICLE:

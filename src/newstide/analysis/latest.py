@@ -11,11 +11,11 @@ import polars as pl
 
 from newstide.analysis.examples import best_distinct
 from newstide.analysis.lines import Lines
-from newstide.analysis.movers import FALSE_ALARMS, Moments, directions, material
+from newstide.analysis.movers import FALSE_ALARMS, Moments, directions, material_direction
 from newstide.analysis.outlets import outlets
 from newstide.analysis.spikes import without_copies
 from newstide.analysis.timeline import by_period, period_sizes
-from newstide.analysis.unexplained import Wording
+from newstide.analysis.unexplained import WordUses
 from newstide.numeric.arrays import Bools, Floats, Ints
 from newstide.settings.schema import TimelineSettings
 
@@ -23,9 +23,9 @@ PERIODS = 6
 _BASELINE, _BASELINE_OF_A_DAY = 3, 7  # periods; a whole week evens out its days
 _BASELINE_OF_A_STORY = 12
 _LEAST_ARTICLES = 10
-_LEAST_MOVE = 2  # in whole articles' weight; less is another story's echo
-_ABOVE = 0.015  # the p-value of a new spike against the periods just before
-_MOST_READ = 1500  # of a period's articles, in search of stories
+_LEAST_MOVE = 2  # in articles; less may be only the small weights of another story's articles
+_ALPHA_ABOVE_RECENT = 0.015  # for a new spike, against the periods just before
+_MOST_SAMPLED = 1500  # of a period's articles, in search of stories
 _SHOWN_ARTICLES = 3
 
 Obstacle = Literal["texts", "few", "queries", "first", "outlets"]
@@ -75,22 +75,23 @@ class Recent:
     fit: Floats  # how well its topics explain each article
 
     def news(self) -> list[News]:
-        """The newest period first."""
-        return [self._news(at) for at in reversed(range(len(self._kept))[-PERIODS:])]
+        """Return the findings of each of the last periods, the newest first."""
+        return [self._news(at) for at in reversed(range(len(self._recent))[-PERIODS:])]
 
-    # From here on, periods are numbered among `_kept`, and articles among `_rows`.
+    # From here on, periods are numbered among `_recent`, and articles among `_rows`.
 
     @cached_property
-    def _kept(self) -> Ints:
+    def _recent(self) -> Ints:
+        """The last periods that have articles, with enough before them for every baseline."""
         return np.flatnonzero(self.periods["articles"])[-PERIODS - _BASELINE_OF_A_STORY :]
 
     @cached_property
     def _rows(self) -> Ints:
-        return np.flatnonzero(self.period_of >= self._kept[0])
+        return np.flatnonzero(self.period_of >= self._recent[0])
 
     @cached_property
-    def _drawn_in(self) -> Ints:
-        return np.searchsorted(self._kept, self.period_of[self._rows])
+    def _period_of(self) -> Ints:
+        return np.searchsorted(self._recent, self.period_of[self._rows])
 
     @cached_property
     def _stories(self) -> Ints:
@@ -99,16 +100,16 @@ class Recent:
 
     @cached_property
     def _tested_in(self) -> Ints:
-        fair = np.where(self.tested_in[self._rows] >= 0, self._drawn_in, -1)
+        fair = np.where(self.tested_in[self._rows] >= 0, self._period_of, -1)
         return without_copies(fair, self._stories)
 
     @cached_property
     def _sizes(self) -> Ints:
-        return period_sizes(self._tested_in, len(self._kept))
+        return period_sizes(self._tested_in, len(self._recent))
 
     @cached_property
     def _outlet_of(self) -> Ints:
-        return outlets(self.articles["source"].gather(self._rows), self._drawn_in)[0]
+        return outlets(self.articles["source"].gather(self._rows), self._period_of)[0]
 
     @cached_property
     def _columns(self) -> Ints:
@@ -116,20 +117,20 @@ class Recent:
 
     @cached_property
     def _tallies(self) -> tuple[Floats, Moments]:
-        """The lines' sums as they are drawn, and as they are tested."""
+        """The lines' sums over all articles, and their moments with each story counted once."""
         values = self.lines.values(self.settings.measure)[self._rows]
-        count = len(self._kept)
+        count = len(self._recent)
         moments = Moments.of(values[:, self._columns], self._tested_in, self._outlet_of, count)
-        return by_period(values, self._drawn_in, count), moments
+        return by_period(values, self._period_of, count), moments
 
     @cached_property
     def _led(self) -> Moments:
         """The articles that each line leads, which show a small burst better than its weights."""
         led = self.lines.led(self._rows)[:, self._columns]
-        return Moments.of(led, self._tested_in, self._outlet_of, len(self._kept))
+        return Moments.of(led, self._tested_in, self._outlet_of, len(self._recent))
 
     def _shares(self, periods: Sequence[int]) -> Floats:
-        articles = self.periods["articles"].to_numpy()[self._kept[list(periods)]].sum()
+        articles = self.periods["articles"].to_numpy()[self._recent[list(periods)]].sum()
         shares: Floats = self._tallies[0][list(periods)].sum(0) / articles
         return shares
 
@@ -138,22 +139,24 @@ class Recent:
         before = self._before(at, length)
         if obstacle := self._obstacle(at, before, length):
             before = []
-        period, now = int(self._kept[at]), self._shares([at])
+        period, now = int(self._recent[at]), self._shares([at])
         earlier = self._shares(before) if before else None
         moved = self._moved(at, before) if before else np.zeros(len(now), int)
-        news = News(period, self._kept[before].tolist(), obstacle)
-        marked, labels = self._marked(period), self.periods["period"].to_list()
+        news = News(period, self._recent[before].tolist(), obstacle)
+        running, labels = self._running_spikes(period), self.periods["period"].to_list()
         # The timeline lets a tenth of its spikes be false, which is one in most periods of a study
-        # with many. Here a spike must be clear among this period's tests alone, two for each line.
-        clear = np.log10(2 * max(len(self._columns), 1) / FALSE_ALARMS)
+        # with many. Here it must pass Bonferroni's correction for this period's two tests a line.
+        least_score = np.log10(2 * max(len(self._columns), 1) / FALSE_ALARMS)
         is_above = self._is_above(at, before)
         change = now if earlier is None else np.abs(now - earlier)
         for line in self._columns[np.argsort(-change[self._columns], kind="stable")].tolist():
             found = Finding(line, now[line], None if earlier is None else earlier[line])
-            spike = marked.get(line)
+            spike = running.get(line)
             age = period - labels.index(spike["start"]) if spike else 0
             # A spike is news once, in the first period that shows it clearly by itself.
-            is_new = spike and spike["scores"][age] >= clear > max(spike["scores"][:age], default=0)
+            is_new = spike and spike["scores"][age] >= least_score > max(
+                spike["scores"][:age], default=0
+            )
             if spike and is_new and is_above[line]:
                 own = [row for row in spike["rows"] if self.period_of[row] == period]
                 rows = list(dict.fromkeys([*own, *self._best(at, line)]))[:_SHOWN_ARTICLES]
@@ -176,7 +179,7 @@ class Recent:
         moved[self._columns] = directions(self._tallies[1], at, before)
         # The chart must show it too, and a move that the last period had made is no longer new.
         for shares in (earlier, self._shares(before[-1:])):
-            moved *= moved == material((now + 1e-9) / (shares + 1e-9))
+            moved *= moved == material_direction((now + 1e-9) / (shares + 1e-9))
         return np.where(np.abs(now - earlier) * self._sizes[at] >= _LEAST_MOVE, moved, 0)
 
     def _is_above(self, at: int, before: list[int]) -> Bools:
@@ -187,21 +190,21 @@ class Recent:
         above = np.full(len(self.ignored), not before)
         for moments in (self._tallies[1], self._led) if before else ():
             p, ratio = moments.test(at, before)
-            above[self._columns] |= (p <= _ABOVE) & (material(ratio) > 0)
+            above[self._columns] |= (p <= _ALPHA_ABOVE_RECENT) & (material_direction(ratio) > 0)
         return above
 
     def _before(self, at: int, count: int, across_queries: bool = False) -> list[int]:
         """The last periods that can be compared with this one. None lies beyond a long gap."""
         starts, end = (
-            self.periods["start"].gather(self._kept),
-            self.periods["end"][int(self._kept[at])],
+            self.periods["start"].gather(self._recent),
+            self.periods["end"][int(self._recent[at])],
         )
         changes = [day for day in self.query_changes if day <= end and not across_queries]
         return [
             other
             for other in range(at)
             if self._sizes[other]
-            and self._kept[at] - self._kept[other] <= 2 * count
+            and self._recent[at] - self._recent[other] <= 2 * count
             and starts[other] >= max(changes, default=date.min)
         ][-count:]
 
@@ -217,7 +220,7 @@ class Recent:
             return "first"
         return "outlets" if self._tallies[1].comparable(at, before) < _LEAST_ARTICLES else None
 
-    def _marked(self, period: int) -> dict[int, dict[str, Any]]:
+    def _running_spikes(self, period: int) -> dict[int, dict[str, Any]]:
         """The spikes that the timeline has in one of the study's periods, by their lines."""
         label = self.periods["period"][period]
         running = self.lines.spikes.filter(pl.col("start") <= label, pl.col("end") >= label)
@@ -226,13 +229,13 @@ class Recent:
 
     def _best(self, at: int, column: int) -> list[int]:
         """The articles of a period that show a line best."""
-        places = np.flatnonzero(self._drawn_in == at)
-        rows = self._rows[places]
+        positions = np.flatnonzero(self._period_of == at)
+        rows = self._rows[positions]
         weights = self.lines.weights[rows, column].multiply(self.lines.leading[rows, column])
-        return self._distinct(places, weights.toarray().ravel() * (self.fit[rows] + 0.01))
+        return self._distinct(positions, weights.toarray().ravel() * (self.fit[rows] + 0.01))
 
-    def _distinct(self, places: Ints, scores: Floats) -> list[int]:
-        best = best_distinct(places, scores, self._titles, self._stories, _SHOWN_ARTICLES)
+    def _distinct(self, positions: Ints, scores: Floats) -> list[int]:
+        best = best_distinct(positions, scores, self._titles, self._stories, _SHOWN_ARTICLES)
         rows: list[int] = self._rows[best].tolist()
         return rows
 
@@ -241,21 +244,21 @@ class Recent:
         return self.articles["title"].gather(self._rows).to_list()
 
     @cached_property
-    def _read(self) -> tuple[Ints, Wording]:
+    def _sampled_words(self) -> tuple[Ints, WordUses]:
         """An even sample of each period's articles, and their words."""
-        each = [np.flatnonzero(self._tested_in == at) for at in range(len(self._kept))]
-        places = np.concatenate([own[:: len(own) // _MOST_READ + 1] for own in each])
+        each = [np.flatnonzero(self._tested_in == at) for at in range(len(self._recent))]
+        positions = np.concatenate([own[:: len(own) // _MOST_SAMPLED + 1] for own in each])
         text = pl.concat_str("title", "snippet", separator="\n", ignore_nulls=True)
-        texts = self.texts(self._rows[places]).select(text).to_series()
-        return places, Wording.of(texts)
+        texts = self.texts(self._rows[positions]).select(text).to_series()
+        return positions, WordUses.of(texts)
 
     def _unexplained(self, at: int) -> Iterator[Finding]:
-        places, wording = self._read
-        now = self._tested_in[places] == at
-        before = np.isin(self._tested_in[places], self._before(at, _BASELINE_OF_A_STORY))
-        outlet_of, fit = self._outlet_of[places], self.fit[self._rows[places]]
-        for story in wording.stories(now, before, outlet_of, fit):
-            own, name = places[story.rows], story.terms[0].lower()
+        positions, words = self._sampled_words
+        now = self._tested_in[positions] == at
+        before = np.isin(self._tested_in[positions], self._before(at, _BASELINE_OF_A_STORY))
+        outlet_of, fit = self._outlet_of[positions], self.fit[self._rows[positions]]
+        for story in words.stories(now, before, outlet_of, fit):
+            own, name = positions[story.rows], story.terms[0].lower()
             is_named = np.array([name in (self._titles[at] or "").lower() for at in own])
             rows = self._distinct(own, story.typical * (1 + is_named))
             yield Finding(None, len(story.rows) / now.sum(), terms=story.terms, rows=rows)

@@ -1,8 +1,8 @@
 """The lines that rose or fell in one period, against the periods before it.
 
-The test asks how a line's sum would vary if each outlet's articles were dealt out among these
-periods at random. So an outlet that enters, leaves or grows moves nothing. `differences.py` asks
-whether two long times differ by more than their periods do, which one period cannot show.
+It is a permutation test, stratified by outlet: each outlet's articles are shuffled among these
+periods. So an outlet that enters, leaves or grows moves nothing. The test in `differences.py` needs
+several periods on each side, and so cannot serve here.
 """
 
 from collections.abc import Sequence
@@ -48,38 +48,37 @@ class Moments:
     def test(self, now: int, before: Sequence[int]) -> tuple[Floats, Floats]:
         """Each line's two-sided p-value, and its ratio to the same outlets' earlier share.
 
-        The sum is taken as a gamma variable with the mean, variance and skew that dealing gives.
+        The sum is taken as a gamma variable with the mean, variance and skew of the permutations.
         """
         pooled = [*before, now]
         n, total = self.articles[now], self.articles[pooled].sum(0)
         shared = (n > 0) & (n < total)
-        n, total, found = n[shared, None], total[shared, None], self.sums[0, now, shared]
-        first, second, third = self.sums[:, pooled].sum(1)[:, shared]
-        mean, part = first / total, n / total
-        spread = part * (1 - part) * total / (total - 1)
-        variance = (spread * (second - mean * first)).sum(0).clip(_TINY)
-        cubes = third - 3 * mean * second + 2 * mean**2 * first
-        skew = (spread * (1 - 2 * part) * total / (total - 2).clip(1) * cubes).sum(
-            0
-        ) / variance**1.5
-        excess = (found - n * mean).sum(0)
+        n, total, observed = n[shared, None], total[shared, None], self.sums[0, now, shared]
+        sum1, sum2, sum3 = self.sums[:, pooled].sum(1)[:, shared]
+        mean, fraction = sum1 / total, n / total
+        factor = fraction * (1 - fraction) * total / (total - 1)
+        variance = (factor * (sum2 - mean * sum1)).sum(0).clip(_TINY)
+        cubes = sum3 - 3 * mean * sum2 + 2 * mean**2 * sum1
+        third_moment = (factor * (1 - 2 * fraction) * total / (total - 2).clip(1) * cubes).sum(0)
+        skew = third_moment / variance**1.5
+        excess = (observed - n * mean).sum(0)
         # Half of a usual article's weight is the correction for continuity.
-        step = second.sum(0) / (first.sum(0) + _TINY)
+        step = sum2.sum(0) / (sum1.sum(0) + _TINY)
         z = (np.abs(excess) - step / 2).clip(0) / np.sqrt(variance)
         # A gamma's short tail ends too soon, so that side is taken as normal.
         shape = 4 / (skew * np.sign(excess)).clip(0.01) ** 2
         p = 2 * special.gammaincc(shape, shape + z * np.sqrt(shape))
-        ratio = ((1 - part) * found).sum(0) / ((part * (first - found)).sum(0) + _TINY)
+        ratio = ((1 - fraction) * observed).sum(0) / ((fraction * (sum1 - observed)).sum(0) + _TINY)
         return p.clip(0, 1), ratio
 
 
 def directions(moments: Moments, now: int, before: Sequence[int]) -> Ints:
     """For each line, 1 if it rose beyond chance and by a quarter, -1 if it fell so, or else 0."""
     p, ratio = moments.test(now, before)
-    return (p <= discovery_threshold(p, FALSE_ALARMS)) * material(ratio)
+    return (p <= discovery_threshold(p, FALSE_ALARMS)) * material_direction(ratio)
 
 
-def material(ratio: Floats) -> Ints:
-    """1 where a ratio is a rise worth telling, and -1 where it is such a fall."""
+def material_direction(ratio: Floats) -> Ints:
+    """Return 1 for a ratio of `LEAST_FACTOR` or more, -1 for its inverse or less, or else 0."""
     signs: Ints = (ratio >= LEAST_FACTOR).astype(int) - (ratio <= 1 / LEAST_FACTOR)
     return signs

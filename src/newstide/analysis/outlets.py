@@ -11,12 +11,12 @@ from newstide.analysis.timeline import by_period, period_sizes
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 _LEAST_IN_A_PERIOD, _LEAST_IN_ALL = 5, 20  # articles; an outlet with neither is small
-_MOST = 1000  # outlets that are told apart
-_LARGEST_TURN, _MOST_OVERLAP = 0.25, 0.25  # of the articles, and of the time
+_MOST_OUTLETS = 1000
+_LARGEST_SUCCESSIVE, _MOST_OVERLAP = 0.25, 0.25  # of the articles, and of the time
 _RIDGE = 0.001
 _LEAST_CHANGE = 0.1  # of the articles, for all the outlets that enter or leave together
-_REACH = 6  # the periods next to a change, over which an outlet's share is taken
-_STRAYS = 0.05  # an outlet is absent where it has less than this part of its nearby articles
+_WINDOW = 6  # the periods next to a change, over which an outlet's share is taken
+_ABSENT_BELOW = 0.05  # of the outlet's highest count in the nearby periods
 _LEAST_MISSED = 10  # articles that an outlet would have had in its absence
 _LEAST_GAP = 45  # days; a weekly or a monthly does not leave between its issues
 _NAMED = 3
@@ -28,22 +28,26 @@ def outlets(sources: pl.Series, period_of: Ints) -> tuple[Ints, list[str]]:
     cells = placed.filter(pl.col("period") >= 0).group_by("source", "period").len()
     span = pl.max("period") - pl.min("period")
     sizes = cells.group_by("source").agg(total=pl.sum("len"), most=pl.max("len"), span=span)
-    if cells.is_empty() or _take_turns(sizes, cells.select(span).item()):
+    if cells.is_empty() or _are_successive(sizes, cells.select(span).item()):
         return np.zeros(len(sources), int), ["all sources"]
     large = sizes.filter(
         (pl.col("most") >= _LEAST_IN_A_PERIOD) | (pl.col("total") >= _LEAST_IN_ALL)
     )
-    names = large.sort("total", "source", descending=[True, False])["source"][:_MOST].to_list()
+    names = large.sort("total", "source", descending=[True, False])["source"][
+        :_MOST_OUTLETS
+    ].to_list()
     numbers = placed["source"].cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int64)
     shown = [name or "articles with no source" for name in names]
     return numbers.fill_null(len(names)).to_numpy(), [*shown, "small outlets"]
 
 
-def _take_turns(sizes: pl.DataFrame, span: int) -> bool:
-    """Whether many sources follow one another, as presidents do. They are times, not a mix."""
+def _are_successive(sizes: pl.DataFrame, span: int) -> bool:
+    """Say whether many small sources follow one another, as presidents do, and so are no mix."""
     totals = sizes["total"].to_numpy()
     overlap = sizes["span"].sum() - span
-    return bool(totals.max() < _LARGEST_TURN * totals.sum() and overlap <= _MOST_OVERLAP * span)
+    return bool(
+        totals.max() < _LARGEST_SUCCESSIVE * totals.sum() and overlap <= _MOST_OVERLAP * span
+    )
 
 
 def mix_effects(values: Sparse, sources: pl.Series, period_of: Ints, periods: int) -> Floats | None:
@@ -57,7 +61,7 @@ def mix_effects(values: Sparse, sources: pl.Series, period_of: Ints, periods: in
     sizes, volume = counts.sum(1), counts.sum(0).clip(1)
     if np.count_nonzero(sizes) < 2:
         return None
-    # The ridge gives a step to the outlets when none of them spans it.
+    # Where no outlet spans a step, outlet and period are confounded; the ridge favours the outlet.
     shrunk = counts / (volume * (1 + _RIDGE))
     sums = by_period(values, np.where(period_of >= 0, outlet_of, -1), len(names))
     own = np.linalg.solve(
@@ -85,11 +89,11 @@ def outlet_changes(
             steps[outlet, at] = share
     changes = []
     # Outlets that arrive in the last days of a period are first noticed in that one or the next.
-    while (sizes := _together(steps)).max(initial=0) >= _LEAST_CHANGE:
+    while (sizes := _shares_moving(steps)).max(initial=0) >= _LEAST_CHANGE:
         near = slice(first := int(sizes.argmax()), first + 2)
         moved = np.diff(np.sign(steps[:, near].sum(1)) @ counts / volume, prepend=np.inf)
         at = first + int(moved[near].argmax())
-        changes.append((starts[at], _described(steps[:, near], names)))
+        changes.append((starts[at], _describe_change(steps[:, near], names)))
         steps[:, near] = 0
     return sorted(changes)
 
@@ -100,8 +104,8 @@ def _counts(outlet_of: Ints, outlets: int, period_of: Ints, periods: int) -> Flo
 
 
 def _steps(own: Floats, volume: Floats, days: Ints) -> Iterator[tuple[int, float]]:
-    """The periods in which an outlet's absences begin and end, with its share beside them."""
-    absent = own <= _STRAYS * ndimage.maximum_filter1d(own, 2 * _REACH + 1)
+    """Yield each period in which an outlet enters, with its share, or leaves, with minus that."""
+    absent = own <= _ABSENT_BELOW * ndimage.maximum_filter1d(own, 2 * _WINDOW + 1)
     runs = [run for (run,) in ndimage.find_objects(ndimage.label(absent)[0])]
     # A short absence at either end counts only if it is longer than those between its issues.
     inner = [run for run in runs if run.start > 0 and run.stop < len(own)]
@@ -110,25 +114,25 @@ def _steps(own: Floats, volume: Floats, days: Ints) -> Iterator[tuple[int, float
     gaps = [run for run in runs if run.stop - run.start > longest]
     ends = [0, *(edge for gap in gaps for edge in (gap.start, gap.stop)), len(own)]
     for number, gap in enumerate(gaps):
-        before = slice(max(ends[2 * number], gap.start - _REACH), gap.start)
-        after = slice(gap.stop, min(ends[2 * number + 3], gap.stop + _REACH))
-        for at, sign, stay in [(gap.start, -1, before), (gap.stop, 1, after)]:
-            share = own[stay].sum() / max(volume[stay].sum(), 1)
+        before = slice(max(ends[2 * number], gap.start - _WINDOW), gap.start)
+        after = slice(gap.stop, min(ends[2 * number + 3], gap.stop + _WINDOW))
+        for at, sign, present in [(gap.start, -1, before), (gap.stop, 1, after)]:
+            share = own[present].sum() / max(volume[present].sum(), 1)
             missed = share * volume[gap].sum()
-            telling = min(own[stay].sum(), missed) >= _LEAST_MISSED
-            if telling and own[gap].sum() <= 2 * _STRAYS * missed:
+            has_evidence = min(own[present].sum(), missed) >= _LEAST_MISSED
+            if has_evidence and own[gap].sum() <= 2 * _ABSENT_BELOW * missed:
                 yield at, sign * share
 
 
-def _together(steps: Floats) -> Floats:
-    """The share that enters, or if more that leaves, in each period and the next."""
+def _shares_moving(steps: Floats) -> Floats:
+    """For each period and the next, return the larger of the shares that enter and that leave."""
     sizes = np.stack([steps.clip(0).sum(0), (-steps).clip(0).sum(0)])
     sizes[:, :-1] += sizes[:, 1:].copy()
     largest: Floats = sizes.max(0)
     return largest
 
 
-def _described(steps: Floats, names: list[str]) -> str:
+def _describe_change(steps: Floats, names: list[str]) -> str:
     parts = []
     for verb, shares in [("entered", steps.clip(0).sum(1)), ("left", (-steps).clip(0).sum(1))]:
         ranked = [names[at] for at in np.argsort(-shares, kind="stable") if shares[at]]

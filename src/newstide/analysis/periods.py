@@ -22,8 +22,9 @@ _STEP: dict[Period, str] = {
     "year": "1y",
 }
 DAYS_IN: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
+# With more periods than this, the default is the next longer one.
 _MOST_BY_DEFAULT: dict[Period, int] = {"day": 62, "week": 53, "month": 370, "quarter": 240}
-_WELL_INSIDE = 0.25
+_MOST_UNCOVERED = 0.25  # of the first or last period, or it is partial
 
 
 def default_period(articles: pl.DataFrame) -> Period:
@@ -40,19 +41,23 @@ def default_period(articles: pl.DataFrame) -> Period:
         count = (high - low + 1) / DAYS_IN[period]
         filled = (count <= 8 or len(dated) >= 10 * count) and spacing <= 1.1 * DAYS_IN[period]
         drawable = count <= most and np.ptp(days) / DAYS_IN[period] < 0.9 * MAX_PERIODS
-        if drawable and filled and dated.select(_fits(period).mean()).item() >= 0.9:
+        if drawable and filled and dated.select(_is_precise_enough(period).mean()).item() >= 0.9:
             return period
     return "year"
 
 
-def _fits(period: Period) -> pl.Expr:
+def _is_precise_enough(period: Period) -> pl.Expr:
     """Whether a date is precise enough for the period: a bare year belongs to no month."""
     return pl.col("precision").replace_strict(DAYS_IN, default=1) <= DAYS_IN[period]
 
 
 def period_start(period: Period) -> pl.Expr:
     """An article's period, or null if it is undated at this resolution."""
-    return pl.when(_fits(period)).then(pl.col("date").dt.truncate(_STEP[period])).alias("start")
+    return (
+        pl.when(_is_precise_enough(period))
+        .then(pl.col("date").dt.truncate(_STEP[period]))
+        .alias("start")
+    )
 
 
 def label(start: pl.Expr, period: Period) -> pl.Expr:
@@ -82,7 +87,7 @@ def calendar(
             "Choose a longer `period` under [timeline], or mend the outlying dates."
         )
     start, end = pl.col("start"), pl.col("end")
-    partial = pl.any_horizontal(end >= today, overlaps(missing), *_cut_edges(dated, period))
+    partial = pl.any_horizontal(end >= today, overlaps(missing), *_partial_ends(dated, period))
     periods = (
         starts.to_frame("start")
         .join(dated["start"].value_counts(name="articles"), "start", "left", maintain_order="left")
@@ -112,21 +117,21 @@ def overlaps(spans: Sequence[Span]) -> pl.Expr:
     return pl.any_horizontal(each or pl.repeat(False, pl.len()))
 
 
-def _cut_edges(dated: pl.DataFrame, period: Period) -> list[pl.Expr]:
+def _partial_ends(dated: pl.DataFrame, period: Period) -> list[pl.Expr]:
     """Conditions that hold for a period in which an imported corpus begins late or ends early."""
     days = dated.filter(pl.col("precision").is_null()).unique("date").sort("date")
     if days.is_empty():
         return []
     gaps = np.diff(days["date"].to_physical().to_numpy())
-    slack = max(_WELL_INSIDE * DAYS_IN[period], np.median(gaps) if len(gaps) else 0)
+    tolerance = max(_MOST_UNCOVERED * DAYS_IN[period], np.median(gaps) if len(gaps) else 0)
     first, last = days.row(0, named=True), days.row(-1, named=True)
-    unseen = [
+    uncovered = [
         (first, pl.lit(first["date"]) - pl.col("start")),
         (last, pl.col("end") - pl.lit(last["date"])),
     ]
     return [
-        (pl.col("start") == edge["start"]) & (stretch.dt.total_days() > slack)
-        for edge, stretch in unseen
+        (pl.col("start") == edge["start"]) & (stretch.dt.total_days() > tolerance)
+        for edge, stretch in uncovered
         if edge["origin"] == "import"
     ]
 

@@ -20,7 +20,7 @@ _MATERIAL = 0.1  # of the texts that a stretch would have at the usual rate
 _FALSE_ALARMS = 0.01  # the chance of finding any gap in an even loss
 _FEW = 4  # so many missing texts change neither the kind of text nor which articles count
 _NEGLIGIBLE = 0.01  # of all articles
-_LEAST_GROUP = 10
+_LEAST_GROUP = 10  # articles, or missing texts, for an outlet or a section to be tested
 
 _usable, _lacking = pl.col("usable").sum(), (~pl.col("usable")).sum()
 _missing = pl.col("expected") - pl.col("found")
@@ -44,7 +44,7 @@ def is_evenly_covered(articles: pl.DataFrame, period: Period) -> bool:
 
 
 def thin_spans(articles: pl.DataFrame, period: Period) -> list[Span]:
-    """The first day of each period that lies in a gap."""
+    """Return a span of one day at the start of each period that lies in a gap."""
     if articles["usable"].all():
         return []
     return [(start, start) for start in _gaps(articles, period)["start"].unique().sort()]
@@ -81,8 +81,8 @@ def _in_absent_group(column: str) -> pl.Expr:
 def _gaps(articles: pl.DataFrame, period: Period) -> pl.DataFrame:
     """The periods in gaps: `group`, `start`, `size`, and the texts `found` and `expected`.
 
-    Group 0 is the corpus. Even a small outlet or section would seem to fall in a gap of its own,
-    though each period is nearly whole.
+    Group 0 is the corpus. Outlets and sections are tested too, since a small one's gap would pull
+    its topics down while the corpus looks nearly complete.
     """
     dated = articles.select(period_start(period), "usable", *GROUP_COLUMNS)
     dated = dated.filter(~outlying(articles["date"])).drop_nulls("start")

@@ -22,7 +22,7 @@ POOR_QUANTILE = 0.2
 LEAST_RISE = 4
 _LEAST_ARTICLES, _TERMS = 4, 5
 _CANDIDATES = 200
-_CLEARLY = 1e-4  # the p-value of a large story's excess of poorly explained articles
+_ALPHA_POOR = 1e-4  # the p-value of a large story's excess of poorly explained articles
 # Chinese has no spaces, and most of its words have two characters.
 _WORD = r"\p{Han}{2}|\p{Katakana}[\p{Katakana}ー]+|[\w&&[^\p{Han}\p{Hiragana}\p{Katakana}]]{3,}"
 
@@ -41,14 +41,16 @@ class Story:
 
 
 @dataclass(frozen=True)
-class Wording:
+class WordUses:
+    """Which articles use which words."""
+
     texts: pl.Series
     uses: Sparse  # (articles, words), one where the article has the word
     spellings: pl.Series  # each word's commonest
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
-        """Only the words that enough articles use to make a story."""
+        """Index the texts, leaving out words that are too rare to make a story."""
         written = pl.col("written")
         found = texts.str.extract_all(_WORD).to_frame("written").with_row_index("row")
         found = found.explode("written").drop_nulls()
@@ -69,16 +71,20 @@ class Wording:
     def stories(self, now: Bools, before: Bools, outlet_of: Ints, fit: Floats) -> list[Story]:
         """The stories of the articles of `now`, the clearest first."""
         rows = np.flatnonzero(now)
-        surprise, uses = self._surprise(now, before, outlet_of), self.uses[rows]
+        bursts, uses = self._burst_scores(now, before, outlet_of), self.uses[rows]
         poor = poorly_explained(fit[rows], fit[before])
-        found, by_word, told = uses.T @ np.ones(len(rows)), uses.tocsc(), np.zeros(len(rows), bool)
+        found, by_word, covered = (
+            uses.T @ np.ones(len(rows)),
+            uses.tocsc(),
+            np.zeros(len(rows), bool),
+        )
         rarity = np.log((1 + before.sum()) / (1 + self.uses.T @ before))
         stories = []
-        for word in top_positions(surprise * _is_unexplained(uses.T @ poor, found), _CANDIDATES):
+        for word in top_positions(bursts * _is_unexplained(uses.T @ poor, found), _CANDIDATES):
             own = column_of(by_word, word)[0]
-            if told[own].mean() >= 1 / 3:  # another word for a story that is already told
+            if covered[own].mean() >= 1 / 3:  # its articles belong to a story that is already found
                 continue
-            told[own] = True
+            covered[own] = True
             shared = np.asarray(uses[own].sum(0)).ravel()
             weights = np.where(shared > 1, shared**2 / found.clip(1) * rarity, 0)
             top = top_positions(weights * (weights >= weights[word] / 8), 3 * _TERMS)
@@ -87,7 +93,7 @@ class Wording:
             stories.append(Story(terms, rows[own], uses[own] @ weights))
         return stories
 
-    def _surprise(self, now: Bools, before: Bools, outlet_of: Ints) -> Floats:
+    def _burst_scores(self, now: Bools, before: Bools, outlet_of: Ints) -> Floats:
         """-log of each word's p-value, or 0 unless it burst out beyond chance.
 
         By chance, an article that uses a word lies in `now` as often as its outlet's others do.
@@ -97,9 +103,11 @@ class Wording:
         counts = pooled & (part > 0) & (part < 1)
         total, found, expected = (self.uses.T @ (counts * each) for each in (1.0, now * 1.0, part))
         tested = total >= _LEAST_ARTICLES
-        chance = expected / total.clip(1)
-        p = special.betainc(found.clip(1), total - found + 1, chance)  # the binomial's upper tail
-        rose = found * (1 - chance) >= LEAST_RISE * (total - found) * chance
+        probability = expected / total.clip(1)
+        p = special.betainc(
+            found.clip(1), total - found + 1, probability
+        )  # the binomial's upper tail
+        rose = found * (1 - probability) >= LEAST_RISE * (total - found) * probability
         burst = rose & (found >= _LEAST_ARTICLES) & (p * tested.sum() <= FALSE_ALARMS)
         return np.where(burst, -np.log(p.clip(1e-300)), 0)
 
@@ -107,7 +115,7 @@ class Wording:
 def _is_unexplained(poor: Floats, articles: Floats) -> Bools:
     """Whether most of a word's articles are poorly explained, or clearly more than is usual."""
     p = special.betainc(poor.clip(1), articles - poor + 1, POOR_QUANTILE)
-    many = (poor >= 1.5 * POOR_QUANTILE * articles) & (p <= _CLEARLY)
+    many = (poor >= 1.5 * POOR_QUANTILE * articles) & (p <= _ALPHA_POOR)
     unexplained: Bools = many | (2 * poor > articles)
     return unexplained
 

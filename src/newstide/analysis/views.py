@@ -20,7 +20,11 @@ _MOST_ROWS = 20_000_000
 
 @dataclass(frozen=True)
 class View:
-    """Periods before the first day are kept but not shown, so that cropping moves no number."""
+    """Some articles and periods of a study.
+
+    Periods outside the dates are kept but not shown, so that cropping changes no trailing mean or
+    interval.
+    """
 
     periods: pl.DataFrame
     period_of: Ints  # -1 for an article that is left out

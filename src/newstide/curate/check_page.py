@@ -66,7 +66,7 @@ class CheckPage:
             self._enqueue(self._checker.to_audit(self._audit))
         else:
             self._enqueue(self._checker.to_check(_AHEAD))
-        self._checker.load()
+        self._checker.preload()
         return f"{'Audit' if self._audit else 'Check'} {self._checker.name!r}"
 
     def stop(self) -> str:

@@ -34,7 +34,7 @@ class Curves:
 
     @classmethod
     def of_weights(cls, series: Series, weights: Sparse, top3: Sparse | None) -> Self:
-        """Draw any (articles, lines) weights in the study's measure."""
+        """Make the timelines of any (articles, lines) weights, in the study's measure."""
         table = pl.select(topic=pl.int_range(weights.shape[1]), name=pl.lit(""))
         return cls.of(series, Lines(table, weights, weights, weights if top3 is None else top3))
 

@@ -15,7 +15,7 @@ from newstide.robust.stored import StoredRefits, TrialFit
 from newstide.workspace.robustness import LEAST_CORRELATION, LEAST_POINTS_KEPT
 from newstide.workspace.series import Series
 
-_CHECKED = 0.9  # the share of a period's articles that the refits must have weighed
+_LEAST_SCORED = 0.9  # the share of a period's articles that the refits must have weighed
 
 
 @dataclass(frozen=True)
@@ -113,14 +113,16 @@ class RefitComparison:
     def _checked_periods(self) -> Bools:
         articles = self._series.periods["articles"].to_numpy()
         weighed = period_sizes(self._series.period_of[self._rows >= 0], len(articles))
-        checked: Bools = (weighed >= _CHECKED * articles) & (articles > 0)
+        checked: Bools = (weighed >= _LEAST_SCORED * articles) & (articles > 0)
         return checked
 
     def _outcome(self, fit: TrialFit) -> _Outcome:
         series, kept = self._series, self._kept
-        sizes = np.hstack([_sizes(series.scores.weights), _sizes(fit.articles.weights)])
-        stands_for = counterparts(fit.cosines, sizes, self._merge)
-        merge = _onto_topics(stands_for, len(series.topics))
+        sizes = np.hstack(
+            [_mean_weights(series.scores.weights), _mean_weights(fit.articles.weights)]
+        )
+        counterpart_of = counterparts(fit.cosines, sizes, self._merge)
+        merge = _onto_topics(counterpart_of, len(series.topics))
         weights = self._aligned(fit.articles.weights @ merge, series.weights)
         counts = np.ones(merge.shape[1], np.float32)
         counts[: len(series.topics)] = series.topics["keep"]
@@ -128,7 +130,7 @@ class RefitComparison:
         if top3 is not None:
             top3 = self._aligned(top3[:, kept], series.lines.top3)
         curves = Curves.of_weights(series, weights[:, kept], top3)
-        found = np.isin(kept, stands_for)
+        found = np.isin(kept, counterpart_of)
         numbers = agreement(self._drawn, curves, self._is_checked & well_filled(series))
         correlation, points, share, smoothed = (
             np.where(found, values, np.nan) for values in (*numbers, curves.share, curves.smoothed)
@@ -155,13 +157,13 @@ class RefitComparison:
         )
 
 
-def _sizes(weights: Sparse) -> Floats:
+def _mean_weights(weights: Sparse) -> Floats:
     return np.asarray(weights.mean(0)).ravel()
 
 
-def _onto_topics(stands_for: Ints, topics: int) -> Sparse:
+def _onto_topics(counterpart_of: Ints, topics: int) -> Sparse:
     """Return the matrix that sums counterparts into the study's columns; the rest come after."""
-    alone = stands_for < 0
-    column = np.where(alone, topics + np.cumsum(alone) - 1, stands_for)
+    alone = counterpart_of < 0
+    column = np.where(alone, topics + np.cumsum(alone) - 1, counterpart_of)
     cells = np.ones(len(column), np.float32), (np.arange(len(column)), column)
     return sparse.csr_matrix(cells, (len(column), topics + alone.sum()))

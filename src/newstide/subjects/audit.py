@@ -11,7 +11,7 @@ import numpy as np
 
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 
-_IN_THE_LINE = 0.35  # the share of a sample that comes from the articles that the line counts
+_COUNTED_SHARE = 0.35  # the share of a sample that comes from the articles that the line counts
 _UNIFORM = 0.4  # on each side, the share that is drawn evenly, so that no answer weighs too much
 _REPLICATES = 4000
 _TAILS = (0.025, 0.975)
@@ -33,62 +33,64 @@ class Accuracy:
     share: Estimate  # of all articles, the share that belong
 
 
-def doubts(weights: Floats, topics: Sparse, is_probability: bool) -> Floats:
+def answer_deviations(weights: Floats, topics: Sparse, is_probability: bool) -> Floats:
     """Guess the standard deviation of each article's answer, from a line's `weights`.
 
     What a line misses is likeliest to lie in the `topics` that its own articles have.
     """
     rates = (topics.T @ weights) / (np.asarray(topics.sum(0)).ravel() + 1e-9)
-    chance = (topics @ rates + weights) / 2 if is_probability else topics @ rates
-    deviation: Floats = np.sqrt(np.maximum(chance * (1 - chance), 0))
+    probability = (topics @ rates + weights) / 2 if is_probability else topics @ rates
+    deviation: Floats = np.sqrt(np.maximum(probability * (1 - probability), 0))
     return deviation
 
 
 def draw(
-    counted: Bools, doubt: Floats, eligible: Bools, size: int, rng: np.random.Generator
+    counted: Bools, deviations: Floats, eligible: Bools, size: int, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """Return the rows of a sample in random order, and each one's weight.
 
-    `doubt` is proportional to the standard deviation of each article's answer. A weight is the
-    inverse of the article's chance of being any one of the sample, so a part of it is a sample too.
+    `deviations` is proportional to the standard deviation of each article's answer. A weight is
+    the sample's size over the article's inclusion probability, so it stays valid when only some of
+    the sample is answered.
     """
     rows = rng.permutation(np.flatnonzero(eligible))
     size, rates = min(size, len(rows)), np.zeros(len(rows))
-    for side, share in ((counted[rows], _IN_THE_LINE), (~counted[rows], 1 - _IN_THE_LINE)):
+    for side, share in ((counted[rows], _COUNTED_SHARE), (~counted[rows], 1 - _COUNTED_SHARE)):
         if side.any():
-            own = doubt[rows[side]].astype(float) + 1e-9
+            own = deviations[rows[side]].astype(float) + 1e-9
             rates[side] = share * (_UNIFORM / len(own) + (1 - _UNIFORM) * own / own.sum())
-    chances = _chances(rates, size)
+    probabilities = _inclusion_probabilities(rates, size)
     # Systematic sampling, in random order within each side, so that each side gets its share.
     order = np.argsort(counted[rows], kind="stable")
     places = np.searchsorted(
-        np.cumsum(chances[order])[:-1], rng.random() + np.arange(size), "right"
+        np.cumsum(probabilities[order])[:-1], rng.random() + np.arange(size), "right"
     )
     chosen = rng.permutation(order[np.unique(places)])
-    return rows[chosen], size / chances[chosen]
+    return rows[chosen], size / probabilities[chosen]
 
 
-def _chances(rates: Floats, size: int) -> Floats:
+def _inclusion_probabilities(rates: Floats, size: int) -> Floats:
     """Scale the rates to add up to `size`, with none above one."""
     certain = np.zeros(len(rates), bool)
     while not certain.all():
-        chances = np.where(certain, 1, rates * (size - certain.sum()) / rates[~certain].sum())
-        if (chances <= 1).all():
-            return chances
-        certain |= chances >= 1
+        probabilities = np.where(certain, 1, rates * (size - certain.sum()) / rates[~certain].sum())
+        if (probabilities <= 1).all():
+            return probabilities
+        certain |= probabilities >= 1
     return np.ones(len(rates))
 
 
 def accuracy(counted: Bools, answers: Floats, rows: Ints, weights: Floats) -> Accuracy:
-    """`answers` is 1 or 0 for each article that anyone has judged, and NaN for the rest.
+    """Estimate a line's precision and recall, and the true share of its subject.
 
+    `answers` is 1 or 0 for each article that anyone has judged, and NaN for the rest.
     `rows` are the audit's answered articles, with the `weights` that `draw` gave them.
     """
-    # A sampled article is known itself. It also stands for so many of the unknown.
-    stands_for = np.maximum(weights / len(rows) - 1, 1e-6)
+    # Each sampled article represents itself, and so many of those that nobody has judged.
+    represented = np.maximum(weights / len(rows) - 1, 1e-6)
     rng = np.random.default_rng(0)
     hits, misses = (
-        _belonging(answers[side], answers[rows][side[rows]], stands_for[side[rows]], rng)
+        _positives(answers[side], answers[rows][side[rows]], represented[side[rows]], rng)
         for side in (counted, ~counted)
     )
 
@@ -106,14 +108,14 @@ def accuracy(counted: Bools, answers: Floats, rows: Ints, weights: Floats) -> Ac
         )
 
 
-def _belonging(
+def _positives(
     answers: Floats, sample: Floats, weights: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """How many of these articles belong: the estimate, and replicates for each end of its interval.
 
-    The replicates are a weighted Bayesian bootstrap, with half an imagined answer of each kind.
-    The half that pulls an end outwards has the largest weight, since a sample may well hold none of
-    the rare errors among the articles that are seldom drawn.
+    The replicates are a weighted Bayesian bootstrap, with Jeffreys's prior of half a yes and half
+    a no. The half that widens the interval gets the largest sampling weight, since a sample may
+    well hold none of the rare errors among the articles that are seldom drawn.
     """
     known, unknown = np.nansum(answers), np.isnan(answers).sum()
     if not len(sample):

@@ -15,22 +15,22 @@ from newstide.errors import NewstideError
 from newstide.files.plurals import counted
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
 from newstide.reports.current import current_series
-from newstide.subjects.audit import doubts, draw
+from newstide.subjects.audit import answer_deviations, draw
 from newstide.subjects.audited import NO_AUDIT, Audit
 from newstide.subjects.checks import Answers, Checks, topic_key
 from newstide.subjects.excerpts import matching_passages
 from newstide.subjects.learner import Learnt
 from newstide.subjects.lines import direction, is_member, line_of
+from newstide.subjects.passages import relevant_passages
 from newstide.subjects.questions import next_questions, span_means
 from newstide.subjects.space import terms_of
 from newstide.subjects.subject import Subject, subjects_of
-from newstide.subjects.telling import telling_passages
 from newstide.workspace.folder import SETTINGS_FILE, Workspace
 
 log = logging.getLogger(__name__)
 
 _MOST_AT_ONCE = 10_000
-_AGAIN = 0.1  # at most this share of the questions are about answers that look wrong
+_REPEAT_SHARE = 0.1  # at most this share of the questions are about answers that look wrong
 _RECENT, _SETTLED, _LEAST_TO_SETTLE = 20, 0.1, 60
 _LEAST_YESES = 5
 
@@ -49,7 +49,7 @@ class Progress:
 
 
 class Checker:
-    """Not safe to share between threads without a lock."""
+    """Asks about one subject or topic. It is not safe to share between threads without a lock."""
 
     def __init__(self, workspace: Workspace, subject: str | int) -> None:
         self._workspace, self._series = workspace, current_series(workspace)
@@ -86,20 +86,15 @@ class Checker:
         subject, answers = self._learnt_subject(), self._answers
         free = subject.allowed & ~self._articles["id"].is_in(list(without)).to_numpy()
         learnt, latest = self._learn(answers.latest), answers.latest
-        repeats = len(answers.training) - answers.training["row"].n_unique()
-        due = max(int(_AGAIN * (len(answers.training) + count)) - repeats, 0)
-        again = learnt.odd[free[learnt.odd]][
-            : min(due, max(int(_AGAIN * count), 1), count - 1 or 1)
-        ]
-        if subject.checks_needed(answers):
-            again = again[:0]
+        repeats = 0 if subject.checks_needed(answers) else _repeats_due(answers.training, count)
+        again = learnt.suspect[free[learnt.suspect]][:repeats]
         if not (len(latest) or subject.learner.match.any()):
             log.warning(
                 f"No word of {self.meaning!r} is common enough in the articles to start from, so "
                 "the first are drawn at random. Add words that they use to `about`, or a `query`."
             )
         rng = np.random.default_rng([zlib.crc32(self.meaning.encode()), len(answers.training)])
-        eligible = free & ~self._taken(answers)
+        eligible = free & ~self._already_asked(answers)
         if (originals := eligible & self._articles["copy_of"].is_null().to_numpy()).any():
             eligible = originals
         dense = subject.learner.features.dense
@@ -118,10 +113,10 @@ class Checker:
                     f"{counted(needed, 'more check')}. Leave out --audit to give them."
                 )
             weights, topics = self._weights(answers), self._series.weights
-            doubt = doubts(weights, topics, is_probability=self.kind == "learnt")
+            deviations = answer_deviations(weights, topics, is_probability=self.kind == "learnt")
             # Fresh randomness, so that nobody can have chosen the sample.
-            rng, eligible = np.random.default_rng(), ~self._taken(answers)
-            rows, inverse = draw(self._counted(weights), doubt, eligible, int(short), rng)
+            rng, eligible = np.random.default_rng(), ~self._already_asked(answers)
+            rows, inverse = draw(self._counted(weights), deviations, eligible, int(short), rng)
             drawn = self._articles.select("id", "title")[rows]
             drawn = drawn.with_columns(weight=inverse, drawn_from=len(self._articles))
             self._checks.add_audit(self._key, drawn)
@@ -145,8 +140,8 @@ class Checker:
     def undo(self, id_: str) -> None:
         self._checks.take_back(self._key, id_)
 
-    def load(self) -> None:
-        """Read now what a line is first drawn from later, since a build may replace those files."""
+    def preload(self) -> None:
+        """Read now the files that drawing the line will need, since a build may replace them."""
         self._timeline(self.weights)
 
     def text(self, id_: str) -> str:
@@ -214,10 +209,10 @@ class Checker:
         leading: Bools = self._series.lines.leading[:, self._column].toarray().ravel() > 0
         return leading
 
-    def _taken(self, answers: Answers) -> Bools:
-        taken = np.zeros(len(self._articles), bool)
-        taken[pl.concat([answers.training["row"], answers.audit["row"]]).to_numpy()] = True
-        return taken
+    def _already_asked(self, answers: Answers) -> Bools:
+        asked = np.zeros(len(self._articles), bool)
+        asked[pl.concat([answers.training["row"], answers.audit["row"]]).to_numpy()] = True
+        return asked
 
     def _timeline(self, weights: Floats) -> pl.DataFrame:
         return self._series.timeline(line_of(self.name, weights)).drop("topic", "name")
@@ -230,7 +225,7 @@ class Checker:
         toward = direction(scores.keywords, self.weights)
         toward = toward / max(toward.max(), 1e-9) + self._own_terms
         texts = stored.select(pl.coalesce(body("full"), "summary")).to_series()
-        passages = telling_passages(scores.model, texts, toward)
+        passages = relevant_passages(scores.model, texts, toward)
         if subject and subject.query and not subject.is_learnt:
             matched = matching_passages(stored, subject.query)
             passages = matched.zip_with(pl.Series(subject.allowed[rows]), passages)
@@ -244,6 +239,13 @@ class Checker:
     def _own_terms(self) -> Floats:
         terms: Floats = terms_of(self._series.scores, self.meaning).toarray().ravel()
         return terms
+
+
+def _repeats_due(training: pl.DataFrame, count: int) -> int:
+    """Return how many of the next `count` questions may be about articles already answered."""
+    repeated = len(training) - training["row"].n_unique()
+    due = max(int(_REPEAT_SHARE * (len(training) + count)) - repeated, 0)
+    return min(due, max(int(_REPEAT_SHARE * count), 1), count - 1 or 1)
 
 
 def _require_count(count: int) -> None:

@@ -53,7 +53,7 @@ class Answers:
 
 
 class Checks:
-    """Every cell is kept as text, and a person's own columns stay."""
+    """Reads and writes checks.csv. Every cell is kept as text, and a person's own columns stay."""
 
     def __init__(self, workspace: Workspace, articles: pl.DataFrame) -> None:
         self._articles = articles.select("id", "title").with_row_index("row")
@@ -168,7 +168,7 @@ def _with_answer(table: pl.DataFrame, rows: pl.Expr, answer: pl.Expr, day: str) 
 
 
 def _with_true_ids(checks: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """A spreadsheet saves 007 as 7, and rounds a long id to 1.23457E+18. The title tells which."""
+    """Restore, by their titles, ids that a spreadsheet changed: 007 to 7, or to 1.23457E+18."""
     written = checks.select("id", "title", number=_number("id")).with_row_index("place")
     lost = written.drop_nulls("number").join(articles, "id", "anti")
     if lost.is_empty():

@@ -61,7 +61,7 @@ class Subjects:
 
     @cached_property
     def weights(self) -> dict[str, Floats]:
-        """Of the subjects that have enough checks to be drawn."""
+        """Each article's weight in each subject that has enough checks to be drawn."""
         found = {}
         for name, subject in self.all.items():
             if needed := subject.checks_needed(self.answers[name]):
@@ -75,7 +75,7 @@ class Subjects:
 
     @cached_property
     def plain_lines(self) -> Lines:
-        """Without their terms, spikes and best articles."""
+        """The subjects as lines, without their terms, spikes and best articles."""
         return _lines(self.weights, len(self.series.articles))
 
     @cached_property
@@ -103,7 +103,7 @@ class Subjects:
 
     @property
     def stamp(self) -> object:
-        """Changes whenever, for one series, `lines` would."""
+        """A value for the build's fingerprint, which changes with the subjects or the checks."""
         defined = list(self.workspace.settings.subjects.items())
         return defined and [_VERSION, space.VERSION, defined, self.checks.stamp]
 

@@ -1,8 +1,8 @@
 """Choose the articles whose answers would do most to settle a subject's line.
 
-Asking only about doubtful articles spends answers on oddities. So among those, each next one is
-that which most lowers the variance of the periods' shares: a greedy A-optimal design, under the
-Laplace approximation of the regression.
+Asking only about the most uncertain articles spends answers on outliers. So among those, each next
+one is that which most lowers the variance of the periods' shares: a greedy A-optimal design, under
+the Laplace approximation of the regression.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from newstide.subjects.learner import FEATURE_VARIANCE, INTERCEPT_VARIANCE, Lear
 
 _CANDIDATES, _MOST_DESIGNED = 1000, 100
 _LEAST_ARTICLES, _MOST_SPANS = 30, 150
-_SHAPE = 0.8  # how far the line's shape matters more than its level
+_SHAPE = 0.8  # so much of the spans' mean is ignored: a line's shape matters more than its level
 _OWN_VARIANCE = 2.0  # of an article's log odds, from its keywords, which teach little about others
 
 
@@ -37,41 +37,43 @@ def next_questions(
     count: int,
     rng: np.random.Generator,
 ) -> Ints:
-    """`dense` is the articles' features, and `spans` comes from `span_means`."""
-    doubt = (learnt.probabilities * (1 - learnt.probabilities)).astype(np.float32)
+    """Choose `count` rows. `dense` has the features, and `spans` comes from `span_means`."""
+    variance = (learnt.probabilities * (1 - learnt.probabilities)).astype(np.float32)
     rows = np.flatnonzero(eligible)
     rows = rows[
-        np.argsort(rng.exponential(size=len(rows)) / (doubt[rows].astype(float) + 1e-9) ** 2)
+        np.argsort(rng.exponential(size=len(rows)) / (variance[rows].astype(float) + 1e-9) ** 2)
     ]
     candidates = rows[:_CANDIDATES]
     with serial_blas():
-        places = _design(learnt, dense, spans, doubt, candidates, min(count, _MOST_DESIGNED))
+        places = _design(learnt, dense, spans, variance, candidates, min(count, _MOST_DESIGNED))
     return np.concatenate([candidates[places], np.delete(rows, places)])[:count]
 
 
 def _design(
-    learnt: Learnt, dense: Floats, spans: Sparse, doubt: Floats, candidates: Ints, count: int
+    learnt: Learnt, dense: Floats, spans: Sparse, variance: Floats, candidates: Ints, count: int
 ) -> Ints:
-    one = (INTERCEPT_VARIANCE / FEATURE_VARIANCE) ** 0.5
+    intercept = (INTERCEPT_VARIANCE / FEATURE_VARIANCE) ** 0.5
 
     def features(rows: Ints) -> Floats:
-        return np.column_stack([dense[rows], np.full(len(rows), one)])
+        return np.column_stack([dense[rows], np.full(len(rows), intercept)])
 
-    weighted = spans.multiply(doubt).tocsr()
-    slopes = np.column_stack([weighted @ dense, one * (spans @ doubt)])  # of each span's share
+    weighted = spans.multiply(variance).tocsr()
+    slopes = np.column_stack(
+        [weighted @ dense, intercept * (spans @ variance)]
+    )  # of each span's share
     slopes -= _SHAPE * slopes.mean(0)
-    seen, asked = features(learnt.examples) * learnt.roots[:, None], features(candidates)
+    seen, asked = features(learnt.examples) * learnt.sqrt_curvature[:, None], features(candidates)
     precision = seen.T @ seen + np.eye(seen.shape[1]) / FEATURE_VARIANCE
-    spread = np.linalg.solve(precision, asked.T).T
+    solved = np.linalg.solve(precision, asked.T).T
     # The covariances of the candidates' answers with the shares, and with each other.
-    with_shares = spread @ slopes.T
-    mutual = spread @ asked.T + np.diag(1 / (doubt[candidates] + 1e-6) + _OWN_VARIANCE)
+    with_shares = solved @ slopes.T
+    covariance = solved @ asked.T + np.diag(1 / (variance[candidates] + 1e-6) + _OWN_VARIANCE)
     chosen: list[int] = []
     for _ in range(min(count, len(candidates))):
-        gains = np.square(with_shares).sum(1) / np.maximum(np.diag(mutual), 1e-9)
+        gains = np.square(with_shares).sum(1) / np.maximum(np.diag(covariance), 1e-9)
         gains[chosen] = -1
         chosen.append(best := int(gains.argmax()))
-        told = mutual[:, best] / mutual[best, best]
-        with_shares -= np.outer(told, with_shares[best])
-        mutual -= np.outer(told, mutual[best])
+        regression = covariance[:, best] / covariance[best, best]
+        with_shares -= np.outer(regression, with_shares[best])
+        covariance -= np.outer(regression, covariance[best])
     return np.array(chosen, np.int64)

@@ -38,7 +38,7 @@ _ERAS, _TIME_WEIGHT = 12, 0.4
 _TERM_WEIGHT = 0.25  # of having the subject's very words, beside being near them in meaning
 
 
-class Space(ArtifactReader):
+class SubjectSpace(ArtifactReader):
     """Maps a text's TF-IDF or embedding, and its date, to features."""
 
     @cached_property
@@ -77,8 +77,8 @@ class ArticleFeatures(ArtifactReader):
     """The features of the articles of one `Scores`."""
 
     @cached_property
-    def space(self) -> Space:
-        return Space(self.artifacts, self.artifacts.parts(self.key, "space")[0])
+    def space(self) -> SubjectSpace:
+        return SubjectSpace(self.artifacts, self.artifacts.parts(self.key, "space")[0])
 
     @cached_property
     def features(self) -> Features:
@@ -122,7 +122,9 @@ def article_features(workspace: Workspace, scores: Scores) -> ArticleFeatures:
         last = workspace.state.latest.get(_KIND)
         usable = last and artifacts.exists(last) and artifacts.parts(last, "space") == [space]
         earlier = artifacts.path(last) if last and usable else None
-        artifacts.make(key, partial(_write, scores, Space(artifacts, space), earlier), [space])
+        artifacts.make(
+            key, partial(_write_features, scores, SubjectSpace(artifacts, space), earlier), [space]
+        )
     if workspace.state.latest.get(_KIND) != key:
         with suppress(StudyInUseError), workspace.lock():
             workspace.finish(_KIND, key)
@@ -138,8 +140,8 @@ def keep_features(workspace: Workspace, scores: Scores) -> None:
         article_features(workspace, scores)
 
 
-def _known(scores: Scores) -> Ints:
-    """In the order of a hash of their ids, which no other article's arrival changes."""
+def _fitted_rows(scores: Scores) -> Ints:
+    """Return the rows that the study had at its fit, in an order that no new article changes."""
     articles = scores.selection.articles
     is_known = articles["id"].is_in(scores.model.known_ids.implode())
     rows = (is_known if is_known.any() else ~is_known).arg_true()
@@ -152,11 +154,10 @@ def _write_space(scores: Scores, folder: Path) -> Facts:
     from newstide.models.semantic import semantic_basis
     from newstide.workspace.embedded import article_embeddings
 
-    known, model = _known(scores), _embed_model(scores)
+    known, model = _fitted_rows(scores), _embed_model(scores)
     days = _days(scores.selection.articles["date"])[known]
-    first, last = (
-        np.quantile(days[days == days], [0.005, 0.995]) if (days == days).any() else (0, 0)
-    )
+    days = days[~np.isnan(days)]
+    first, last = np.quantile(days, [0.005, 0.995]) if len(days) else (0, 0)
     arrays: dict[str, Any] = {"eras": np.linspace(first, last + 1, _ERAS)}
     if model:
         vectors = article_embeddings(scores.selection, model)[known[:_MOST_ARTICLES]]
@@ -174,8 +175,10 @@ def _write_space(scores: Scores, folder: Path) -> Facts:
     return {"embed_model": model}
 
 
-def _write(scores: Scores, space: Space, earlier: Path | None, folder: Path) -> Facts:
-    """An article that `earlier` has keeps its features, so that a refresh reads few shards."""
+def _write_features(
+    scores: Scores, space: SubjectSpace, earlier: Path | None, folder: Path
+) -> Facts:
+    """Write each article's features. Those in the `earlier` artifact are copied, which is quick."""
     from newstide.workspace.embedded import article_embeddings
 
     articles = scores.selection.columns("row", "date").with_columns(scores.selection.contents)
@@ -205,13 +208,13 @@ def _write(scores: Scores, space: Space, earlier: Path | None, folder: Path) -> 
     else:
         thread_map(add_shard, zip(scores.parts, spans(scores.artifacts, scores.parts), strict=True))
     np.save(folder / "contents.npy", articles["content"])
-    np.save(folder / "known.npy", _known(scores))
+    np.save(folder / "known.npy", _fitted_rows(scores))
     sparse.save_npz(folder / "keywords.npz", scores.keywords, compressed=False)
     return {}
 
 
 def _embed_model(scores: Scores) -> str | None:
-    """The topics' own, or the one that `auto` would give them, if it can be had."""
+    """Return the topics' embedding model or, if it downloads, the one that `auto` would use."""
     from newstide.workspace.automatic import plan_fit
     from newstide.workspace.embedded import article_embeddings
 

@@ -50,7 +50,7 @@ class Subject:
     def allowed(self) -> Bools:
         """The articles that match the query, in the kind of text that the study models.
 
-        Were whole texts read wherever there are some, a line would rise where they are commoner.
+        Searching every full text that happens to be stored would raise the line where more are.
         """
         selection = self.scores.selection
         if not self.query:

@@ -1,1 +1,1 @@
-"""Top terms, curation and matching across fits."""
+"""Topics' names and terms, advice on junk and merges, curation, and matching across fits."""

@@ -134,7 +134,7 @@ def _fresh_fit(name: str, corpus: TrainingCorpus, method: str, k: int, seed: int
         topics = _scikit_learn(corpus, k, seed)
     else:
         topics = topic_model(method).fit(corpus.texts, k, seed)
-    return _Fit(name, topics, corpus, list(range(k)), None, perf_counter() - started)
+    return _Fit(name, topics, corpus, list(range(len(topics.H))), None, perf_counter() - started)
 
 
 def _paired(left: _Fit, right: _Fit) -> pl.DataFrame:

@@ -68,7 +68,7 @@ class Chart:
     events: list[Event]
     changes: dict[str, list[date]]  # of "queries" and "outlets"; they move lines without news
     undated: int  # articles that are on no timeline
-    strays: int  # articles in the thin periods that were left out at the ends
+    cropped: int  # articles in the thin periods that were left out at the ends
 
 
 def chart_of(
@@ -82,7 +82,7 @@ def chart_of(
         view = view.among(in_groups(column, options.groups))
     if not (dated := int(view.sizes.sum())):
         raise NewstideError("No dated article is left to draw. Widen --from, --to or --where.")
-    view = _without_strays(view, only)
+    view = _without_thin_ends(view, only)
     periods = view.periods.filter(view.shown)
     if settings.denominator == "outlet" and not periods["outlet"].count():
         raise NewstideError(
@@ -112,7 +112,7 @@ def chart_of(
     )
 
 
-def _without_strays(view: View, only: ArticleFilter) -> View:
+def _without_thin_ends(view: View, only: ArticleFilter) -> View:
     """At an end that no date was given for, leave out thin periods, as the site does."""
     place = np.flatnonzero(view.shown)
     first, last = usual_window(view.sizes)

@@ -17,6 +17,8 @@ _MOST_NAMED = 8  # the search can take long with more, which read better as a li
 
 @dataclass(frozen=True)
 class Stem:
+    """The vertical line at an event's date."""
+
     day: float
     label: str
     date: str
@@ -24,6 +26,8 @@ class Stem:
 
 @dataclass(frozen=True)
 class Flag:
+    """An event's label or number, at the top of its stem."""
+
     day: float
     text: str
     row: int  # 0 is the lowest

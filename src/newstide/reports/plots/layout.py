@@ -78,7 +78,7 @@ class _Layout:
         if options.height:
             self.height = options.height * _MM
         self.figure = PrintFigure((self.width / 72, 1))
-        self.depth: float = _MARGIN
+        self.depth: float = _MARGIN  # how far from the top the next part starts
         self._texts: list[tuple[str, float, float, dict[str, object]]] = []
         self._boxes: list[tuple[Axes, float, float, float, float]] = []
 

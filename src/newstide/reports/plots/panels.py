@@ -29,6 +29,7 @@ _PENS = (
     ("#111111", (0, (7, 2)), 0.8),
 )
 _MARKERS = "osDvPX"
+# The axis reaches this multiple of the highest complete value, or a little more if that fits all.
 _HEADROOM, _SLACK = 1.5, 1.3
 _MARK_ABOVE, _MARK_SIZE = 4.5, 3.6
 _WIDTH_FOR_A_LABEL, _WIDTH_FOR_TWO_TERMS, _LOWEST_LABELLED = 60, 320, 0.15
@@ -37,8 +38,8 @@ _WIDTH_FOR_A_LABEL, _WIDTH_FOR_TWO_TERMS, _LOWEST_LABELLED = 60, 320, 0.15
 def pen(number: int) -> dict[str, Any]:
     colour, dashes, width = _PENS[number % len(_PENS)]
     look: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": width}
-    if turn := number // len(_PENS):
-        marker = _MARKERS[(turn - 1) % len(_MARKERS)]
+    if cycle := number // len(_PENS):
+        marker = _MARKERS[(cycle - 1) % len(_MARKERS)]
         look |= {"marker": marker, "markersize": 2.6, "markevery": (0.02 * (number % 5), 0.1)}
     return look
 
@@ -55,9 +56,9 @@ def ceiling(chart: Chart) -> tuple[float, bool]:
 
     columns = ["smoothed", "high"] if chart.intervals else ["smoothed"]
     reach = max(highest(column, status) for column in columns for status in ("ok", "partial"))
-    settled = highest("smoothed", "ok") or highest("smoothed", "partial")
+    complete = highest("smoothed", "ok") or highest("smoothed", "partial")
     unsmoothed = highest("share", "ok") if chart.intervals else 0
-    room = max(_HEADROOM * settled, 1.1 * unsmoothed)
+    room = max(_HEADROOM * complete, 1.1 * unsmoothed)
     top = (reach if reach <= _SLACK * room else room) or reach or 0.01
     return top, reach > top
 
@@ -133,10 +134,12 @@ class PanelDrawing:
         whole = np.where(partial, np.nan, y)
         axes.plot(x, whole, **look, label=curve.name, zorder=layer)
         steps = np.flatnonzero(partial[:-1] | partial[1:])
-        unsure = [
+        tentative = [
             np.c_[v[steps], v[steps + 1], np.full(len(steps), np.nan)].ravel() for v in (x, y)
         ]
-        axes.plot(*unsure, color=colour, linestyle=look["linestyle"], linewidth=0.6, zorder=layer)
+        axes.plot(
+            *tentative, color=colour, linestyle=look["linestyle"], linewidth=0.6, zorder=layer
+        )
         size = float(np.clip(self.width / len(x), 1.8, 3.4))
         dots: dict[str, Any] = {"markersize": size, "markeredgewidth": 0.5, "zorder": 3}
         lone = curve.has_status("ok") & ~_has_neighbour(curve.has_status("ok"))

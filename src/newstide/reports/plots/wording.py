@@ -77,7 +77,7 @@ def caption(chart: Chart, is_cut: bool) -> str:
     )
     gaps = pl.concat(curve.points.filter(pl.col("share").is_null())["status"] for curve in curves)
     unknown = ", or no known total" if (gaps != "empty").any() else ""
-    hidden = {"with no usable date": chart.undated, "dated outside these periods": chart.strays}
+    hidden = {"with no usable date": chart.undated, "dated outside these periods": chart.cropped}
     left_out = ", and ".join(f"{counted(n, 'article')} {why}" for why, n in hidden.items() if n)
     said = {
         _measure(chart): True,

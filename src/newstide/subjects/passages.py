@@ -1,4 +1,4 @@
-"""The passage of an article that bears most on a line."""
+"""The passage of an article that is most relevant to a line."""
 
 import polars as pl
 
@@ -9,8 +9,11 @@ from newstide.workspace.passages import in_passages
 _WORDS = 70
 
 
-def telling_passages(model: Model, texts: pl.Series, direction: Floats) -> pl.Series:
-    """`direction` has a weight for each of the model's terms. With none of them, a text's start."""
+def relevant_passages(model: Model, texts: pl.Series, direction: Floats) -> pl.Series:
+    """Return the passage of each text whose terms weigh most, or its start if none has weight.
+
+    `direction` has a weight for each of the model's terms.
+    """
     pieces = in_passages(texts.fill_null(""), _WORDS)
     strength = model.vocabulary.count(pieces.texts).sqrt() @ direction
     table = pl.DataFrame({"owner": pieces.owners, "passage": pieces.texts, "strength": strength})
