@@ -1,3 +1,5 @@
+"""What a refit did to each topic and its line."""
+
 import numpy as np
 import polars as pl
 

@@ -1,3 +1,5 @@
+"""Which of another fit's topics stand for each of the study's."""
+
 import numpy as np
 import pytest
 

@@ -1,3 +1,5 @@
+"""`newstide robust`: verdicts, envelopes, and what they outlast."""
+
 import json
 import subprocess
 import sys

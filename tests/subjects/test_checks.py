@@ -1,3 +1,5 @@
+"""checks.csv, as people and spreadsheets save it."""
+
 import polars as pl
 import pytest
 

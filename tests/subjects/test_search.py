@@ -1,3 +1,5 @@
+"""The query language, and the passages that it finds."""
+
 import re
 from datetime import date
 

@@ -1,3 +1,5 @@
+"""The learner, the choice of questions and the audit, against slow or known answers."""
+
 import numpy as np
 import pytest
 from scipy import sparse

@@ -1,3 +1,5 @@
+"""Queries and learnt subjects in a whole study."""
+
 import json
 from datetime import date
 

@@ -36,7 +36,7 @@ import { markEvents, roomForEvents } from "./events.js";
  */
 
 export const MARGIN = { top: 26, right: 8, bottom: 28, left: 44 };
-export const ARROWHEAD = "M0 -4.5L4.5 3.5H-4.5z";
+const ARROWHEAD = "M0 -4.5L4.5 3.5H-4.5z";
 const PARTIAL_HEADROOM = 1.5;
 
 /**

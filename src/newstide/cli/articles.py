@@ -7,11 +7,8 @@ import typer
 
 import newstide
 from newstide.cli.import_options import with_import_options
-from newstide.cli.terminal import (
-    StudyOption,
-    progress_bars,
-    say,
-)
+from newstide.cli.options import StudyOption
+from newstide.cli.terminal import progress_bars, say
 from newstide.files.output import printable
 
 _PREVIEWED = 5

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import BrowserOption, PortOption, StudyOption
+from newstide.cli.options import BrowserOption, PortOption, StudyOption
 
 commands = typer.Typer()
 

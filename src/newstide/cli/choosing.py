@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.robustness import topic_counts
-from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars, say
+from newstide.cli.options import FormatOption, StudyOption, topic_counts
+from newstide.cli.terminal import print_table, progress_bars, say
 from newstide.errors import NewstideError
 from newstide.files.output import Format
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import (
+from newstide.cli.options import (
     FormatOption,
     FromOption,
     StudyOption,
@@ -14,8 +14,8 @@ from newstide.cli.terminal import (
     WhereOption,
     day_option,
     filter_arguments,
-    print_table,
 )
+from newstide.cli.terminal import print_table
 from newstide.files.output import Format
 
 commands = typer.Typer()

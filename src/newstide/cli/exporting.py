@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import (
+from newstide.cli.options import (
     ByOption,
     FromOption,
     OutputFormatOption,
@@ -16,8 +16,8 @@ from newstide.cli.terminal import (
     ToOption,
     WhereOption,
     filter_arguments,
-    standard_output,
 )
+from newstide.cli.terminal import standard_output
 from newstide.files.output import Format
 
 commands = typer.Typer()

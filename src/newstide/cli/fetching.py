@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars
+from newstide.cli.options import FormatOption, StudyOption
+from newstide.cli.terminal import print_table, progress_bars
 from newstide.files.output import Format
 
 commands = typer.Typer()

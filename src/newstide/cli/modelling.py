@@ -7,15 +7,9 @@ from typing import Annotated
 import typer
 
 import newstide
+from newstide.cli.options import FormatOption, StudyOption
 from newstide.cli.starting import defer_numpy_extras
-from newstide.cli.terminal import (
-    FormatOption,
-    StudyOption,
-    print_table,
-    progress_bars,
-    say,
-    say_built,
-)
+from newstide.cli.terminal import print_table, progress_bars, say, say_built
 from newstide.files.output import Format
 
 commands = typer.Typer()

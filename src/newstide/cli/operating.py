@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import StudyOption, day_option, progress_bars, say_built
+from newstide.cli.options import StudyOption, day_option
+from newstide.cli.terminal import progress_bars, say_built
 from newstide.files.output import printable
 from newstide.stages import STAGES
 

@@ -6,14 +6,8 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import (
-    FromOption,
-    StudyOption,
-    ToOption,
-    WhereOption,
-    filter_arguments,
-    say,
-)
+from newstide.cli.options import FromOption, StudyOption, ToOption, WhereOption, filter_arguments
+from newstide.cli.terminal import say
 
 commands = typer.Typer()
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import StudyOption, progress_bars, say
+from newstide.cli.options import StudyOption
+from newstide.cli.terminal import progress_bars, say
 from newstide.files.output import printable
 
 commands = typer.Typer()

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import newstide
+from newstide.cli.options import FormatOption, StudyOption
 from newstide.cli.starting import defer_numpy_extras
-from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars
+from newstide.cli.terminal import print_table, progress_bars
 from newstide.files.output import Format, printable
 
 if TYPE_CHECKING:

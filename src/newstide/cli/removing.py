@@ -7,16 +7,15 @@ import typer
 
 import newstide
 from newstide.cli.import_options import with_reading_options
-from newstide.cli.terminal import (
+from newstide.cli.options import (
     FormatOption,
     FromOption,
     StudyOption,
     ToOption,
     WhereOption,
     filter_arguments,
-    print_table,
-    progress_bars,
 )
+from newstide.cli.terminal import print_table, progress_bars
 from newstide.files.output import Format
 
 commands = typer.Typer()

@@ -1,14 +1,13 @@
 """Check how far the topics' lines depend on the model."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import newstide
-from newstide.cli.terminal import FormatOption, StudyOption, print_table, progress_bars, say
-from newstide.errors import NewstideError
+from newstide.cli.options import FormatOption, StudyOption, topic_counts
+from newstide.cli.terminal import print_table, progress_bars, say
 from newstide.files.output import Format
 
 commands = typer.Typer()
@@ -36,11 +35,3 @@ def robust(
         f"Sound: {verdicts.count('sound')}. Varies: {verdicts.count('varies')}. "
         f"Fragile: {verdicts.count('fragile')}. Each topic's page shows its range over the fits."
     )
-
-
-def topic_counts(topics: str | None) -> list[int]:
-    """Read the value of a --topics option, such as "10,15,20"."""
-    counts = [] if topics is None else re.split(r"[\s,;]+", topics.strip(" ,"))
-    if not all(map(str.isdecimal, counts)):
-        raise NewstideError(f"--topics is {topics!r}. Write whole numbers, as in 10,15,20.")
-    return list(map(int, counts))

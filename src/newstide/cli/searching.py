@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import (
+from newstide.cli.options import (
     ByOption,
     FromOption,
     OutputOption,
@@ -14,9 +14,8 @@ from newstide.cli.terminal import (
     ToOption,
     WhereOption,
     filter_arguments,
-    print_table,
-    progress_bars,
 )
+from newstide.cli.terminal import print_table, progress_bars
 from newstide.files.output import Format
 
 commands = typer.Typer()

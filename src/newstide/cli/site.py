@@ -5,7 +5,8 @@ from pathlib import Path
 import typer
 
 import newstide
-from newstide.cli.terminal import BrowserOption, PortOption, StudyOption, say_built
+from newstide.cli.options import BrowserOption, PortOption, StudyOption
+from newstide.cli.terminal import say_built
 
 commands = typer.Typer()
 

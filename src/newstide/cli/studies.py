@@ -7,7 +7,8 @@ import typer
 
 import newstide
 from newstide.cli.import_options import with_import_options
-from newstide.cli.terminal import StudyOption, progress_bars, say_built
+from newstide.cli.options import StudyOption
+from newstide.cli.terminal import progress_bars, say_built
 
 commands = typer.Typer()
 

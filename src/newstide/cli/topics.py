@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import newstide
-from newstide.cli.terminal import FormatOption, StudyOption, print_table, say
+from newstide.cli.options import FormatOption, StudyOption
+from newstide.cli.terminal import print_table, say
 from newstide.errors import NewstideError
 from newstide.files.output import Format
 
