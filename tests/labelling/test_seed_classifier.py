@@ -15,7 +15,7 @@ from newstide.labelling.cluster_votes import is_separate_subject
 from newstide.labelling.mixtures import Corpus
 from newstide.labelling.sampling import accuracy
 from newstide.labelling.seed_classifier import SeedClassifier
-from newstide.labelling.seeds import read_seeds
+from newstide.labelling.seeds import inverse_frequency, read_seeds, with_seed_columns
 from newstide.labelling.self_training import fit_ridge
 from newstide.text.languages import load_lexicon
 from newstide.text.tokens import tokenise
@@ -62,6 +62,22 @@ def test_subjects_without_seeds_are_other(each, categories):
     texts, truth = sample([*seeds, "sport", "weather"], each)
     expected = np.where(np.isin(truth, list(seeds)), truth, "other")
     assert (SeedClassifier(seeds).fit_predict(texts) == expected).mean() >= 0.95
+
+
+def test_a_large_corpus_is_learnt_in_part_from_a_sample(monkeypatch):
+    monkeypatch.setattr("newstide.labelling.training._MOST_FOR_BASIS", 150)
+    monkeypatch.setattr("newstide.labelling.cluster_votes._MOST_CLUSTERED", 100)
+    texts, truth = sample([*SEEDS, "sport"])
+    expected = np.where(truth == "sport", "other", truth)
+    assert (SeedClassifier(SEEDS).fit_predict(texts) == expected).mean() >= 0.95
+
+
+@pytest.mark.parametrize("density", [0, 0.3])
+def test_seed_columns_and_their_idf_agree_with_scipy(density):
+    terms, seeds = (sparse.random(40, n, density, "csr", np.float32, 0) for n in (9, 3))
+    counts = with_seed_columns(terms, seeds)
+    np.testing.assert_array_equal(counts.toarray(), sparse.hstack([terms, seeds]).toarray())
+    assert inverse_frequency(counts) == pytest.approx(np.log(41 / (1 + counts.getnnz(0))) + 1)
 
 
 def test_a_new_subject_and_an_empty_text_are_other(fitted):

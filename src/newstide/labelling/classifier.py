@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from scipy.special import softmax
 
 from newstide.labelling.mixtures import dot
 from newstide.labelling.options import OTHER
-from newstide.labelling.seeds import Seeds
+from newstide.labelling.seeds import Seeds, with_seed_columns
 from newstide.labelling.self_training import NEVER, LinearModel
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from newstide.numeric.row_tops import top_of_rows
+from newstide.numeric.threads import blocks, thread_map
 from newstide.text.tfidf import tfidf
 from newstide.text.tokens import tokenise
 from newstide.text.vocabulary import Vocabulary
@@ -41,11 +41,14 @@ class FeatureSpace:
     def rows(self, texts: Sequence[str]) -> Sparse:
         tokens = tokenise([texts], self.vocabulary.lexicon)
         found = self.seeds.count(texts, tokens)
-        counts = [self.vocabulary.count_tokens(tokens), found]
-        return tfidf(sparse.hstack(counts, format="csr"), self.idf)
+        return tfidf(with_seed_columns(self.vocabulary.count_tokens(tokens), found), self.idf)
 
     def features(self, X: Sparse, embedded: Floats | None) -> Floats:
-        reduced = unit_rows(dot(X, self.basis))
+        product = dot(X, self.basis)
+        reduced = np.empty(product.shape, np.float32)
+        thread_map(
+            lambda rows: np.copyto(reduced[rows], unit_rows(product[rows])), blocks(len(product))
+        )
         return reduced if embedded is None else np.hstack([reduced, embedded]) / np.float32(2**0.5)
 
 
@@ -78,10 +81,11 @@ class Classifier:
         return [*self.categories, OTHER]
 
     def predict(self, texts: Sequence[str], embed: Embed | None = None) -> Predictions:
-        return self.predict_from(self.space.rows(texts), embed(texts) if embed else None)
+        X, embedded = self.space.rows(texts), embed(texts) if embed else None
+        return self.predict_from(X, embedded, self.space.features(X, embedded))
 
-    def predict_from(self, X: Sparse, embedded: Floats | None) -> Predictions:
-        scores = self.linear.scores(self.space.features(X, embedded))
+    def predict_from(self, X: Sparse, embedded: Floats | None, features: Floats) -> Predictions:
+        scores = self.linear.scores(features)
         similarity = dot(X, self.profiles) + (
             0 if embedded is None else embedded @ self.embedding_profiles
         )

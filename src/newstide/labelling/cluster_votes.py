@@ -9,16 +9,19 @@ more and more unseeded groups, and each text gets a vote from each repeat.
 import warnings
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
+from scipy.cluster.vq import kmeans2, vq
 
-from newstide.labelling.mixtures import Corpus, dot, log_ratios
+from newstide.labelling.mixtures import Corpus, dot, log_ratios, sampled_rows
 from newstide.numeric.arrays import Floats, Ints, unit_rows
+from newstide.numeric.gram import gram
+from newstide.numeric.threads import serial_blas
 
 _FINE = (1, 2, 3, 4, 6, 8, 12, 16)  # how many unseeded groups each repeat has
 _COARSE = (1, 1, 1, 2, 2)  # small groups of short or few texts form around single words
 _LEAST_GROUP, _LEAST_FINE_GROUP = 4, 15
 _ROUNDS = 6
-_CLUSTERED_DIMENSIONS = 50
+_CLUSTERED_DIMENSIONS, _MOST_CLUSTERED = 50, 10_000
+_CORE_PENALTY = 1 / 300  # of the ridge regression that smooths the seed scores, per text
 _CLAIMING_RATE = 0.5  # of the highest rate at which any group uses the category's seeds
 _MIN_SIMILARITY, _COARSE_MIN_SIMILARITY = 0.15, -0.05  # cosines between `_directions`
 # Centring gives groups a mean cosine of about -1 / categories. These two are distances above that.
@@ -32,7 +35,7 @@ _MAX_DECISIVENESS_IF_SHORT = 0.26
 
 def one_hot(labels: Ints, count: int) -> Floats:
     """Return a row for each label, with a 1 in its column. The label -1 gives only zeros."""
-    rows: Floats = np.eye(count + 1, count, dtype=np.float32)[labels]
+    rows: Floats = np.eye(count + 1, count, dtype=np.float32).take(labels, 0)
     return rows
 
 
@@ -40,8 +43,10 @@ def margins(scores: Floats) -> Floats:
     """Return how far each row's best score is ahead of its second."""
     if scores.shape[1] == 1:
         return scores[:, 0]
-    ordered = np.sort(scores, axis=1)
-    lead: Floats = ordered[:, -1] - ordered[:, -2]
+    best, second = scores[:, 0], np.full_like(scores[:, 0], -np.inf)
+    for column in scores.T[1:]:  # sorting each short row takes several times as long
+        best, second = np.maximum(best, column), np.maximum(second, np.minimum(best, column))
+    lead: Floats = best - second
     return lead
 
 
@@ -57,11 +62,12 @@ def cluster_votes(
     The result is None if there are too few texts to form groups.
     """
     texts, categories = seed_scores.shape
-    cores = _core_texts(features, seed_scores)
+    centred = features - features.mean(0)
+    cores = _core_texts(centred, seed_scores)
     rest = np.flatnonzero(~cores.any(1))
     if len(rest) < 2 or texts < _LEAST_GROUP * (categories + 1):
         return None
-    points = unit_rows((features - features.mean(0))[rest, :_CLUSTERED_DIMENSIONS])
+    points = unit_rows(centred[rest, :_CLUSTERED_DIMENSIONS])
     fine = [free for free in _FINE if texts >= _LEAST_FINE_GROUP * (categories + free)]
     is_fine = bool(fine) and not (corpus.is_small or corpus.is_short)
     coarse = _COARSE_MIN_SIMILARITY
@@ -70,22 +76,32 @@ def cluster_votes(
     similarity, groupings, votes = _MIN_SIMILARITY if is_fine else coarse, [], []
     for free in fine if is_fine else _COARSE:
         starts = np.full(texts, -1)
-        with warnings.catch_warnings(action="ignore"):  # an empty group does no harm
-            starts[rest] = kmeans2(points, min(free, len(rest)), minit="++", rng=rng)[1]
+        starts[rest] = _k_means(points, min(free, len(rest)), rng)
         groupings.append(np.hstack([cores, one_hot(starts, free)]))
     for members in corpus.mixtures(groupings, _ROUNDS):
-        found, group_of = np.unique(members.argmax(1), return_inverse=True)
-        owners = _owners(corpus, one_hot(group_of, len(found)), seed_scores, given, similarity)
+        best = members.argmax(1)
+        is_used = np.bincount(best) > 0
+        group_of = (np.cumsum(is_used) - 1)[best]
+        owners = _owners(corpus, one_hot(group_of, is_used.sum()), seed_scores, given, similarity)
         votes.append(one_hot(owners[group_of], categories + 1))
     shares: Floats = np.mean(votes, axis=0)
     return shares
 
 
-def _core_texts(features: Floats, seed_scores: Floats) -> Floats:
+def _k_means(points: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Return each point's cluster. The centres of many points are found from a sample."""
+    sample = points[sampled_rows(len(points), _MOST_CLUSTERED, rng)]
+    with warnings.catch_warnings(action="ignore"):  # an empty group does no harm
+        centres, clusters = kmeans2(sample, count, minit="++", rng=rng)
+    return np.asarray(clusters if len(sample) == len(points) else vq(points, centres)[0])
+
+
+def _core_texts(centred: Floats, seed_scores: Floats) -> Floats:
     """Mark the texts that use a category's seeds and resemble the other texts that do."""
-    centred = features - features.mean(0)
-    gram = centred.T @ centred + len(centred) / 300 * np.eye(centred.shape[1], dtype=np.float32)
-    smooth = centred @ np.linalg.solve(gram, centred.T @ seed_scores) + seed_scores.mean(0)
+    with serial_blas():
+        squares = gram(centred) + len(centred) * _CORE_PENALTY * np.eye(centred.shape[1])
+    weights = np.linalg.solve(squares, centred.T @ seed_scores).astype(np.float32)
+    smooth = centred @ weights + seed_scores.mean(0)
     seeded = seed_scores > 0
     for column, rows in zip(smooth.T, seeded.T, strict=True):
         column /= max(np.quantile(column[rows], 0.9), 1e-9) if rows.any() else 1
@@ -143,11 +159,10 @@ def is_separate_subject(corpus: Corpus, members: Floats, seed_scores: Floats) ->
         return False
     centroids = corpus.centroids(members)
     centring = np.eye(len(sizes)) - 1 / len(sizes)
-    gram = (
-        centring @ (centroids.T @ centroids - np.diag(_sampling_noise(centroids, sizes))) @ centring
-    )
-    lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-12))
-    similarity = (gram[-1, :-1] / lengths[:-1] / lengths[-1]).max()
+    products = centroids.T @ centroids - np.diag(_sampling_noise(centroids, sizes))
+    products = centring @ products @ centring
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-12))
+    similarity = (products[-1, :-1] / lengths[:-1] / lengths[-1]).max()
     rate = (rates[-1] / rates.diagonal()).max()
     if sizes[-1] > _BULK * len(members) and rate < _BULK_RATE and not corpus.is_small:
         # Where the categories are a small part of the corpus, the rest is a little like everything.

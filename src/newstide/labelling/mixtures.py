@@ -6,8 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import softmax
 
-from newstide.numeric.arrays import Floats, Sparse
-from newstide.numeric.products import sparse_dot
+from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.numeric.products import Bands, sparse_dot, transposed
 from newstide.numeric.simd import padded
 from newstide.numeric.threads import blocks, thread_map
 
@@ -17,8 +17,13 @@ _SHARED_GROUPS = 200
 _SHARPNESS = 2  # rows have unit length, so this stands in for the number of independent words
 
 
-def dot(X: Sparse, dense: Floats) -> Floats:
+def dot(X: Sparse | Bands, dense: Floats) -> Floats:
     return sparse_dot(X, padded(dense))[:, : dense.shape[1]]
+
+
+def sampled_rows(count: int, most: int, rng: np.random.Generator) -> Ints:
+    """Return all rows, or `most` of them at random, in order."""
+    return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
 
 
 def log_ratios(sums: Floats, background: Floats) -> Floats:
@@ -41,8 +46,8 @@ class Corpus:
     embedded: Floats | None = None  # (texts, dimensions)
 
     @cached_property
-    def XT(self) -> Sparse:
-        return self.X.T.tocsr()
+    def XT(self) -> Bands:
+        return transposed(self.X)
 
     @property
     def is_small(self) -> bool:
@@ -55,13 +60,13 @@ class Corpus:
 
     @cached_property
     def background(self) -> Floats:
-        sums = np.asarray(self.X.sum(0)).ravel()
+        sums = self.sums(np.ones((self.X.shape[0], 1), np.float32)).ravel()
         shares: Floats = sums / sums.sum()
         return shares
 
     def similarity(self) -> Floats:
         """Return the cosines between all pairs of texts, with zeros on the diagonal."""
-        cosines: Floats = (self.X @ self.XT).toarray()
+        cosines: Floats = (self.X @ self.X.T).toarray()
         if self.embedded is not None:
             centred = self.embedded - self.embedded.mean(0)
             cosines += centred @ centred.T

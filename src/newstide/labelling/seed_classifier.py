@@ -18,6 +18,7 @@ from newstide.labelling.options import OTHER
 from newstide.labelling.seeds import check_categories
 from newstide.labelling.training import train
 from newstide.numeric.arrays import Floats, Ints
+from newstide.numeric.threads import blocks, thread_map
 from newstide.settings.schema import EMBED_MODEL
 from newstide.stores.articles import digest
 from newstide.text.detection import detect
@@ -62,25 +63,20 @@ class SeedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_categories(self.categories)
         seed = self.random_state
         embedder = Embedder(str(self.embed_model)) if self.embed else None
+        given = self._positions(y, len(texts))
+        detected = detect(texts) if self.language == "auto" else None
+        lexicon = load_lexicon(self.language, detected=detected)
         classifier, classes_of_texts = train(
-            texts,
-            self._positions(y, len(texts)),
-            self.categories,
-            load_lexicon(
-                self.language, detected=detect(texts) if self.language == "auto" else None
-            ),
-            embedder,
-            self.other,
-            seed,
+            texts, given, self.categories, lexicon, embedder, self.other, seed
         )
+        parts = thread_map(lambda rows: list(map(digest, texts[rows])), blocks(len(texts)))
+        digests = sorted(set().union(*parts))
         parameters = self.get_params() | {
             "categories": dict(self.categories),
             "embed_model": str(self.embed_model),
             "random_state": int(seed) if isinstance(seed, int | np.integer) else None,
         }
-        self._set_fitted(
-            SavedClassifier(classifier, parameters, sorted(set(map(digest, texts)))), embedder
-        )
+        self._set_fitted(SavedClassifier(classifier, parameters, digests), embedder)
         for name, seeds in self.missing_seeds_.items():
             warnings.warn(f"No text has these seeds of {name}: {', '.join(seeds)}", stacklevel=3)
         return classes_of_texts

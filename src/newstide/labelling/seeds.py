@@ -11,12 +11,14 @@ from scipy import sparse
 
 from newstide.errors import NewstideError
 from newstide.labelling.options import OTHER
-from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.numeric.threads import blocks, thread_map
 from newstide.text.lexicon import Lexicon
 from newstide.text.tokens import Tokens, tokenise
 from newstide.text.vocabulary import Vocabulary
 
 MAX_CATEGORIES, MAX_SEEDS = 200, 20_000
+_CELLS_AT_ONCE = 1 << 20
 _NAME_PARTS = re.compile(r"[/,;]| & | and ")
 
 
@@ -60,8 +62,23 @@ class Seeds:
         return scores
 
 
+def with_seed_columns(terms: Sparse, seeds: Sparse) -> Sparse:
+    """Put the seeds' counts after the terms'. They are few, so inserting beats SciPy's `hstack`."""
+    ends, width = np.repeat(terms.indptr[1:], np.diff(seeds.indptr)), terms.shape[1]
+    pairs = (terms.data, seeds.data), (terms.indices, seeds.indices + width)
+    data, indices = thread_map(lambda pair: np.insert(pair[0], ends, pair[1]), pairs)
+    shape = terms.shape[0], width + seeds.shape[1]
+    return sparse.csr_matrix((data, indices, terms.indptr + seeds.indptr), shape)
+
+
 def inverse_frequency(counts: Sparse) -> Floats:
-    idf: Floats = np.log((1 + counts.shape[0]) / (1 + counts.getnnz(0))) + 1
+    def count_part(cells: slice) -> Ints:
+        return np.bincount(counts.indices[cells], minlength=counts.shape[1])
+
+    texts = sum(
+        thread_map(count_part, blocks(counts.nnz, _CELLS_AT_ONCE)), np.zeros(counts.shape[1])
+    )
+    idf: Floats = np.log((1 + counts.shape[0]) / (1 + texts)) + 1
     return idf.astype(np.float32)
 
 

@@ -8,8 +8,7 @@ from scipy.special import softmax
 from newstide.labelling.cluster_votes import cluster_votes, is_separate_subject, margins, one_hot
 from newstide.labelling.mixtures import Corpus
 from newstide.numeric.arrays import Bools, Floats, Ints
-from newstide.numeric.gram import gram
-from newstide.numeric.threads import serial_blas
+from newstide.numeric.threads import blocks, serial_blas, thread_map
 
 NEVER = -9  # the score of a class that must not be the answer
 _DECISIVE = 0.75  # the share of cluster votes that decides a label alone
@@ -43,8 +42,9 @@ def confident(scores: Floats, share: float) -> Ints:
     labels = np.full(len(scores), -1)
     for label in range(scores.shape[1]):
         rows = np.flatnonzero((best == label) & (lead > 0))
-        clearest = rows[np.argsort(-lead[rows], kind="stable")]
-        labels[clearest[: int(np.ceil(share * len(rows)))]] = label
+        if share < 1:
+            rows = rows[np.argsort(-lead[rows], kind="stable")[: int(np.ceil(share * len(rows)))]]
+        labels[rows] = label
     return labels
 
 
@@ -52,16 +52,22 @@ def fit_ridge(
     features: Floats, labels: Ints, counts: Floats, classes: int, penalty: float
 ) -> LinearModel:
     """Fit a ridge regression to the labelled rows, weighting each by its `counts`."""
-    rows = labels >= 0
-    inputs, targets, counts = features[rows], one_hot(labels[rows], classes), counts[rows]
-    counts = counts.astype(np.float32)
-    centre, shares = (counts @ part / counts.sum() for part in (inputs, targets))
-    roots = np.sqrt(counts)[:, None]
-    inputs -= centre
-    inputs *= roots
+    counts = np.where(labels >= 0, counts, 0).astype(np.float32)
+    targets = one_hot(labels, classes)
+    centre, shares = (counts @ part / counts.sum() for part in (features, targets))
+    labelled = np.flatnonzero(labels >= 0)
+
+    def products(block: slice) -> Floats:
+        inputs, roots = features[rows := labelled[block]], np.sqrt(counts[rows])[:, None]
+        inputs -= centre
+        inputs *= roots
+        return np.hstack([inputs.T @ inputs, inputs.T @ (roots * targets[rows])])
+
     with serial_blas():
-        squares = gram(inputs) + penalty * np.eye(len(centre))
-    weights = np.linalg.solve(squares, inputs.T @ (roots * targets)).astype(np.float32)
+        sums = np.sum(thread_map(products, blocks(len(labelled))), axis=0, dtype=np.float64)
+        squares, moments = np.hsplit(sums, [len(centre)])
+        weights = np.linalg.solve(squares + penalty * np.eye(len(centre)), moments)
+    weights = weights.astype(np.float32)
     bias = np.where(shares > 0, shares - centre @ weights, NEVER)
     return LinearModel(weights, bias.astype(np.float32))
 

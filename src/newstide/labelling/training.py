@@ -3,12 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from newstide.labelling.classifier import Classifier, Embed, FeatureSpace
 from newstide.labelling.cluster_votes import one_hot
-from newstide.labelling.mixtures import Corpus, dot
-from newstide.labelling.seeds import CategoriesError, inverse_frequency, read_seeds
+from newstide.labelling.mixtures import Corpus, dot, sampled_rows
+from newstide.labelling.seeds import (
+    CategoriesError,
+    inverse_frequency,
+    read_seeds,
+    with_seed_columns,
+)
 from newstide.labelling.self_training import self_train
 from newstide.models.semantic import semantic_basis
 from newstide.numeric.arrays import Bools, Floats, Ints, unit_rows
@@ -18,7 +22,8 @@ from newstide.text.tokens import tokenise
 from newstide.text.vocabulary import learn_vocabulary
 
 _MAX_TERMS, _MAX_DIMENSIONS = 30_000, 200
-_SPARE = 15
+_SPARE = 15  # dimensions beyond one for each category
+_MOST_FOR_BASIS = 20_000  # texts
 _FEW_TEXTS = 100  # below this, a word that only one text uses still counts
 _MIN_SIMILARITY, _MIN_SIMILARITY_IF_SHORT = 0.2, 0.08  # shares of a category's median
 
@@ -43,7 +48,7 @@ def train(
     seeds = read_seeds(categories, tokens.lexicon)
     found = seeds.count(texts, tokens)
     vocabulary, terms = learn_vocabulary(tokens, lexicon, max_terms=_MAX_TERMS, min_df=least)
-    counts = sparse.hstack([terms, found], format="csr")
+    counts = with_seed_columns(terms, found)
     idf = inverse_frequency(counts)
     embedded = embed(texts) if embed else None
     corpus = Corpus(tfidf(counts, idf), embedded)
@@ -71,7 +76,7 @@ def train(
     classifier = Classifier(
         names, space, linear, profiles, embedding_profiles, min_similarity, found.getnnz(0)
     )
-    return classifier, lambda: classifier.predict_from(corpus.X, embedded).best[places]
+    return classifier, lambda: classifier.predict_from(corpus.X, embedded, features).best[places]
 
 
 def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints, Ints]:
@@ -79,18 +84,22 @@ def _distinct(texts: Sequence[str], given: Ints) -> tuple[list[str], Ints, Ints]
 
     They are sorted, so that the order of the rows does not affect the result.
     """
-    labels: dict[str, int] = {}
-    for text, label in zip(texts, given.tolist(), strict=True):
-        labels[text] = max(label, labels.get(text, -1))
-    ordered = sorted(labels)
-    places = {text: place for place, text in enumerate(ordered)}
-    known = np.array([labels[text] for text in ordered], np.int64)
-    return ordered, known, np.array([places[text] for text in texts], np.int64)
+    ordered: list[str] = []
+    places = np.empty(len(texts), np.int64)
+    for row in sorted(range(len(texts)), key=texts.__getitem__):  # hashing would read every text
+        if not ordered or texts[row] != ordered[-1]:
+            ordered.append(texts[row])
+        places[row] = len(ordered) - 1
+    labels = np.full(len(ordered), -1)
+    np.maximum.at(labels, places, given)
+    return ordered, labels, places
 
 
 def _basis(corpus: Corpus, categories: int, rng: np.random.Generator) -> Floats:
     """Return the leading singular vectors. A small corpus gets few, to prevent overfitting."""
     wanted = max(min(corpus.X.shape[0] // 10, _MAX_DIMENSIONS), categories + _SPARE)
+    if corpus.X.shape[0] > _MOST_FOR_BASIS:
+        corpus = Corpus(corpus.X[sampled_rows(corpus.X.shape[0], _MOST_FOR_BASIS, rng)])
     return semantic_basis(corpus.X, corpus.XT, wanted, rng)
 
 

@@ -4,12 +4,15 @@ import numpy as np
 
 from newstide.models.nmf.nndsvd import singular_vectors
 from newstide.numeric.arrays import Floats, Sparse
+from newstide.numeric.products import Bands
 
 
-def semantic_basis(X: Sparse, XT: Sparse, dimensions: int, rng: np.random.Generator) -> Floats:
+def semantic_basis(
+    X: Sparse, XT: Sparse | Bands, dimensions: int, rng: np.random.Generator
+) -> Floats:
     """Return the leading right singular vectors of X, as (terms, dimensions) of unit length.
 
-    XT is X transposed, as CSR. There are fewer columns if X has a lower rank. The values are
+    XT is X transposed, as CSR or in bands. There are fewer columns if X has a lower rank. The values are
     rounded to float16, so that a basis which is saved in that type gives the same features.
     """
     scaled = singular_vectors(X, XT, dimensions, rng)[1][:, :dimensions]
