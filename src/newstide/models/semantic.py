@@ -12,8 +12,8 @@ def semantic_basis(
 ) -> Floats:
     """Return the leading right singular vectors of X, as (terms, dimensions) of unit length.
 
-    XT is X transposed, as CSR or in bands. There are fewer columns if X has a lower rank. The values are
-    rounded to float16, so that a basis which is saved in that type gives the same features.
+    XT is X transposed. There are fewer columns if X has a lower rank. The values are rounded to
+    float16, so that a basis which is saved in that type gives the same features.
     """
     scaled = singular_vectors(X, XT, dimensions, rng)[1][:, :dimensions]
     lengths = np.linalg.norm(scaled, axis=0)
