@@ -2,15 +2,17 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -42,11 +44,28 @@ def environment(scratch: Path) -> dict[str, str]:
 
 
 def _peak_gib(process: psutil.Process, ended: Event) -> float:
-    peak = 0
-    while not ended.wait(0.1):
+    """Sample often at first, since a quick command lasts only a few tenths of a second."""
+    peak, family = 0, [process]
+    for pause in chain(repeat(0.025, 20), repeat(0.1)):
         with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+            family = [process, *process.children(True)] if pause == 0.1 else family
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        if ended.wait(pause):
+            break
     return peak / 2**30
+
+
+def sampled(work: Callable[[], object]) -> Figures:
+    """Time a call. The memory is this process's highest during it, whatever came before."""
+    ended = Event()
+    with ThreadPoolExecutor(1) as pool:
+        peak, start = pool.submit(_peak_gib, psutil.Process(), ended), time.perf_counter()
+        try:
+            work()
+        finally:
+            seconds = time.perf_counter() - start
+            ended.set()
+    return {"seconds": seconds, "peak_gib": peak.result()}
 
 
 def timed(folder: Path, *command: object, until: str | None = None) -> Figures:
@@ -77,9 +96,13 @@ def _median(folder: Path, *command: object) -> Figures:
     return sorted((timed(folder, *command) for _ in range(5)), key=lambda run: run["seconds"])[2]
 
 
-def beginning(scratch: Path) -> None:
-    """What needs no corpus. The first `demo` also compiles the kernels, and starts a database."""
+def warm_up(scratch: Path) -> None:
+    """Compile the kernels, and make Prefect's database."""
     timed(scratch, *NEWSTIDE, "demo", "first")
+
+
+def beginning(scratch: Path) -> None:
+    """What needs no corpus."""
     show("", "demo", timed(scratch, *NEWSTIDE, "demo"))
     show("", "init", timed(scratch, *NEWSTIDE, "init", "new"))
     show("", "--help", _median(scratch, *NEWSTIDE, "--help"))
@@ -96,9 +119,16 @@ class Session:
 
     @classmethod
     @contextmanager
-    def opened(cls, name: str, work: Path, mongodb: bool) -> Iterator[Self]:
+    def opened(cls, name: str, work: Path, mongodb: bool, studies: Path | None) -> Iterator[Self]:
+        """Start from nothing, or from a copy of the finished study in `studies`."""
         with TemporaryDirectory(dir=work) as scratch, ExitStack() as servers:
-            (study := Path(scratch, "study")).mkdir()
+            study = Path(scratch, "study")
+            if studies:
+                shutil.copytree(studies / name, study)
+                timed(study, *NEWSTIDE, "build")  # in case an earlier commit made it
+                yield cls(name, work / name, study)
+                return
+            study.mkdir()
             settings = CORPORA[name].settings
             if mongodb:
                 servers.enter_context(mongod(Path(scratch), port := free_port()))

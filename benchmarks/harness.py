@@ -13,6 +13,7 @@ import polars as pl
 
 Figures = dict[str, float]
 _SHOWN = ("seconds", "peak_gib", "cpu_seconds")
+_RESULTS: list[dict[str, Any]] = []
 
 
 @contextmanager
@@ -39,6 +40,22 @@ def show(corpus: str, work: str, figures: Figures) -> None:
     others = (f"{name}={value:.5g}" for name, value in figures.items() if name not in _SHOWN)
     line = f"{corpus:10}{work:38}{figures['seconds']:8.2f} s{figures['peak_gib']:6.2f} GiB "
     print(line, *others, flush=True)
+    _RESULTS.append({"corpus": corpus or "any", "work": work} | {n: figures[n] for n in _SHOWN[:2]})
+
+
+def print_tables() -> None:
+    """Repeat all that `show` has printed, as a Markdown table of seconds and one of memory."""
+    results = pl.DataFrame(_RESULTS).with_columns(
+        turn=pl.int_range(pl.len()).over("corpus", "work")  # a peer's name can come twice
+    )
+    for name, heading in {"seconds": "Seconds", "peak_gib": "Peak GiB"}.items():
+        table = results.pivot("corpus", index=["work", "turn"], values=name).drop("turn")
+        print(f"\n| {' | '.join([heading, *table.columns[1:]])} |\n{'|---' * table.width}|")
+        for work, *values in table.iter_rows():
+            cells = (
+                "" if value is None else f"{value:.{2 if value < 10 else 0}f}" for value in values
+            )
+            print(f"| {' | '.join([work.strip(), *cells])} |")
 
 
 def remembered(path: Path, reuse: bool, measure: Callable[[], Figures]) -> Figures:
