@@ -1,5 +1,6 @@
 """How much of an article's text its card gives away."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -66,3 +67,18 @@ def test_an_articles_passages_stop_at_half_of_its_text():
 
     shown = public_passages(passages, cards).to_list()
     assert shown == [first, second, None, first, None, "See [local path] now"]
+
+
+def test_links_that_are_carried_over_are_judged_as_if_afresh():
+    urls = [None, "ftp://example.org/a", "https://example.org/2020/tides?page=2"]
+    urls += [f"https://example.org/show.php?ref2=k9Xq7Lm2Zp4{n % 3}&n={n % 2}" for n in range(6)]
+    urls += [f"https://example.org/a8Kq2Lm9Zx7Pw4Rt6Yb3Nc5Vd1/story-{n}" for n in range(2)]
+    ids = [*(url or "/home/me/a.txt" for url in reversed(urls))]
+    articles, rng = pl.DataFrame({"id": ids, "url": urls}), np.random.default_rng(0)
+    carried, verdicts = link_changes(articles), set()
+    for _ in range(12):
+        some = articles.filter(rng.random(len(articles)) < 0.7)
+        carried = link_changes(some, carried)
+        assert carried.equals(link_changes(some))
+        verdicts |= set(carried["hash", "link", "differs"].rows())
+    assert len(verdicts) > len(articles)  # so some verdict depended on the other articles

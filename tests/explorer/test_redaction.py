@@ -5,21 +5,21 @@ import random
 import polars as pl
 import pytest
 
-from newstide.explorer.ids import private_ids, public_ids
+from newstide.explorer.ids import judge_ids, public_ids
 from newstide.explorer.links import public_addresses
-from newstide.explorer.redaction import public_links, redact, redact_column, redact_record
+from newstide.explorer.redaction import judge_links, redact, redact_column, redact_record
 
 PAGE = "https://news.example/story"
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln"
 
 
 def _link(url):
-    return public_links(pl.Series([url])).item()
+    return judge_links(pl.Series([url]))["link"].item()
 
 
 def _id(id_, url=None, secret=b"one"):
     articles = pl.DataFrame([(id_, url)], {"id": pl.String, "url": pl.String}, orient="row")
-    return public_ids(articles["id"], private_ids(articles), secret).item()
+    return public_ids(articles["id"], judge_ids(articles)["private"], secret).item()
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_hosts_other_links_tell_an_id_from_a_key(given, public):
     def three(ending):
         return [ending and f"https://news.example/{ending.format(n=n)}" for n in range(3)]
 
-    assert public_links(pl.Series(three(given))).to_list() == three(public)
+    assert judge_links(pl.Series(three(given)))["link"].to_list() == three(public)
 
 
 def test_the_prefilters_skip_nothing_that_the_rules_would_change():
@@ -144,7 +144,9 @@ def test_the_prefilters_skip_nothing_that_the_rules_would_change():
     texts = ["".join(draw.choices(pieces, k=draw.randint(1, 5))) for _ in range(8000)]
     assert redact_column(pl.Series(texts)).to_list() == list(map(redact, texts))
     urls = [f"https://{draw.choice(['', 'a.example', 'a.example/'])}{t}".strip() for t in texts]
-    assert public_links(pl.Series(urls)).to_list() == list(map(public_addresses(urls).get, urls))
+    assert judge_links(pl.Series(urls))["link"].to_list() == list(
+        map(public_addresses(urls).get, urls)
+    )
 
 
 @pytest.mark.parametrize(

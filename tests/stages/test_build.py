@@ -57,7 +57,7 @@ def test_an_unchanged_study_rewrites_nothing_and_a_damaged_site_is_mended(built)
 
 def test_a_new_name_replaces_one_asset_and_recommends_nothing_again(built, monkeypatch):
     monkeypatch.delattr(site_neighbours, "neighbours")
-    monkeypatch.delattr(contract.Contents, "weight_assets")
+    monkeypatch.setattr(contract.Contents, "weight_assets", None)
     before = _files(built)
     _edit(built, 0, name="Renamed")
     built.build()
@@ -81,6 +81,7 @@ def test_a_crash_at_any_write_leaves_the_last_site_whole(built, monkeypatch):
         write(path, content)
 
     monkeypatch.setattr(build, "write_atomically", write_one)
+    monkeypatch.setattr(build, "write_exclusively", write_one)
     while True:
         written = []
         try:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from newstide.analysis.spellings import commonest_spelling
+from newstide.analysis.spellings import commonest_spellings
 from newstide.errors import NewstideError
 from newstide.stores import extra
 
@@ -54,10 +54,10 @@ def groups(articles: pl.DataFrame, name: str) -> pl.Series:
         return articles[name]
     own = name not in _STANDARD
     cells = extra.column(articles["extra"], name) if own else articles[_STANDARD[name]]
-    table = cells.alias("group").to_frame()
     if cells.dtype != pl.List:
-        return table.cast(pl.String).select(commonest_spelling("group")).to_series().alias(name)
-    values = table.with_row_index("row").explode("group").with_columns(commonest_spelling("group"))
+        return commonest_spellings(cells.cast(pl.String)).alias(name)
+    values = cells.to_frame("group").with_row_index("row").explode("group")
+    values = values.with_columns(commonest_spellings(values["group"]))
     lists = values.group_by("row", maintain_order=True).agg(
         pl.col("group").drop_nulls().unique(maintain_order=True)
     )

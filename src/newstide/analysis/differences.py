@@ -34,7 +34,7 @@ class Tally:
 
     @classmethod
     def of(cls, values: Sparse, period_of: Ints, periods: int) -> Self:
-        sums, squares = (by_period(grid, period_of, periods) for grid in (values, values.power(2)))
+        sums, squares = (by_period(values, period_of, periods, power) for power in (1, 2))
         return cls(sums, squares, period_sizes(period_of, periods).astype(float))
 
     def within(self, periods: Bools) -> "Tally":

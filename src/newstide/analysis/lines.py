@@ -66,13 +66,10 @@ class Lines:
         """The topics that are kept."""
         kept = topics["keep"].arg_true().to_numpy()
         table = topics[kept].with_columns(id=pl.col("topic").cast(pl.String))
-        return cls(
-            table.select(_SCHEMA.names()),
-            weights[:, kept],
-            leading[:, kept],
-            top3[:, kept],
-            spikes.select(SPIKES.names()),
-        )
+        if len(kept) < len(topics):
+            weights, leading, top3 = weights[:, kept], leading[:, kept], top3[:, kept]
+        spikes = spikes.select(SPIKES.names())
+        return cls(table.select(_SCHEMA.names()), weights, leading, top3, spikes)
 
     @classmethod
     def of_members(

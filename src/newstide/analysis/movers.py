@@ -37,7 +37,7 @@ class Moments:
             np.where(period_of >= 0, period_of * outlets + outlet_of, -1),
             periods * outlets,
         )
-        sums = np.stack([by_period(values.power(k), cell_of, cells) for k in (1, 2, 3)])
+        sums = np.stack([by_period(values, cell_of, cells, k) for k in (1, 2, 3)])
         articles = period_sizes(cell_of, cells).astype(float)
         return cls(articles.reshape(periods, outlets), sums.reshape(3, periods, outlets, -1))
 

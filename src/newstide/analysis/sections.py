@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
+from newstide.analysis.timeline import by_period
+from newstide.analysis.weights import heaviest
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 NO_SECTION = ""
@@ -48,20 +49,11 @@ def topics_by_section(weights: Sparse, sections: pl.Series) -> SectionTable | No
     groups = groups.sort(pl.col("section") == NO_SECTION, -pl.col("size"), "section")
     names, sizes = groups["section"].to_list(), groups["size"].to_numpy()
     section_of = sections.replace_strict(names, range(len(names))).to_numpy()
-    means = sparse.csr_matrix((1 / sizes[section_of], (section_of, np.arange(len(section_of)))))
+    means = by_period(weights, section_of, len(names)).T / sizes
     dominant = np.zeros((weights.shape[1], len(names)), np.int64)
-    np.add.at(dominant, (_heaviest(weights[has_topic]), section_of[has_topic]), 1)
-    return SectionTable(names, sizes, (means @ weights).toarray().T, dominant)
-
-
-def _heaviest(weights: Sparse) -> Ints:
-    """Find each row's largest column, faster than SciPy's argmax, which loops in Python."""
-    weights.sort_indices()
-    starts = weights.indptr[:-1]
-    highest = np.repeat(np.maximum.reduceat(weights.data, starts), np.diff(weights.indptr))
-    places = np.flatnonzero(weights.data == highest)
-    columns: Ints = weights.indices[places[np.searchsorted(places, starts)]]
-    return columns
+    leads = heaviest(weights, 1).tocoo()
+    np.add.at(dominant, (leads.col, section_of[leads.row]), 1)
+    return SectionTable(names, sizes, means, dominant)
 
 
 def _entropy(counts: Ints) -> float:

@@ -63,12 +63,13 @@ def find_spikes(
     if len(filled) <= _LEAST_BASELINE:
         return []
     once = period_of if stories is None else without_copies(period_of, stories)
-    cells, drawn = _Cells.of(once), _Cells.of(period_of)
+    cells = _Cells.of(once)
+    drawn = _Cells.of(period_of) if (once != period_of).any() else cells
     # Small weights from unrelated articles dilute a burst, so leading articles are tested too.
     matrices = weights, members if overlapping else heaviest(weights, 1).sign()
     tests, ratios = np.stack([_test(matrix, cells) for matrix in matrices], 1)
     share = drawn.summed(weights) / drawn.n
-    drawn_ratio = _test(weights, drawn)[1] if (once != period_of).any() else ratios[0]
+    drawn_ratio = ratios[0] if drawn is cells else _test(weights, drawn)[1]
     visible = (
         (drawn_ratio >= _LEAST_VISIBLE)
         & (cells.summed(members) >= _LEAST_ARTICLES)
@@ -105,8 +106,11 @@ def _retest_by_outlet(tests: Floats, matrices: Sequence[Sparse], cells: "_Cells"
 
 def without_copies(period_of: Ints, stories: Ints) -> Ints:
     """`period_of`, but -1 for each article whose story is already in its period."""
-    first = pl.DataFrame({"story": stories, "period": period_of}).to_struct().is_first_distinct()
-    return np.where(first, period_of, -1)
+    shared = np.flatnonzero(np.bincount(stories)[stories] > 1)
+    pairs = pl.DataFrame({"story": stories[shared], "period": period_of[shared]}).to_struct()
+    once = period_of.copy()
+    once[shared[~pairs.is_first_distinct().to_numpy()]] = -1
+    return once
 
 
 @dataclass(frozen=True)
@@ -125,10 +129,10 @@ class _Cells:
     @classmethod
     def of(cls, period_of: Ints, outlet_of: Ints | int = 0) -> Self:
         dated = period_of >= 0
-        filled, place = np.unique(period_of[dated], return_inverse=True)
+        filled, place, _ = _numbered(period_of[dated])
         count = len(filled)
         outlet = np.broadcast_to(outlet_of, dated.shape)[dated]
-        codes, cells, n = np.unique(outlet * count + place, return_inverse=True, return_counts=True)
+        codes, cells, n = _numbered(outlet * count + place)
         cell_of, period = np.full(len(dated), -1), codes % count
         cell_of[dated] = cells
         first = np.clip(period - _REACH, 0, max(count - 2 * _REACH - 1, 0))
@@ -136,8 +140,8 @@ class _Cells:
         start, stop = np.searchsorted(codes, codes - period + window)
         return cls(cell_of, period, n[:, None].astype(float), start, stop)
 
-    def summed(self, matrix: Sparse) -> Floats:
-        return by_period(matrix, self.cell_of, len(self.period))
+    def summed(self, matrix: Sparse, power: int = 1) -> Floats:
+        return by_period(matrix, self.cell_of, len(self.period), power)
 
     def around(self, values: Floats) -> Floats:
         running = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, 0)])
@@ -150,6 +154,13 @@ class _Cells:
         return sums
 
 
+def _numbered(values: Ints) -> tuple[Ints, Ints, Ints]:
+    """The distinct values, each one's place among them, and their counts, without a sort."""
+    counts = np.bincount(values)
+    distinct = np.flatnonzero(counts)
+    return distinct, (np.cumsum(counts > 0) - 1)[values], counts[distinct]
+
+
 def _test(weights: Sparse, cells: _Cells, by_outlet: bool = False) -> tuple[Floats, Floats]:
     """The p-value, and the ratio to its baseline, of each line in each period that has data.
 
@@ -157,7 +168,7 @@ def _test(weights: Sparse, cells: _Cells, by_outlet: bool = False) -> tuple[Floa
     weights is taken as a shifted, scaled count with the same variance and skew.
     """
     sums, n = cells.summed(weights), cells.n
-    moments = [cells.summed(weights.power(k)).sum(0) for k in (2, 3)]
+    moments = [cells.summed(weights, power).sum(0) for power in (2, 3)]
     second = moments[0] / (sums.sum(0) + _TINY) + _TINY
     piece = moments[1] / (moments[0] + _TINY) + _TINY
     # One imagined article keeps a topic that is new from having a baseline of zero.

@@ -33,7 +33,10 @@ def is_evenly_covered(articles: pl.DataFrame, period: Period) -> bool:
     """
     if articles["usable"].all():
         return True
-    absent = pl.any_horizontal(map(_in_absent_group, GROUP_COLUMNS))
+    absent = pl.any_horizontal(
+        pl.col(name).is_in(_absent_spellings(articles, name)[name].implode()).fill_null(False)
+        for name in GROUP_COLUMNS
+    )
     if articles.select((_lacking > pl.len() / 2) | (absent.mean() > _MATERIAL)).item():
         return False
     # A gap can hide inside a long period, and the user may yet choose a shorter one.
@@ -66,16 +69,18 @@ def groups_without_texts(articles: pl.DataFrame) -> list[str]:
     return [
         name
         for column in GROUP_COLUMNS
-        for name in articles.filter(_in_absent_group(column))
+        for name in _absent_spellings(articles, column)
         .group_by(key=group_key(column))
         .agg(pl.min(column))[column]
         .sort()
     ]
 
 
-def _in_absent_group(column: str) -> pl.Expr:
-    absent = (_usable == 0) & (pl.len() >= _LEAST_GROUP)
-    return absent.over(group_key(column)) & group_key(column).is_not_null()
+def _absent_spellings(articles: pl.DataFrame, column: str) -> pl.DataFrame:
+    """A row for each spelling of each large enough group that has no usable article."""
+    spellings = articles.group_by(column).agg(usable=_usable, size=pl.len())
+    absent = (_usable == 0) & (pl.sum("size") >= _LEAST_GROUP)
+    return spellings.filter(absent.over(group_key(column)), group_key(column).is_not_null())
 
 
 def _gaps(articles: pl.DataFrame, period: Period) -> pl.DataFrame:
@@ -88,7 +93,7 @@ def _gaps(articles: pl.DataFrame, period: Period) -> pl.DataFrame:
     dated = dated.filter(~outlying(articles["date"])).drop_nulls("start")
     least = max(_LEAST_GROUP, _NEGLIGIBLE * len(dated))
     groups = [dated]
-    for column in GROUP_COLUMNS:
+    for column in GROUP_COLUMNS if dated.select(_lacking).item() >= least else ():
         key = group_key(column)
         lossy = dated.filter(_lacking.over(key).is_between(least, pl.len().over(key) - 1))
         groups += [group for _, group in lossy.group_by(key) if len(group) < len(dated)]

@@ -2,20 +2,18 @@
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Ints, Sparse
+from newstide.numeric.row_sums import row_sums
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
 _TINY = 1e-9
 
 
-def by_period(values: Sparse, period_of: Ints, periods: int) -> Floats:
+def by_period(values: Sparse, period_of: Ints, periods: int, power: int = 1) -> Floats:
     """Sum (articles, topics) to (periods, topics). An article in period -1 counts nowhere."""
     dated = np.flatnonzero(period_of >= 0)
-    spread = (np.ones(len(dated)), (period_of[dated], dated))
-    sums: Floats = (sparse.csr_matrix(spread, (periods, len(period_of))) @ values).toarray()
-    return sums
+    return row_sums(values, dated, period_of[dated], periods, power)
 
 
 def period_sizes(period_of: Ints, periods: int) -> Ints:
@@ -86,9 +84,8 @@ def timeline(
 
     `totals` is each period's denominator. With None, `share` is the sum itself and `total` is 1.
     """
-    sums, squares, articles = (
-        by_period(matrix, period_of, len(periods)) for matrix in (values, values.power(2), members)
-    )
+    sums, squares = (by_period(values, period_of, len(periods), power) for power in (1, 2))
+    articles = by_period(members, period_of, len(periods))
     stated = np.ones(len(periods)) if totals is None else totals
     # A group with no articles in a period has no share of its own, but its count there is zero.
     empty = (periods["status"] == "empty").to_numpy() | (stated == 0)

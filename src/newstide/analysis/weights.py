@@ -21,6 +21,13 @@ def merger(targets: Sequence[int]) -> tuple[Sparse, Ints]:
     return sparse.csr_matrix((ones, (np.arange(len(targets)), column))), remaining
 
 
+def merged(matrix: Sparse, merge: Sparse) -> Sparse:
+    """`matrix @ merge` with sorted columns, or the matrix itself if no topics are merged."""
+    product = matrix if merge.shape[0] == merge.shape[1] else matrix @ merge
+    product.sort_indices()
+    return product
+
+
 def heaviest(matrix: Sparse | Floats, count: int, merge: Sparse | None = None) -> Sparse:
     """Only each row's `count` largest positive values; ties go to the earlier column.
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import polars as pl
 
-from newstide.explorer.ids import private_ids, public_ids
-from newstide.explorer.redaction import public_links, redact_column
+from newstide.explorer.ids import judge_ids, public_ids
+from newstide.explorer.redaction import judge_links, redact_column
 from newstide.numeric.arrays import Ints
 from newstide.stores.word_counts import word_counts
 
@@ -27,14 +27,35 @@ def local_cards(articles: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def link_changes(articles: pl.DataFrame) -> pl.DataFrame:
+def link_changes(articles: pl.DataFrame, earlier: pl.DataFrame | None = None) -> pl.DataFrame:
     """Whether each id is `private`, whether each link `differs` in public, and if so that `link`.
 
-    An outlet's links are judged together, since a key repeats where an article's number does not.
+    An outlet's `doubtful` links are judged together, since a key repeats where an article's number
+    does not. An `earlier` result, which knows articles by a `hash`, saves judging them all again.
     """
-    links = public_links(articles["url"])
-    changes = pl.DataFrame({"differs": links.ne_missing(articles["url"]), "link": links})
-    return changes.with_columns(private_ids(articles), link=pl.when("differs").then("link"))
+    pairs = articles.select("id", "url")
+    pairs = pairs.with_columns(hash=pairs.hash_rows())
+    if earlier is None:
+        return _judged(pairs)
+    known = pairs.select("hash").join(earlier, "hash", "left", maintain_order="left")
+    rows = known["doubtful"].is_null().arg_true()
+    judged = _judged(pairs[rows])
+    if judged["doubtful"].any() or known["doubtful"].sum() < earlier["doubtful"].sum():
+        rows = known["doubtful"].fill_null(True).arg_true()
+        judged = _judged(pairs[rows])
+    return pl.DataFrame([known[column.name].scatter(rows, column) for column in judged])
+
+
+def _judged(pairs: pl.DataFrame) -> pl.DataFrame:
+    (link, doubtful), ids = judge_links(pairs["url"]), judge_ids(pairs)
+    differs = link.ne_missing(pairs["url"])
+    return pairs.select(
+        "hash",
+        ids["private"],
+        differs=differs,
+        link=pl.when(differs).then(link),
+        doubtful=doubtful | ids["doubtful"],
+    )
 
 
 @dataclass(frozen=True)
@@ -89,7 +110,7 @@ class Cards:
 
     def stamp(self, rows: slice) -> str:
         """Changes whenever the cards of these rows would."""
-        links = self.links[rows]
+        links = self.links[rows].select("differs", "link", "private")
         read = self.articles[rows].select(*_READ, pl.col("tags").list.join("\0")).hstack(links)
         digest = hashlib.sha256(read.hash_rows().to_numpy().data)
         digest.update(repr((rows, self.snippets, self.secret, pl.__version__)).encode())

@@ -78,19 +78,18 @@ class Contents:
         batches += map(self._mixture_assets, blocks(len(self.cards), catalogue.BLOCK_ROWS))
         return chain.from_iterable(thread_map(list[Asset], batches))
 
-    def assets(self, others: Mapping[str, str]) -> list[Asset]:
-        """Make the rest. The last one, `study`, lists the files of these and of `others`."""
-        made = list(
-            chain.from_iterable(
-                thread_map(list[Asset], [self._topic_assets(), self._section_assets()])
-            )
-        )
+    def assets(self) -> Iterator[Asset]:
+        """The assets that describe the lines and the methods."""
+        yield from self._topic_assets()
+        yield from self._section_assets()
         if self.refits:
-            made += self.refits.assets(self.periods["period"])
-        made.append(data_asset("methods", self.methods))
-        made.append(asset("record", "json", as_json(self.methods)))
-        files = {**others, **{part.name: part.file for part in made}}
-        return [*made, data_asset("study", self._study(files))]
+            yield from self.refits.assets(self.periods["period"])
+        yield data_asset("methods", self.methods)
+        yield asset("record", "json", as_json(self.methods))
+
+    def study_asset(self, files: Mapping[str, str]) -> Asset:
+        """The asset that the page loads first. It lists the `files` of all the others."""
+        return data_asset("study", self._study(files))
 
     def _study(self, files: Mapping[str, str]) -> dict[str, Any]:
         volume = self.periods["articles"].to_numpy()

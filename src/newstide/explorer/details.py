@@ -10,7 +10,7 @@ from newstide.analysis.lines import Lines
 from newstide.analysis.timeline import by_period
 from newstide.analysis.weights import heaviest
 from newstide.explorer.cards import Cards, public_passages
-from newstide.numeric.arrays import Sparse
+from newstide.numeric.arrays import Ints, Sparse
 
 # For articles' `row`s, the passage of each that best shows a line's `terms` and `weights`.
 Passages = Callable[[pl.DataFrame], pl.Series]
@@ -32,6 +32,13 @@ def listed(table: pl.DataFrame, key: str, count: int, **values: pl.Expr) -> pl.D
     return every.join(lists, key, "left", maintain_order="left").select(
         pl.col(*values).fill_null([])
     )
+
+
+def in_lists(values: pl.Series, sizes: Ints) -> pl.Series:
+    """Cut the values into consecutive lists of these sizes."""
+    spans = pl.DataFrame({"start": np.cumsum(sizes) - sizes, "size": sizes})
+    lists = pl.lit(values.implode()).list.slice("start", "size")
+    return spans.select(lists.alias(values.name)).to_series()
 
 
 def details(
@@ -94,7 +101,7 @@ def _sections(lines: Lines, sections: pl.Series) -> pl.DataFrame:
     """
     sections = sections.fill_null("")
     names = sections.unique().sort()
-    section_of = (sections.rank("dense").cast(pl.Int64) - 1).to_numpy()
+    section_of = sections.cast(pl.Enum(names)).to_physical().cast(pl.Int64).to_numpy()
     sums = by_period(lines.weights, section_of, len(names))
     parts = cells(sparse.coo_matrix(sums / (sums.sum(0) + 1e-12)))
     name, share = pl.col("name"), pl.col("value")
@@ -125,8 +132,7 @@ def mixtures(lines: Lines, rows: slice) -> pl.DataFrame:
         cells(part).with_columns(rank=rank)
         for rank, part in enumerate([leading, heavy - heavy.multiply(leading > 0)])
     ).sort("row", "rank", -pl.col("value"), "column")
-    entries = entries.with_columns(_rounded(pl.col("value")))
-    values = {"topics": pl.col("column"), "weights": pl.col("value")}
-    return listed(entries, "row", weights.shape[0], **values).with_columns(
-        leads=leading.getnnz(axis=1)
-    )
+    sizes = np.bincount(entries["row"], minlength=weights.shape[0])
+    listing = entries.select(topics="column", weights=_rounded(pl.col("value")))
+    lists = pl.DataFrame([in_lists(column, sizes) for column in listing])
+    return lists.with_columns(leads=leading.getnnz(axis=1))

@@ -6,7 +6,7 @@ import polars as pl
 
 from newstide.explorer.local_paths import DOCUMENT_EXTENSION
 from newstide.explorer.parameters import JSON_WEB_TOKEN, PASSWORD_NAME
-from newstide.explorer.redaction import public_links
+from newstide.explorer.redaction import judge_links
 
 _SAFE_SHAPES = "|".join(
     [
@@ -27,8 +27,11 @@ _ID_FROM_URL = r"^[0-9a-f]{20}$"
 _PASSWORD = rf"(?i)//[^/]*:.*@|[?&;_](?:{PASSWORD_NAME})=|[?&;]u=.*[&;]p=|[?&;]p=.*[&;]u="
 
 
-def private_ids(articles: pl.DataFrame) -> pl.Series:
-    """Whether each article's `id` might give away a credential or a path."""
+def judge_ids(articles: pl.DataFrame) -> pl.DataFrame:
+    """Whether each `id` is `private`, for it might give away a credential or a path.
+
+    An id that is an address may also be `doubtful`, as `judge_links` says.
+    """
     id_, url = pl.col("id"), pl.col("url").fill_null("")
     has_safe_shape = id_.str.contains(f"^(?:{_SAFE_SHAPES})$") & ~id_.str.contains(JSON_WEB_TOKEN)
     as_link = (
@@ -41,8 +44,9 @@ def private_ids(articles: pl.DataFrame) -> pl.Series:
     hashes_a_password = id_.str.contains(_ID_FROM_URL) & url.str.contains(_PASSWORD)
     tests = articles.lazy().select(shape=has_safe_shape, link=as_link, hash=hashes_a_password)
     shapes, links, hashes = tests.collect()
-    is_clean_link = (public_links(links) == links).fill_null(False)
-    return (~(shapes | is_clean_link) | hashes).alias("private")
+    public, doubtful = judge_links(links)
+    is_clean_link = (public == links).fill_null(False)
+    return pl.DataFrame({"private": ~(shapes | is_clean_link) | hashes, "doubtful": doubtful})
 
 
 def public_ids(ids: pl.Series, private: pl.Series, secret: bytes) -> pl.Series:

@@ -59,15 +59,20 @@ def redact_record(record: Any) -> Any:
     return redacted
 
 
-def public_links(urls: pl.Series) -> pl.Series:
-    """Only http and https addresses are published."""
+def judge_links(urls: pl.Series) -> pl.DataFrame:
+    """Each one's public `link`, if it is an http or https address, and whether it is `doubtful`.
+
+    Doubtful links are judged together. No other bears on any but itself.
+    """
     url = pl.first().str.strip_chars()
     web = urls.to_frame().select(pl.when(url.str.contains("(?i)^https?://")).then(url)).to_series()
-    suspects = web.filter(web.str.contains(_SUSPECT_LINK))
-    shapes = _shapes(suspects)
+    suspects = web.str.contains(_SUSPECT_LINK).arg_true()
+    shapes = _shapes(web[suspects])
     harmless = [shape for shape in shapes.drop_nulls().unique() if is_harmless(shape)]
     suspects = suspects.filter(~shapes.is_in(harmless).fill_null(False))
-    return _replaced(web, public_addresses(set(suspects)))
+    links = _replaced(web, public_addresses(set(web[suspects])))
+    doubtful = pl.repeat(False, len(urls), eager=True).scatter(suspects, True)
+    return pl.DataFrame({"link": links, "doubtful": doubtful})
 
 
 def _shapes(links: pl.Series) -> pl.Series:

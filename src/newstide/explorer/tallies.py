@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
 from newstide.analysis.lines import Lines
 from newstide.analysis.outlets import mix_effects
@@ -16,13 +15,13 @@ from newstide.numeric.arrays import Floats, Ints, Sparse
 _PERIODS_IN_A_SHARD = 2000
 
 
-def summands(lines: Lines) -> dict[str, Sparse]:
-    """What each article adds to each of a line's sums."""
+def summands(lines: Lines) -> dict[str, tuple[Sparse, int]]:
+    """What each article adds to each of a line's sums: its value in a matrix, to some power."""
     return {
-        "sums": lines.weights,
-        "squares": lines.weights.power(2),
-        "articles": lines.leading,
-        "top3": lines.top3,
+        "sums": (lines.weights, 1),
+        "squares": (lines.weights, 2),
+        "articles": (lines.leading, 1),
+        "top3": (lines.top3, 1),
     }
 
 
@@ -35,19 +34,21 @@ def rounded(sums: dict[str, Floats]) -> dict[str, NDArray[Any]]:
 
 def tallies(lines: Lines, period_of: Ints, periods: int) -> pl.DataFrame:
     """A row for each line; each column lists one sum over each period's articles."""
-    sums = {name: by_period(each, period_of, periods).T for name, each in summands(lines).items()}
+    sums = {
+        name: by_period(matrix, period_of, periods, power).T
+        for name, (matrix, power) in summands(lines).items()
+    }
     return pl.DataFrame({name: _lists(grid) for name, grid in rounded(sums).items()})
 
 
 def mix(lines: Lines, sources: pl.Series, period_of: Ints, periods: int) -> pl.DataFrame | None:
     """For each line and measure, the part of each period's share that its outlets explain."""
-    effects = mix_effects(
-        sparse.hstack([lines.weights, lines.top3], "csr"), sources, period_of, periods
-    )
-    if effects is None:
-        return None
-    share, top3 = map(_lists, np.split(effects.T.round(6), 2))
-    return pl.DataFrame({"share": share, "top3": top3})
+    columns = {}
+    for name, values in {"share": lines.weights, "top3": lines.top3}.items():
+        if (effects := mix_effects(values, sources, period_of, periods)) is None:
+            return None
+        columns[name] = _lists(effects.T.round(6))
+    return pl.DataFrame(columns)
 
 
 def _lists(grid: NDArray[Any]) -> pl.Series:

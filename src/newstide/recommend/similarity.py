@@ -13,7 +13,8 @@ from newstide.recommend.index import Index, Queries
 
 TOPIC_WEIGHT = 0.2
 _SHORTLIST, _TOPICS_ALONE_SHORTLIST = 40, 1000
-_AT_ONCE = 128
+_AT_ONCE = 256
+_SCALE = 2**30  # makes an estimate a 32-bit integer
 _ROW, _BARRED = 2**32 - 1, 2**63 - 1  # a sort key's lower half, and the key that comes last
 
 
@@ -98,7 +99,7 @@ def _rank_block(
     index: Index, queries: Queries, count: int, topics_alone: bool, floors: Floats | None
 ) -> Found:
     length = 2 * count + (_TOPICS_ALONE_SHORTLIST if topics_alone else _SHORTLIST)
-    near, far = _Shortlist(length), _Shortlist(length)
+    near, far = (_Shortlist(length, index.eligible, queries.own_rows) for _ in range(2))
     above = [(np.empty(0, int), np.empty(0, int), np.empty(0, np.float32))]
     for rows, postings in index.shards:
         estimate = hellinger(queries.mixtures, index.weights[rows])
@@ -110,9 +111,10 @@ def _rank_block(
             least = (floors[rows] * (1 + TOPIC_WEIGHT) - TOPIC_WEIGHT - 1e-3).astype(np.float32)
             query, column = np.divmod(np.flatnonzero(estimate > least), len(rows))
             above.append((query, rows[column], cosines[query, column]))
-        barred = ~index.eligible[rows] | (rows == queries.own_rows[:, None])
-        near.add(np.negative(estimate), rows, cosines, barred)
-        far.add(estimate, rows, cosines, barred)
+        estimate *= np.float32(_SCALE)
+        whole = estimate.astype(np.int32)
+        far.add(whole, rows, cosines)
+        near.add(np.negative(whole, whole), rows, cosines)
 
     def ranked(shortlist: _Shortlist, sign: int, taken: Ints) -> Ranked:
         rows, cosines = shortlist.result()
@@ -137,24 +139,32 @@ class _Shortlist:
     A value and its row make one sort key, so that ties fall alike however the shards lie.
     """
 
-    def __init__(self, length: int) -> None:
-        self._length = length
-        self._keys: list[Ints] = []
-        self._cosines: list[Floats] = []
+    def __init__(self, length: int, eligible: Bools, own_rows: Ints) -> None:
+        self._eligible, self._own_rows = eligible, own_rows[:, None]
+        self._keys = np.full((len(own_rows), min(length, len(eligible))), _BARRED)  # ascending
+        self._cosines = np.zeros(self._keys.shape, np.float32)
 
-    def add(self, values: Floats, rows: Ints, cosines: Floats, barred: Bools) -> None:
-        halves = np.empty((*values.shape, 2), "<i4")
-        halves[..., 0], halves[..., 1] = rows, values * np.float32(2**30)
-        keys = halves.view("<i8")[..., 0]
-        keys[barred] = _BARRED
-        if len(rows) > self._length:
-            keys.partition(self._length)
-        self._keys.append(keys := keys[:, : self._length].copy())
-        columns = np.searchsorted(rows, keys & _ROW).clip(max=len(rows) - 1)
-        self._cosines.append(np.take_along_axis(cosines, columns, 1))
+    def add(self, values: Ints, rows: Ints, cosines: Floats) -> None:
+        """`values` and `cosines` are (queries, articles), and the articles' `rows` ascend."""
+        # After the first few shards, hardly any article beats the last of a list.
+        last, length = self._keys[:, -1:], self._keys.shape[1]
+        highest = ((last - rows[0]) >> 32).astype(np.int32)
+        columns = np.flatnonzero((values <= highest).any(0) & self._eligible[rows])
+        if not len(columns):
+            return
+        keys = values.take(columns, 1).astype(np.int64, copy=False)
+        keys <<= 32
+        keys |= rows[columns]
+        keys[rows[columns] == self._own_rows] = _BARRED
+        if len(columns) > length:
+            keys.partition(length)
+        keys = keys[:, :length]
+        places = np.searchsorted(rows, keys & _ROW).clip(max=len(rows) - 1)
+        query = np.arange(len(keys))[:, None]
+        keys = np.hstack([self._keys, keys])
+        best = query, np.argsort(keys, kind="stable")[:, :length]
+        self._keys = keys[best]
+        self._cosines = np.hstack([self._cosines, cosines[query, places]])[best]
 
     def result(self) -> tuple[Ints, Floats]:
-        keys = np.hstack(self._keys)
-        best = np.arange(len(keys))[:, None], np.argsort(keys)[:, : self._length]
-        rows = np.where(keys[best] == _BARRED, -1, keys[best] & _ROW)
-        return rows, np.hstack(self._cosines)[best]
+        return np.where(self._keys == _BARRED, -1, self._keys & _ROW), self._cosines

@@ -44,7 +44,7 @@ def _extended(series: Series, count: int) -> pl.Series:
     """The stored best articles, and then the next best."""
     scores, titles = series.scores, series.articles["title"].to_list()
     merge, _ = merger(series.facts["merge_targets"])
-    strength = (scores.strengths @ merge).tocsc()
+    strength = (scores.strengths() @ merge).tocsc()
     more = [
         best_distinct(*column_of(strength, at), titles, scores.selection.stories, count)
         for at in range(merge.shape[1])

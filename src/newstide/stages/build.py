@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -24,20 +25,20 @@ from newstide.explorer.contract import Contents
 from newstide.explorer.redaction import redact_record
 from newstide.explorer.refits import Refits
 from newstide.explorer.words import word_assets
-from newstide.numeric.memory import return_freed_memory
 from newstide.numeric.threads import blocks, thread_map
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
-from newstide.stores.files import claim, write_atomically
+from newstide.stores.files import claim, write_atomically, write_exclusively
 from newstide.workspace.best_passages import best_passages
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
 from newstide.workspace.robustness import Robustness
+from newstide.workspace.selection import Selection
 from newstide.workspace.series import Series
 from newstide.workspace.term_totals import forget_term_totals, term_totals
 
 _WRITERS = 8  # each spends most of its time waiting for the disk
-_LINKS = "links.parquet"
+_LINKS, _LINKS_FILE = "links", "links.parquet"
 _NOTES, _SECRET = "site", "id_secret"
 
 
@@ -56,51 +57,10 @@ class SiteInputs:
 
 def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
     """Build the site and return its entry page. Until that is replaced, the old site is whole."""
-    site, scores, static = claim(workspace.site), series.scores, assets.static_assets()
-    settings, methods = workspace.settings, redact_record(inputs.methods)
+    site, settings = claim(workspace.site), workspace.settings
+    methods = redact_record(inputs.methods)
     folder = _AssetFolder(workspace.artifacts, site / assets.FOLDER)
-
-    version = assets.FORMAT, [part.file for part in static]
-    secret = _id_secret(workspace)
-    catalogue = stage_key("catalogue", version, scores.key, settings.site, secret.hex())
-    placed = hashlib.sha256(series.period_of.tobytes()).hexdigest()
-    words = stage_key("catalogue", "words", catalogue, placed)
-    similar = stage_key("catalogue", "neighbours", version, inputs.neighbours_stamp)
-
-    def cards_with(links: pl.DataFrame) -> Cards:
-        return Cards(series.articles, links, settings.site.snippets, secret)
-
-    def add_articles() -> None:
-        if not folder.has(catalogue):
-            cards = cards_with(link_changes(series.articles))
-            _add_catalogue(folder, catalogue, version, cards, scores.model)
-        if not folder.has(words):
-            folder.add(words, _word_assets(workspace, series))
-
-    # Much of this holds Python's lock, which the search for neighbours hardly needs.
-    with ThreadPoolExecutor(1) as beside:
-        adding = beside.submit(add_articles)
-        if not folder.has(similar):
-            folder.add(similar, neighbour_assets(inputs.neighbours()))
-        adding.result()
-    return_freed_memory()
-
-    groups = [catalogue, words, similar]
-    smooth = settings.timeline.chosen_smooth
-    given = series.key, methods, inputs.stamp, smooth
-    key = stage_key("build", folder.files(*groups), groups, given)
-    if not folder.has(key):
-        links = pl.read_parquet(workspace.artifacts.path(catalogue) / _LINKS, glob=False)
-        cards = cards_with(links)
-        contents = _contents(series, cards, inputs, methods, settings.site.snippets, smooth)
-        groups.append(weights := stage_key("catalogue", "weights", words, contents.weights_stamp))
-        with ThreadPoolExecutor(1) as beside:
-            reading = beside.submit(inputs.latest, contents.lines, cards)
-            if not folder.has(weights):
-                folder.add(weights, contents.weight_assets())
-            latest = reading.result()
-        about_lines = contents.assets(folder.files(*groups) | {a.name: a.file for a in latest})
-        folder.add(key, [*static, *latest, *about_lines], groups)
+    key = _add_assets(workspace, folder, series, replace(inputs, methods=methods))
 
     page = assets.entry_page(settings.title, settings.description, folder.files(key))
     for name, content in {
@@ -115,11 +75,75 @@ def build(workspace: Workspace, series: Series, inputs: SiteInputs) -> Path:
     return workspace.page
 
 
+def _add_assets(
+    workspace: Workspace, folder: "_AssetFolder", series: Series, inputs: SiteInputs
+) -> str:
+    """Write the groups that the folder lacks. Returns the key of the one that includes them all."""
+    settings, static, secret = workspace.settings, assets.static_assets(), _id_secret(workspace)
+    version, smooth = (assets.FORMAT, [a.file for a in static]), settings.timeline.chosen_smooth
+    catalogue = stage_key("catalogue", version, series.scores.key, settings.site, secret.hex())
+    placed = hashlib.sha256(series.period_of.tobytes()).hexdigest()
+    words = stage_key("catalogue", "words", catalogue, placed)
+    similar = stage_key("catalogue", "neighbours", version, inputs.neighbours_stamp)
+    key = stage_key("build", words, similar, series.key, inputs.methods, inputs.stamp, smooth)
+    if folder.has(key):
+        return key
+
+    def add_lines(lines: Lines) -> tuple[Contents, list[str]]:
+        links = _link_changes(workspace, series.scores.selection)
+        cards = Cards(series.articles, links, settings.site.snippets, secret)
+        if not folder.has(catalogue):
+            _add_catalogue(folder, catalogue, version, cards, series.scores.model)
+        contents = _contents(series, cards, lines, inputs, settings.site.snippets, smooth)
+        weights = stage_key("catalogue", "weights", words, contents.weights_stamp)
+        folder.ensure(weights, contents.weight_assets)
+        about_lines = stage_key("catalogue", "lines", key)
+        folder.ensure(about_lines, lambda: chain(inputs.latest(lines, cards), contents.assets()))
+        return contents, [weights, about_lines]
+
+    add_words = partial(folder.ensure, words, partial(_word_assets, workspace, series))
+    # The search for neighbours hardly needs Python's lock, and all the rest does.
+    with ThreadPoolExecutor(1) as beside:
+        adding_lines = beside.submit(add_lines, inputs.lines())
+        adding_words = beside.submit(add_words)
+        folder.ensure(similar, lambda: neighbour_assets(inputs.neighbours()))
+        # Whichever thread is free first takes the words.
+        if adding_words.cancel():
+            add_words()
+        else:
+            adding_words.result()
+        contents, of_lines = adding_lines.result()
+    groups = [catalogue, words, similar, *of_lines]
+    study = contents.study_asset(folder.files(*groups))
+    folder.add(key, [*static, study], groups)
+    return key
+
+
 def _id_secret(workspace: Workspace) -> bytes:
     """The key behind the stand-ins for private ids. It is kept for as long as the articles are."""
     if _SECRET not in workspace.articles.notes(_NOTES):
         workspace.articles.write_notes(_NOTES, {_SECRET: secrets.token_hex(32)})
     return bytes.fromhex(workspace.articles.notes(_NOTES)[_SECRET])
+
+
+def _link_changes(workspace: Workspace, selection: Selection) -> pl.DataFrame:
+    """They are kept as an artifact, which the next build brings up to date."""
+    artifacts, last = workspace.artifacts, workspace.state.latest.get(_LINKS)
+    rules = stage_key("catalogue", _LINKS, pl.__version__)
+
+    def read(key: str) -> pl.DataFrame:
+        return pl.read_parquet(artifacts.path(key) / _LINKS_FILE, glob=False)
+
+    def write(folder: Path) -> Facts:
+        earlier = None
+        if last and artifacts.exists(last) and artifacts.facts(last)["rules"] == rules:
+            earlier = read(last)
+        links = link_changes(selection.articles, earlier)
+        links.write_parquet(folder / _LINKS_FILE, compression="lz4", statistics=False)
+        return {"rules": rules}
+
+    key = artifacts.make(stage_key("catalogue", rules, selection.key), write)
+    return read(workspace.finish(_LINKS, key))
 
 
 def _terms(model: Model) -> pl.DataFrame:
@@ -132,15 +156,15 @@ def _add_catalogue(
     """Each block of rows is a group, which stands for as long as its articles keep their rows."""
 
     def add_block(rows: slice) -> str:
-        if not folder.has(block := stage_key("catalogue", version, cards.stamp(rows))):
-            folder.add(block, block_assets(cards, rows))
+        block = stage_key("catalogue", version, cards.stamp(rows))
+        folder.ensure(block, partial(block_assets, cards, rows))
         return block
 
     fitted = model.facts["texts" if model.passage_words else "articles"]
     corpus = corpus_asset(
         cards, _terms(model), fitted, "passages" if model.passage_words else "articles"
     )
-    folder.add(key, [corpus], thread_map(add_block, blocks(len(cards), BLOCK_ROWS)), cards.links)
+    folder.add(key, [corpus], thread_map(add_block, blocks(len(cards), BLOCK_ROWS)))
 
 
 def _word_assets(workspace: Workspace, series: Series) -> Iterator[Asset]:
@@ -155,8 +179,8 @@ def _word_assets(workspace: Workspace, series: Series) -> Iterator[Asset]:
 def _contents(
     series: Series,
     cards: Cards,
+    lines: Lines,
     inputs: SiteInputs,
-    methods: Facts,
     snippets: bool,
     smooth: int | None,
 ) -> Contents:
@@ -170,10 +194,10 @@ def _contents(
         series.articles.select("date", "precision", "source"),
         series.periods,
         series.period_of,
-        inputs.lines(),
+        lines,
         sections,
         series.scores.clarity,
-        methods,
+        inputs.methods,
         snippets,
         partial(best_passages, series.scores) if has_passages else None,
         Refits(found.table, found.notes, found.envelope, found.spikes) if found else None,
@@ -200,13 +224,11 @@ class _AssetFolder:
         exists = self.artifacts.exists(key)
         return exists and self.artifacts.facts(key)["sizes"].items() <= self.found.items()
 
-    def add(
-        self,
-        key: str,
-        group: Iterable[Asset],
-        parts: Sequence[str] = (),
-        links: pl.DataFrame | None = None,
-    ) -> None:
+    def ensure(self, key: str, make: Callable[[], Iterable[Asset]]) -> None:
+        if not self.has(key):
+            self.add(key, make())
+
+    def add(self, key: str, group: Iterable[Asset], parts: Sequence[str] = ()) -> None:
         """Write the group's files, and then its artifact. It includes the groups in `parts`."""
         facts: Facts = {"files": self.files(*parts), "sizes": {}}
         for part in parts:
@@ -216,19 +238,13 @@ class _AssetFolder:
             for name, file, content in group:
                 facts["files"][name], facts["sizes"][file] = file, len(content)
                 if self.found.get(file) != len(content):
-                    writes.append(writers.submit(write_atomically, self.folder / file, content))
+                    writes.append(writers.submit(write_exclusively, self.folder / file, content))
         for write in writes:
             write.result()
         if self.artifacts.exists(key) and self.artifacts.facts(key) != facts:
             self.artifacts.delete(key)
-
-        def describe(artifact: Path) -> Facts:
-            if links is not None:
-                links.write_parquet(artifact / _LINKS, statistics=False)
-            return facts
-
-        self.artifacts.make(key, describe, parts)
+        self.artifacts.make(key, lambda _: facts, parts)
 
     def keep_only(self, key: str) -> None:
         for file in self.found.keys() - self.files(key).values():
-            (self.folder / file).unlink()
+            (self.folder / file).unlink(missing_ok=True)  # a crash's draft may have been used again

@@ -20,7 +20,7 @@ from newstide.stages import stage_key
 from newstide.stores.articles import digest, text_kind
 from newstide.stores.artifacts import Facts
 from newstide.workspace import shards
-from newstide.workspace.findings import Findings, examine
+from newstide.workspace.findings import Findings, examine, hash_lines
 from newstide.workspace.folder import Workspace
 from newstide.workspace.selection import Selection, checksum
 
@@ -58,11 +58,16 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     if artifacts.exists(key):
         return workspace.finish("select", key)
 
-    shards.for_each("select", lambda key: shards.copy(workspace, key, parts[key], kind), keys)
-    places = pl.concat(parts.values())["place"]
     drop_lines = text.drop_repeated_lines and kind == "full"
+
+    def copy(shard: str) -> str | None:
+        texts = shards.copy(workspace, shard, parts[shard], kind)
+        return hash_lines(artifacts, stage_key, shard, texts) if drop_lines else None
+
+    hashed = list(filter(None, shards.for_each("select", copy, keys)))
+    places = pl.concat(parts.values())["place"]
     read = usable.select("source", "title", "date", "summary")
-    findings = examine(artifacts, keys, read[places], drop_lines, stage_key)
+    findings = examine(artifacts, keys, read[places], hashed, stage_key)
 
     def write(folder: Path) -> Facts:
         articles = usable.select(places.arg_sort().alias("row"), pl.all())

@@ -20,17 +20,29 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def write_exclusively(path: Path, content: bytes) -> None:
+    """As `write_atomically`, without its costly lock, for a folder that has no other writer."""
+    with _synced_and_renamed(path.with_name(f".{path.name}.draft"), path) as file:
+        file.write(content)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes `path`'s place at the end. A crash or a full disk leaves the old whole."""
     path = path.resolve()
     path.parent.stat()  # a missing folder is an error; taking the lock would create it
-    with locked_draft(path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")) as draft:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")
+    with locked_draft(draft), _synced_and_renamed(draft, path) as file:
+        yield file
+
+
+@contextmanager
+def _synced_and_renamed(draft: Path, path: Path) -> Iterator[BinaryIO]:
+    with draft.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Ints
+from newstide.numeric.threads import thread_map
 from newstide.text.phrases import with_broken_words_joined
 
 SNIPPET_CHARACTERS = 240
@@ -51,24 +52,31 @@ def repeated_lines(
 
     for lines in shards:
         np.add.at(uses, slots(lines), np.uint32(1))
-    often = [
-        lines.filter(uses[slots(lines)] >= needed[start:][lines["row"].to_numpy()])
-        for lines, start in zip(shards, starts, strict=True)
-    ]
+
+    def often_used(shard: int) -> pl.DataFrame:
+        lines = shards[shard]
+        return lines.filter(uses[slots(lines)] >= needed[starts[shard] :][lines["row"].to_numpy()])
+
+    often = thread_map(often_used, range(len(shards)))
     places = np.concatenate(
         [own["row"].to_numpy() + at for own, at in zip(often, starts, strict=True)]
     )
     # Each line is numbered, so that it fits in one integer with its article's headline or day.
-    _, line = np.unique(pl.concat(often)["key"].to_numpy(), return_inverse=True)
+    keys = pl.concat(often)["key"]
+    numbers = keys.unique().to_frame().with_row_index("line")
+    numbered = keys.to_frame().join(numbers, "key", "left", maintain_order="left")
+    line = numbered["line"].cast(pl.Int64).to_numpy()
 
     def distinct(name: str) -> Ints:
         """For each use of a line, count the values among all its articles. No null is another's."""
-        own, numbered = pl.col("index"), articles.select(name).with_row_index()
+        own, values = pl.col("index"), articles.select(name).with_row_index()
         number = pl.when(pl.col(name).is_null()).then(own).otherwise(own.first().over(name))
-        pairs = np.sort(line << 32 | numbered.select(number).to_series().to_numpy()[places])
-        return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32)[line]
+        pairs = np.sort(line << 32 | values.select(number).to_series().to_numpy()[places])
+        counts: Ints = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32)[line]
+        return counts
 
-    repeated = (distinct("title") >= needed[places]) & (distinct("date") >= _LEAST_DAYS)
+    titles, days = thread_map(distinct, ["title", "date"])
+    repeated = (titles >= needed[places]) & (days >= _LEAST_DAYS)
     parts = np.split(repeated, np.cumsum(list(map(len, often)))[:-1])
     return [own.filter(part) for own, part in zip(often, parts, strict=True)]
 

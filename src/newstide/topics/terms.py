@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from newstide.text.english_names import COMPANY_ENDINGS, TITLES
 
 SEPARATOR = ", "
 SHOWN = 12  # terms in topics.csv
 _LINKS = {"of", "and", "for", "in", "on"}
+_WORD = re.compile("[\u3400-\u9fff]|[^\\s\u3400-\u9fff-]+")
+_ENDING = re.compile(r"(?<=...)(?:i?e?s|[ey])$")
 _COMPANY_ENDING = re.compile(rf"(?:(?:^| )(?=[A-Z])(?i:{'|'.join(COMPANY_ENDINGS)})\.?)+$")
 # These also start other names: General Motors, Justice Department, King County.
 _OFFICES = sorted(TITLES - {"general", "king", "prince", "queen"})
@@ -30,8 +33,8 @@ def split_terms(cell: str) -> list[str]:
 @lru_cache(1 << 16)
 def stems(phrase: str) -> tuple[str, ...]:
     """Return a phrase's words without case, plurals or links. A Chinese character is a word."""
-    words = re.findall("[\u3400-\u9fff]|[^\\s\u3400-\u9fff-]+", phrase.lower().replace(".", ""))
-    return tuple(re.sub(r"(?<=...)(?:i?e?s|[ey])$", "", w) for w in words if w not in _LINKS)
+    words = _WORD.findall(phrase.lower().replace(".", ""))
+    return tuple(_ENDING.sub("", word) for word in words if word not in _LINKS)
 
 
 def whole_phrases(terms: Sequence[str], weights: Sequence[float], count: int) -> dict[str, float]:
@@ -39,11 +42,14 @@ def whole_phrases(terms: Sequence[str], weights: Sequence[float], count: int) ->
 
     `terms` run from the strongest down.
     """
+    return dict(islice(_whole_phrases(terms, weights), count))
+
+
+def _whole_phrases(terms: Sequence[str], weights: Sequence[float]) -> Iterator[tuple[str, float]]:
     strongest: dict[str, float] = {}
     for term, weight in zip(terms, weights, strict=True):
         strongest.setdefault(term if term.islower() else _bare_name(term, terms), weight)
     candidates = list(strongest.items())
-    chosen: dict[str, float] = {}
     parts: list[set[str]] = []
     seen: set[str] = set()
     firsts, lasts = set(), set()  # of the chosen phrases
@@ -55,13 +61,10 @@ def whole_phrases(terms: Sequence[str], weights: Sequence[float], count: int) ->
         seen.update(words)
         overlaps = words[0] in lasts or words[-1] in firsts  # "House press", "member of Al"
         if not (overlaps or any(part.issubset(words) for part in parts)):
-            chosen[phrase] = weight
+            yield phrase, weight
             parts.append(set(words))
             firsts.add(words[0])
             lasts.add(words[-1])
-        if len(chosen) == count:
-            break
-    return chosen
 
 
 def _longest(term: str, weight: float, weaker: Sequence[tuple[str, float]]) -> str:
@@ -90,7 +93,7 @@ def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int)
     """Return the top whole phrases that share no word, nor a word's root as Iran and Iranian do."""
     chosen: list[str] = []
     taken: set[str] = set()
-    for phrase in whole_phrases(terms, weights, 3 * count):
+    for phrase, _ in islice(_whole_phrases(terms, weights), 3 * count):
         words = stems(phrase)
         if not (
             any(_share_a_root(word, other) for word in words for other in taken)
@@ -98,7 +101,9 @@ def distinct_phrases(terms: Sequence[str], weights: Sequence[float], count: int)
         ):
             chosen.append(phrase)
             taken.update(words)
-    return chosen[:count]
+        if len(chosen) == count:
+            break
+    return chosen
 
 
 def _abbreviates(short: str, long: str) -> bool:
@@ -111,6 +116,8 @@ def _initials(phrase: str) -> str:
 
 
 def _share_a_root(word: str, other: str) -> bool:
+    if word[:1] != other[:1]:
+        return False
     short, long = sorted((word, other), key=len)
     if len(short) < 4:
         return long in (short, f"{short}{short[-1]}ing")

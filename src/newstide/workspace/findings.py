@@ -64,18 +64,17 @@ def examine(
     artifacts: Artifacts,
     shards: list[str],
     articles: pl.DataFrame,
-    drop_lines: bool,
+    hashed: Sequence[str],
     make_key: MakeKey,
 ) -> Findings:
     """Find what is not yet known of each shard.
 
     `articles` has the shards' rows in order, with their `source`, `title`, `date` and `summary`.
+    `hashed` has each shard's `hash_lines`, or nothing if repeated lines are to stay.
     """
-    hashed: list[str] = []
     rows = spans(artifacts, shards)
     repeated = [pl.DataFrame(schema={"row": pl.UInt32, "key": pl.UInt64})] * len(shards)
-    if drop_lines:
-        hashed = for_each("select", partial(_hash_lines, artifacts, make_key), shards)
+    if hashed:
         paths = [artifacts.path(key) / "lines.parquet" for key in hashed]
         lines = thread_map(partial(pl.read_parquet, glob=False), paths)
         repeated = cleaning.repeated_lines(lines, [own.start for own in rows], articles)
@@ -85,9 +84,13 @@ def examine(
     return Findings(artifacts, found, hashed)
 
 
-def _hash_lines(artifacts: Artifacts, make_key: MakeKey, shard: str) -> str:
+def hash_lines(
+    artifacts: Artifacts, make_key: MakeKey, shard: str, texts: pl.DataFrame | None
+) -> str:
+    """Store the key of each of the shard's lines. Its `texts` are read unless they are given."""
+
     def write(folder: Path) -> Facts:
-        lines = cleaning.line_keys(read_shard(artifacts, shard, ["source", "body"]))
+        lines = cleaning.line_keys(read_shard(artifacts, shard) if texts is None else texts)
         lines.write_parquet(folder / "lines.parquet", compression="lz4", statistics=False)
         return {}
 
@@ -106,7 +109,9 @@ def _read(
         texts = read_shard(artifacts, shard)
         lines = cleaning.lines_with(texts[repeated.unique("key")["row"].unique()], keys)
         lines.write_parquet(folder / "repeated-lines.parquet")
-        texts, body = cleaning.without_lines(texts, lines), pl.col("body")
+        rows, body = repeated["row"].unique(), pl.col("body")
+        cleaned = cleaning.without_lines(texts[rows], lines)["body"]
+        texts = texts.with_columns(texts["body"].scatter(rows, cleaned))
         snippets = texts.select(cleaning.snippet(pl.coalesce(summary, body)).alias("snippet"))
         snippets.write_parquet(folder / "snippets.parquet", compression_level=1)
         compared = (

@@ -6,7 +6,7 @@ import polars as pl
 
 from newstide.analysis.filters import ArticleFilter
 from newstide.analysis.lines import Lines
-from newstide.analysis.weights import merger
+from newstide.analysis.weights import merged, merger
 from newstide.workspace.series import Series
 
 
@@ -17,6 +17,6 @@ def topics_among(series: Series, only: ArticleFilter) -> Lines:
     scores, (merge, _) = series.scores, merger(series.facts["merge_targets"])
     table = series.topics.with_columns(id=pl.col("topic").cast(pl.String))
     every = Lines(table, series.weights, series.leading, series.leading)
-    found = series.described(every, (scores.strengths @ merge).tocsc(), only)
+    found = series.described(every, merged(scores.strengths(), merge).tocsc(), only)
     kept = series.lines.table.with_columns(found.table.filter("keep")["best"])
     return replace(series.lines, table=kept, spikes=found.spikes.join(kept, "id", "semi"))

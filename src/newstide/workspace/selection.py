@@ -65,12 +65,14 @@ class Selection(ArtifactReader):
     @cached_property
     def stories(self) -> Ints:
         """For each of `articles`, the row of the article that it is a copy of, or its own."""
-        stories = (
-            self.columns("id", "copy_of")
-            .select(story=pl.coalesce("copy_of", "id"))
-            .with_row_index()
-        )
-        return stories.select(pl.min("index").over("story")).to_series().to_numpy()
+        copy_of = self.column("copy_of")
+        stories = np.arange(len(copy_of), dtype=np.uint32)
+        if copy_of.count():
+            story = pl.coalesce("copy_of", "id")
+            rows = self.columns("id", "copy_of").with_row_index()
+            shared = rows.filter(story.is_in(copy_of.drop_nulls().implode()))
+            stories[shared["index"]] = shared.select(pl.min("index").over(story)).to_series()
+        return stories
 
     def find_spikes(
         self, weights: Sparse, leading: Sparse, period_of: Ints, overlapping: bool = False

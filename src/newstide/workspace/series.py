@@ -74,7 +74,9 @@ class Series(ArtifactReader):
 
     @cached_property
     def weights(self) -> Sparse:
-        return self._matrix("weights")
+        """They are stored only if merges make them differ from those of `scores`."""
+        is_stored = (self._folder / "weights.npz").exists()
+        return self._matrix("weights") if is_stored else self.scores.weights
 
     @cached_property
     def leading(self) -> Sparse:

@@ -71,17 +71,22 @@ def _split(articles: pl.DataFrame) -> list[pl.DataFrame]:
     return [articles[start:stop] for start, stop in pairwise(np.unique([*cuts, len(articles)]))]
 
 
-def copy(workspace: Workspace, key: str, articles: pl.DataFrame, kind: TextKind) -> None:
+def copy(
+    workspace: Workspace, key: str, articles: pl.DataFrame, kind: TextKind
+) -> pl.DataFrame | None:
+    """Copy these articles' texts into a shard, and return them. None if the shard exists."""
+    if workspace.artifacts.exists(key):
+        return None
+    stored = workspace.articles.read(articles["id"].to_list(), with_text=kind == "full")
+    ordered = articles.select("id").join(stored, "id", maintain_order="left")
+    texts = ordered.select("id", "date", pl.col("source").fill_null(""), "title", body=body(kind))
+
     def write(folder: Path) -> Facts:
-        stored = workspace.articles.read(articles["id"].to_list(), with_text=kind == "full")
-        ordered = articles.select("id").join(stored, "id", maintain_order="left")
-        texts = ordered.select(
-            "id", "date", pl.col("source").fill_null(""), "title", body=body(kind)
-        )
         texts.write_parquet(folder / FILE, compression_level=1, statistics=False)
-        return {"articles": len(ordered)}
+        return {"articles": len(texts)}
 
     workspace.artifacts.make(key, write)
+    return texts
 
 
 def read_shard(artifacts: Artifacts, key: str, columns: list[str] | None = None) -> pl.DataFrame:

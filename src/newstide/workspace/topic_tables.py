@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newstide.analysis.weights import merger, top_three, top_three_projections
+from newstide.analysis.weights import merged, merger, top_three, top_three_projections
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.topics.curation import Entry, merge_targets
 from newstide.workspace.line_tables import best_articles, spike_table
@@ -27,14 +27,13 @@ def write_topic_tables(
     targets = merge_targets(entries)
     merge, remaining = merger(targets)
     topics = _topics(scores, entries, targets, remaining)
-    weights = (scores.weights @ merge).sorted_indices()
+    weights = merged(scores.weights, merge)
     leading = top_three(weights)
     kept = merge @ sparse.diags(topics["keep"].cast(pl.Float32).to_numpy())
     named = topics.select("topic", "name", "keep", id=pl.col("topic").cast(pl.String))
 
     def from_projections() -> tuple[Sparse, pl.Series]:
-        strength = (scores.strengths @ merge).tocsc()
-        best = best_articles(scores, strength, period_of)
+        best = best_articles(scores, merged(scores.strengths(), merge).tocsc(), period_of)
         return scores.map_projections(lambda shard: top_three_projections(shard, kept)), best
 
     with ThreadPoolExecutor(1) as pool:
@@ -42,7 +41,8 @@ def write_topic_tables(
         spikes = spike_table(scores, named["id"], weights, leading, periods["period"], tested_in)
     top3, best = meanwhile.result()
     for name, matrix in {"weights": weights, "leading": leading, "top3": top3}.items():
-        sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
+        if matrix is not scores.weights:
+            sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
     topics.with_columns(best=best).write_parquet(folder / "topics.parquet")
     rows = [
         (entry.topic, entry.name, entry.keep, entries[target].topic)
