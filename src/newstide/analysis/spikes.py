@@ -13,13 +13,14 @@ from newstide.analysis.weights import heaviest
 from newstide.numeric.arrays import Floats, Ints, Sparse
 
 FALSE_DISCOVERIES = 0.1
+_LARGEST_P = 0.003
 LEAST_RATIO = 2.0
 _LEAST_VISIBLE = 1.2  # the rise that the topic's line must show
-_REACH = 12  # periods on each side that make a baseline
+_BASELINE_RADIUS = 12  # periods on each side that make a baseline
 _LEAST_BASELINE = 3
 _LEAST_ARTICLES = 5  # below this, the tests' approximations are too generous
-_LEAST_LED = 2  # articles whose heaviest topic it is; without them, a rise is another story's echo
-_RAISED = 0.01  # the p-value of a period that joins a spike beside it
+_LEAST_LED = 2  # articles whose heaviest topic it is, or the rise may be another story's
+_ALPHA_TO_JOIN = 0.01  # with this p-value, a period joins a spike beside it
 _CELLS_AT_ONCE = 1 << 20
 _TINY = 1e-12
 
@@ -62,24 +63,24 @@ def find_spikes(
     filled = np.unique(period_of[period_of >= 0])
     if len(filled) <= _LEAST_BASELINE:
         return []
-    once = period_of if stories is None else without_copies(period_of, stories)
-    cells = _Cells.of(once)
-    drawn = _Cells.of(period_of) if (once != period_of).any() else cells
+    tested_in = period_of if stories is None else without_copies(period_of, stories)
+    cells = _Cells.of(tested_in)
+    every = _Cells.of(period_of) if (tested_in != period_of).any() else cells
     # Small weights from unrelated articles dilute a burst, so leading articles are tested too.
     matrices = weights, members if overlapping else heaviest(weights, 1).sign()
     tests, ratios = np.stack([_test(matrix, cells) for matrix in matrices], 1)
-    share = drawn.summed(weights) / drawn.n
-    drawn_ratio = ratios[0] if drawn is cells else _test(weights, drawn)[1]
+    share = every.summed(weights) / every.n
+    line_ratio = ratios[0] if every is cells else _test(weights, every)[1]
     visible = (
-        (drawn_ratio >= _LEAST_VISIBLE)
+        (line_ratio >= _LEAST_VISIBLE)
         & (cells.summed(members) >= _LEAST_ARTICLES)
         & (cells.summed(matrices[1]) >= _LEAST_LED)
     )
     tests = np.where((ratios >= LEAST_RATIO) & visible, tests, 1)
-    if outlet_of is not None and np.ptp(outlet_of[once >= 0]):
-        _retest_by_outlet(tests, matrices, _Cells.of(once, outlet_of))
+    if outlet_of is not None and np.ptp(outlet_of[tested_in >= 0]):
+        _retest_by_outlet(tests, matrices, _Cells.of(tested_in, outlet_of))
     p = tests.min(0)
-    found, raised = p <= _threshold(tests), p <= _RAISED
+    found, raised = p <= _threshold(tests), p <= _ALPHA_TO_JOIN
     spikes = []
     for column in np.flatnonzero(found.any(0)).tolist():
         rows = np.flatnonzero(raised[:, column])
@@ -88,7 +89,7 @@ def find_spikes(
                 peak = tested[np.argmax(share[tested, column])]
                 scores = tuple((-np.log10(p[run, column].clip(1e-300))).tolist())
                 start, top, end = filled[[run[0], peak, run[-1]]].tolist()
-                own = tuple(drawn_ratio[run, column].tolist())
+                own = tuple(line_ratio[run, column].tolist())
                 spikes.append(Spike(column, start, top, end, scores, own))
     return spikes
 
@@ -97,7 +98,7 @@ def _retest_by_outlet(tests: Floats, matrices: Sequence[Sparse], cells: "_Cells"
     """Raise each p-value in `tests` to that of the rise within outlets, if that is larger."""
     step = max(1, _CELLS_AT_ONCE // len(cells.period))
     for p, matrix in zip(tests, matrices, strict=True):
-        raised = np.flatnonzero((p <= _RAISED).any(0))
+        raised = np.flatnonzero((p <= _ALPHA_TO_JOIN).any(0))
         for start in range(0, len(raised), step):
             columns = raised[start : start + step]
             within, ratio = _test(matrix[:, columns], cells, by_outlet=True)
@@ -108,9 +109,9 @@ def without_copies(period_of: Ints, stories: Ints) -> Ints:
     """`period_of`, but -1 for each article whose story is already in its period."""
     shared = np.flatnonzero(np.bincount(stories)[stories] > 1)
     pairs = pl.DataFrame({"story": stories[shared], "period": period_of[shared]}).to_struct()
-    once = period_of.copy()
-    once[shared[~pairs.is_first_distinct().to_numpy()]] = -1
-    return once
+    tested_in = period_of.copy()
+    tested_in[shared[~pairs.is_first_distinct().to_numpy()]] = -1
+    return tested_in
 
 
 @dataclass(frozen=True)
@@ -135,15 +136,16 @@ class _Cells:
         codes, cells, n = _numbered(outlet * count + place)
         cell_of, period = np.full(len(dated), -1), codes % count
         cell_of[dated] = cells
-        first = np.clip(period - _REACH, 0, max(count - 2 * _REACH - 1, 0))
-        window = np.stack([first, np.minimum(first + 2 * _REACH + 1, count)])
+        first = np.clip(period - _BASELINE_RADIUS, 0, max(count - 2 * _BASELINE_RADIUS - 1, 0))
+        window = np.stack([first, np.minimum(first + 2 * _BASELINE_RADIUS + 1, count)])
         start, stop = np.searchsorted(codes, codes - period + window)
         return cls(cell_of, period, n[:, None].astype(float), start, stop)
 
     def summed(self, matrix: Sparse, power: int = 1) -> Floats:
         return by_period(matrix, self.cell_of, len(self.period), power)
 
-    def around(self, values: Floats) -> Floats:
+    def neighbours_sum(self, values: Floats) -> Floats:
+        """For each cell, sum the same outlet's other cells in the nearby periods."""
         running = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, 0)])
         nearby: Floats = np.maximum(running[self.stop] - running[self.start] - values, 0)
         return nearby
@@ -169,22 +171,22 @@ def _test(weights: Sparse, cells: _Cells, by_outlet: bool = False) -> tuple[Floa
     """
     sums, n = cells.summed(weights), cells.n
     moments = [cells.summed(weights, power).sum(0) for power in (2, 3)]
-    second = moments[0] / (sums.sum(0) + _TINY) + _TINY
-    piece = moments[1] / (moments[0] + _TINY) + _TINY
-    # One imagined article keeps a topic that is new from having a baseline of zero.
-    imagined = second * n / cells.by_period(n)[cells.period]
+    dispersion = moments[0] / (sums.sum(0) + _TINY) + _TINY
+    scale = moments[1] / (moments[0] + _TINY) + _TINY
+    # A pseudo-count of one article keeps a topic that is new from having a baseline of zero.
+    pseudo_count = dispersion * n / cells.by_period(n)[cells.period]
     usual = np.ones(sums.shape, bool)
     for _ in range(4):
-        pooled = cells.around(n * usual)
+        pooled = cells.neighbours_sum(n * usual)
         # An outlet's articles count only as far as it has others to compare them with.
-        known = np.minimum(pooled / n, 1) if by_outlet else 1
+        coverage = np.minimum(pooled / n, 1) if by_outlet else 1
         pooled = np.maximum(pooled, 1)
-        own = known * n * (cells.around(sums * usual) + imagined) / pooled
-        found, expected = cells.by_period(known * sums), cells.by_period(own) + _TINY
-        usual = (found <= expected + 3 * np.sqrt(expected * second))[cells.period]
-    variance = cells.by_period(known * own * (1 + n / pooled)) * second + _TINY
-    mean_count = variance / piece**2
-    count = (found - expected) / piece + mean_count
+        own = coverage * n * (cells.neighbours_sum(sums * usual) + pseudo_count) / pooled
+        found, expected = cells.by_period(coverage * sums), cells.by_period(own) + _TINY
+        usual = (found <= expected + 3 * np.sqrt(expected * dispersion))[cells.period]
+    variance = cells.by_period(coverage * own * (1 + n / pooled)) * dispersion + _TINY
+    mean_count = variance / scale**2
+    count = (found - expected) / scale + mean_count
     return special.gammainc(np.maximum(count + 0.5, _TINY), mean_count), found / expected
 
 
@@ -195,5 +197,5 @@ def discovery_threshold(p: Floats, rate: float) -> float:
 
 
 def _threshold(p: Floats) -> float:
-    # Many true spikes must not let in a p-value that one topic's periods yield by chance.
-    return min(discovery_threshold(p, FALSE_DISCOVERIES), 0.003)
+    # With many true spikes, the procedure alone would accept p-values that chance often gives.
+    return min(discovery_threshold(p, FALSE_DISCOVERIES), _LARGEST_P)

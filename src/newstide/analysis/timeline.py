@@ -55,7 +55,7 @@ def interval(sums: Floats, squares: Floats, totals: Floats | None) -> tuple[Floa
 def _dispersion(sums: Floats, squares: Floats, totals: Floats | float) -> Floats:
     """The variance of the weights, over that of whole articles with the same mean.
 
-    Each period is pooled with one imagined article that has the dispersion of the period before,
+    Each period is pooled with one pseudo-observation that has the dispersion of the period before,
     or 1 at first. So it is continuous at zero, follows a topic whose weights change, and depends
     on no later period.
     """

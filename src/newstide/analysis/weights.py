@@ -22,7 +22,7 @@ def merger(targets: Sequence[int]) -> tuple[Sparse, Ints]:
 
 
 def merged(matrix: Sparse, merge: Sparse) -> Sparse:
-    """`matrix @ merge` with sorted columns, or the matrix itself if no topics are merged."""
+    """Sum the columns as a matrix from `merger` says. With no merges, this is `matrix` itself."""
     product = matrix if merge.shape[0] == merge.shape[1] else matrix @ merge
     product.sort_indices()
     return product
