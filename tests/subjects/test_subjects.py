@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from newstide.curate.check_page import CheckPage
-from newstide.curate.requests import Replies, Reply
+from newstide.curate.requests import CheckReplies, CheckReply
 from newstide.errors import NewstideError
 from newstide.subjects.checker import Checker
 from newstide.workspace.folder import Workspace
@@ -238,7 +238,9 @@ def test_checking_goes_on_after_a_build_has_replaced_the_studys_files(study):
         question = page.update()["queue"][0]
         answer = "yes" if SECTION[question["id"]] == "health" else "no"
         page.answer(
-            Replies(replies=[Reply(question=question["number"], key=str(key), answer=answer)])
+            CheckReplies(
+                replies=[CheckReply(question=question["number"], key=str(key), answer=answer)]
+            )
         )
     assert page.update()["progress"]["timeline"]
 

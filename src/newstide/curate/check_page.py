@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from newstide.curate.requests import AboutQuestion, Answer, Replies, Reply
+from newstide.curate.requests import AboutQuestion, Answer, CheckReplies, CheckReply
 from newstide.curate.server import Routes
 from newstide.errors import NewstideError
 from newstide.explorer.cards import written_date
@@ -56,7 +56,7 @@ class CheckPage:
     def routes(self) -> Routes:
         return {
             "POST update": lambda _: self.update(),
-            "POST answer": lambda body: self.answer(Replies.model_validate_json(body)),
+            "POST answer": lambda body: self.answer(CheckReplies.model_validate_json(body)),
             "POST text": lambda body: self.text(AboutQuestion.model_validate_json(body)),
         }
 
@@ -91,7 +91,7 @@ class CheckPage:
         line = None if progress.timeline is None else _points(progress.timeline, checker.volume)
         return self._state() | subject | {"progress": vars(progress) | {"timeline": line}}
 
-    def answer(self, request: Replies) -> dict[str, Any]:
+    def answer(self, request: CheckReplies) -> dict[str, Any]:
         for reply in request.replies:
             if reply.key not in self._saved_keys:
                 self._save(reply)
@@ -101,7 +101,7 @@ class CheckPage:
     def text(self, request: AboutQuestion) -> dict[str, Any]:
         return {"text": self._checker.text(self._question(request).id)}
 
-    def _save(self, reply: Reply) -> None:
+    def _save(self, reply: CheckReply) -> None:
         """A second answer to one question, as from another tab, replaces the first."""
         question = self._question(reply)
         if question.answer:

@@ -55,10 +55,10 @@ class AboutQuestion(BaseModel):
     question: int  # its number
 
 
-class Reply(AboutQuestion):
+class CheckReply(AboutQuestion):
     key: str  # the page sends a reply until it is confirmed, and this makes it count once
     answer: Answer | None  # None takes the answer back
 
 
-class Replies(BaseModel):
-    replies: list[Reply]
+class CheckReplies(BaseModel):
+    replies: list[CheckReply]

@@ -27,7 +27,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class LineAccuracy:
     precision: Estimate  # of the articles that the line counts, the share that belong
     recall: Estimate  # of those that belong, the share that it counts
     share: Estimate  # of all articles, the share that belong
@@ -80,7 +80,7 @@ def _inclusion_probabilities(rates: Floats, size: int) -> Floats:
     return np.ones(len(rates))
 
 
-def accuracy(counted: Bools, answers: Floats, rows: Ints, weights: Floats) -> Accuracy:
+def accuracy(counted: Bools, answers: Floats, rows: Ints, weights: Floats) -> LineAccuracy:
     """Estimate a line's precision and recall, and the true share of its subject.
 
     `answers` is 1 or 0 for each article that anyone has judged, and NaN for the rest.
@@ -101,7 +101,7 @@ def accuracy(counted: Bools, answers: Floats, rows: Ints, weights: Floats) -> Ac
 
     value, low, high = misses
     with np.errstate(invalid="ignore"):
-        return Accuracy(
+        return LineAccuracy(
             estimate(tuple(hit / counted.sum() for hit in hits)),
             estimate(tuple(h / (h + m) for h, m in zip(hits, (value, high, low), strict=True))),
             estimate(tuple((h + m) / len(counted) for h, m in zip(hits, misses, strict=True))),

@@ -9,7 +9,7 @@ import polars as pl
 
 from newstide.files.plurals import counted
 from newstide.numeric.arrays import Bools
-from newstide.subjects.audit import Accuracy, Estimate, accuracy
+from newstide.subjects.audit import Estimate, LineAccuracy, accuracy
 from newstide.subjects.checks import Answers, topic_key
 from newstide.subjects.lines import Subjects, is_member
 
@@ -27,7 +27,7 @@ class Audit:
     def size(self) -> int:
         return self.answers.audit["answer"].count()
 
-    def accuracy(self) -> Accuracy:
+    def accuracy(self) -> LineAccuracy:
         sample, said = self.answers.audit.drop_nulls("answer"), np.full(len(self.counted), np.nan)
         for part in (self.answers.latest, sample):
             said[part["row"].to_numpy()] = part["answer"].to_numpy()
@@ -48,7 +48,7 @@ class Audit:
             "statement": self._statement(found) if found else NO_AUDIT,
         }
 
-    def _statement(self, found: Accuracy) -> str:
+    def _statement(self, found: LineAccuracy) -> str:
         audit = self.answers.audit
         said = (
             f"An audit of {counted(self.size, 'article')}, drawn at random and never trained on, "
