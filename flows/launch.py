@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from threading import Thread
 from typing import Any
 
 from newstide.errors import NewstideError
@@ -15,8 +16,13 @@ from newstide.flows.server import PRIVATE, LocalServer
 
 # newstide prints a failure's cause itself. The server still gets the whole log.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
-# Prefect would import these as the run begins. Before that, they cost only a wait for the server.
-_LOADED_WHILE_WAITING = ("fastapi.encoders", "prefect.flow_engine", "prefect.task_engine")
+# The run would import these as it goes. Before it, they cost only a wait for the server.
+_LOADED_WHILE_WAITING = (
+    "fastapi.encoders",
+    "prefect.flow_engine",
+    "prefect.task_engine",
+    "newstide.numeric.compiler",
+)
 _MAY_FIT = ("run", "fit")
 
 
@@ -45,7 +51,7 @@ def launch(name: str, **parameters: Any) -> Any:
             _check_server()
             return flow(**parameters)
     if name in _MAY_FIT:
-        _load_languages()
+        _load_languages(server)
     # Each of these spares a question whose answer is known.
     flow = flow.with_options(
         persist_result=False, result_storage=settings.results.local_storage_path
@@ -59,13 +65,15 @@ def launch(name: str, **parameters: Any) -> Any:
         return flow(**parameters)
 
 
-def _load_languages() -> None:
-    """A fit needs these, and the server takes about that much longer to load than this process."""
+def _load_languages(server: LocalServer) -> None:
+    """Load a fit's word lists while the server starts, and then its detector on the freed core."""
     from newstide.text.detection import load_detector
-    from newstide.text.languages import lower_case_english
+    from newstide.text.languages import load_lexicon, lower_case_english
 
-    load_detector()
+    load_lexicon()
     lower_case_english()
+    server.url()
+    Thread(target=load_detector, name="newstide-detector", daemon=True).start()
 
 
 def configure_prefect() -> None:

@@ -17,7 +17,7 @@ from prefect.states import Completed
 
 from newstide import progress
 from newstide.background import run_on_new_loop
-from newstide.numeric.memory import return_freed_memory
+from newstide.memory import return_freed_memory
 from newstide.stages import STAGES
 
 log = logging.getLogger(__name__)

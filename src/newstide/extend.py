@@ -14,6 +14,7 @@ from newstide.settings.schema import MOST_TOPICS
 from newstide.stages import stage_key
 from newstide.stages.fit import copy_into_model, make_current, write_factors
 from newstide.stores.artifacts import Facts, fingerprint
+from newstide.stores.matrices import load_basis
 from newstide.text.tokens import positions_in
 from newstide.topics.matching import TopicChange
 from newstide.workspace.curation import curated
@@ -143,7 +144,7 @@ def _write_model(
 ) -> Facts:
     artifacts = old.artifacts
     copy_into_model(folder, artifacts, vectors, factors)
-    added = described_topics(artifacts, vectors, factors)[len(old.topics) :]
+    added = described_topics(artifacts, vectors, factors, load_basis(folder))[len(old.topics) :]
     added = added.with_columns(topic=first_id + pl.int_range(pl.len()))
     topics = pl.concat([old.topics, added], how="diagonal_relaxed")
     topics.with_columns(pl.col("junk").fill_null(False)).write_parquet(folder / "topics.parquet")

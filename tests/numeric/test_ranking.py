@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from newstide.numeric.ranking import top_positions
+from newstide.numeric.ranking import top_of_columns, top_positions
 from newstide.numeric.row_tops import top_of_rows
 
 
@@ -18,3 +18,12 @@ def test_the_largest_positive_values_are_kept_and_ties_go_to_the_earlier(count):
         assert top_positions(row, count).tolist() == best
         kept[best] = row[best]
     np.testing.assert_array_equal(top_of_rows(sparse.csr_matrix(dense), count).toarray(), expected)
+
+
+@pytest.mark.parametrize("rows", [1, 7, 40, 1000])
+def test_the_top_of_columns_is_that_of_each_column_alone(rows):
+    rng = np.random.default_rng(rows)
+    matrix = rng.integers(0, 9, (rows, 6)) * (rng.random((rows, 6)) < [0, 0.01, 0.1, 0.5, 1, 1])
+    matrix = matrix.astype(np.float32)
+    expected = [top_positions(column, 5).tolist() for column in matrix.T]
+    assert [top.tolist() for top in top_of_columns(matrix, 5)] == expected

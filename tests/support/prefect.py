@@ -26,6 +26,10 @@ def prefect_server(tmp_path_factory):
     env = os.environ | {"PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false"}
     with running([*command, *address], tmp_path_factory.mktemp("prefect") / "log", PORT, env=env):
         yield URL
+        # Or the last logs would be sent again and again at exit, when the server is gone.
+        from prefect.logging.handlers import APILogHandler
+
+        APILogHandler.flush()
 
 
 def without_server(home):

@@ -32,6 +32,7 @@ from newstide.cli import (
 )
 from newstide.cli.terminal import Messages
 from newstide.errors import NewstideError
+from newstide.memory import keep_freed_memory
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -89,6 +90,7 @@ def _top(
 def main() -> None:
     # Imports make many lasting objects; collecting them, then and at exit, is wasted time.
     gc.set_threshold(700_000)
+    keep_freed_memory()
     log = logging.getLogger("newstide")
     log.setLevel(logging.INFO)
     log.addHandler(Messages())

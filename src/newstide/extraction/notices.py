@@ -122,8 +122,8 @@ def may_be_cut(texts: pl.Series) -> pl.Series:
     """A quick test that every text with an `opening_of` passes, and few others."""
     ends = texts.str.tail(400).str.to_lowercase()
     signs = (_DOTS, _READ_MORE, _READING_ON.pattern, _PLAIN_NOTICE.pattern, _GATE.pattern)
-    # Polars is slow at word boundaries in text that is not ASCII.
-    has_sign = ends.str.contains("|".join(signs).replace(r"\b", ""))
+    # Polars is slow at Unicode's word boundaries. Every one here is beside an ASCII letter.
+    has_sign = ends.str.contains("|".join(signs).replace(r"\b", r"(?-u:\b)"))
     is_counted = ends.str.contains(_COUNT_OF_THE_REST.pattern)
     return is_counted | (has_sign & (texts.str.len_chars() <= TEASER_SIZE))
 

@@ -52,8 +52,10 @@ def as_text(column: pl.Series, between: str = "; ") -> pl.Series:
 
 
 def _stripped(text: pl.Series) -> pl.Series:
-    """As `strip_chars`, which would copy every cell."""
+    """As `strip_chars`, but where few cells need it, the others are not copied."""
     rows = (text.str.contains(r"^\s") | text.str.contains(r"\s$")).arg_true()
+    if len(rows) > len(text) / 8:  # the copies would lie in memory beside the originals
+        return text.str.strip_chars()
     return text.clone().scatter(rows, text[rows].str.strip_chars()) if len(rows) else text
 
 

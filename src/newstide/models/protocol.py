@@ -67,7 +67,7 @@ class TopicSet:
 
     def take(self, topics: Ints) -> Self:
         directions = None if self.directions is None else self.directions[topics]
-        return replace(self, H=self.H[topics], directions=directions)
+        return replace(self, H=self.H.T.take(topics, 1).T, directions=directions)
 
 
 @dataclass(frozen=True)

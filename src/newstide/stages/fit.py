@@ -182,7 +182,7 @@ def _write_model(
     artifacts = workspace.artifacts
     copy_into_model(folder, artifacts, vectors, factors)
     basis, terms = load_basis(folder), Model(artifacts, vectors).terms
-    topics = described_topics(artifacts, vectors, factors)
+    topics = described_topics(artifacts, vectors, factors, basis)
     top_terms = topics["terms"].list.head(SHOWN).to_list()
     if old:
         old_ids = old.topics["topic"].to_list()

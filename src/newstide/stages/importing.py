@@ -15,7 +15,7 @@ from newstide.files.ids import COMPARED, WRITTEN, compared_with_stored, second_i
 from newstide.files.options import ImportOptions
 from newstide.files.plurals import counted
 from newstide.files.urls import canonical_url
-from newstide.numeric.memory import return_freed_memory
+from newstide.memory import return_freed_memory
 from newstide.progress import tracked
 from newstide.stores import extra
 from newstide.stores.articles import ARTICLE, CATALOGUE, ArticleStore, text_kind

@@ -13,6 +13,7 @@ from newstide.models.protocol import TextFeatures
 from newstide.models.weights import ScoredArticles, Weigher
 from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import interpreted
+from newstide.numeric.threads import serial_blas
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Facts
 from newstide.stores.matrices import save_counts
@@ -33,8 +34,10 @@ def score(workspace: Workspace, selection: str, model: str) -> str:
     new = [key for key in selected.shards if not artifacts.exists(shard_scores_key(key, model))]
     for shard in new:  # one at a time, since embedding uses every core
         scorer.reader.embed(shard)
-    scorer.reader.count_ahead(new)
-    parts = for_each("score", partial(score_shard, scorer), selected.shards)
+    with serial_blas():  # so that no thread lifts the limit while another needs it
+        if new:
+            scorer.prepare(new)
+        parts = for_each("score", partial(score_shard, scorer), selected.shards)
     facts = {"selection": selection, "model": model}
     key = artifacts.make(score_key(selection, model), lambda _: facts, [selection, model, *parts])
     return workspace.finish("score", key)
@@ -56,6 +59,12 @@ class Scorer:
         """The weigher, which is read and prepared on another core while texts are counted."""
         model = self.model
         return ThreadPoolExecutor(1).submit(lambda: Weigher(model.facts["kind"], model.topic_set))
+
+    def prepare(self, shards: Sequence[str]) -> None:
+        """Do once what each of these shards would otherwise wait for."""
+        weigher = self._weigher
+        self.reader.count_ahead(shards)
+        weigher.result()
 
     def __call__(self, texts: Sequence[str]) -> ScoredArticles:
         self._characters += sum(map(len, texts))

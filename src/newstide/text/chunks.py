@@ -12,7 +12,6 @@ import polars as pl
 
 from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import kernel
-from newstide.numeric.memory import own_pages
 from newstide.text.hashing import EMPTY, HASH_START, empty_table, mix
 
 LINE_END = 0  # the number of the first distinct chunk, which stands for any line break
@@ -65,7 +64,7 @@ def _split(data: Ints, starts: Ints) -> Chunks:
         keys = np.empty(len(table) // 2, np.int64)
         size = _number_chunks(data, words, gaps, firsts, table, keys, ids, offsets, spelled)
         room *= 4
-    return Chunks(own_pages(ids[: offsets[-1]]), offsets, spelled[:size].tobytes())
+    return Chunks(ids[: offsets[-1]].copy(), offsets, spelled[:size].tobytes())
 
 
 @kernel

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from threading import Lock
 
 import polars as pl
 
@@ -29,6 +30,7 @@ _LISTED_AS = {
 _NO_LANGUAGE = "zxx"
 _PLAINLY = 0.2  # the share of function words from which a text needs no detector
 _LEAST_TEXTS, _COMMON_SHARE, _SHORT = 20, 0.35, 5
+_detecting = Lock()
 
 
 def evenly_sampled(values: pl.Series) -> pl.Series:
@@ -73,7 +75,8 @@ def load_detector() -> None:
 def _classify(text: str) -> str:
     import py3langid
 
-    code: str = py3langid.classify(text)[0]
+    with _detecting:  # or a second thread would load the detector again
+        code: str = py3langid.classify(text)[0]
     return _LISTED_AS.get(code, code)
 
 

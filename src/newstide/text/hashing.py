@@ -1,4 +1,4 @@
-"""An open-addressing hash table of 64-bit keys, for use inside kernels.
+"""Tables for kernels: an open-addressing hash table of 64-bit keys, and a plain lookup.
 
 The kernels in `text/` are handed every array that they fill. Numba takes longer to compile one
 allocation, copy or slice assignment than a whole loop.
@@ -17,6 +17,19 @@ _SPREAD = 0x1E3779B97F4A7C15
 def empty_table(keys: int, dtype: type[np.integer] = np.int64) -> Ints:
     """Return a table that so many keys leave at least half empty. Its size is a power of two."""
     return np.full(1 << max(2 * int(keys) - 1, 15).bit_length(), EMPTY, dtype)
+
+
+def looked_up(table: Ints, numbers: Ints) -> Ints:
+    """Return `table[numbers]`. NumPy would first copy the numbers to 64 bits."""
+    found = np.empty(len(numbers), table.dtype)
+    _look_up(table, numbers, found)
+    return found
+
+
+@kernel
+def _look_up(table: Ints, numbers: Ints, found: Ints) -> None:
+    for at in range(len(numbers)):
+        found[at] = table[np.uint32(numbers[at])]
 
 
 @kernel

@@ -56,21 +56,24 @@ def occurrences(
 class SpellingTally:
     """Has a row for each way that a term is written: its column, count and `width` word forms.
 
-    The last `width` numbers are the sums of its words' `cases`.
+    The last `width` numbers are the sums of its words' `cases`. Most uses are of single words, so
+    the first rows are those of the `forms`, and need no search.
     """
 
-    def __init__(self, terms: int, width: int) -> None:
-        self._terms, self._width, self._count = terms, width, 0
-        self._links, self._rows = np.zeros(terms, np.int32), np.zeros((0, 2 + 2 * width), np.int32)
+    def __init__(self, terms: int, forms: int, width: int) -> None:
+        self._terms, self._width, self._count = terms, width, forms
+        self._links = np.zeros(terms + forms, np.int32)
+        self._rows = np.zeros((forms, 2 + 2 * width), np.int32)
 
     @property
     def rows(self) -> Ints:
-        return self._rows[: self._count]
+        rows = self._rows[: self._count]
+        return rows.compress(rows[:, 1] > 0, 0)
 
     def add(self, forms: Ints, cases: Ints, cells: Ints, spans: Ints) -> None:
         """`cells` and `spans` are the `occurrences` in a batch with these `forms` and `cases`."""
         if (most := self._count + len(cells)) > len(self._rows):
-            rows, links = self.rows, self._links[: self._terms + self._count]
+            rows, links = self._rows[: self._count], self._links[: self._terms + self._count]
             # Only the part that is filled takes any memory.
             self._rows = np.zeros((2 * most, rows.shape[1]), np.int32)
             self._links = np.zeros(self._terms + 2 * most, np.int32)
@@ -182,6 +185,12 @@ def _spellings(
     """
     for use in range(len(cells)):
         start, length, column = spans[use] >> 8, spans[use] & 255, cells[use] & 0xFFFFFFFF
+        if length == 1:
+            form = np.uint32(forms[start])
+            rows[form, 0], rows[form, 2] = column, form
+            rows[form, 1] += 1
+            rows[form, 2 + width] += cases[start]
+            continue
         link = column
         while links[link]:
             known = links[link] - 1

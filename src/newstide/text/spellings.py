@@ -28,8 +28,10 @@ class Spellings:
 
     def add(self, batch: TokenBatch, cells: Ints, spans: Ints) -> None:
         """`cells` and `spans` are the batch's `ngrams.occurrences`."""
-        new = ngrams.SpellingTally(self._terms, self._width)
-        self._tallies.setdefault(get_ident(), new).add(batch.forms, batch.cases, cells, spans)
+        if (thread := get_ident()) not in self._tallies:
+            forms = len(self._tokens.forms)
+            self._tallies[thread] = ngrams.SpellingTally(self._terms, forms, self._width)
+        self._tallies[thread].add(batch.forms, batch.cases, cells, spans)
         if self._sampler:
             self._samples.append(self._sampler(batch, cells, spans))
 

@@ -8,12 +8,12 @@ import polars as pl
 
 from newstide.numeric.arrays import Ints
 from newstide.numeric.kernels import kernel
-from newstide.numeric.memory import own_pages
 from newstide.numeric.threads import streamed_map, thread_map
 from newstide.text import capitals
-from newstide.text.capitals import CONTEXTS, RUNNING, SHOUTED
+from newstide.text.capitals import CONTEXTS, RUNNING, SHOUTED, UNSURE
 from newstide.text.chunks import Chunks, merge_chunks, split_chunks
 from newstide.text.foreign import ForeignWords
+from newstide.text.hashing import looked_up
 from newstide.text.lexicon import Lexicon
 from newstide.text.phrases import prepared
 from newstide.text.words import (
@@ -93,14 +93,14 @@ def tokenise(shards: Iterable[Texts], lexicon: Lexicon, learning: bool = False) 
     parts = range(len(split))
 
     def find_contexts(at: int) -> tuple[Ints, Ints]:
-        contexts, counts = capitals.contexts_of(split[at].ids, shapes[numbers[at]])
-        return own_pages(contexts), counts
+        return capitals.contexts_of(split[at].ids, shapes[numbers[at]])
 
     waiting = {}  # each batch is let go as soon as it has been expanded
-    counts = np.zeros((len(chunks), CONTEXTS), np.int64)
+    counts = np.zeros((CONTEXTS, len(chunks)), np.int64)
     for at, (contexts, own) in enumerate(streamed_map(find_contexts, parts)):
         waiting[at] = split[at], numbers[at], contexts
-        counts[numbers[at]] += own
+        for context in range(CONTEXTS):
+            counts[context, numbers[at]] += own[:, context]
     split.clear()
     uses, acronyms = None, pl.repeat(False, len(tokens), eager=True)
     if learning:
@@ -138,11 +138,11 @@ def _expanded(
     lengths = starts[numbers + 1] - starts[numbers]
     bounds = np.append(0, np.cumsum(lengths))
     own = coded[np.repeat(starts[numbers] - bounds[:-1], lengths) + np.arange(bounds[-1])]
-    size = 2 * lengths.astype(np.int32).take(chunks.ids).sum() + 1
+    size = 2 * looked_up(lengths.astype(np.int32), chunks.ids).sum() + 1
     forms, cases = np.empty(size, np.int32), np.empty(size, np.int8)
     offsets = np.zeros(len(chunks.offsets), np.int64)
     _expand(chunks.ids, chunks.offsets, contexts, bounds, own, forms, offsets, cases)
-    forms, cases = own_pages(forms[: offsets[-1]]), own_pages(cases[: offsets[-1]])
+    forms, cases = forms[: offsets[-1]].copy(), cases[: offsets[-1]].copy()
     foreign.remove(forms, offsets, cases)
     return TokenBatch(forms, offsets, cases)
 
@@ -150,11 +150,13 @@ def _expanded(
 def _token_uses(counts: Ints, starts: Ints, token_numbers: Ints) -> pl.DataFrame:
     """Sum the chunks' counts for each token. Only the first token of a chunk can be `running`."""
     lengths = np.diff(starts)
-    unsure, running, shouted = np.repeat(counts, lengths, 0).T
-    is_first = np.arange(len(token_numbers)) == np.repeat(starts[:-1], lengths)
-    columns = {"unsure": unsure + running * ~is_first, "running": running * is_first}
-    columns["shouted"] = shouted
-    return pl.DataFrame({name: np.bincount(token_numbers, n) for name, n in columns.items()})
+    calm, shouted = thread_map(
+        lambda own: np.bincount(token_numbers, np.repeat(own.astype(float), lengths)),
+        [counts[UNSURE] + counts[RUNNING], counts[SHOUTED]],
+    )
+    firsts = token_numbers[starts[:-1][lengths > 0]]
+    running = np.bincount(firsts, counts[RUNNING][lengths > 0], len(calm))
+    return pl.DataFrame({"unsure": calm - running, "running": running, "shouted": shouted})
 
 
 def _number(values: pl.Series) -> tuple[pl.Series, Ints]:

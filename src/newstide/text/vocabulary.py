@@ -12,10 +12,10 @@ from scipy import sparse
 
 from newstide.errors import EmptyVocabularyError
 from newstide.numeric.arrays import Bools, Ints, Sparse
-from newstide.numeric.memory import own_pages
 from newstide.numeric.threads import Item, streamed_map, thread_map
 from newstide.text import ngrams
 from newstide.text.figures import Figures
+from newstide.text.hashing import looked_up
 from newstide.text.lexicon import Lexicon
 from newstide.text.spellings import Spellings
 from newstide.text.tokens import Texts, TokenBatch, Tokens, positions_in, tokenise
@@ -145,7 +145,7 @@ def _lone_numbers(tokens: Tokens, is_number: Bools) -> list[Ints]:
     """Return the places in each batch of the numbers that do not follow a word with a capital."""
 
     def places(batch: TokenBatch) -> Ints:
-        numbers = np.flatnonzero(is_number.take(batch.forms))
+        numbers = np.flatnonzero(looked_up(is_number.astype(np.int32), batch.forms) > 0)
         return numbers[batch.cases[numbers - 1] < 0]
 
     return thread_map(places, tokens.batches)
@@ -157,7 +157,7 @@ def _document_frequencies(
     """Count the texts of each n-gram. A phrase ends at each of the `lone` numbers."""
 
     def edges_of(at: int) -> Ints:
-        words = word_of_form.take(tokens.batches[at].forms)
+        words = looked_up(word_of_form, tokens.batches[at].forms)
         words[lone[at]] = ngrams.NO_WORD
         return ngrams.distinct_edges(words, tokens.batches[at].offsets, trie, length)
 
@@ -208,21 +208,25 @@ def _count(tokens: Tokens, index: _TermIndex, spellings: Spellings | None = None
     word_of_form = _word_of_form(tokens, words)
 
     def count_batch(batch: TokenBatch) -> tuple[Ints, Ints, Ints]:
-        own = word_of_form.take(batch.forms)
+        own = looked_up(word_of_form, batch.forms)
         cells, spans = ngrams.occurrences(own, batch.offsets, trie, column_of_node, longest)
         if spellings:
             spellings.add(batch, cells, spans)
         cells.sort()
         cells, counts = ngrams.frequent(cells, 1)
         starts = np.searchsorted(cells, np.arange(len(batch.offsets)) << 32)
-        return own_pages(counts.astype(np.int32)), own_pages(cells.astype(np.int32)), starts
+        return (
+            counts.astype(np.min_scalar_type(counts.max(initial=0))),
+            cells.astype(np.int32),
+            starts,
+        )
 
-    parts = list(streamed_map(count_batch, _taken(tokens.batches)))
-    indptr = np.append(0, np.cumsum(np.concatenate([np.diff(part[2]) for part in parts])))
-    data, indices, at = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32), 0
-    for counts, columns, _ in _taken(parts):
-        own = slice(at, at := at + len(counts))
-        data[own], indices[own] = counts, columns
+    counts, columns, starts = zip(*streamed_map(count_batch, _taken(tokens.batches)), strict=True)
+    indptr = np.append(0, np.cumsum(np.concatenate(list(map(np.diff, starts)))))
+    data, indices = thread_map(
+        lambda own: np.concatenate(own[0], dtype=own[1]),
+        [(counts, np.float32), (columns, np.int32)],
+    )
     return sparse.csr_matrix((data, indices, indptr), shape=(len(indptr) - 1, terms))
 
 

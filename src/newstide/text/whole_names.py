@@ -28,8 +28,9 @@ class NameSampler:
 
         Places count through `_PLACES` from 1. Each sampled phrase also has a row with place 0.
         """
-        uses = np.flatnonzero((batch.cases[spans >> 8] >= 0) & (spans & 255 > 1))
-        uses = uses[_lots(batch, cells[uses] >> 32) < self._shares[cells[uses] & 0xFFFFFFFF]]
+        uses = np.flatnonzero(spans.astype(np.uint8) > 1)
+        uses = uses[batch.cases[spans[uses] >> 8] >= 0]
+        uses = uses[_lots(batch)[cells[uses] >> 32] < self._shares[cells[uses] & 0xFFFFFFFF]]
         uses, steps = uses[np.unique(cells[uses], return_index=True)[1]], np.arange(_REACH)
         starts, lengths = spans[uses, None] >> 8, spans[uses, None] & 255
         at = np.stack([starts - 1 - steps, starts + lengths + steps], 1) % len(batch.forms)
@@ -47,10 +48,11 @@ class NameSampler:
         return rows
 
 
-def _lots(batch: TokenBatch, texts: Ints) -> Floats:
-    """A number from 0 to 1 for each of these texts, which is the same in any batch."""
-    running = np.cumsum(batch.forms, dtype=np.uint64)
-    sums = running[batch.offsets[texts + 1] - 1] - running[batch.offsets[texts]]
+def _lots(batch: TokenBatch) -> Floats:
+    """Draw a number from 0 to 1 for each text, from its words, so it is the same in any batch."""
+    filled = np.diff(batch.offsets) > 0
+    starts, sums = batch.offsets[:-1][filled], np.zeros(len(filled), np.uint64)
+    sums[filled] = np.add.reduceat(batch.forms, starts, dtype=np.int64) - batch.forms[starts]
     return np.asarray(sums * _SPREAD / 2.0**64)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.numeric.ranking import column_of, top_positions
+from newstide.numeric.ranking import column_of, top_of_columns, top_positions
 from newstide.text.capitals import NOUNS_HAVE_CAPITALS
 from newstide.topics.matching import term_similarity
 from newstide.topics.merges import article_similarity, suggested_merges
@@ -37,16 +37,15 @@ def describe_topics(
     snippets = articles.select(pl.coalesce("snippet", "title", pl.lit(""))).to_series()
     outlets, idf = articles["source"].fill_null(""), terms["idf"].to_numpy()
     terms = terms.with_columns(residual_idf=residual_idf(counts, idf))
-    columns = {term: column for column, term in enumerate(terms["term"])}
+    columns = dict(zip(terms["term"].to_list(), range(len(terms)), strict=True))
 
     def mean_uses(texts: Sparse, term: str) -> float:
         uses = texts.data[texts.indices == columns.get(term, -1)]
         return float(uses.sum()) / max(texts.shape[0], 1)
 
     rows, profiles, samples = [], [], []
-    for column, vector in enumerate(np.ascontiguousarray(basis.T)):
-        top = top_positions(vector, _CANDIDATES)
-        own = terms[top].with_columns(weight=vector[top])
+    for column, top in enumerate(top_of_columns(basis, _CANDIDATES)):
+        own = terms[top].with_columns(weight=basis[top, column])
         members, values = column_of(weights, column)
         samples.append(strongest := members[top_positions(values, _SAMPLED_ARTICLES)])
         publishers = outlets.gather(strongest).to_list()

@@ -9,7 +9,6 @@ import polars as pl
 
 from newstide.files.plurals import counted
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.numeric.threads import blocks
 from newstide.text.capitals import NOUNS_HAVE_CAPITALS
 from newstide.topics.general_words import BOILERPLATE, GENERAL, HOME_COUNTRY, MARKERS
 from newstide.topics.terms import whole_phrases
@@ -33,10 +32,7 @@ def residual_idf(counts: Sparse, idf: Floats) -> Floats:
 
     A text repeats the words of its subject, and uses other words once (Church and Gale, 1995).
     """
-    uses = np.zeros(len(idf))
-    for part in blocks(counts.nnz, 1 << 22):  # `bincount` copies its arguments at twice the size
-        uses += np.bincount(counts.indices[part], counts.data[part], len(idf))
-    rate = uses / counts.shape[0]
+    rate = (counts.T @ np.ones(counts.shape[0], counts.dtype)).astype(float) / counts.shape[0]
     residual: Floats = np.log(1e-12 - np.expm1(-rate)) + idf - 1
     return residual
 

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newstide.numeric.arrays import Floats
 from newstide.stores.artifacts import Artifacts
-from newstide.stores.matrices import load_basis, load_counts
+from newstide.stores.matrices import load_counts
 from newstide.text.languages import given_names
 from newstide.topics.description import describe_topics
 from newstide.workspace.model import SPACE_FILE
@@ -13,8 +14,9 @@ from newstide.workspace.training import training_rows
 from newstide.workspace.vocabulary import StoredVocabulary
 
 
-def described_topics(artifacts: Artifacts, vectors: str, factors: str) -> pl.DataFrame:
-    basis = load_basis(artifacts.path(factors))
+def described_topics(
+    artifacts: Artifacts, vectors: str, factors: str, basis: Floats
+) -> pl.DataFrame:
     weights = sparse.load_npz(artifacts.path(factors) / "weights.npz")
     rows = training_rows(artifacts, vectors)
     counts = load_counts(artifacts.path(vectors))

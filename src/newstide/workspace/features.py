@@ -58,7 +58,7 @@ class FeatureReader:
 
         Counting has a fixed cost, which nearly every shard would otherwise pay for them.
         """
-        if not (self._reuses and shards):
+        if not self._reuses:
             return
         artifacts = self.model.artifacts
         ids = pl.concat(read_shard(artifacts, shard, ["id"]) for shard in shards)

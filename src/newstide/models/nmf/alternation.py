@@ -95,6 +95,12 @@ def alternate(
         scale = max(min(gains[-1], total - gains[-1]), 1e-3 * total)
         if max(recent) - min(recent) <= _PATIENCE * tolerance * scale:
             break
-    solved = HT.solved[:, : HT.k]
-    lengths = np.sqrt(np.einsum("ij,ij->j", solved, solved, dtype=np.float64)).astype(np.float32)
-    return FittedTopics((solved / np.where(lengths > 0, lengths, 1)).T, error, iteration)
+    return FittedTopics(_unit_columns(HT.solved[:, : HT.k]).T, error, iteration)
+
+
+def _unit_columns(A: Floats) -> Floats:
+    parts, unit = blocks(len(A)), np.empty(A.shape, np.float32)
+    squares = thread_map(lambda rows: np.square(A[rows]).sum(0, np.float64), parts)
+    lengths = np.sqrt(np.sum(squares, axis=0)).astype(np.float32)
+    thread_map(lambda rows: np.divide(A[rows], lengths + (lengths == 0), unit[rows]), parts)
+    return unit

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from newstide.memory import return_freed_memory
 from newstide.models.nmf.alternation import Factor, alternate, squared_norm
 from newstide.models.nmf.nndsvd import nndsvd
 from newstide.models.nmf.sampling import (
@@ -14,7 +15,6 @@ from newstide.models.nmf.sampling import (
 )
 from newstide.models.protocol import FittedTopics, OnIteration
 from newstide.numeric.arrays import Floats, Sparse
-from newstide.numeric.memory import return_freed_memory
 from newstide.numeric.products import transposed
 from newstide.numeric.threads import serial_blas
 
