@@ -1,9 +1,13 @@
 """Where in a long article a topic shows best."""
 
+from functools import partial
+
 import polars as pl
 
+from newstide.numeric.threads import thread_map
 from newstide.text.cleaning import without_lines
-from newstide.text.passages import best_snippets, plain, term_strengths
+from newstide.text.passages import best_snippets, strongest
+from newstide.workspace.model import Model
 from newstide.workspace.passages import in_passages
 from newstide.workspace.scores import Scores
 from newstide.workspace.shards import read_texts
@@ -18,24 +22,23 @@ def best_passages(scores: Scores, wanted: pl.DataFrame) -> pl.Series:
     if not scores.model.passage_words or wanted.is_empty():
         return found
     ids = scores.selection.column("id").gather(wanted["row"])
-    passages = _passages(scores, ids)
     asked = wanted.select("terms", "weights", id=ids).with_row_index("place")
-    for topic in asked.filter(pl.col("terms").list.len() > 0).partition_by("terms"):
-        terms, weights = topic.select("terms", "weights").row(0)
-        theirs = topic.select("place", "id").join(passages, "id", maintain_order="left_right")
-        best = (
-            theirs.with_columns(strength=term_strengths(theirs["plain"], terms, weights))
-            .group_by("place")
-            .agg(pl.col("text").get(pl.col("strength").arg_max()))
-            .sort("place")
-        )
-        found.scatter(best["place"], best_snippets(best["text"].to_list(), terms, weights))
+    asked = asked.filter(pl.col("terms").list.len() > 0)
+    parts = thread_map(partial(_in_shard, scores.model, asked), scores.selection.shards)
+    if parts := [part for part in parts if len(part)]:
+        best = pl.concat(parts)
+        found.scatter(best["place"], best_snippets(best["passage"], best))
     return found
 
 
-def _passages(scores: Scores, ids: pl.Series) -> pl.DataFrame:
-    model, texts = scores.model, read_texts(scores.artifacts, scores.selection.shards, ids)
+def _in_shard(model: Model, asked: pl.DataFrame, shard: str) -> pl.DataFrame:
+    """Return the rows of `asked` whose article has a text in this shard, with its best `passage`."""
+    texts = read_texts(model.artifacts, [shard], asked["id"])
     texts = without_lines(texts, model.repeated_lines).drop_nulls("body")
+    asked = asked.join(texts.select("id").with_row_index("owner"), "id")
+    if asked.is_empty():
+        return asked
     passages = in_passages(texts["body"], model.passage_words)
-    columns = {"id": texts["id"].gather(passages.owners), "text": passages.texts}
-    return pl.DataFrame(columns | {"plain": plain(passages.texts)})
+    best = passages.texts.gather(strongest(passages.texts, passages.owners, asked))
+    # Copying them lets the whole texts be freed.
+    return asked.drop("owner").with_columns(passage=pl.Series(best.to_list()))

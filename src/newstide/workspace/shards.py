@@ -103,7 +103,9 @@ def read_texts(artifacts: Artifacts, keys: Sequence[str], ids: pl.Series) -> pl.
         return read_shard(artifacts, key).join(wanted, "id", "semi", maintain_order="left")
 
     found = [part for part in thread_map(of_shard, keys) if part is not None]
-    return pl.concat(found) if found else read_shard(artifacts, keys[0]).clear()
+    if found:
+        return pl.concat(found)
+    return pl.scan_parquet(artifacts.path(keys[0]) / FILE, glob=False).head(0).collect()
 
 
 def spans(artifacts: Artifacts, keys: Sequence[str]) -> list[slice]:
