@@ -12,8 +12,8 @@ from newstide.numeric.threads import thread_map
 from newstide.text.cleaning import SNIPPET_CHARACTERS, snippet
 from newstide.unspaced import is_unspaced
 
-# This follows a mark, so that a search can skip from one mark to the next. A full stop after a short
-# capitalised word, as in "Mr." or "U.S.", ends no sentence.
+# Patterns start with the mark itself, since a search then skips quickly from one mark to the next.
+# A full stop after a short capitalised word, as in "Mr." or "U.S.", ends no sentence.
 _ENDS_SENTENCE = (
     r"(?:(?<=[。！？])\s*|"
     r"(?<![。！？])(?<!\b[A-Z].)(?<!\b[A-Z][a-z].)(?<!\bMrs.)[\"'”’)]*\s+)"

@@ -32,7 +32,7 @@ def best_passages(scores: Scores, wanted: pl.DataFrame) -> pl.Series:
 
 
 def _in_shard(model: Model, asked: pl.DataFrame, shard: str) -> pl.DataFrame:
-    """Return the rows of `asked` whose article has a text in this shard, with its best `passage`."""
+    """Return the rows of `asked` whose text is in this shard, each with its best `passage`."""
     texts = read_texts(model.artifacts, [shard], asked["id"])
     texts = without_lines(texts, model.repeated_lines).drop_nulls("body")
     asked = asked.join(texts.select("id").with_row_index("owner"), "id")
