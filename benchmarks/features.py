@@ -36,7 +36,7 @@ def features(session: Session) -> None:
             show(session.name, f"Python: {label}", figures)
 
     dates = pl.scan_parquet(session.corpus / "articles-*").select("date").collect().to_series()
-    middle = str(dates.median())[:10]
+    middle = str(dates.drop_nulls().sort()[dates.count() // 2])
     time(f"search {shlex.quote(NARROW)}", "search, the first, which indexes")
     time(f"search {shlex.quote(NARROW)}", "search, narrow")
     time(f"search {BROAD}", "search, broad")
