@@ -231,3 +231,22 @@ def test_from_and_to_take_in_all_of_a_month(built):
     printed = in_process("export", "timeline", "--from", 2002, "--to", "2002-03", cwd=built.folder)
     rows = pl.read_csv(printed.stdout.encode()).filter(topic=0)
     assert rows["period", "status"].rows() == [(f"2002-0{month}", "ok") for month in (1, 2, 3)]
+
+
+def test_aligned_text_keeps_each_row_on_one_line(monkeypatch):
+    monkeypatch.setattr("newstide.files.output._LINES_AT_ONCE", 2)
+    table = pl.DataFrame(
+        {
+            "^a$": [" é\x1b[0m\n b ", None],
+            "n": [None, 12],
+            "x": [0.12345, None],
+            "*": [["a", "b"], []],
+        }
+    )
+
+    assert render(table, Format.TABLE).decode().split("\n") == [
+        "^a$      n   x      *",
+        "é [0m b      0.123  a, b",
+        "         12",
+        "",
+    ]

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
@@ -31,6 +31,7 @@ _BY_EXTENSION = {f".{format}": format for format in Format if format is not Form
     ".ndjson": Format.JSONL,
     ".pq": Format.PARQUET,
 }
+_LINES_AT_ONCE = 10_000
 _NOT_WRITTEN = (
     ".xls",
     ".xlsm",
@@ -108,19 +109,37 @@ def write_batches(batches: "Iterable[pl.DataFrame]", format: Format, file: IO[by
             for number, batch in enumerate(batches):
                 file.write(to_csv(batch, separator, header=not number).encode())
         case Format.TABLE:
-            file.write(_aligned(pl.concat(batches)).encode())
+            file.writelines(_aligned(pl.concat(batches)))
 
 
-def _aligned(table: "pl.DataFrame") -> str:
+def _aligned(table: "pl.DataFrame") -> Iterator[bytes]:
     """Each row takes one line, so that `grep` works."""
-    rows = [table.columns, *([_cell(value) for value in row] for row in table.iter_rows())]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "".join(f"{line}\n" for line in lines)
+    import polars as pl
+
+    # The columns are numbered, as Polars would take a name such as "^a$" for a pattern.
+    cells = pl.DataFrame(
+        [
+            pl.Series(str(at), [own.name]).append(_cells(own.alias("")))
+            for at, own in enumerate(table)
+        ]
+    )
+    widths = cells.select(pl.all().str.len_chars().max()).row(0)
+    padded = [pl.nth(at).str.pad_end(width) for at, width in enumerate(widths)]
+    line = pl.concat_str(padded, separator="  ").str.strip_chars_end(" ") + "\n"
+    for part in cells.iter_slices(_LINES_AT_ONCE):
+        yield part.select(line.str.join().cast(pl.Binary)).item()
 
 
-def _cell(value: object) -> str:
+def _cells(column: "pl.Series") -> "pl.Series":
+    import polars as pl
+
+    if not (column.dtype in (pl.String, pl.Date) or column.dtype.is_integer()):
+        column = pl.Series(list(map(_spelled, column.to_list())), dtype=pl.String)
+    text = column.cast(pl.String).fill_null("")
+    return text.str.replace_all(r"[\s\p{Cc}]{2,}|[\s\p{Cc}--[ ]]", " ").str.strip_chars()
+
+
+def _spelled(value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(map(_cell, value))
-    text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-    return " ".join(printable(text).split())
+        return ", ".join(map(_spelled, value))
+    return "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
+from newstide.numeric.fixed_point import FixedPointMatrix
 from newstide.numeric.threads import serial_blas
 from newstide.subjects.logistic import fit_logistic
 
@@ -34,7 +35,7 @@ _SUSPECT_BELOW = 0.25  # an answer that the others make less likely than this is
 class Features:
     """A row for each article."""
 
-    dense: Floats
+    dense: Floats | FixedPointMatrix
     keywords: Sparse
     # The rows of the articles that the study had at its fit, in a fixed random order. Only these
     # get pseudo-labels, so that a new article moves no other's score.

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from newstide.numeric.arrays import Bools, Floats, Ints, Sparse
+from newstide.numeric.fixed_point import FixedPointMatrix
 from newstide.numeric.threads import serial_blas
 from newstide.subjects.learner import FEATURE_VARIANCE, INTERCEPT_VARIANCE, Learnt
 
@@ -31,7 +32,7 @@ def span_means(period_of: Ints) -> Sparse:
 
 def next_questions(
     learnt: Learnt,
-    dense: Floats,
+    dense: Floats | FixedPointMatrix,
     spans: Sparse,
     eligible: Bools,
     count: int,
@@ -50,7 +51,12 @@ def next_questions(
 
 
 def _design(
-    learnt: Learnt, dense: Floats, spans: Sparse, variance: Floats, candidates: Ints, count: int
+    learnt: Learnt,
+    dense: Floats | FixedPointMatrix,
+    spans: Sparse,
+    variance: Floats,
+    candidates: Ints,
+    count: int,
 ) -> Ints:
     intercept = (INTERCEPT_VARIANCE / FEATURE_VARIANCE) ** 0.5
 

@@ -23,7 +23,7 @@ def search(workspace: Workspace, typed: str, only: ArticleFilter) -> pl.DataFram
     query, store = parse(typed), workspace.articles
     ids = current_index(workspace).matching(query)
     if only:
-        # All are read, so that a value which no hit has is told from one that is mistyped.
+        # Every article is read, so that a mistyped value can be told from one that no hit has.
         catalogue = store.read().with_columns(text_kind())
         ids = catalogue["id"].filter(
             only.matches(catalogue) & catalogue["id"].is_in(ids.implode()).to_numpy()

@@ -18,6 +18,8 @@ from scipy import sparse
 from newstide.embeddings.hub import ModelDownloadError, embedding_model
 from newstide.errors import StudyInUseError
 from newstide.numeric.arrays import Floats, Ints, Sparse, unit_rows
+from newstide.numeric.fixed_point import DTYPE, FixedPointMatrix, to_fixed_point
+from newstide.numeric.kernels import interpreted
 from newstide.numeric.threads import thread_map
 from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stores.artifacts import Facts, fingerprint
@@ -29,7 +31,7 @@ from newstide.workspace.shards import spans
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # raise it if the same articles would get other features
+VERSION = 3  # raise it if the same articles would get other features
 _KIND = "subjects"
 _DIMENSIONS, _MOST_TERMS, _MOST_ARTICLES = 300, 30_000, 30_000
 _COPIED_AT_ONCE = 20_000
@@ -83,7 +85,7 @@ class ArticleFeatures(ArtifactReader):
     @cached_property
     def features(self) -> Features:
         return Features(
-            np.asarray(np.load(self._folder / "dense.npy", mmap_mode="r")),
+            FixedPointMatrix(np.asarray(np.load(self._folder / "dense.npy", mmap_mode="r"))),
             sparse.load_npz(self._folder / "keywords.npz"),
             np.load(self._folder / "known.npy"),
         )
@@ -95,7 +97,7 @@ class ArticleFeatures(ArtifactReader):
             vector = space.centred(_embedding(about, space.embed_model))[0]
         else:
             vector = space.of_tfidf(words)[0]
-        near = np.maximum(features.dense[:, : len(vector)] @ vector, 0)
+        near = np.maximum(features.dense @ np.pad(vector, (0, _ERAS)), 0)
         exact = (features.keywords @ words.T).toarray().ravel()
         near, exact = (
             part / max(part[features.known].max(initial=0), 1e-9) for part in (near, exact)
@@ -108,8 +110,9 @@ def terms_of(scores: Scores, about: str) -> Sparse:
     """The TF-IDF of a subject's words, as one row."""
     from newstide.text.tfidf import tfidf
 
-    counts = scores.model.vocabulary.count([about.replace("_", " ")])
-    return tfidf(counts, scores.model.terms["idf"].to_numpy())
+    with interpreted():
+        counts = scores.model.vocabulary.count([about.replace("_", " ")])
+        return tfidf(counts, scores.model.terms["idf"].to_numpy())
 
 
 def article_features(workspace: Workspace, scores: Scores) -> ArticleFeatures:
@@ -184,8 +187,8 @@ def _write_features(
     articles = scores.selection.columns("row", "date").with_columns(scores.selection.contents)
     dates, places = space.of_dates(articles["date"]), articles["row"].to_numpy()
     shape = len(articles), space.dimensions + dates.shape[1]
-    dense = np.lib.format.open_memmap(folder / "dense.npy", "w+", np.float32, shape)
-    dense[:, space.dimensions :] = dates
+    dense = np.lib.format.open_memmap(folder / "dense.npy", "w+", DTYPE, shape)
+    dense[:, space.dimensions :] = to_fixed_point(dates)
     vectors, is_new = dense[:, : space.dimensions], np.ones(len(articles), bool)
     if earlier:
         had = pl.DataFrame({"content": np.load(earlier / "contents.npy")}).with_row_index("old")
@@ -200,11 +203,11 @@ def _write_features(
         part, span = shard
         if len(rows := np.flatnonzero(is_new & (places >= span.start) & (places < span.stop))):
             X = scores.shard_tfidf(part)[places[rows] - span.start]
-            vectors[rows] = space.centred(space.of_tfidf(X))
+            vectors[rows] = to_fixed_point(space.centred(space.of_tfidf(X)))
 
     if space.embed_model:
         embeddings = article_embeddings(scores.selection, space.embed_model)
-        vectors[is_new] = space.centred(embeddings[is_new])
+        vectors[is_new] = to_fixed_point(space.centred(embeddings[is_new]))
     else:
         thread_map(add_shard, zip(scores.parts, spans(scores.artifacts, scores.parts), strict=True))
     np.save(folder / "contents.npy", articles["content"])
