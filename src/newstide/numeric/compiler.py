@@ -1,7 +1,7 @@
 """Hands kernels to Numba, and keeps their machine code on disk.
 
-The cache extends classes that are not Numba's public interface. Its own `cache=True` misses a
-change in another file, is not safe for two processes, and imports the whole compiler to load.
+The cache extends classes that are not Numba's public interface. Its own `cache=True` can run the
+wrong code: it misses a change in another file, and is not safe for two processes at once.
 """
 
 import pickle
@@ -13,8 +13,6 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.runtime.nrt import rtsys
-from numba.core.serialize import dumps
 from numba.extending import typeof_impl
 
 _OWN_DIGEST = sha256(Path(__file__).read_bytes()).hexdigest()
@@ -39,11 +37,6 @@ class _KernelCache(FunctionCache):
         stamp = digest, _OWN_DIGEST, numba.__version__
         self._cache_file = _CacheFiles(self.cache_path, name, stamp)  # type: ignore[no-untyped-call]
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Load machine code without importing Numba's compiler, which is slow to import."""
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
-
 
 class _CacheFiles(IndexDataCacheFile):
     """Keeps one file for each signature and processor, and replaces it when the source changes.
@@ -53,7 +46,7 @@ class _CacheFiles(IndexDataCacheFile):
     """
 
     def save(self, key: Any, data: Any) -> None:
-        stamped = self._source_stamp, repr(key), dumps(data)  # type: ignore[no-untyped-call]
+        stamped = self._source_stamp, repr(key), self._dump(data)  # type: ignore[no-untyped-call]
         self._save_data(self._file_name(key), stamped)  # type: ignore[no-untyped-call]
 
     def load(self, key: Any) -> Any:

@@ -7,14 +7,14 @@ Matrices must be C-contiguous and padded, and no bounds are checked. A uint16 ma
 bfloat16, which is the upper half of each float32.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, register_model
 from numpy.typing import NDArray
 
@@ -24,8 +24,8 @@ from newstide.numeric.kernels import intrinsic
 LANES = 16  # float32 values in a cache line
 # Eight running sums fill the processor's multipliers; many more no longer fit in its registers.
 # So a kernel that keeps four vectors of sums makes them wider only where the registers are.
-_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
-_HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)  # type: ignore[no-untyped-call]
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
+_HAS_AVX512 = "+avx512f" in _FEATURES
 WIDE_LANES = 2 * LANES if _HAS_AVX512 else LANES
 # The most columns that `add_rows` sums at once: 12 of AVX2's 16 registers, or 24 of NEON's 32.
 WIDEST = 6 * LANES
@@ -116,6 +116,32 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
 def _broadcast(builder: Any, value: Any, width: int = LANES) -> Any:
     empty = ir.VectorType(ir.FloatType(), width)(ir.Undefined)
     return _shuffle(builder, builder.insert_element(empty, value, _INT32(0)), [0] * width)
+
+
+def _variable(builder: Any, value: Any) -> Any:
+    """Return the address of a new variable. LLVM keeps one of the entry block in a register."""
+    block = builder.block
+    builder.position_at_start(builder.function.entry_basic_block)
+    address = builder.alloca(value.type)
+    builder.position_at_end(block)
+    builder.store(value, address)
+    return address
+
+
+@contextmanager
+def _loop(builder: Any, first: Any, last: Any) -> Iterator[Any]:
+    """Repeat the instructions of the block for each number of `range(first, last)`."""
+    counter = _variable(builder, first)
+    test, body, after = (builder.append_basic_block() for _ in range(3))
+    builder.branch(test)
+    builder.position_at_end(test)
+    at = builder.load(counter)
+    builder.cbranch(builder.icmp_signed("<", at, last), body, after)
+    builder.position_at_end(body)
+    yield at
+    builder.store(builder.add(at, at.type(1)), counter)
+    builder.branch(test)
+    builder.position_at_end(after)
 
 
 def _loader(width: int) -> Any:
@@ -214,8 +240,8 @@ def add_rows(
         def emit_loop(width: int) -> None:
             offsets = [number(offset) for offset in range(0, width, LANES)]
             targets = [builder.gep(_address(builder, out, row, column), [at]) for at in offsets]
-            sums = [cgutils.alloca_once_value(builder, _load(builder, at)) for at in targets]  # type: ignore[no-untyped-call]
-            with cgutils.for_range_slice(builder, first, last, number(1)) as (at, _):
+            sums = [_variable(builder, _load(builder, at)) for at in targets]
+            with _loop(builder, first, last) as at:
                 soon = builder.add(at, number(_PREFETCH_DISTANCE))
                 soon = builder.select(builder.icmp_signed("<", soon, indices.nitems), soon, at)
                 for offset in range(0, width, per_line):
