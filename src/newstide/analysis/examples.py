@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.numeric.ranking import top_positions
@@ -15,10 +16,10 @@ def strengths(weights: Sparse, projections: Floats) -> Sparse:
 
     Weight alone would favour an article with one known word, which is wholly one topic.
     """
-    product = weights.copy()
-    rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
-    product.data = weights.data * projections[rows, weights.indices]
-    return product
+    starts = np.arange(weights.shape[0]) * projections.shape[1]
+    cosines = projections.take(np.repeat(starts, np.diff(weights.indptr)) + weights.indices)
+    parts = weights.data * cosines, weights.indices, weights.indptr
+    return sparse.csr_matrix(parts, weights.shape)
 
 
 def best_distinct(
@@ -29,7 +30,7 @@ def best_distinct(
     `stories` has the same number for all the copies of an article.
     """
     ranked = rows[top_positions(scores, 8 * count)]
-    if len(np.unique(stories[ranked])) < len(ranked):  # copies must not crowd out other stories
+    if len(set(stories[ranked].tolist())) < len(ranked):  # copies must not crowd out other stories
         ranked = rows[top_positions(scores, len(rows))]
         firsts = np.unique(stories[ranked], return_index=True)[1]
         ranked = ranked[np.sort(firsts)[: 8 * count]]
@@ -40,4 +41,6 @@ def best_distinct(
         headline = (titles[row] or "").casefold() or row
         (again if headline in seen else first).append(row)
         seen.add(headline)
+        if len(first) == count:
+            break
     return (first + again)[:count]

@@ -30,14 +30,17 @@ _NAMED = 5
 def timeseries(workspace: Workspace, scored: str) -> str:
     scores = Scores(workspace.artifacts, scored)
     entries = update_sheets(workspace, scores.model).entries
-    series = make_series(workspace, scores, entries)
+    series = make_series(workspace, scores, entries, workspace.state.latest.get("timeseries"))
     if not workspace.settings.timeline.period and scores.selection.column("date").count():
         workspace.record(default_period=series.settings.period)
     return workspace.finish("timeseries", series.key)
 
 
-def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) -> Series:
-    """Make the series, writing only to the artifact store that `scores` were read from."""
+def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry], last: str | None = None) -> Series:
+    """Make the series, writing only to the artifact store that `scores` were read from.
+
+    If only names differ from the `last` series, its numbers are copied.
+    """
     articles = scores.selection.columns("id", "origin", "date", "precision", "source")
     known = coverage(workspace)
     period = workspace.period or default_period(articles)
@@ -54,7 +57,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
 
     def write(folder: Path) -> Facts:
         from newstide.analysis.outlets import outlet_changes, outlets
-        from newstide.workspace.topic_tables import write_topic_tables
+        from newstide.workspace.topic_tables import write_renamed_tables, write_topic_tables
 
         periods.write_parquet(folder / "periods.parquet")
         np.save(folder / "period-of.npy", period_of)
@@ -62,7 +65,10 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         unfair = periods.select(overlaps(thin) & (pl.col("articles") > 0)).to_series().arg_true()
         tested_in = np.where(np.isin(period_of, unfair), -1, period_of)
         np.save(folder / "tested-in.npy", tested_in)
-        write_topic_tables(folder, scores, entries, periods, period_of, tested_in)
+        if last and artifacts.exists(last) and artifacts.facts(last).get("numbers") == numbers:
+            write_renamed_tables(folder, Series(artifacts, last), entries)
+        else:
+            write_topic_tables(folder, scores, entries, periods, period_of, tested_in)
         strays = np.flatnonzero(outlying(articles["date"], today))
         np.save(folder / "outlying-rows.npy", strays)
         undated = int((period_of < 0).sum()) - len(strays)
@@ -70,6 +76,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
         counts = {"undated": undated, "outlying": len(strays)}
         outlet_of, _ = outlets(articles["source"], period_of)
         return {
+            "numbers": numbers,
             "timeline": settings,
             **counts,
             "query_changes": known.changes,
@@ -78,11 +85,10 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry]) 
             "merge_targets": merge_targets(entries),
         }
 
-    said = [
-        (entry.topic, entry.name, entry.keep, entry.kind, entry.merge_into) for entry in entries
-    ]
-    key = stage_key("timeseries", scores.key, said, settings, periods.rows(), known.changes)
-    return Series(scores.artifacts, scores.artifacts.make(key, write, [scores.key]))
+    artifacts, chosen = scores.artifacts, [(e.topic, e.keep, e.merge_into) for e in entries]
+    numbers = stage_key("timeseries", scores.key, chosen, settings, periods.rows(), known.changes)
+    key = stage_key("timeseries", numbers, [(entry.name, entry.kind) for entry in entries])
+    return Series(artifacts, artifacts.make(key, write, [scores.key]))
 
 
 def _report_omissions(undated: int, strays: pl.DataFrame, thin: pl.Series) -> None:

@@ -97,19 +97,18 @@ class Series(ArtifactReader):
 
         Dates choose among the best articles, but do not shorten the spikes' baselines.
         """
-        from newstide.workspace.line_tables import best_articles, spike_table
+        from newstide.workspace.line_tables import FoundSpikes, best_articles
 
         chosen = only.has_values(self.articles)
         strength = _only_rows(strength, chosen & only.within_dates(self.articles)).tocsc()
-        spikes = spike_table(
+        found = FoundSpikes.of(
             self.scores,
-            lines.table["id"],
             _only_rows(lines.weights, chosen),
             lines.leading,
-            self.periods["period"],
             np.where(chosen, self.tested_in, -1),
             overlapping=lines.table["topic"].is_null().all(),
         )
+        spikes = found.table(lines.table["id"].to_list(), self.periods["period"].to_list())
         best = best_articles(self.scores, strength, self.period_of)
         return replace(lines, table=lines.table.with_columns(best), spikes=spikes)
 

@@ -1,5 +1,6 @@
 """The parts of a timeseries artifact that depend on how the topics are curated."""
 
+import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,11 +9,15 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newstide.analysis.lines import SPIKES
 from newstide.analysis.weights import merged, merger, top_three, top_three_projections
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.topics.curation import Entry, merge_targets
-from newstide.workspace.line_tables import best_articles, spike_table
+from newstide.workspace.line_tables import FoundSpikes, best_articles
 from newstide.workspace.scores import Scores
+from newstide.workspace.series import Series
+
+_MATRICES = "weights", "leading", "top3"
 
 
 def write_topic_tables(
@@ -24,26 +29,43 @@ def write_topic_tables(
     tested_in: Ints,
 ) -> None:
     """`tested_in` is `period_of`, but -1 in the periods that can have no spike."""
-    targets = merge_targets(entries)
-    merge, remaining = merger(targets)
-    topics = _topics(scores, entries, targets, remaining)
+    merge, remaining = merger(merge_targets(entries))
     weights = merged(scores.weights, merge)
     leading = top_three(weights)
-    kept = merge @ sparse.diags(topics["keep"].cast(pl.Float32).to_numpy())
-    named = topics.select("topic", "name", "keep", id=pl.col("topic").cast(pl.String))
+    kept = merge @ sparse.diags(np.array([entries[at].keep for at in remaining], np.float32))
 
     def from_projections() -> tuple[Sparse, pl.Series]:
         best = best_articles(scores, merged(scores.strengths(), merge).tocsc(), period_of)
         return scores.map_projections(lambda shard: top_three_projections(shard, kept)), best
 
-    with ThreadPoolExecutor(1) as pool:
+    found = FoundSpikes.of(scores, weights, leading, tested_in)
+    with ThreadPoolExecutor(1) as pool:  # explaining spikes is plain Python, and needs one core
         meanwhile = pool.submit(from_projections)
-        spikes = spike_table(scores, named["id"], weights, leading, periods["period"], tested_in)
+        ids = [str(entries[at].topic) for at in remaining]
+        spikes = found.table(ids, periods["period"].to_list())
     top3, best = meanwhile.result()
-    for name, matrix in {"weights": weights, "leading": leading, "top3": top3}.items():
+    for name, matrix in zip(_MATRICES, (weights, leading, top3), strict=True):
         if matrix is not scores.weights:
             sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
+    _write_named_tables(folder, scores, entries, best, spikes)
+
+
+def write_renamed_tables(folder: Path, earlier: Series, entries: Sequence[Entry]) -> None:
+    """The same, from a series that differs only in its topics' names and kinds."""
+    for path in earlier.artifacts.path(earlier.key).iterdir():
+        if path.stem in _MATRICES:
+            shutil.copyfile(path, folder / path.name)
+    spikes = earlier.spikes.select(SPIKES.names())
+    _write_named_tables(folder, earlier.scores, entries, earlier.topics["best"], spikes)
+
+
+def _write_named_tables(
+    folder: Path, scores: Scores, entries: Sequence[Entry], best: pl.Series, spikes: pl.DataFrame
+) -> None:
+    targets = merge_targets(entries)
+    topics = _topics(scores, entries, targets, np.unique(targets))
     topics.with_columns(best=best).write_parquet(folder / "topics.parquet")
+    named = topics.select("topic", "name", "keep", id=pl.col("topic").cast(pl.String))
     rows = [
         (entry.topic, entry.name, entry.keep, entries[target].topic)
         for entry, target in zip(entries, targets, strict=True)
