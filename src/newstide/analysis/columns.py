@@ -16,6 +16,11 @@ _OF_ONE_ARTICLE = (*EXACT, "title", "summary")
 _INSTEAD = {"date": " For dates, use --from and --to.", "text": " For texts, use `search`."}
 
 
+def stored_column(name: str) -> str:
+    """The column of a table of articles in which `name` is to be found."""
+    return _STANDARD.get(name.strip().lower(), "extra")
+
+
 def find_column(articles: pl.DataFrame, name: str, asker: str = "") -> str:
     """The column's own spelling of `name`. `asker` is the option or setting that named it."""
     key = name.strip().lower()

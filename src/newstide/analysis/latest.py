@@ -70,7 +70,7 @@ class Recent:
     period_of: Ints
     tested_in: Ints  # -1 where so many texts are missing that the rest are no fair sample
     query_changes: Sequence[date]
-    articles: pl.DataFrame  # `id`, `copy_of`, `source` and `title`
+    articles: pl.DataFrame  # `id`, `copy_of`, `date`, `source` and `title`
     texts: Callable[[Ints], pl.DataFrame]  # the `title` and `snippet` that these rows may show
     fit: Floats  # how well its topics explain each article
 

@@ -1,6 +1,9 @@
 """What a spike was about: its distinguishing terms, and the articles that explain it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,44 +11,64 @@ from newstide.analysis.examples import best_distinct
 from newstide.analysis.spikes import Spike
 from newstide.numeric.arrays import Floats, Ints, Sparse
 from newstide.numeric.ranking import column_of, top_positions
+from newstide.numeric.threads import streamed_map
 from newstide.topics.terms import distinct_phrases
 
 _ARTICLES, _TERMS = 5, 6
 
+_Explanation = tuple[list[str], list[int]]  # terms, and the rows of articles
 
-def explain(
-    spike: Spike,
-    weights: Sparse,
-    keywords: Sparse,
-    period_of: Ints,
-    titles: Sequence[str | None],
-    stories: Ints,
-    terms: Sequence[str],
-    usual: Sparse,
-) -> tuple[list[str], list[int]]:
-    """The terms that set a spike apart from the rest of its topic, and its articles' rows.
 
-    `keywords` has each article's highest TF-IDF values, and `usual` a column of their means for
-    each topic. `stories` has the same number for all the copies of an article.
-    """
-    rows, values = column_of(weights, spike.column)
-    inside = (period_of[rows] >= spike.start) & (period_of[rows] <= spike.end)
-    chosen = np.flatnonzero(inside)
-    chosen = chosen[np.unique(stories[rows[chosen]], return_index=True)[1]]
-    chosen = chosen[top_positions(values[chosen], 200)]
-    rows, values = rows[chosen], values[chosen]
-    # SciPy's own indexing costs more than all the rest of this function.
-    lengths = keywords.indptr[rows + 1] - keywords.indptr[rows]
-    user = np.repeat(np.arange(len(rows)), lengths)
-    at = np.arange(len(user)) + (keywords.indptr[rows + 1] - np.cumsum(lengths))[user]
-    columns, position = np.unique(keywords.indices[at], return_inverse=True)
-    here = np.bincount(position, keywords.data[at] * values[user]) / values.sum()
-    usual_terms, usual_values = column_of(usual, spike.column)
-    elsewhere = usual_values[np.searchsorted(usual_terms, columns)]
-    # Each term's part in the divergence of the spike from the topic as a whole.
-    surprise: Floats = here * np.log1p(here / (elsewhere + 1e-3))
-    shared = surprise * np.where(np.bincount(position) > 1, 1, 0.1)
-    top = top_positions(shared, 5 * _TERMS)
-    phrases = distinct_phrases([terms[c] for c in columns[top]], shared[top].tolist(), _TERMS)
-    typical = np.bincount(user, keywords.data[at] * shared[position], len(rows)).astype(float)
-    return phrases, best_distinct(rows, typical * np.sqrt(values), titles, stories, _ARTICLES)
+class _Line(NamedTuple):
+    """The articles that a line leads."""
+
+    rows: Ints
+    weights: Floats
+    period_of: Ints
+    usual: Floats  # their mean keywords
+
+
+@dataclass(frozen=True)
+class SpikeExplainer:
+    weights: Sparse  # CSC: each line's weights in the articles that it leads
+    keywords: Sparse  # each article's highest TF-IDF values
+    period_of: Ints
+    titles: Sequence[str | None]
+    stories: Ints  # the same number for all the copies of an article
+    terms: Sequence[str]
+
+    def explain(self, spikes: Sequence[Spike]) -> Iterator[_Explanation]:
+        """For each spike, the terms that set it apart from the rest of its line, and its rows."""
+        runs = [list(own) for _, own in groupby(spikes, lambda spike: spike.column)]
+        lines = streamed_map(self._line, [own[0].column for own in runs])
+        for own, line in zip(runs, lines, strict=True):
+            yield from (self._story(spike, line) for spike in own)
+
+    def _line(self, column: int) -> _Line:
+        rows, values = column_of(self.weights, column)
+        usual = self.keywords[rows].T @ values * (1 / (values.sum() + 1e-9))
+        return _Line(rows, values, self.period_of[rows], usual)
+
+    def _story(self, spike: Spike, line: _Line) -> _Explanation:
+        keywords, stories, rows, values = self.keywords, self.stories, line.rows, line.weights
+        chosen = np.flatnonzero((line.period_of >= spike.start) & (line.period_of <= spike.end))
+        chosen = chosen[np.unique(stories[rows[chosen]], return_index=True)[1]]
+        chosen = chosen[top_positions(values[chosen], 200)]
+        rows, values = rows[chosen], values[chosen]
+        # SciPy's own indexing costs more than all the rest of this function.
+        lengths = keywords.indptr[rows + 1] - keywords.indptr[rows]
+        user = np.repeat(np.arange(len(rows)), lengths)
+        at = np.arange(len(user)) + (keywords.indptr[rows + 1] - np.cumsum(lengths))[user]
+        columns, position = np.unique(keywords.indices[at], return_inverse=True)
+        tfidf = keywords.data[at]
+        here = np.bincount(position, tfidf * values[user]) / values.sum()
+        # Each term's part in the divergence of the spike from the topic as a whole.
+        surprise: Floats = here * np.log1p(here / (line.usual[columns] + 1e-3))
+        shared = surprise * np.where(np.bincount(position) > 1, 1, 0.1)
+        top = top_positions(shared, 5 * _TERMS)
+        terms = [self.terms[column] for column in columns[top].tolist()]
+        phrases = distinct_phrases(terms, shared[top].tolist(), _TERMS)
+        typical = np.bincount(user, tfidf * shared[position], len(rows)).astype(float)
+        return phrases, best_distinct(
+            rows, typical * np.sqrt(values), self.titles, stories, _ARTICLES
+        )

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from newstide.explorer.ids import judge_ids, public_ids
@@ -65,17 +66,17 @@ class Cards:
     They are made as they are asked for, since a build needs few but those of new articles.
     """
 
-    articles: pl.DataFrame
+    articles: pl.DataFrame | pl.LazyFrame
     links: pl.DataFrame  # their `link_changes`
     snippets: bool
     secret: bytes  # behind the stand-ins for private ids
 
     def __len__(self) -> int:
-        return len(self.articles)
+        return len(self.links)
 
     def __getitem__(self, rows: Ints | pl.Series) -> pl.DataFrame:
-        articles, links = self.articles.select(*_READ, "tags")[rows], self.links[rows]
-        title, snippet = self.texts(rows)
+        articles, links = self._read(rows, *_READ, "tags"), self.links[rows]
+        title, snippet = self._texts(articles)
         return articles.select(
             public_ids(articles["id"], links["private"], self.secret),
             written_date(),
@@ -90,7 +91,19 @@ class Cards:
 
     def texts(self, rows: Ints | pl.Series) -> pl.DataFrame:
         """Only the `title` and `snippet` of these cards."""
-        whole = self.articles.select("title", "snippet", "summary", "words")[rows]
+        return self._texts(self._read(rows, "title", "snippet", "summary", "words"))
+
+    def _read(self, rows: Ints | pl.Series, *columns: str) -> pl.DataFrame:
+        """Only these rows are held, since a large study's snippets and links take much memory."""
+        wanted, places = np.unique(np.asarray(rows, np.uint32), return_inverse=True)
+        first, last = map(int, wanted[[0, -1]] if len(wanted) else (0, 0))
+        span = self.articles.lazy().select(columns).slice(first, last + 1 - first)
+        is_wanted = pl.col("index").is_in(pl.Series(wanted).implode())
+        found = span.with_row_index(offset=first).filter(is_wanted)
+        # Adding nothing copies a string, which would otherwise keep its whole page in memory.
+        return found.with_columns(pl.col(pl.String) + "").collect(engine="streaming")[places]
+
+    def _texts(self, whole: pl.DataFrame) -> pl.DataFrame:
         whole = whole.with_columns(snippet=_unless_the_title(pl.col("snippet")))
         whole = whole.with_columns(
             *(redact_column(whole[name]) for name in ("title", "snippet")),
@@ -106,12 +119,13 @@ class Cards:
 
     @cached_property
     def sections(self) -> pl.Series:
-        return public_groups(self.articles["section"])
+        return public_groups(self.articles.lazy().select("section").collect().to_series())
 
     def stamp(self, rows: slice) -> str:
         """Changes whenever the cards of these rows would."""
         links = self.links[rows].select("differs", "link", "private")
-        read = self.articles[rows].select(*_READ, pl.col("tags").list.join("\0")).hstack(links)
+        block = self.articles.lazy().slice(rows.start, len(links))
+        read = block.select(*_READ, pl.col("tags").list.join("\0")).collect().hstack(links)
         digest = hashlib.sha256(read.hash_rows().to_numpy().data)
         digest.update(repr((rows, self.snippets, self.secret, pl.__version__)).encode())
         return digest.hexdigest()

@@ -46,7 +46,7 @@ def corpus_asset(cards: Cards, terms: pl.DataFrame, fitted: int, unit: str) -> A
 
 
 def _corpus(cards: Cards, terms: pl.DataFrame, fitted: int) -> dict[str, Any]:
-    articles = cards.articles
+    articles = cards.articles.lazy().select("words", "text_kind", "source", "tags").collect()
     words = articles["words"].to_numpy()
     # The inverse of the smoothed IDF, 1 + log((1 + n) / (1 + df)).
     having = ((1 - pl.col("idf").cast(pl.Float64)).exp() * (1 + fitted) - 1).round().cast(pl.Int64)

@@ -149,19 +149,22 @@ class _Shortlist:
         # After the first few shards, hardly any article beats the last of a list.
         last, length = self._keys[:, -1:], self._keys.shape[1]
         highest = ((last - rows[0]) >> 32).astype(np.int32)
-        columns = np.flatnonzero((values <= highest).any(0) & self._eligible[rows])
+        passes = values <= highest
+        columns = np.flatnonzero(passes.any(0) & self._eligible[rows])
         if not len(columns):
             return
-        keys = values.take(columns, 1).astype(np.int64, copy=False)
+        keys = values.take(columns, 1).astype(np.int64)
         keys <<= 32
-        keys |= rows[columns]
+        keys |= columns  # which are in the order of their rows
         keys[rows[columns] == self._own_rows] = _BARRED
-        if len(columns) > length:
-            keys.partition(length)
-        keys = keys[:, :length]
-        places = np.searchsorted(rows, keys & _ROW).clip(max=len(rows) - 1)
-        query = np.arange(len(keys))[:, None]
-        keys = np.hstack([self._keys, keys])
+        most = min(length, int(passes.take(columns, 1).sum(1, np.int32).max()))
+        if len(columns) > most:
+            keys.partition(most)
+        keys, query = keys[:, :most], np.arange(len(keys))[:, None]
+        places = np.where(keys == _BARRED, 0, keys & _ROW)
+        keys = np.hstack(
+            [self._keys, np.where(keys == _BARRED, keys, keys - places + rows[places])]
+        )
         best = query, np.argsort(keys, kind="stable")[:, :length]
         self._keys = keys[best]
         self._cosines = np.hstack([self._cosines, cosines[query, places]])[best]

@@ -43,7 +43,8 @@ def site_neighbours(workspace: Workspace, scores: Scores) -> pl.DataFrame:
         if is_large and last and artifacts.exists(last) and artifacts.facts(last)["rules"] == rules:
             found = _updated(index, identities, _read(artifacts.path(last)))
         columns = (found or neighbours(index))._asdict()
-        pl.DataFrame({"identity": identities, **columns}).write_parquet(folder / _FILE)
+        table = pl.DataFrame({"identity": identities, **columns})
+        table.write_parquet(folder / _FILE, compression="lz4", statistics=False)
         return {"rules": rules}
 
     key = workspace.finish(_KIND, artifacts.make(neighbours_key(scores), write))

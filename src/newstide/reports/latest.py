@@ -25,7 +25,7 @@ def recent(series: Series, lines: Lines, cards: Cards) -> Recent:
         period_of=series.period_of,
         tested_in=series.tested_in,
         query_changes=[date.fromisoformat(day) for day, _ in series.facts["query_changes"]],
-        articles=series.articles,
+        articles=series.scores.selection.columns("id", "copy_of", "source", "title", "date"),
         texts=cards.texts,
         fit=series.scores.explained,
     )

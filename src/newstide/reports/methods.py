@@ -12,6 +12,7 @@ from newstide.stores.articles import digest
 from newstide.stores.word_counts import word_counts
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import installed_versions
+from newstide.workspace.selection import Selection
 from newstide.workspace.series import Series
 
 
@@ -22,10 +23,11 @@ def methods_record(
 
     `features` is what `robust` and the subjects add to the record.
     """
-    selection, model, articles = series.scores.selection.facts, series.scores.model, series.articles
+    selection, model = series.scores.selection.facts, series.scores.model
+    articles = series.scores.selection.columns("date", "source", "title", "tags")
     exclusions = left_out_by_cause(workspace.articles, selection)
-    repeats = _repeats_headline(selection["text_kind"], articles)
-    on_timeline, lexicon = articles.filter(series.period_of >= 0), model.lexicon
+    repeats = _repeats_headline(series.scores.selection)
+    on_timeline, lexicon = articles.select("date").filter(series.period_of >= 0), model.lexicon
     sources = (
         articles["source"]
         .fill_null("(not given)")
@@ -91,21 +93,28 @@ def methods_record(
     return record | {"paragraph": paragraph(record)}
 
 
-def _repeats_headline(kind: str, articles: pl.DataFrame) -> pl.Series:
+def _repeats_headline(selection: Selection) -> pl.Series:
     """Whether each article's full text or abstract is only its headline over again."""
-    repeats = pl.repeat(False, len(articles), eager=True)
+    kind = selection.facts["text_kind"]
+    repeats = pl.repeat(False, selection.facts["selected"], eager=True)
     if kind == "headline":
         return repeats
-    articles = articles.with_row_index("place")
 
     def letters(column: str) -> pl.Expr:
         return pl.col(column).str.to_lowercase().str.replace_all(r"[\W_]+", "")
 
     if kind == "abstract":
+        articles = selection.columns("title", "summary").with_row_index("place")
         same = letters("summary") == letters("title")
     else:  # without an abstract, the snippet is the start of the text
         # Counting a headline's words is slow, and it has no more of them than it has characters.
-        articles = articles.filter(pl.col("words") <= pl.col("title").str.len_chars())
+        articles = (
+            selection.scan()
+            .with_row_index("place")
+            .filter(pl.col("words") <= pl.col("title").str.len_chars())
+            .select("place", "words", "title", "digest", "summary", "snippet")
+            .collect(engine="streaming")
+        )
         short = pl.col("words") <= pl.lit(word_counts(articles["title"]))
         exact = pl.col("digest") == pl.when(short).then("title").map_elements(digest, pl.String)
         same = exact | (

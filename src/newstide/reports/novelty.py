@@ -8,12 +8,12 @@ import polars as pl
 
 from newstide.analysis.unexplained import POOR_QUANTILE, poorly_explained
 from newstide.errors import EmptyVocabularyError
+from newstide.numeric.arrays import Ints
 from newstide.stores.artifacts import Facts, fingerprint
 from newstide.text.cleaning import modelled_text
 from newstide.topics.terms import distinct_phrases
 from newstide.workspace.folder import Workspace
 from newstide.workspace.scores import Scores
-from newstide.workspace.shards import read_texts
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def _report(scores: Scores) -> str | None:
         f"The model explains {len(poor):,} of the newest {len(new):,} articles poorly "
         f"({len(poor) / len(new):.0%}, against {POOR_QUANTILE:.0%} of those it was fitted with)."
     )
-    terms = _rising_terms(scores, articles["id"].gather(poor)) if len(poor) else []
+    terms = _rising_terms(scores, poor) if len(poor) else []
     if not terms:
         return summary
     return (
@@ -57,10 +57,10 @@ def _report(scores: Scores) -> str | None:
     )
 
 
-def _rising_terms(scores: Scores, ids: pl.Series) -> list[str]:
+def _rising_terms(scores: Scores, rows: Ints) -> list[str]:
     from newstide.text.vocabulary import learn_vocabulary
 
-    model, articles = scores.model, read_texts(scores.artifacts, scores.selection.shards, ids)
+    model, articles = scores.model, scores.selection.texts(rows)
     texts = [modelled_text(articles, model.repeated_lines)]
     try:
         found, _ = learn_vocabulary(

@@ -91,7 +91,7 @@ def _add_assets(
 
     def add_lines(lines: Lines) -> tuple[Contents, list[str]]:
         links = _link_changes(workspace, series.scores.selection)
-        cards = Cards(series.articles, links, settings.site.snippets, secret)
+        cards = Cards(series.scores.selection.scan(), links, settings.site.snippets, secret)
         if not folder.has(catalogue):
             _add_catalogue(folder, catalogue, version, cards, series.scores.model)
         contents = _contents(series, cards, lines, inputs, settings.site.snippets, smooth)
@@ -138,7 +138,7 @@ def _link_changes(workspace: Workspace, selection: Selection) -> pl.DataFrame:
         earlier = None
         if last and artifacts.exists(last) and artifacts.facts(last)["rules"] == rules:
             earlier = read(last)
-        links = link_changes(selection.articles, earlier)
+        links = link_changes(selection.scan().select("id", "url").collect(), earlier)
         links.write_parquet(folder / _LINKS_FILE, compression="lz4", statistics=False)
         return {"rules": rules}
 
@@ -191,7 +191,7 @@ def _contents(
     return Contents(
         cards,
         pl.DataFrame([public_groups(series.groups(name)) for name in split_by]),
-        series.articles.select("date", "precision", "source"),
+        series.scores.selection.columns("date", "precision", "source"),
         series.periods,
         series.period_of,
         lines,

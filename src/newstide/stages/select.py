@@ -22,7 +22,7 @@ from newstide.stores.artifacts import Facts
 from newstide.workspace import shards
 from newstide.workspace.findings import Findings, examine, hash_lines
 from newstide.workspace.folder import Workspace
-from newstide.workspace.selection import Selection, checksum
+from newstide.workspace.selection import ROW_GROUP, Selection, checksum
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ def select(workspace: Workspace, model: str | None = None) -> str:
                 folder / f"{name}.parquet",
                 compression="lz4",
                 statistics=False,
-                row_group_size=1 << 15,
+                row_group_size=ROW_GROUP,
             )
         copy_of = articles.select(pl.col("copy_of").filter(counts)).to_series()
         causes = dict(excluded["cause"].value_counts().sort("cause").rows())

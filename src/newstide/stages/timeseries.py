@@ -36,7 +36,9 @@ def timeseries(workspace: Workspace, scored: str) -> str:
     return workspace.finish("timeseries", series.key)
 
 
-def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry], last: str | None = None) -> Series:
+def make_series(
+    workspace: Workspace, scores: Scores, entries: Sequence[Entry], last: str | None = None
+) -> Series:
     """Make the series, writing only to the artifact store that `scores` were read from.
 
     If only names differ from the `last` series, its numbers are copied.
@@ -45,7 +47,7 @@ def make_series(workspace: Workspace, scores: Scores, entries: Sequence[Entry], 
     known = coverage(workspace)
     period = workspace.period or default_period(articles)
     settings = workspace.settings.timeline
-    groups = [published_column(scores.selection.articles, name) for name in settings.groups]
+    groups = [published_column(scores.selection.columns("extra"), name) for name in settings.groups]
     settings = settings.model_copy(update={"period": period, "groups": list(dict.fromkeys(groups))})
     today, thin = date.today(), thin_spans(scores.selection.text_coverage, period)
     periods, period_of = calendar(articles, period, today, [*known.missing, *thin])

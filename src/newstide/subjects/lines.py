@@ -35,7 +35,7 @@ class Subjects:
 
     @cached_property
     def checks(self) -> Checks:
-        return Checks(self.workspace, self.series.articles)
+        return Checks(self.workspace, self.series.scores.selection.columns("id", "title"))
 
     @cached_property
     def all(self) -> dict[str, Subject]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from newstide.memory import return_freed_memory
 from newstide.numeric.arrays import Ints
 from newstide.numeric.threads import thread_map
 from newstide.stores.artifacts import Artifacts, Facts, MakeKey
@@ -78,6 +79,8 @@ def examine(
         paths = [artifacts.path(key) / "lines.parquet" for key in hashed]
         lines = thread_map(partial(pl.read_parquet, glob=False), paths)
         repeated = cleaning.repeated_lines(lines, [own.start for own in rows], articles)
+        del lines
+        return_freed_memory()
     summaries = [articles["summary"][own] for own in rows]
     jobs = list(zip(shards, repeated, summaries, strict=True))
     found = for_each("select", lambda job: _read(artifacts, make_key, *job), jobs)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from newstide.analysis.columns import groups
+from newstide.analysis.columns import groups, stored_column
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.settings.schema import ModelSettings
 from newstide.workspace import shards
@@ -17,6 +17,9 @@ from newstide.workspace.reader import ArtifactReader
 
 if TYPE_CHECKING:
     from newstide.analysis.spikes import Spike
+
+_ARTICLES = "articles.parquet"
+ROW_GROUP = 16_000  # articles, which `Selection.scan` reads at a time
 
 
 def checksum(hashes: Ints) -> int:
@@ -32,9 +35,18 @@ class Selection(ArtifactReader):
 
     def columns(self, *names: str) -> pl.DataFrame:
         """Only these columns of `articles`, without the memory that the others would take."""
-        if "articles" in vars(self):
-            return self.articles.select(names)
-        return pl.read_parquet(self._folder / "articles.parquet", columns=list(names), glob=False)
+        if unread := [name for name in names if name not in self._columns]:
+            table = pl.read_parquet(self._folder / _ARTICLES, columns=unread, glob=False)
+            self._columns.update(table.to_dict())
+        return pl.DataFrame([self._columns[name] for name in names])
+
+    def scan(self) -> pl.LazyFrame:
+        """`articles`, for a reader that wants only some rows at a time."""
+        return pl.scan_parquet(self._folder / _ARTICLES, glob=False)
+
+    @cached_property
+    def _columns(self) -> dict[str, pl.Series]:
+        return {}
 
     @property
     def contents(self) -> pl.Series:
@@ -53,14 +65,14 @@ class Selection(ArtifactReader):
         `copy_of` is the id of the earliest version of a story that another outlet ran first.
         Each `source` and `section` has its commonest spelling.
         """
-        return self._table("articles")
+        return self.columns(*self.scan().collect_schema())
 
     def column(self, name: str) -> pl.Series:
         return self.columns(name).to_series()
 
     def groups(self, column: str) -> pl.Series:
         """Any column of `articles`, standard or the user's, as `analysis.columns.groups` has it."""
-        return groups(self.articles, column)
+        return groups(self.columns(stored_column(column)), column)
 
     @cached_property
     def stories(self) -> Ints:
@@ -101,6 +113,13 @@ class Selection(ArtifactReader):
     @property
     def shards(self) -> list[str]:
         return self.artifacts.parts(self.key, shards.KIND)
+
+    def texts(self, rows: Ints) -> pl.DataFrame:
+        """The shards' rows for these of `articles`, in the shards' order."""
+        wanted, keys = self.columns("id", "row")[rows], self.shards
+        stops = [span.stop for span in shards.spans(self.artifacts, keys)]
+        holding = [keys[at] for at in np.unique(np.searchsorted(stops, wanted["row"], "right"))]
+        return shards.read_texts(self.artifacts, holding, wanted["id"])
 
     def signatures(self, rows: Ints) -> Ints:
         """The MinHash signature of these of `articles`, which tells which repeat each other."""

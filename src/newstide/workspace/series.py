@@ -97,18 +97,19 @@ class Series(ArtifactReader):
 
         Dates choose among the best articles, but do not shorten the spikes' baselines.
         """
-        from newstide.workspace.line_tables import FoundSpikes, best_articles
+        from newstide.workspace.line_tables import best_articles, spike_table
 
         chosen = only.has_values(self.articles)
         strength = _only_rows(strength, chosen & only.within_dates(self.articles)).tocsc()
-        found = FoundSpikes.of(
+        spikes = spike_table(
             self.scores,
+            lines.table["id"],
             _only_rows(lines.weights, chosen),
             lines.leading,
+            self.periods["period"],
             np.where(chosen, self.tested_in, -1),
             overlapping=lines.table["topic"].is_null().all(),
         )
-        spikes = found.table(lines.table["id"].to_list(), self.periods["period"].to_list())
         best = best_articles(self.scores, strength, self.period_of)
         return replace(lines, table=lines.table.with_columns(best), spikes=spikes)
 

@@ -13,7 +13,7 @@ from newstide.analysis.lines import SPIKES
 from newstide.analysis.weights import merged, merger, top_three, top_three_projections
 from newstide.numeric.arrays import Ints, Sparse
 from newstide.topics.curation import Entry, merge_targets
-from newstide.workspace.line_tables import FoundSpikes, best_articles
+from newstide.workspace.line_tables import best_articles, spike_table
 from newstide.workspace.scores import Scores
 from newstide.workspace.series import Series
 
@@ -30,19 +30,17 @@ def write_topic_tables(
 ) -> None:
     """`tested_in` is `period_of`, but -1 in the periods that can have no spike."""
     merge, remaining = merger(merge_targets(entries))
-    weights = merged(scores.weights, merge)
-    leading = top_three(weights)
     kept = merge @ sparse.diags(np.array([entries[at].keep for at in remaining], np.float32))
 
     def from_projections() -> tuple[Sparse, pl.Series]:
         best = best_articles(scores, merged(scores.strengths(), merge).tocsc(), period_of)
         return scores.map_projections(lambda shard: top_three_projections(shard, kept)), best
 
-    found = FoundSpikes.of(scores, weights, leading, tested_in)
-    with ThreadPoolExecutor(1) as pool:  # explaining spikes is plain Python, and needs one core
+    with ThreadPoolExecutor(1) as pool:
         meanwhile = pool.submit(from_projections)
-        ids = [str(entries[at].topic) for at in remaining]
-        spikes = found.table(ids, periods["period"].to_list())
+        weights = merged(scores.weights, merge)
+        leading, ids = top_three(weights), pl.Series([str(entries[at].topic) for at in remaining])
+        spikes = spike_table(scores, ids, weights, leading, periods["period"], tested_in)
     top3, best = meanwhile.result()
     for name, matrix in zip(_MATRICES, (weights, leading, top3), strict=True):
         if matrix is not scores.weights:
