@@ -193,7 +193,7 @@ def test_a_period_that_cannot_be_compared_never_says_that_nothing_changed(study)
 def test_copies_of_one_story_are_not_evidence(study):
     usual = _recent(study)
     extra = pl.col("id").str.starts_with("b") & (pl.col("section") == "weather")
-    copies = usual.articles.with_columns(copy_of=pl.when(extra).then(pl.lit("b00004")))
+    copies = _cards(study).articles.with_columns(copy_of=pl.when(extra).then(pl.lit("b00004")))
     unmarked = replace(usual, lines=replace(usual.lines, spikes=usual.lines.spikes.clear()))
     assert unmarked.news()[0].rose
     assert not replace(unmarked, articles=copies).news()[0].rose

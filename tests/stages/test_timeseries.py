@@ -5,10 +5,13 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 
 from newstide.errors import NewstideError
 from newstide.reports.current import current_series
+from newstide.stages.timeseries import timeseries
 from newstide.stores.articles import complete
+from newstide.workspace import topic_tables
 from newstide.workspace.folder import Workspace
 from support.corpus import THEMES, articles, news
 from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
@@ -185,3 +188,30 @@ def test_a_spike_is_explained_by_five_different_stories(built):
     run_stages(built)
     (listed,) = built.export("spikes")["articles"]
     assert len({id_.split()[0] for id_ in listed}) == 5
+
+
+def test_a_new_name_tests_no_spike_again_and_gives_what_a_fresh_start_does(built, monkeypatch):
+    def edit(topic, column, value):
+        topics = pl.read_csv(built.folder / "topics.csv", infer_schema=False)
+        cell = pl.when(pl.col("topic") == str(topic)).then(pl.lit(value)).otherwise(column)
+        topics.with_columns(cell.alias(column)).write_csv(built.folder / "topics.csv")
+
+    def files():
+        folder = workspace.artifacts.path(timeseries(workspace, workspace.latest("score")))
+        tables = {path.name: pl.read_parquet(path).rows() for path in folder.glob("*.parquet")}
+        matrices = {
+            path.name: sparse.load_npz(path).todok().items() for path in folder.glob("*.npz")
+        }
+        return tables | matrices
+
+    workspace, spiking = Workspace(built.folder), built.export("spikes")["topic"][0]
+    edit((spiking + 1) % 6, "merge_into", str((spiking + 2) % 6))
+    files()
+    edit(spiking, "name", "Renamed")
+    with monkeypatch.context() as patched:
+        patched.delattr(topic_tables, "spike_table")
+        copied = files()
+    workspace.artifacts.delete_kinds(["timeseries"])
+
+    assert copied == files()
+    assert "Renamed" in str(copied["spikes.parquet"])
