@@ -16,20 +16,26 @@ from newstide.numeric.arrays import Floats, Ints, unit_rows
 from newstide.numeric.gram import gram
 from newstide.numeric.threads import serial_blas
 
-_FINE = (1, 2, 3, 4, 6, 8, 12, 16)  # how many unseeded groups each repeat has
-_COARSE = (1, 1, 1, 2, 2)  # small groups of short or few texts form around single words
-_LEAST_GROUP, _LEAST_FINE_GROUP = 4, 15
+# How many unseeded groups each repeat has. Short or few texts get the coarse list, since small
+# groups of them form around single words.
+_FINE, _COARSE = (1, 2, 3, 4, 6, 8, 12, 16), (1, 1, 1, 2, 2)
+_LEAST_GROUP, _LEAST_FINE_GROUP = 4, 15  # texts for each group, on average
 _ROUNDS = 6
 _CLUSTERED_DIMENSIONS, _MOST_CLUSTERED = 50, 10_000
 _CORE_PENALTY = 1 / 300  # of the ridge regression that smooths the seed scores, per text
-_CLAIMING_RATE = 0.5  # of the highest rate at which any group uses the category's seeds
-_MIN_SIMILARITY, _COARSE_MIN_SIMILARITY = 0.15, -0.05  # cosines between `_directions`
-# Centring gives groups a mean cosine of about -1 / categories. These two are distances above that.
-_COARSE_PART, _PART = 0.2, 0.3
-_MOST_SIMILARITY = 0.2
-_FEW_CATEGORIES, _PART_RATE = 3, 0.3
-_BULK, _BULK_RATE = 0.55, 0.2
-_RARE_SEEDS, _RARE_RATE = 0.38, 0.12
+
+# A group joins a category if it uses its seeds at this share of the highest rate of any group,
+# or else if their `_directions` have such a cosine.
+_CLAIMING_RATE = 0.5
+_MIN_SIMILARITY, _COARSE_MIN_SIMILARITY = 0.15, -0.05
+# Centring gives groups a mean cosine of about -1 / categories. A group is part of a category if
+# their cosine is so far above that, or is at least _ALWAYS_PART.
+_COARSE_PART, _PART, _ALWAYS_PART = 0.2, 0.3, 0.2
+# Each rate below is that at which the unseeded group uses a category's seeds, as a share of the
+# category's own rate.
+_FEW_CATEGORIES, _PART_RATE = 3, 0.3  # with so few, a higher rate makes it part of one
+_BULK, _BULK_RATE = 0.55, 0.2  # the share of all texts that makes it the bulk of the corpus
+_RARE_SEEDS, _RARE_RATE = 0.38, 0.12  # seeds are rare if a smaller share of texts has one
 _MAX_DECISIVENESS_IF_SHORT = 0.26
 
 
@@ -68,16 +74,16 @@ def cluster_votes(
     if len(rest) < 2 or texts < _LEAST_GROUP * (categories + 1):
         return None
     points = unit_rows(centred[rest, :_CLUSTERED_DIMENSIONS])
-    fine = [free for free in _FINE if texts >= _LEAST_FINE_GROUP * (categories + free)]
+    fine = [unseeded for unseeded in _FINE if texts >= _LEAST_FINE_GROUP * (categories + unseeded)]
     is_fine = bool(fine) and not (corpus.is_small or corpus.is_short)
     coarse = _COARSE_MIN_SIMILARITY
     if not corpus.is_short:
         coarse = min(max(coarse, _COARSE_PART - 1 / categories), _MIN_SIMILARITY)
     similarity, groupings, votes = _MIN_SIMILARITY if is_fine else coarse, [], []
-    for free in fine if is_fine else _COARSE:
+    for unseeded in fine if is_fine else _COARSE:
         starts = np.full(texts, -1)
-        starts[rest] = _k_means(points, min(free, len(rest)), rng)
-        groupings.append(np.hstack([cores, one_hot(starts, free)]))
+        starts[rest] = _k_means(points, min(unseeded, len(rest)), rng)
+        groupings.append(np.hstack([cores, one_hot(starts, unseeded)]))
     for members in corpus.mixtures(groupings, _ROUNDS):
         best = members.argmax(1)
         is_used = np.bincount(best) > 0
@@ -184,7 +190,7 @@ def _is_part_of_a_category(corpus: Corpus, categories: int, similarity: float, r
     if categories <= _FEW_CATEGORIES:
         # So few groups all point away from their centre, and only the seeds can tell.
         return similarity > 0 or (rate > _PART_RATE and not corpus.is_small)
-    return similarity > min(_PART - 1 / categories, _MOST_SIMILARITY)
+    return similarity > min(_PART - 1 / categories, _ALWAYS_PART)
 
 
 def _decisiveness(corpus: Corpus, members: Floats) -> float:

@@ -73,6 +73,7 @@ class LabelJob:
 
     @cached_property
     def listed(self) -> UrlList | None:
+        """The list of addresses, or None if a study's own articles are labelled."""
         options = self.options
         if options.urls is None:
             return None
@@ -80,6 +81,7 @@ class LabelJob:
 
     @cached_property
     def saved(self) -> SavedClassifier | None:
+        """The classifier that --classifier names, or None if one is to be trained."""
         return read_classifier(self.options.classifier) if self.options.classifier else None
 
     @cached_property

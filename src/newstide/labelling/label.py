@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 MAX_TRAINING_TEXTS = 30_000
 TABLE_FILE = "table.parquet"
+_INTERNAL_COLUMNS = ("id", "content", "date", "precision")  # kept for lines, and not shown
 
 
 def label(job: LabelJob) -> Path:
@@ -52,9 +53,8 @@ def label(job: LabelJob) -> Path:
         if job.options.review:
             review.add_to_review(job, documents, predicted)
     rows = _every_row(documents, predicted, job.classes)
-    dated = rows.select("id", "content", "date", "precision", "category")
-    _write(job.folder / LABELS_FILE, dated)
-    _write(job.folder / TABLE_FILE, _append_columns(documents.own, rows.drop(dated.columns[:-1])))
+    _write(job.folder / LABELS_FILE, rows.select(*_INTERNAL_COLUMNS, "category"))
+    _write(job.folder / TABLE_FILE, _append_columns(documents.own, rows.drop(_INTERNAL_COLUMNS)))
     return job.folder / TABLE_FILE
 
 
@@ -173,7 +173,7 @@ def _every_row(documents: Documents, predicted: pl.DataFrame, classes: list[str]
         "words",
         decided_by=pl.when(is_given).then(pl.lit("you")).otherwise(pl.lit("classifier")),
     )
-    rows = documents.rows.select("id", "content", "date", "precision", "reason")
+    rows = documents.rows.select(*_INTERNAL_COLUMNS, "reason")
     rows = rows.join(answers, "content", "left", maintain_order="left")
     return rows.select(pl.exclude("reason"), "reason")
 

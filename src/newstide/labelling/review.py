@@ -47,8 +47,9 @@ def labels_by_content(job: LabelJob, documents: Documents) -> pl.DataFrame:
             ),
         )
     )
-    for places in grouped.filter(pl.col("label").list.len() > 1)["where"]:
-        raise NewstideError(f"{places[0]} and {places[1]} give one text two labels. Mend one.")
+    if len(conflicts := grouped.filter(pl.col("label").list.len() > 1)):
+        one, other, *_ = conflicts["where"][0]
+        raise NewstideError(f"{one} and {other} give one text two labels. Mend one.")
     return grouped.select("content", pl.col("label").list.first(), "random")
 
 

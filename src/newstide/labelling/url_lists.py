@@ -21,8 +21,8 @@ _HEADERS = {
     "date": HEADERS["date"],
 }
 _ADDRESS = r"(?i)^\s*(?:https?://|www\.|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/)"
-# Many news sites wrote their addresses as /0,7340,L-1.html.
-_COLUMNS = re.compile(r"[;\t|]|,(?![\w,-]*\.(?:s?html?|php|aspx?)(?:[?#]\S*)?$)")
+# A comma inside an address, as in /0,7340,L-1.html, does not separate columns.
+_SEPARATOR = re.compile(r"[;\t|]|,(?![\w,-]*\.(?:s?html?|php|aspx?)(?:[?#]\S*)?$)")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ def read_url_list(path: Path, columns: Mapping[str, str], encoding: str | None) 
 
 
 def refuse_rejected(table: Table, path: Path) -> None:
-    for place, reason in table.rejected:
+    if table.rejected:
+        place, reason = table.rejected[0]
         raise NewstideError(
             f"{path}, {place}: {reason}. Give each row a cell for every column, and put quotation "
             "marks around a cell that holds a comma."
@@ -87,7 +88,7 @@ def _one_a_line(path: Path, encoding: str | None) -> Table | None:
     place, first = next(iter(lines.items()), ("", ""))
     if plain_name(first) in map(plain_name, URL_HEADERS) and not re.search("[,;\t|]", first):
         del lines[place]
-    elif re.match(_ADDRESS, first) and not all(map(_COLUMNS.search, lines.values())):
+    elif re.match(_ADDRESS, first) and not all(map(_SEPARATOR.search, lines.values())):
         first = "url"
     else:
         return None

@@ -99,7 +99,8 @@ def _as_classes(
 ) -> pl.Series:
     spelled = {name.lower(): name for name in classes}
     labels = cells.str.to_lowercase().replace_strict(spelled, default=None, return_dtype=pl.String)
-    for row in (cells.is_not_null() & labels.is_null()).arg_true():
+    if len(unknown := (cells.is_not_null() & labels.is_null()).arg_true()):
+        row = unknown[0]
         near = get_close_matches(cells[row][:60].lower(), spelled, 1)
         hint = f" Did you mean {spelled[near[0]]!r}?" if near else ""
         raise NewstideError(

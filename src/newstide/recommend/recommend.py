@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 METHODS = ("blend", "js")
 _TOPIC = pl.Schema({"topic": pl.Int64(), "name": pl.String()})
 _SHOWN = ("id", "date", "title", "speaker", "source", "summary", "tags", "url")
-_OPEN_AT_ONCE = 2
+_MOST_OPEN = 2
 
 
 @dataclass(frozen=True)
@@ -61,29 +61,29 @@ def recommend(
         raise NewstideError("Give one of: a title or an id, --text, --topic or --random.")
     if method not in METHODS or count < 1:
         raise NewstideError(f"--method is {' or '.join(METHODS)}, and --count is 1 or more.")
-    stored = _opened(workspace)
+    opened = _open_index(workspace)
     if text is not None:
         with ThreadPoolExecutor(1) as pool:
-            asked = pool.submit(_text_query, stored.scorer(workspace), text)
-            topics = stored.topics(workspace)
-            stored.load()
+            asked = pool.submit(_text_query, opened.scorer(workspace), text)
+            topics = opened.topics(workspace)
+            opened.load()
         document, query = {"id": None, "text": text}, asked.result()
     else:
-        topics = stored.topics(workspace)
+        topics = opened.topics(workspace)
         if article is not None:
-            row, document = _find(workspace, stored, str(article))
+            row, document = _find_article(workspace, opened, str(article))
         else:
             rng = np.random.default_rng(seed) if random else None
-            row = _pick(workspace, stored, topics, topic, rng)
-            document = stored.describe([row]).row(0, named=True)
-        query = stored.index.queries(np.array([row]))
+            row = _pick_article(workspace, opened, topics, topic, rng)
+            document = opened.describe([row]).row(0, named=True)
+        query = opened.index.queries(np.array([row]))
     if not (query.mixtures.nnz or (query.keywords.nnz and method == "blend")):
         raise NewstideError(
             f"{'The text' if text is not None else 'Article ' + str(document['id'])} has no topic: "
             "none of its words is a term of the model. `newstide topics` lists some that are."
         )
-    ends = rank(stored.index, query, count, method == "js")[:2]
-    similar, dissimilar = (_listed(stored, topics, end) for end in ends)
+    ends = rank(opened.index, query, count, method == "js")[:2]
+    similar, dissimilar = (_listed(opened, topics, end) for end in ends)
     return Recommendation(document, topics.table(query.mixtures.toarray()[0]), similar, dissimilar)
 
 
@@ -127,6 +127,8 @@ class _Topics:
 
 
 class _OpenIndex:
+    """A study's index, and what queries have read so far of its articles, topics and model."""
+
     def __init__(self, scores: Scores) -> None:
         self.index, self._selection = Index(scores), scores.selection
         self._curated: tuple[str, _Topics] | None = None
@@ -178,29 +180,31 @@ class _OpenIndex:
         return self._scorer
 
 
-_open: dict[tuple[Path, str | None, str | None], _OpenIndex] = {}
+_open_indexes: dict[tuple[Path, str | None, str | None], _OpenIndex] = {}
 
 
-def _opened(workspace: Workspace) -> _OpenIndex:
+def _open_index(workspace: Workspace) -> _OpenIndex:
     """The last few indexes stay open, so that a program's later queries are quick."""
     state, artifacts = workspace.state, workspace.artifacts
     key = workspace.data, state.model, state.latest.get("score")
-    opened = _open.pop(key, None)
+    opened = _open_indexes.pop(key, None)
     if not (opened and artifacts.exists(opened.index.key)):
         scores = current_scores(workspace)
         if not artifacts.exists(index_key(scores.key)):
             with workspace.lock():
                 kept_index(workspace, scores)
         key, opened = (workspace.data, scores.model.key, scores.key), _OpenIndex(scores)
-    _open[key] = opened
-    for earlier in list(_open)[:-_OPEN_AT_ONCE]:
-        _open.pop(earlier, None)
+    _open_indexes[key] = opened
+    for earlier in list(_open_indexes)[:-_MOST_OPEN]:
+        _open_indexes.pop(earlier, None)
     return opened
 
 
-def _find(workspace: Workspace, stored: _OpenIndex, article: str) -> tuple[int, dict[str, Any]]:
+def _find_article(
+    workspace: Workspace, opened: _OpenIndex, article: str
+) -> tuple[int, dict[str, Any]]:
     id_ = article.strip()
-    rows = (stored.ids == id_).arg_true().to_list() or stored.copies.filter(id=id_)["row"].to_list()
+    rows = (opened.ids == id_).arg_true().to_list() or opened.copies.filter(id=id_)["row"].to_list()
     if rows:
         row = rows[0]
     elif len(workspace.articles.read([article])):
@@ -209,8 +213,8 @@ def _find(workspace: Workspace, stored: _OpenIndex, article: str) -> tuple[int, 
             "not listed there, it is new, and `newstide run` takes it in."
         )
     else:
-        row, id_ = _with_title(*stored.titles(workspace), article)
-    document = stored.describe([row]).row(0, named=True)
+        row, id_ = _with_title(*opened.titles(workspace), article)
+    document = opened.describe([row]).row(0, named=True)
     if id_ != document["id"]:
         own = workspace.articles.read([id_]).row(0, named=True)
         document = {name: own[name] for name in document} | {"duplicate_of": document["id"]}
@@ -231,14 +235,14 @@ def _with_title(names: pl.DataFrame, titles: Titles, typed: str) -> tuple[int, s
     return names["row"][found[0]], names["id"][found[0]]
 
 
-def _pick(
+def _pick_article(
     workspace: Workspace,
-    stored: _OpenIndex,
+    opened: _OpenIndex,
     topics: _Topics,
     topic: int | str | None,
     rng: np.random.Generator | None,
 ) -> int:
-    rows = np.flatnonzero(stored.index.eligible)
+    rows = np.flatnonzero(opened.index.eligible)
     if topic is not None:
         position = topics.position(topic)
         if rng is None:
@@ -246,7 +250,7 @@ def _pick(
             if not len(best := table["best"][0]):
                 raise NewstideError(f"No article has the topic {topic!r}.")
             return int(best[0])
-        weights = (stored.index.weights @ np.equal(topics.targets, position))[rows]
+        weights = (opened.index.weights @ np.equal(topics.targets, position))[rows]
         rows = rows[weights >= weights.max(initial=0) / 2]
     return int(rng.choice(rows)) if rng and len(rows) else 0
 
@@ -260,9 +264,9 @@ def _text_query(scorer: Scorer, text: str) -> Queries:
     return Queries(scored.weights, keywords, np.array([-1]))
 
 
-def _listed(stored: _OpenIndex, topics: _Topics, ranked: Ranked) -> pl.DataFrame:
+def _listed(opened: _OpenIndex, topics: _Topics, ranked: Ranked) -> pl.DataFrame:
     rows = ranked.rows[found := ranked.rows >= 0]
-    dominant = [topics.dominant(mixture) for mixture in stored.index.weights[rows].toarray()]
+    dominant = [topics.dominant(mixture) for mixture in opened.index.weights[rows].toarray()]
     measures = {"distance": ranked.distances[found], "similarity": ranked.scores[found]}
-    described = stored.describe(rows).hstack(pl.DataFrame(dominant, _TOPIC, orient="row"))
+    described = opened.describe(rows).hstack(pl.DataFrame(dominant, _TOPIC, orient="row"))
     return described.hstack(pl.DataFrame(measures).cast(pl.Float64))

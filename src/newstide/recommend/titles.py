@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 _CLOSE_MATCH, _WHOLE_MATCH, _PART_MATCH = 90, 78, 82  # of 100
-_SHORTEST_PART = 8  # characters; any shorter is nearly part of some title
+_SHORTEST_PART = 8  # characters; anything shorter nearly matches a part of some title
 
 
 def plain_titles(titles: pl.Expr) -> pl.Expr:

@@ -1,7 +1,5 @@
 """The topics of a text that is not in the study."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import polars as pl
 
 from newstide.stages.score import Scorer
@@ -12,16 +10,14 @@ from newstide.workspace.model import current_model
 
 
 def classify(workspace: Workspace, text: str, count: int = 3) -> pl.DataFrame:
-    """topic, name and weight of the kept topics that weigh most; none if no term is known."""
+    """Return the topic, name and weight of the heaviest kept topics; none if no term is known."""
     model = current_model(workspace)
-    with ThreadPoolExecutor(1) as pool:
-        scored = pool.submit(Scorer(model), [text])
-        entries = curated(workspace, model)
+    entries = curated(workspace, model)
     targets = [entries[target] for target in merge_targets(entries)]
     rows = [(target.topic, target.name, target.keep) for target in targets]
     return (
         pl.DataFrame(rows, ["topic", "name", "keep"], orient="row")
-        .with_columns(weight=scored.result().weights.toarray()[0])
+        .with_columns(weight=Scorer(model)([text]).weights.toarray()[0])
         .filter("keep", pl.col("weight") > 0)
         .group_by("topic", "name")
         .agg(pl.sum("weight"))

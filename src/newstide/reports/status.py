@@ -1,6 +1,5 @@
 """Where a study stands. This reads no article's text and starts nothing."""
 
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from datetime import datetime
 
@@ -19,19 +18,15 @@ from newstide.workspace.folder import Workspace
 from newstide.workspace.run_log import RunRecord, read_run_log
 
 _SPANS_SHOWN = 3
-_COLUMNS = ("date", "digest", "summary", "title")
 
 
 def status(workspace: Workspace) -> str:
     workspace = copy(workspace)
     workspace.artifacts = workspace.artifacts.snapshot()
     plan, log = CrawlPlan(workspace), read_run_log(workspace)
-    with ThreadPoolExecutor(1) as pool:  # one waits on the store, and the other on many small files
-        columns = pool.submit(workspace.articles.read_columns, _COLUMNS)
-        behind = _stages_behind(workspace)
-        stages = [_stage(workspace, s, s.name in behind) for s in STAGES.values() if s.artifacts]
+    behind = _stages_behind(workspace)
     sections = {
-        "Articles": _articles(workspace, columns.result()),
+        "Articles": _articles(workspace),
         "Coverage": [_coverage(stream) for stream in plan.streams],
         "Folders": [
             line
@@ -42,7 +37,7 @@ def status(workspace: Workspace) -> str:
         "Failed sources": [job.failure for job in plan.jobs.values() if job.failure],
         "Shortfalls": shortfalls(plan),
         "Quota": _quota(plan),
-        "Stages": stages,
+        "Stages": [_stage(workspace, s, s.name in behind) for s in STAGES.values() if s.artifacts],
         "Last run": [_run(log.last) if log.last else "none"],
         "Last failure": _failure(log.last_failure, log.last),
     }
@@ -50,7 +45,8 @@ def status(workspace: Workspace) -> str:
     return "\n".join([f"{workspace.settings.title} ({workspace.folder})", *blocks])
 
 
-def _articles(workspace: Workspace, articles: pl.DataFrame) -> list[str]:
+def _articles(workspace: Workspace) -> list[str]:
+    articles = workspace.articles.read_columns(["date", "digest", "summary", "title"])
     if articles.is_empty():
         return ["none"]
     first, last = articles.select(pl.min("date"), last=pl.max("date")).row(0)
@@ -63,6 +59,7 @@ def _articles(workspace: Workspace, articles: pl.DataFrame) -> list[str]:
 
 
 def _rows_read(workspace: Workspace, stored: int) -> str:
+    """Account for every row that was read: modelled, new, or left out and why."""
     key, artifacts = workspace.state.latest.get("select"), workspace.artifacts
     facts = artifacts.facts(key) if key and artifacts.exists(key) else {}
     if facts.get("stored", 0) > stored:

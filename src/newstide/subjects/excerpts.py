@@ -8,9 +8,9 @@ from newstide.subjects.folding import NOT_LETTER, written_pattern
 from newstide.subjects.query import Near, Phrase, Query, sought
 from newstide.unspaced import is_unspaced
 
-_BEFORE, _AFTER = 90, 170  # bytes from where the match starts; more if its words may lie apart
-_BYTES_A_WORD = 10
-_PHRASES_AT_A_TIME = 8  # more would outgrow the fast engine for regular expressions
+_BEFORE, _AFTER = 90, 170  # bytes from where the match starts
+_BYTES_A_WORD = 10  # added to _AFTER for each word that may stand between those of the match
+_PHRASES_AT_A_TIME = 8  # a longer regular expression falls back to a much slower engine
 
 
 def matching_passages(articles: pl.DataFrame, query: Query) -> pl.Series:
@@ -61,7 +61,7 @@ def _in_a_row(words: Sequence[str], slop: int = 0) -> str:
 
 
 def _gap(most: int, words: Sequence[str]) -> str:
-    """Up to so many other words. To keep the pattern small, only white space parts them."""
+    """Up to so many other words. To keep the pattern small, only white space ends a word."""
     between = NOT_LETTER + ("*" if is_unspaced("".join(words)) else "+")
     return between + (rf"(?:[^ \n]+[ \n]{NOT_LETTER}*){{0,{most}}}" if most else "")
 

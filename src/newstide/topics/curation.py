@@ -119,6 +119,8 @@ def reconcile(
 
 def same_subject(entry: Entry, other: Entry) -> bool:
     """Say whether two rows with one id can be about one topic, as rows of two studies are not."""
+    if entry.terms == other.terms:
+        return True
     terms, others = set(split_terms(entry.terms)), set(split_terms(other.terms))
     return len(terms) < 3 or not others or not terms.isdisjoint(others)
 
