@@ -177,7 +177,9 @@ def _unless_the_title(snippet: pl.Expr) -> pl.Expr:
 
 def _word_count(table: pl.DataFrame, text: pl.Expr) -> pl.Expr:
     texts = table.select(text).to_series()
-    return pl.when(texts.is_not_null()).then(word_counts(texts).clip(1))
+    rows = texts.is_not_null().arg_true()
+    counts = pl.repeat(None, len(texts), dtype=pl.Int64, eager=True)
+    return pl.lit(counts.scatter(rows, word_counts(texts[rows]).clip(1)) if len(rows) else counts)
 
 
 def _share_within_half(table: pl.DataFrame, part: pl.Expr, *fallbacks: str) -> pl.Expr:

@@ -52,7 +52,7 @@ class Split:
         own = placed.select("row", "period", group=group)
         rest = own.filter(pl.col("group") >= panels).unique("row", maintain_order=True)
         rest = rest.with_columns(group=pl.lit(len(names), pl.Int64))
-        return cls(names, panels, own.merge_sorted(rest, "row", maintain_order=True))
+        return cls(names, panels, own.merge_sorted(rest, "row", maintain_order=True).rechunk())
 
     def groups_of(self, rows: slice) -> pl.Series:
         """The groups of each of these articles."""

@@ -34,7 +34,7 @@ STAGES = {
         Stage("fit", ("fit",), 4, "{topics} topics by {kind}, in {iterations} iterations"),
         Stage("score", ("score", "scores"), 6),
         Stage("timeseries", ("timeseries",), 7, "by {timeline[period]}"),
-        Stage("build", ("build", "catalogue"), 5, "{page}"),
+        Stage("build", ("build", "catalogue"), 6, "{page}"),
         Stage("publish"),
     )
 }

@@ -1,6 +1,7 @@
 """The select stage: which articles count, and why each of the others does not."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,13 +73,13 @@ def select(workspace: Workspace, model: str | None = None) -> str:
     def write(folder: Path) -> Facts:
         articles = usable.select(places.arg_sort().alias("row"), pl.all())
         articles = with_commonest_spellings(articles)
-        duplicates = _duplicates(articles, findings, text, kind)
-        articles = articles.with_columns(
-            text_kind(), findings.snippets.gather(articles["row"]), *duplicates
-        )
+        with ThreadPoolExecutor(1) as pool:
+            finding = pool.submit(_duplicates, articles, findings, text, kind)
+            repeated, snippets = findings.repeated_lines, findings.snippets[articles["row"]]
+        articles = articles.with_columns(text_kind(), snippets, *finding.result())
         copies = articles.select("id", "reason", "cause", "original").drop_nulls("reason")
         excluded = pl.concat([found.left_out, copies], how="diagonal").rename({"id": "where"})
-        counts, repeated = pl.col("reason").is_null(), findings.repeated_lines
+        counts = pl.col("reason").is_null()
         tables: dict[str, pl.DataFrame | pl.LazyFrame] = {
             "articles": articles.lazy().filter(counts).drop("reason", "cause", "original"),
             "excluded": excluded,

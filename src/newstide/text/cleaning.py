@@ -45,7 +45,7 @@ def repeated_lines(
     least = (pl.len().over(pl.col("source").fill_null("")) * _LEAST_SHARE).clip(_LEAST_ARTICLES)
     needed = articles.select(least).to_series().to_numpy()
     # A line has no more uses than all those that share its slot, which rules out nearly every one.
-    uses = np.zeros(1 << sum(map(len, shards)).bit_length(), np.uint32)
+    uses = np.zeros(1 << (sum(map(len, shards)) // 2).bit_length(), np.uint32)
 
     def slots(lines: pl.DataFrame) -> Ints:
         return np.asarray(lines["key"].to_numpy() & (len(uses) - 1), np.intp)

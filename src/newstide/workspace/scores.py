@@ -9,7 +9,6 @@ from scipy import sparse
 
 from newstide.analysis.examples import strengths
 from newstide.numeric.arrays import Floats, Ints, Sparse
-from newstide.numeric.threads import thread_map
 from newstide.stores.matrices import load_counts
 from newstide.workspace.model import Model
 from newstide.workspace.reader import ArtifactReader
@@ -98,4 +97,4 @@ class Scores(ArtifactReader):
         return list(map(self.artifacts.path, self.parts))
 
     def _stacked(self, name: str, load: Callable[[Path], Sparse], stack: _Stack) -> Sparse:
-        return stack(thread_map(load, [folder / name for folder in self._folders]))[self._rows]
+        return stack([load(folder / name) for folder in self._folders])[self._rows]
