@@ -11,12 +11,12 @@ from sklearn.linear_model import Ridge
 
 from newstide.errors import NewstideError
 from newstide.labelling import classifier_files
-from newstide.labelling.cluster_votes import is_separate_subject
+from newstide.labelling.cluster_votes import is_separate_subject, margins
 from newstide.labelling.mixtures import Corpus
 from newstide.labelling.sampling import accuracy
 from newstide.labelling.seed_classifier import SeedClassifier
 from newstide.labelling.seeds import inverse_frequency, read_seeds, with_seed_columns
-from newstide.labelling.self_training import fit_ridge
+from newstide.labelling.self_training import NEVER, fit_ridge
 from newstide.text.languages import load_lexicon
 from newstide.text.tokens import tokenise
 from support.corpus import THEMES, articles
@@ -204,6 +204,19 @@ def test_ridge_matches_scikit_learn():
     slow.fit(features[rows], np.eye(3)[labels[rows]], sample_weight=counts[rows])
     fast = fit_ridge(features, labels, counts, 3, 0.2)
     assert fast.scores(features) == pytest.approx(slow.predict(features), abs=1e-5)
+
+
+def test_a_ridge_with_no_labelled_row_rules_out_every_class():
+    features = np.ones((2, 7), np.float32)
+    model = fit_ridge(features, np.array([-1, -1]), np.ones(2), 3, 0.2)
+    assert model.scores(features).tolist() == [[NEVER] * 3] * 2
+
+
+@pytest.mark.parametrize("classes", [2, 3, 7])
+def test_margins_are_what_sorting_gives(classes):
+    scores = np.random.default_rng(0).integers(-3, 4, (60, classes)).astype(np.float32)
+    ordered = np.sort(scores, axis=1)
+    np.testing.assert_array_equal(margins(scores), ordered[:, -1] - ordered[:, -2])
 
 
 def test_accuracy_has_wilsons_interval():

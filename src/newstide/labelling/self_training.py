@@ -52,10 +52,12 @@ def fit_ridge(
     features: Floats, labels: Ints, counts: Floats, classes: int, penalty: float
 ) -> LinearModel:
     """Fit a ridge regression to the labelled rows, weighting each by its `counts`."""
+    if not len(labelled := np.flatnonzero(labels >= 0)):  # as when every text ties between classes
+        weights = np.zeros((features.shape[1], classes), np.float32)
+        return LinearModel(weights, np.full(classes, NEVER, np.float32))
     counts = np.where(labels >= 0, counts, 0).astype(np.float32)
     targets = one_hot(labels, classes)
     centre, shares = (counts @ part / counts.sum() for part in (features, targets))
-    labelled = np.flatnonzero(labels >= 0)
 
     def products(block: slice) -> Floats:
         inputs, roots = features[rows := labelled[block]], np.sqrt(counts[rows])[:, None]
