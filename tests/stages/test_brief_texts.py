@@ -55,6 +55,12 @@ def test_brief_texts_get_the_weights_that_they_would_among_many(built):
         np.testing.assert_allclose(getattr(brief, name).toarray(), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("text", ["", "Zzyzx"])
+def test_a_brief_text_with_no_known_term_has_no_weights(built, text):
+    scorer = Scorer(current_model(Workspace(built.folder)))
+    assert interpreting(scorer, [text]).weights.nnz == 0
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_greedy_descent_finds_the_least_error_even_with_empty_and_equal_topics(seed):
     rng = np.random.default_rng(seed)

@@ -158,6 +158,14 @@ def test_an_artifact_is_not_whole_without_its_parts(place):
     assert place.open().keys() == ["part-10", "whole-1"]
 
 
+def test_a_snapshot_keeps_its_first_answer_and_leaves_the_store_current(place):
+    store = place.open()
+    snapshot = store.snapshot()
+    assert not snapshot.exists("part-1")
+    store.make("part-1", writing())
+    assert (store.exists("part-1"), snapshot.exists("part-1")) == (True, False)
+
+
 def test_a_newer_format_is_refused(place):
     place.open().make("a-1", writing())
     place.overwrite("a-1", "manifest.json", json.dumps({"format": 99}).encode())
