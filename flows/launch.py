@@ -16,7 +16,7 @@ from newstide.flows.server import PRIVATE, LocalServer
 
 # newstide prints a failure's cause itself. The server still gets the whole log.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
-# The run would import these as it goes. Before it, they cost only a wait for the server.
+# A run needs these later. Importing them now uses time that is spent waiting for the server.
 _LOADED_WHILE_WAITING = (
     "fastapi.encoders",
     "prefect.flow_engine",

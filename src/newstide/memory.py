@@ -1,4 +1,4 @@
-"""When freed memory goes back to the system: between stages, and not within one.
+"""Keep freed memory for reuse, and return it to the system only after a large step.
 
 A stage frees and takes arrays of the same sizes again and again, and a fresh page can cost more
 than the work that is done on it.

@@ -7,7 +7,7 @@ from newstide.numeric.threads import blocks, thread_map
 
 
 def update_topics(topics: Floats, WW: Floats, WX: Floats, non_negative: bool) -> None:
-    """Give each topic in turn the unit vector that least leaves of  X - W topics , in place.
+    """Give each topic in turn the unit vector that minimises |X - W topics|, in place.
 
     This is block coordinate descent (Mairal et al., 2010). `WW` is W'W and `WX` is W'X. A topic
     that no text uses stays as it is.
@@ -21,7 +21,7 @@ def update_topics(topics: Floats, WW: Floats, WX: Floats, non_negative: bool) ->
 
 
 def product_at_cells(X: Sparse, W: Floats, basis: Floats) -> Floats:
-    """Return  W basis'  only at the cells that X has, in the order of `X.data`."""
+    """Return W basis' only at the cells that X has, in the order of `X.data`."""
     rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
 
     def of_block(cells: slice) -> Floats:

@@ -17,7 +17,7 @@ _EXACT_SWEEPS, _EXACT_TOLERANCE = 2000, 1e-6
 
 
 def descend(W: Floats, G: Floats, B: Floats, sweeps: int, tolerance: float) -> float:
-    """Improve W in place, and return the gain, which is  X ^2 -  X - W H ^2."""
+    """Improve W in place, and return the gain, which is |X|^2 - |X - W H|^2."""
     square = padded(G)
     return sum(
         thread_map(

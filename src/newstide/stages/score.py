@@ -24,7 +24,7 @@ from newstide.workspace.selection import Selection
 from newstide.workspace.shards import for_each
 
 _KEYWORDS = 16
-_BRIEF_CHARACTERS = 6000  # Python reads so many in less time than Numba takes to load
+_BRIEF_CHARACTERS = 6000  # up to here, interpreting the kernels is quicker than loading Numba
 
 
 def score(workspace: Workspace, selection: str, model: str) -> str:
@@ -61,7 +61,7 @@ class Scorer:
         return ThreadPoolExecutor(1).submit(lambda: Weigher(model.facts["kind"], model.topic_set))
 
     def prepare(self, shards: Sequence[str]) -> None:
-        """Do once what each of these shards would otherwise wait for."""
+        """Load the weigher, and meanwhile count the articles that `vectorize` did not."""
         weigher = self._weigher
         self.reader.count_ahead(shards)
         weigher.result()

@@ -45,7 +45,7 @@ class Artifacts:
         return manifest is not None and all(map(self.exists, manifest["parts"]))
 
     def snapshot(self) -> Self:
-        """Return a view that looks at each manifest only once, for a brief reader."""
+        """Return a view that reads each manifest only once, and so misses later changes."""
         view = copy(self)
         vars(view)["_manifest"] = cache(self._manifest)
         return view

@@ -96,7 +96,8 @@ class PackedBasis:
         passed, values_before = 0, 0
         for row, term in zip(rows, terms.tolist(), strict=True):
             byte, bit = divmod(term * topics, 8)
-            values_before += int(self._counts[passed : (passed := byte)].sum())
+            values_before += int(self._counts[passed:byte].sum())
+            passed = byte
             bits = np.unpackbits(self._filled[byte:], count=bit + topics).view(bool)
             first, filled = values_before + bits[:bit].sum(), bits[bit:]
             row[filled] = self._values[first : first + filled.sum()]

@@ -20,7 +20,7 @@ def empty_table(keys: int, dtype: type[np.integer] = np.int64) -> Ints:
 
 
 def looked_up(table: Ints, numbers: Ints) -> Ints:
-    """Return `table[numbers]`. NumPy would first copy the numbers to 64 bits."""
+    """Return `table[numbers]`, for numbers from 0. NumPy would first copy them to 64 bits."""
     found = np.empty(len(numbers), table.dtype)
     _look_up(table, numbers, found)
     return found

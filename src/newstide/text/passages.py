@@ -42,7 +42,7 @@ def _break_near(text: str, place: int, reach: int) -> int:
 def strongest(texts: pl.Series, owners: Ints, asked: pl.DataFrame) -> Ints:
     """For each row of `asked`, return the position of the text that has most of its terms.
 
-    `asked` has `terms`, their `weights`, and the `owner` among whose texts to choose. `owners`
+    `asked` has one or more `terms`, their `weights`, and the `owner` whose texts compete. `owners`
     ascends from 0 with no gap. A term's repeats count for less, and a tie goes to the first text.
     """
     starts = np.searchsorted(owners, np.arange(owners[-1] + 2))
@@ -55,7 +55,7 @@ def strongest(texts: pl.Series, owners: Ints, asked: pl.DataFrame) -> Ints:
     terms = terms.with_columns(batch=batch_of[owner_of[terms["ask"].to_numpy()]])
 
     def search(own: pl.DataFrame) -> None:
-        """One pass over a few owners' texts serves all that is asked of them."""
+        """Fill in `best` for one batch of owners, with a single pass over their texts."""
         asks, ask = np.unique(own["ask"], return_inverse=True)
         first, stop = starts[owner_of[asks].min()], starts[owner_of[asks].max() + 1]
         sought = pl.Enum(own["pattern"].unique().sort())

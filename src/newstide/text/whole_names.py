@@ -30,7 +30,8 @@ class NameSampler:
         """
         uses = np.flatnonzero(spans.astype(np.uint8) > 1)
         uses = uses[batch.cases[spans[uses] >> 8] >= 0]
-        uses = uses[_lots(batch)[cells[uses] >> 32] < self._shares[cells[uses] & 0xFFFFFFFF]]
+        draws = _random_numbers(batch)[cells[uses] >> 32]
+        uses = uses[draws < self._shares[cells[uses] & 0xFFFFFFFF]]
         uses, steps = uses[np.unique(cells[uses], return_index=True)[1]], np.arange(_REACH)
         starts, lengths = spans[uses, None] >> 8, spans[uses, None] & 255
         at = np.stack([starts - 1 - steps, starts + lengths + steps], 1) % len(batch.forms)
@@ -48,7 +49,7 @@ class NameSampler:
         return rows
 
 
-def _lots(batch: TokenBatch) -> Floats:
+def _random_numbers(batch: TokenBatch) -> Floats:
     """Draw a number from 0 to 1 for each text, from its words, so it is the same in any batch."""
     filled = np.diff(batch.offsets) > 0
     starts, sums = batch.offsets[:-1][filled], np.zeros(len(filled), np.uint64)

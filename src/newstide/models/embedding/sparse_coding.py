@@ -45,7 +45,7 @@ def penalised_weights(
 
 
 def relative_error(E: Floats, D: Floats, W: Sparse) -> float:
-    """Return  |E - W D| / |E|."""
+    """Return |E - W D| / |E|."""
     left = sum(float(np.square(E[rows] - W[rows] @ D).sum()) for rows in blocks(len(E)))
     return float(np.sqrt(left / (np.count_nonzero(E.any(1)) or 1)))
 

@@ -32,6 +32,6 @@ class LeastSquares:
 
 
 def relative_error(X: Sparse, H: Floats) -> float:
-    """Return  X - W H  /  X  for the best non-negative W."""
+    """Return |X - W H| / |X| for the best non-negative W."""
     *_, gain = coefficients(X, padded(H.T))
     return float(np.sqrt(max(1 - gain / (squared_norm(X) or 1), 0)))
