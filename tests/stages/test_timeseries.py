@@ -1,5 +1,6 @@
 """The timeline, spikes and best articles of whole studies."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -8,11 +9,12 @@ import pytest
 from scipy import sparse
 
 from newstide.errors import NewstideError
-from newstide.reports.current import current_series
-from newstide.stages.timeseries import timeseries
+from newstide.reports.current import current_scores, current_series
+from newstide.stages.timeseries import make_series, timeseries
 from newstide.stores.articles import complete
 from newstide.workspace import topic_tables
 from newstide.workspace.folder import Workspace
+from newstide.workspace.model import Model
 from support.corpus import THEMES, articles, news
 from support.studies import SETTINGS, add, build_study, new_study, run_stages, topic_of
 
@@ -215,3 +217,17 @@ def test_a_new_name_tests_no_spike_again_and_gives_what_a_fresh_start_does(built
 
     assert copied == files()
     assert "Renamed" in str(copied["spikes.parquet"])
+
+
+def test_a_topic_is_not_junk_once_a_person_has_given_it_the_models_own_name(built, monkeypatch):
+    workspace = Workspace(built.folder)
+    scores = current_scores(workspace)
+    first, *others = entries = scores.model.entries
+    monkeypatch.setattr(Model, "junk", np.ones(len(entries), bool))
+    workspace.artifacts.delete_kinds(["timeseries"])
+    unnamed = make_series(workspace, scores, entries)
+    own = replace(first, auto_name="The name before a refit")
+    named = make_series(workspace, scores, [own, *others], unnamed.key)
+
+    assert unnamed.topics["junk"][0]
+    assert not named.topics["junk"][0]

@@ -89,7 +89,7 @@ def make_series(
 
     artifacts, chosen = scores.artifacts, [(e.topic, e.keep, e.merge_into) for e in entries]
     numbers = stage_key("timeseries", scores.key, chosen, settings, periods.rows(), known.changes)
-    key = stage_key("timeseries", numbers, [(entry.name, entry.kind) for entry in entries])
+    key = stage_key("timeseries", numbers, [(e.name, e.own_name, e.kind) for e in entries])
     return Series(artifacts, artifacts.make(key, write, [scores.key]))
 
 
