@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from newstide import Study
 from newstide.errors import NewstideError
 from newstide.explorer import catalogue, contract
 from newstide.recommend import site_neighbours
@@ -16,6 +17,7 @@ from newstide.stages import build
 from newstide.workspace import shards
 from newstide.workspace.folder import Workspace
 from newstide.workspace.scores import Scores
+from newstide.workspace.selection import Selection
 from support.corpus import THEMES, articles, news, text_about
 from support.studies import SETTINGS, add, build_study, run_stages, topic_of
 
@@ -209,3 +211,12 @@ def test_a_site_that_grew_and_shrank_is_the_one_built_from_nothing(tmp_path, mon
     workspace.artifacts.delete_kinds({"build", "catalogue", "usage", "neighbours", "keywords"})
     study.build()
     assert {path.name for path in _files(study)} == grown
+
+
+def test_a_build_with_a_subject_never_holds_every_column(built, monkeypatch):
+    with (built.folder / "study.toml").open("a") as settings:
+        settings.write('\n[subjects.Storms]\nquery = "storm"\n')
+    monkeypatch.setattr(Selection, "articles", None)
+    Study(built.folder).build()
+
+    assert "Storms" in [line["name"] for line in _data(built)["topics"]]

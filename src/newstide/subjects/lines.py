@@ -76,7 +76,7 @@ class Subjects:
     @cached_property
     def plain_lines(self) -> Lines:
         """The subjects as lines, without their terms, spikes and best articles."""
-        return _lines(self.weights, len(self.series.articles))
+        return _lines(self.weights, len(self.series.period_of))
 
     @cached_property
     def lines(self) -> Lines | None:

@@ -145,7 +145,7 @@ def keep_features(workspace: Workspace, scores: Scores) -> None:
 
 def _fitted_rows(scores: Scores) -> Ints:
     """Return the rows that the study had at its fit, in an order that no new article changes."""
-    articles = scores.selection.articles
+    articles = scores.selection.columns("id")
     is_known = articles["id"].is_in(scores.model.known_ids.implode())
     rows = (is_known if is_known.any() else ~is_known).arg_true()
     hashes = np.array([zlib.crc32(id_.encode()) for id_ in articles["id"].gather(rows)], np.uint64)
@@ -158,7 +158,7 @@ def _write_space(scores: Scores, folder: Path) -> Facts:
     from newstide.workspace.embedded import article_embeddings
 
     known, model = _fitted_rows(scores), _embed_model(scores)
-    days = _days(scores.selection.articles["date"])[known]
+    days = _days(scores.selection.column("date"))[known]
     days = days[~np.isnan(days)]
     first, last = np.quantile(days, [0.005, 0.995]) if len(days) else (0, 0)
     arrays: dict[str, Any] = {"eras": np.linspace(first, last + 1, _ERAS)}

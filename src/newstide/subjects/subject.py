@@ -54,9 +54,9 @@ class Subject:
         """
         selection = self.scores.selection
         if not self.query:
-            return np.ones(len(selection.articles), bool)
+            return np.ones(selection.facts["selected"], bool)
         ids = current_index(self.workspace).matching(self.query, selection.facts["text_kind"])
-        matches = selection.articles["id"].is_in(ids.implode())
+        matches = selection.column("id").is_in(ids.implode())
         if not matches.any():
             log.warning(f"No article's {self.parts_read} matches {self.settings.query}.")
         return matches.to_numpy()

@@ -19,7 +19,7 @@ def article_embeddings(selection: Selection, model: str) -> Floats:
     artifacts, lines = selection.artifacts, selection.repeated_lines
     keys = [shard_embeddings(artifacts, shard, model, lines)[0] for shard in selection.shards]
     stored = np.vstack([read_embeddings(artifacts, key) for key in keys])
-    vectors: Floats = stored[selection.articles["row"].to_numpy()]
+    vectors: Floats = stored[selection.column("row").to_numpy()]
     return vectors
 
 

@@ -99,8 +99,9 @@ class Series(ArtifactReader):
         """
         from newstide.workspace.line_tables import best_articles, spike_table
 
-        chosen = only.has_values(self.articles)
-        strength = _only_rows(strength, chosen & only.within_dates(self.articles)).tocsc()
+        articles = self.articles if only else self.scores.selection.columns("date")
+        chosen = only.has_values(articles)
+        strength = _only_rows(strength, chosen & only.within_dates(articles)).tocsc()
         spikes = spike_table(
             self.scores,
             lines.table["id"],
