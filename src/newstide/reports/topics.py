@@ -7,7 +7,7 @@ import polars as pl
 
 from newstide.analysis.examples import BEST_ARTICLES, best_distinct
 from newstide.analysis.sections import NO_SECTION, topics_by_section
-from newstide.analysis.weights import merger
+from newstide.analysis.weights import merged, merger
 from newstide.errors import NewstideError
 from newstide.numeric.ranking import column_of
 from newstide.reports.current import current_series
@@ -44,7 +44,7 @@ def _extended(series: Series, count: int) -> pl.Series:
     """The stored best articles, and then the next best."""
     scores, titles = series.scores, series.articles["title"].to_list()
     merge, _ = merger(series.facts["merge_targets"])
-    strength = (scores.strengths() @ merge).tocsc()
+    strength = merged(scores.strengths(), merge).tocsc()
     more = [
         best_distinct(*column_of(strength, at), titles, scores.selection.stories, count)
         for at in range(merge.shape[1])
