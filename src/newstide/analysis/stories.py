@@ -25,7 +25,7 @@ class _Line(NamedTuple):
     rows: Ints
     weights: Floats
     period_of: Ints
-    usual: Floats  # their mean keywords
+    mean_keywords: Floats
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class SpikeExplainer:
 
     def _line(self, column: int) -> _Line:
         rows, values = column_of(self.weights, column)
-        usual = self.keywords[rows].T @ values * (1 / (values.sum() + 1e-9))
-        return _Line(rows, values, self.period_of[rows], usual)
+        means = self.keywords[rows].T @ values * (1 / (values.sum() + 1e-9))
+        return _Line(rows, values, self.period_of[rows], means)
 
     def _story(self, spike: Spike, line: _Line) -> _Explanation:
         keywords, stories, rows, values = self.keywords, self.stories, line.rows, line.weights
@@ -57,18 +57,18 @@ class SpikeExplainer:
         rows, values = rows[chosen], values[chosen]
         # SciPy's own indexing costs more than all the rest of this function.
         lengths = keywords.indptr[rows + 1] - keywords.indptr[rows]
-        user = np.repeat(np.arange(len(rows)), lengths)
-        at = np.arange(len(user)) + (keywords.indptr[rows + 1] - np.cumsum(lengths))[user]
+        owners = np.repeat(np.arange(len(rows)), lengths)
+        at = np.arange(len(owners)) + (keywords.indptr[rows + 1] - np.cumsum(lengths))[owners]
         columns, position = np.unique(keywords.indices[at], return_inverse=True)
         tfidf = keywords.data[at]
-        here = np.bincount(position, tfidf * values[user]) / values.sum()
+        here = np.bincount(position, tfidf * values[owners]) / values.sum()
         # Each term's part in the divergence of the spike from the topic as a whole.
-        surprise: Floats = here * np.log1p(here / (line.usual[columns] + 1e-3))
+        surprise: Floats = here * np.log1p(here / (line.mean_keywords[columns] + 1e-3))
         shared = surprise * np.where(np.bincount(position) > 1, 1, 0.1)
         top = top_positions(shared, 5 * _TERMS)
         terms = [self.terms[column] for column in columns[top].tolist()]
         phrases = distinct_phrases(terms, shared[top].tolist(), _TERMS)
-        typical = np.bincount(user, tfidf * shared[position], len(rows)).astype(float)
+        typical = np.bincount(owners, tfidf * shared[position], len(rows)).astype(float)
         return phrases, best_distinct(
             rows, typical * np.sqrt(values), self.titles, stories, _ARTICLES
         )

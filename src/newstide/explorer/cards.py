@@ -94,13 +94,13 @@ class Cards:
         return self._texts(self._read(rows, "title", "snippet", "summary", "words"))
 
     def _read(self, rows: Ints | pl.Series, *columns: str) -> pl.DataFrame:
-        """Only these rows are held, since a large study's snippets and links take much memory."""
+        """Read only these rows, since a large study's snippets and links take much memory."""
         wanted, places = np.unique(np.asarray(rows, np.uint32), return_inverse=True)
         first, last = map(int, wanted[[0, -1]] if len(wanted) else (0, 0))
         span = self.articles.lazy().select(columns).slice(first, last + 1 - first)
         is_wanted = pl.col("index").is_in(pl.Series(wanted).implode())
         found = span.with_row_index(offset=first).filter(is_wanted)
-        # Adding nothing copies a string, which would otherwise keep its whole page in memory.
+        # Appending "" copies a string, which would otherwise keep its Parquet page in memory.
         return found.with_columns(pl.col(pl.String) + "").collect(engine="streaming")[places]
 
     def _texts(self, whole: pl.DataFrame) -> pl.DataFrame:

@@ -62,7 +62,7 @@ def redact_record(record: Any) -> Any:
 def judge_links(urls: pl.Series) -> pl.DataFrame:
     """Each one's public `link`, if it is an http or https address, and whether it is `doubtful`.
 
-    Doubtful links are judged together. No other bears on any but itself.
+    A doubtful link is judged with the others of its host. The rest are judged alone.
     """
     url = pl.first().str.strip_chars()
     web = urls.to_frame().select(pl.when(url.str.contains("(?i)^https?://")).then(url)).to_series()

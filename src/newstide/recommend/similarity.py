@@ -112,9 +112,9 @@ def _rank_block(
             query, column = np.divmod(np.flatnonzero(estimate > least), len(rows))
             above.append((query, rows[column], cosines[query, column]))
         estimate *= np.float32(_SCALE)
-        whole = estimate.astype(np.int32)
-        far.add(whole, rows, cosines)
-        near.add(np.negative(whole, whole), rows, cosines)
+        scaled = estimate.astype(np.int32)
+        far.add(scaled, rows, cosines)
+        near.add(np.negative(scaled, scaled), rows, cosines)
 
     def ranked(shortlist: _Shortlist, sign: int, taken: Ints) -> Ranked:
         rows, cosines = shortlist.result()

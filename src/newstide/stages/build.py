@@ -102,10 +102,10 @@ def _add_assets(
         return contents, [weights, about_lines]
 
     add_words = partial(folder.ensure, words, partial(_word_assets, workspace, series))
-    # The search for neighbours hardly needs Python's lock, and all the rest does.
-    with ThreadPoolExecutor(1) as beside:
-        adding_lines = beside.submit(add_lines, inputs.lines())
-        adding_words = beside.submit(add_words)
+    # The search for neighbours mostly releases the GIL, so the other groups are made meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        adding_lines = pool.submit(add_lines, inputs.lines())
+        adding_words = pool.submit(add_words)
         folder.ensure(similar, lambda: neighbour_assets(inputs.neighbours()))
         # Whichever thread is free first takes the words.
         if adding_words.cancel():
@@ -127,7 +127,7 @@ def _id_secret(workspace: Workspace) -> bytes:
 
 
 def _link_changes(workspace: Workspace, selection: Selection) -> pl.DataFrame:
-    """They are kept as an artifact, which the next build brings up to date."""
+    """Return `link_changes`, and store them so that the next build judges only new links."""
     artifacts, last = workspace.artifacts, workspace.state.latest.get(_LINKS)
     rules = stage_key("catalogue", _LINKS, pl.__version__)
 

@@ -87,8 +87,8 @@ def make_series(
             "merge_targets": merge_targets(entries),
         }
 
-    artifacts, chosen = scores.artifacts, [(e.topic, e.keep, e.merge_into) for e in entries]
-    numbers = stage_key("timeseries", scores.key, chosen, settings, periods.rows(), known.changes)
+    artifacts, curation = scores.artifacts, [(e.topic, e.keep, e.merge_into) for e in entries]
+    numbers = stage_key("timeseries", scores.key, curation, settings, periods.rows(), known.changes)
     key = stage_key("timeseries", numbers, [(e.name, e.own_name, e.kind) for e in entries])
     return Series(artifacts, artifacts.make(key, write, [scores.key]))
 

@@ -74,7 +74,7 @@ class Series(ArtifactReader):
 
     @cached_property
     def weights(self) -> Sparse:
-        """They are stored only if merges make them differ from those of `scores`."""
+        """The weights after merges. With no merge, they are read from `scores` and not stored."""
         is_stored = (self._folder / "weights.npz").exists()
         return self._matrix("weights") if is_stored else self.scores.weights
 

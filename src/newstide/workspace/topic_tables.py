@@ -49,7 +49,7 @@ def write_topic_tables(
 
 
 def write_renamed_tables(folder: Path, earlier: Series, entries: Sequence[Entry]) -> None:
-    """The same, from a series that differs only in its topics' names and kinds."""
+    """Copy the tables of a series that differs only in names and kinds, and update those."""
     for path in earlier.artifacts.path(earlier.key).iterdir():
         if path.stem in _MATRICES:
             shutil.copyfile(path, folder / path.name)
