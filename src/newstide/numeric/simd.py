@@ -95,6 +95,21 @@ def _load(builder: Any, address: Any, width: int = LANES) -> Any:
     return builder.bitcast(builder.shl(wide, bits([16] * width)), floats)
 
 
+def _load_evens_first(builder: Any, address: Any) -> Any:
+    """Load LANES bfloat16 values, those at even places first.
+
+    Each pair is one 32-bit word, so a shift and a mask widen them, and none crosses a lane.
+    """
+    words = ir.VectorType(_INT32, half := LANES // 2)
+    pairs = builder.load(builder.bitcast(address, words.as_pointer()), align=2)
+    evens, odds = (
+        builder.shl(pairs, words([16] * half)),
+        builder.and_(pairs, words([-65536] * half)),
+    )
+    both = builder.shuffle_vector(evens, odds, ir.VectorType(_INT32, LANES)([*range(LANES)]))
+    return builder.bitcast(both, ir.VectorType(ir.FloatType(), LANES))
+
+
 def _store(builder: Any, address: Any, vector: Any) -> None:
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
 
@@ -224,6 +239,9 @@ def add_rows(
     Each width gets a loop of its own, so that all its sums stay in registers.
     """
     per_line = 64 * 8 // dense.dtype.bitwidth
+    read, order = _load, [*range(LANES)]
+    if dense.dtype == types.uint16 and not _HAS_AVX512:
+        read, order = _load_evens_first, order[::2] + order[1::2]
     pair = types.UniTuple(types.intp, 2)  # type: ignore[no-untyped-call]
 
     def emit(builder: Any, *arguments: Any) -> None:
@@ -240,7 +258,9 @@ def add_rows(
         def emit_loop(width: int) -> None:
             offsets = [number(offset) for offset in range(0, width, LANES)]
             targets = [builder.gep(_address(builder, out, row, column), [at]) for at in offsets]
-            sums = [_variable(builder, _load(builder, at)) for at in targets]
+            sums = [
+                _variable(builder, _shuffle(builder, _load(builder, at), order)) for at in targets
+            ]
             with _loop(builder, first, last) as at:
                 soon = builder.add(at, number(_PREFETCH_DISTANCE))
                 soon = builder.select(builder.icmp_signed("<", soon, indices.nitems), soon, at)
@@ -249,11 +269,12 @@ def add_rows(
                 source = dense_row(at)
                 scale = _broadcast(builder, builder.load(builder.gep(scales.data, [at])))
                 for offset, total in zip(offsets, sums, strict=True):
-                    values = _load(builder, builder.gep(source, [offset]))
+                    values = read(builder, builder.gep(source, [offset]))
                     product = builder.fmul(values, scale, flags=_FUSABLE)
                     builder.store(builder.fadd(builder.load(total), product, flags=_FUSABLE), total)
             for target, total in zip(targets, sums, strict=True):
-                _store(builder, target, builder.load(total))
+                restored = _shuffle(builder, builder.load(total), np.argsort(order).tolist())
+                _store(builder, target, restored)
 
         asked = builder.sub(stop, column)
         for width in range(LANES, WIDEST + 1, LANES):
