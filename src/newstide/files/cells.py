@@ -99,14 +99,11 @@ def _null_where(column: pl.Series, condition: pl.Series) -> pl.Series:
 
 
 def _with_objects_unpacked(column: pl.Series) -> dict[str, pl.Series]:
-    is_object = column.str.contains(r"""^\s*\{\s*u?["']""")
-    if not is_object.any():
+    rows = column.str.contains(r"""^\s*\{\s*u?["']""").arg_true()
+    printed = zip(rows, (_literal(cell.strip()) for cell in column[rows]), strict=True)
+    if not (objects := {row: value for row, value in printed if isinstance(value, dict)}):
         return {column.name: column}
-    values = [
-        _literal(cell.strip()) if chosen else None
-        for cell, chosen in zip(column, is_object, strict=True)
-    ]
-    values = [v if isinstance(v, dict) else c for v, c in zip(values, column, strict=True)]
+    values = [objects.get(row, cell) for row, cell in enumerate(column)]
     return dict(nested_columns(column.name, values))
 
 
