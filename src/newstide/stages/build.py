@@ -25,7 +25,7 @@ from newstide.explorer.contract import Contents
 from newstide.explorer.redaction import redact_record
 from newstide.explorer.refits import Refits
 from newstide.explorer.words import word_assets
-from newstide.numeric.threads import blocks, thread_map
+from newstide.numeric.threads import blocks, serial_blas, thread_map
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
 from newstide.stores.files import claim, write_atomically, write_exclusively
@@ -103,7 +103,7 @@ def _add_assets(
 
     add_words = partial(folder.ensure, words, partial(_word_assets, workspace, series))
     # The search for neighbours mostly releases the GIL, so the other groups are made meanwhile.
-    with ThreadPoolExecutor(1) as pool:
+    with serial_blas(), ThreadPoolExecutor(1) as pool:
         adding_lines = pool.submit(add_lines, inputs.lines())
         adding_words = pool.submit(add_words)
         folder.ensure(similar, lambda: neighbour_assets(inputs.neighbours()))
