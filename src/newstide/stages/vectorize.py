@@ -4,6 +4,7 @@ from pathlib import Path
 
 from newstide.embeddings.hub import embedding_model
 from newstide.errors import NewstideError
+from newstide.memory import return_freed_memory
 from newstide.settings.schema import ModelSettings, TextSettings
 from newstide.stages import stage_key
 from newstide.stores.artifacts import Artifacts, Facts
@@ -46,6 +47,7 @@ def make_vectors(
         training = training_articles(selection.articles, model)
         texts = TrainingTexts(selection, training, selection.repeated_lines, plan.passage_words)
         vocabulary, counts = learn(texts, plan.expected_texts, text, languages)
+        return_freed_memory()  # the counts may be copied, to put them in order
         write_vocabulary(folder, vocabulary, selection.repeated_lines)
         facts = {"text": text, "language": languages.main, "expected_texts": plan.expected_texts}
         return facts | {"idf_power": plan.idf_power} | texts.write(folder, counts, embed_model)

@@ -11,6 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from newstide.errors import EmptyVocabularyError
+from newstide.memory import return_freed_memory
 from newstide.numeric.arrays import Bools, Ints, Sparse
 from newstide.numeric.threads import Item, streamed_map, thread_map
 from newstide.text import ngrams
@@ -222,6 +223,8 @@ def _count(tokens: Tokens, index: _TermIndex, spellings: Spellings | None = None
         )
 
     counts, columns, starts = zip(*streamed_map(count_batch, _taken(tokens.batches)), strict=True)
+    if spellings:  # a whole corpus's tokens were freed, in pieces too small for its matrix
+        return_freed_memory()
     indptr = np.append(0, np.cumsum(np.concatenate(list(map(np.diff, starts)))))
     data, indices = thread_map(
         lambda own: np.concatenate(own[0], dtype=own[1]),

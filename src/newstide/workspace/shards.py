@@ -100,7 +100,8 @@ def read_texts(artifacts: Artifacts, keys: Sequence[str], ids: pl.Series) -> pl.
     def of_shard(key: str) -> pl.DataFrame | None:
         if read_shard(artifacts, key, ["id"]).join(wanted, "id", "semi").is_empty():
             return None
-        return read_shard(artifacts, key).join(wanted, "id", "semi", maintain_order="left")
+        rows = read_shard(artifacts, key).join(wanted, "id", "semi", maintain_order="left")
+        return rows.with_columns(pl.col(pl.String) + "")  # copies, so that the shard can be freed
 
     found = [part for part in thread_map(of_shard, keys) if part is not None]
     if found:
