@@ -29,7 +29,7 @@ def prefect_server(tmp_path_factory):
         # Or the last logs would be sent again and again at exit, when the server is gone.
         from prefect.logging.handlers import APILogHandler
 
-        APILogHandler.flush()
+        APILogHandler().flush()
 
 
 def without_server(home):
