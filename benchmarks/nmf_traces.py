@@ -47,7 +47,7 @@ def _newstide(trace: Trace, k: int) -> None:
     from newstide import NMF
 
     NMF(8).fit(trace.X[:200])  # loads the compiled kernels
-    for iterations in (1, 2, 3, 4, 6, 8, 11, 15, 20, 30, 45):
+    for iterations in (1, 2, 3, 5, 8, 12, 20):
         start = time.perf_counter()
         model = NMF(k, max_iter=iterations, tol=0, random_state=0).fit(trace.X)
         trace.add(time.perf_counter() - start, model.components_)

@@ -85,6 +85,7 @@ def main() -> None:
     parser.add_argument("--shape", action="append", choices=SHAPES)
     parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
     parser.add_argument("--reuse-peer", action="store_true", help="keep scikit-learn's figures")
+    parser.add_argument("--no-nmf", action="store_true", help="scikit-learn's takes half an hour")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     for name in options.shape or SHAPES:
@@ -94,12 +95,14 @@ def main() -> None:
             options.reuse_peer,
             partial(isolated, peer_tfidf, options.data, shape, matrix),
         )
+        report(f"{name} TF-IDF", peer_vectors, isolated(own_tfidf, options.data, shape))
+        if options.no_nmf:
+            continue
         peer_fit = remembered(
             options.work / f"{name}-nmf.json",
             options.reuse_peer,
             partial(isolated, nmf, False, shape, matrix),
         )
-        report(f"{name} TF-IDF", peer_vectors, isolated(own_tfidf, options.data, shape))
         report(f"{name} NMF", peer_fit, isolated(nmf, True, shape, matrix))
 
 

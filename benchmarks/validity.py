@@ -78,9 +78,10 @@ def top_words(components: np.ndarray, terms: np.ndarray) -> list[list[str]]:
     return names[np.argsort(-components[:, single])[:, :10]].tolist()
 
 
-def own(files: list[Path], articles: pl.DataFrame) -> None:
+def own(files: list[Path], articles: pl.DataFrame, seed: int, sublinear: bool) -> None:
+    settings = "[text]\nsublinear_tf = true\n" * sublinear + f"[model]\ntopics = 200\nseed = {seed}"
     with tempfile.TemporaryDirectory() as folder:
-        scores = current_scores(run_stages(Path(folder), "[model]\ntopics = 200", files))
+        scores = current_scores(run_stages(Path(folder), settings, files))
         kept = scores.selection.articles.select("id").join(articles, "id", maintain_order="left")
         top = top_words(np.array(scores.model.basis).T, scores.model.terms["term"].to_numpy())
         weights = scores.weights.toarray()
@@ -106,10 +107,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", action="store_true", help="also scikit-learn, which is slow")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--sublinear", action="store_true", help="set `sublinear_tf`")
     options = parser.parse_args()
     files = sorted(options.data.glob("news-general-*.parquet"))
     articles = pl.read_parquet(files)
-    own(files, articles)
+    for seed in options.seeds:
+        own(files, articles, seed, options.sublinear)
     if options.peers:
         scikit_learn(articles)
 
