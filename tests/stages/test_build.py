@@ -13,7 +13,7 @@ from newstide import Study
 from newstide.errors import NewstideError
 from newstide.explorer import catalogue, contract
 from newstide.recommend import site_neighbours
-from newstide.stages import build
+from newstide.stages import build, carried
 from newstide.workspace import shards
 from newstide.workspace.folder import Workspace
 from newstide.workspace.scores import Scores
@@ -120,13 +120,18 @@ def test_no_more_than_a_snippet_is_published(tmp_path):
         assert str(tmp_path) not in path.read_text()
 
 
-def test_a_long_text_shows_each_topics_own_passage_unless_snippets_are_off(tmp_path):
+def _study_of_long_texts(tmp_path):
     rng = np.random.default_rng(0)
     parts = [rng.permutation(list(THEMES))[:3] for _ in range(30)]
     texts = [" ".join(text_about(theme, rng, 200) for theme in themes) for themes in parts]
     corpus = articles([(date(2001, 1, 1 + n), "sport") for n in range(30)]).drop("title")
     settings = f"[text]\npassages = 100\n{SETTINGS}"
     study = build_study(tmp_path, corpus.with_columns(text=pl.Series(texts)), settings)
+    return study, parts, settings
+
+
+def test_a_long_text_shows_each_topics_own_passage_unless_snippets_are_off(tmp_path):
+    study, parts, settings = _study_of_long_texts(tmp_path)
     name = f"topic-{topic_of(study, 'health')}"
     cards = _data(study, name)["cards"][:8]
 
@@ -134,10 +139,34 @@ def test_a_long_text_shows_each_topics_own_passage_unless_snippets_are_off(tmp_p
     assert all(set(card["snippet"].split()) & set(THEMES["health"].split()) for card in cards)
     common = _data(study, "corpus")
     assert common["unit"] == "passages"
-    assert common["terms"]["top"][0][1] > len(texts)
+    assert common["terms"]["top"][0][1] > len(parts)
     (tmp_path / "study.toml").write_text(f"{settings}[site]\nsnippets = false\n")
     study.build()
     assert {card["snippet"] for card in _data(study, name)["cards"]} == {None}
+    assert not list(tmp_path.rglob("passages.parquet"))
+
+
+def test_a_build_searches_only_new_passages_and_equals_a_fresh_one(tmp_path, monkeypatch):
+    study, _, _ = _study_of_long_texts(tmp_path)
+    searched, search = [], carried.best_passages
+
+    def counted(scores, wanted):
+        searched.append(len(wanted))
+        return search(scores, wanted)
+
+    monkeypatch.setattr(carried, "best_passages", counted)
+    health, sport = (topic_of(study, theme) for theme in ("health", "sport"))
+    _edit(study, health, name="Medicine")
+    study.build()
+    assert searched == []
+
+    _edit(study, sport, merge_into=str(health))
+    study.build()
+    updated = _everything(study)
+    Workspace(tmp_path).artifacts.delete_kinds(["build", "catalogue"])
+    study.build()
+    assert _everything(study) == updated
+    assert 0 < searched[0] < searched[1]
 
 
 def _everything(study):

@@ -19,7 +19,7 @@ from newstide.analysis.lines import Lines
 from newstide.analysis.sections import topics_by_section
 from newstide.explorer import assets
 from newstide.explorer.assets import Asset
-from newstide.explorer.cards import Cards, link_changes, public_groups
+from newstide.explorer.cards import Cards, public_groups
 from newstide.explorer.catalogue import BLOCK_ROWS, block_assets, corpus_asset, neighbour_assets
 from newstide.explorer.contract import Contents
 from newstide.explorer.redaction import redact_record
@@ -27,18 +27,16 @@ from newstide.explorer.refits import Refits
 from newstide.explorer.words import word_assets
 from newstide.numeric.threads import blocks, serial_blas, thread_map
 from newstide.stages import stage_key
+from newstide.stages.carried import carried_links, carried_passages, forget_passages
 from newstide.stores.artifacts import Artifacts, Facts
 from newstide.stores.files import claim, write_atomically, write_exclusively
-from newstide.workspace.best_passages import best_passages
 from newstide.workspace.folder import Workspace
 from newstide.workspace.model import Model
 from newstide.workspace.robustness import Robustness
-from newstide.workspace.selection import Selection
 from newstide.workspace.series import Series
 from newstide.workspace.term_totals import forget_term_totals, term_totals
 
 _WRITERS = 8  # each spends most of its time waiting for the disk
-_LINKS, _LINKS_FILE = "links", "links.parquet"
 _NOTES, _SECRET = "site", "id_secret"
 
 
@@ -90,11 +88,11 @@ def _add_assets(
         return key
 
     def add_lines(lines: Lines) -> tuple[Contents, list[str]]:
-        links = _link_changes(workspace, series.scores.selection)
+        links = carried_links(workspace, series.scores.selection)
         cards = Cards(series.scores.selection.scan(), links, settings.site.snippets, secret)
         if not folder.has(catalogue):
             _add_catalogue(folder, catalogue, version, cards, series.scores.model)
-        contents = _contents(series, cards, lines, inputs, settings.site.snippets, smooth)
+        contents = _contents(workspace, series, cards, lines, inputs)
         weights = stage_key("catalogue", "weights", words, contents.weights_stamp)
         folder.ensure(weights, contents.weight_assets)
         about_lines = stage_key("catalogue", "lines", key)
@@ -124,26 +122,6 @@ def _id_secret(workspace: Workspace) -> bytes:
     if _SECRET not in workspace.articles.notes(_NOTES):
         workspace.articles.write_notes(_NOTES, {_SECRET: secrets.token_hex(32)})
     return bytes.fromhex(workspace.articles.notes(_NOTES)[_SECRET])
-
-
-def _link_changes(workspace: Workspace, selection: Selection) -> pl.DataFrame:
-    """Return `link_changes`, and store them so that the next build judges only new links."""
-    artifacts, last = workspace.artifacts, workspace.state.latest.get(_LINKS)
-    rules = stage_key("catalogue", _LINKS, pl.__version__)
-
-    def read(key: str) -> pl.DataFrame:
-        return pl.read_parquet(artifacts.path(key) / _LINKS_FILE, glob=False)
-
-    def write(folder: Path) -> Facts:
-        earlier = None
-        if last and artifacts.exists(last) and artifacts.facts(last)["rules"] == rules:
-            earlier = read(last)
-        links = link_changes(selection.scan().select("id", "url").collect(), earlier)
-        links.write_parquet(folder / _LINKS_FILE, compression="lz4", statistics=False)
-        return {"rules": rules}
-
-    key = artifacts.make(stage_key("catalogue", rules, selection.key), write)
-    return read(workspace.finish(_LINKS, key))
 
 
 def _terms(model: Model) -> pl.DataFrame:
@@ -177,17 +155,15 @@ def _word_assets(workspace: Workspace, series: Series) -> Iterator[Asset]:
 
 
 def _contents(
-    series: Series,
-    cards: Cards,
-    lines: Lines,
-    inputs: SiteInputs,
-    snippets: bool,
-    smooth: int | None,
+    workspace: Workspace, series: Series, cards: Cards, lines: Lines, inputs: SiteInputs
 ) -> Contents:
+    snippets = workspace.settings.site.snippets
     if sections := topics_by_section(series.weights, cards.sections):
         sections = replace(sections, shares=sections.shares[series.topics["keep"].to_numpy()])
     split_by = dict.fromkeys([*series.settings.groups, "source", "section"])
     found, has_passages = inputs.robustness, snippets and series.scores.model.passage_words
+    if not has_passages:
+        forget_passages(workspace)
     return Contents(
         cards,
         pl.DataFrame([public_groups(series.groups(name)) for name in split_by]),
@@ -199,10 +175,10 @@ def _contents(
         series.scores.clarity,
         inputs.methods,
         snippets,
-        partial(best_passages, series.scores) if has_passages else None,
+        partial(carried_passages, workspace, series.scores) if has_passages else None,
         Refits(found.table, found.notes, found.envelope, found.spikes) if found else None,
         dict(series.model_topics.select("topic", "target").rows()),
-        smooth,
+        workspace.settings.timeline.chosen_smooth,
     )
 
 
