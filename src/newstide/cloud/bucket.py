@@ -18,7 +18,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # On some EC2 machines boto3 would take its CRT client, which has other errors and settings.
-_TRANSFERS = TransferConfig(preferred_transfer_client="classic")
+_DOWNLOADS = TransferConfig(preferred_transfer_client="classic")
+# A file's parts go up in turn. When one fails, boto3 prints a traceback for each other under way.
+_UPLOADS = TransferConfig(preferred_transfer_client="classic", use_threads=False)
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,14 @@ class Bucket:
         """A large file is uploaded in parts."""
         with self._explained("write to"):
             try:
-                self._s3.upload_file(str(path), **self._at(name), Config=_TRANSFERS)
+                self._s3.upload_file(str(path), **self._at(name), Config=_UPLOADS)
             except S3UploadFailedError as error:
                 raise error.__context__ or error from None
 
     def download(self, name: str, path: Path) -> None:
         with self._explained("read"):
             try:
-                self._s3.download_file(**self._at(name), Filename=str(path), Config=_TRANSFERS)
+                self._s3.download_file(**self._at(name), Filename=str(path), Config=_DOWNLOADS)
             except RetriesExceededError as error:
                 raise error.last_exception from None
 
