@@ -239,9 +239,9 @@ def add_rows(
     Each width gets a loop of its own, so that all its sums stay in registers.
     """
     per_line = 64 * 8 // dense.dtype.bitwidth
-    read, order = _load, [*range(LANES)]
-    if dense.dtype == types.uint16 and not _HAS_AVX512:
-        read, order = _load_evens_first, order[::2] + order[1::2]
+    by_pairs = dense.dtype == types.uint16 and not _HAS_AVX512
+    read = _load_evens_first if by_pairs else _load
+    order = [*range(0, LANES, 2), *range(1, LANES, 2)] if by_pairs else [*range(LANES)]
     pair = types.UniTuple(types.intp, 2)  # type: ignore[no-untyped-call]
 
     def emit(builder: Any, *arguments: Any) -> None:
