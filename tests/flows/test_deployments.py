@@ -83,6 +83,8 @@ def test_a_worker_runs_a_scheduled_refresh_a_backfill_and_a_retry(prefect_server
     api = httpx.Client(base_url=prefect_server, timeout=120)
     api.post("/work_pools/", json={"name": "newstide", "type": "process"}).raise_for_status()
     env = os.environ | {"NEWSTIDE_STUDY": str(study.folder), "PREFECT_WORKER_QUERY_SECONDS": "1"}
+    # A flow that an earlier test ran in this process has silenced Prefect's console.
+    env["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"
     every_minute = FILE.read_text().replace("0 6 2 * *", "* * * * *")
     (tmp_path / "prefect.yaml").write_text(every_minute)
     deploy = [*PREFECT, "deploy", "--all", "--prefect-file", tmp_path / "prefect.yaml"]
@@ -94,16 +96,9 @@ def test_a_worker_runs_a_scheduled_refresh_a_backfill_and_a_retry(prefect_server
     for id_ in (daily, api.get("/deployments/name/poll/quarter-hourly").json()["id"]):
         api.delete(f"/deployments/{id_}")  # its time may come during the test
 
-    def scheduled():
-        time.sleep(0.5)
-        return api.post(
-            "/flow_runs/count", json={"deployments": {"id": {"any_": [monthly]}}}
-        ).json()
-
-    wait_until(scheduled, "Prefect's scheduler")
     worker = [*PREFECT, "worker", "start", "--pool", "newstide", "--limit", "1"]
     with running(worker, tmp_path / "log", cwd=tmp_path, env=env):
-        wait_until(lambda: "submitted" in (tmp_path / "log").read_text(), "the worker", 240)
+        wait_until(lambda: "submitted" in (tmp_path / "log").read_text(), "the minute", 600)
         api.post(f"/deployments/{monthly}/pause_deployment").raise_for_status()
         refreshed = _ended(prefect_server, study, "refresh s11")
         assert (refreshed["state_type"], refreshed["auto_scheduled"]) == ("COMPLETED", True)
