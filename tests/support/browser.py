@@ -1,7 +1,6 @@
 """Real Chromium, through Playwright."""
 
 import io
-import os
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
@@ -9,7 +8,7 @@ from threading import Thread
 import polars as pl
 import pytest
 
-from support.processes import require
+from support.processes import require, unavailable
 
 PATIENCE_MS = 120_000
 _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
@@ -88,7 +87,7 @@ def serious_findings(page):
 def findings(page, impacts=("minor", "moderate", "serious", "critical")):
     """What axe-core holds against the page as it stands."""
     if not _AXE.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("axe-core needs `npm ci`")
+        unavailable("axe-core needs `npm ci`")
     if not page.evaluate("'axe' in window"):
         page.add_script_tag(path=_AXE)
     found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]

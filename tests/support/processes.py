@@ -14,10 +14,15 @@ import pytest
 from typer.testing import CliRunner
 
 
+def unavailable(reason):
+    """Skip the test, except in CI, where it fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def require(program):
-    """The program's path. Without it a test skips, except in CI, where it fails."""
+    """The path of a program that the test needs."""
     if not (path := shutil.which(program)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        unavailable(f"{program} is not installed")
     return path
 
 

@@ -16,7 +16,7 @@ import pytest
 
 from support.corpus import THEMES, text_about
 from support.pages import FETCH_SETTINGS, Reply, serving_pages
-from support.processes import free_port, require, running
+from support.processes import free_port, require, running, unavailable
 
 DEBIAN_WORDPRESS = Path("/usr/share/wordpress")
 
@@ -187,7 +187,7 @@ class RealWordPress:
 def real_wordpress(folder):
     """Debian's WordPress on PHP's own server, with a MariaDB of its own."""
     if not DEBIAN_WORDPRESS.exists():
-        pytest.skip("WordPress is not installed")
+        unavailable("WordPress is not installed")
     (theme := folder / "content/themes/plain").mkdir(parents=True)
     (theme / "style.css").write_text("/* Theme Name: Plain */")
     (theme / "index.php").write_text("<html><head><?php wp_head(); ?></head></html>")
