@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from newstide.layout import ROOT
+from newstide.python311 import retry_interrupted_parses
 
 if TYPE_CHECKING:
     from newstide.estimators.lda import LDA
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["LDA", "NMF", "SeedClassifier", "Study", "Vectorizer", "extract"]
 
 __path__.append(str(ROOT))  # so that a clone's flows/ and tasks/ are found
+retry_interrupted_parses()  # here, since every process and every worker imports the package
 
 # Imported on first use, so that `newstide --help` loads no numerical library.
 _HOMES = {
