@@ -6,7 +6,9 @@ import re
 import shutil
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -85,6 +87,15 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """Loading Prefect replaces the root logger's handlers, which in a test includes caplog's."""
     from prefect import flow  # noqa: F401
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _languages_detected_once():
+    """Made-up texts have no function words, so every fit hands the same ones to the detector."""
+    import py3langid
+
+    with patch.object(py3langid, "classify", cache(py3langid.classify)):
+        yield
 
 
 @pytest.fixture(scope="session")

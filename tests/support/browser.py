@@ -1,6 +1,7 @@
 """Real Chromium, through Playwright."""
 
 import io
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
@@ -21,8 +22,10 @@ def browser():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_MS)
+    # The shell is the same engine, and opens a page for half the work of the whole browser.
+    program = shutil.which("chromium-headless-shell") or require("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=require("chromium"), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
 
 
 @pytest.fixture

@@ -16,14 +16,21 @@ from support.processes import free_port, running, wait_until
 # Prefect reads its address when it is first imported, which may be before the server is up.
 PORT = free_port()
 URL = os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{PORT}/api"
+# `python -m prefect`, with fewer of the garbage collections that its many objects make slow.
+_PREFECT = "import gc; gc.set_threshold(100_000); from prefect.cli import app; app()"
+_UNUSED = [
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED",
+]
 
 
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
     """Every test that runs a flow, in this process or another, needs this. Gives the API's URL."""
-    command = [sys.executable, "-m", "prefect", "server", "start", "--no-ui"]
+    command = [sys.executable, "-c", _PREFECT, "server", "start", "--no-ui"]
     address = ["--host", "127.0.0.1", "--port", PORT]
-    env = os.environ | {"PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false"}
+    env = os.environ | dict.fromkeys(_UNUSED, "false")
     with running([*command, *address], tmp_path_factory.mktemp("prefect") / "log", PORT, env=env):
         yield URL
         # Or the last logs would be sent again and again at exit, when the server is gone.

@@ -55,21 +55,29 @@ def outputs(study):
     return tables, re.sub(rb"feed\.\w+\.xml", b"", contents.read_bytes())
 
 
-def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(
-    prefect_server, built, tmp_path
+VICTIMS = {
+    "import": "import",
+    "select": "select-",
+    "vectorize": "vectorize-",
+    "fit": "model-",
+    "score": "scores-",
+    "timeseries": "timeseries-",
+    "build": "index.html",
+}
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [["import", "fit"], pytest.param(list(VICTIMS), marks=pytest.mark.large)],
+    ids=["two", "all"],
+)
+def test_a_run_killed_in_stage_after_stage_ends_as_an_undisturbed_one(
+    prefect_server, built, tmp_path, stages
 ):
     study = new_study(tmp_path / "killed")
     news().write_parquet(study.folder / "articles.parquet")
-    for victim, stage in {
-        "import": "import",
-        "select-": "select",
-        "vectorize-": "vectorize",
-        "model-": "fit",
-        "scores-": "score",
-        "timeseries-": "timeseries",
-        "index.html": "build",
-    }.items():
-        run_and_kill(study, victim)
+    for stage in stages:
+        run_and_kill(study, VICTIMS[stage])
         assert f"interrupted in {stage}" in study.status()
     study.rerun()
 
