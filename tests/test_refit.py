@@ -109,7 +109,7 @@ def defaults_of(study):
     return state_of(study).default_topics, state_of(study).default_period
 
 
-@pytest.mark.parametrize("counts", [[3], [2, 4, 1]], ids=str)
+@pytest.mark.parametrize("counts", [[3], pytest.param([2, 4, 1], marks=pytest.mark.large)], ids=str)
 @pytest.mark.slow
 def test_all_six_names_return_with_their_ids(built, counts):
     for theme in THEMES:
@@ -136,7 +136,7 @@ def test_drops_and_merges_into_unnamed_topics_return_too(built):
     assert built.topics().equals(before[1])
 
 
-@pytest.mark.slow
+@pytest.mark.large
 def test_a_restored_model_stands_when_its_setting_is_put_back(built):
     first = state_of(built).model
     add(built, more_news(1)[:100])

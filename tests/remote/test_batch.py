@@ -232,6 +232,7 @@ def test_an_unknown_queue_and_a_missing_store_name_their_settings(remote, queue)
         fit(study)
 
 
+@pytest.mark.large
 def test_the_worker_loads_nothing_that_a_fit_does_not_need(remote, queue):
     queue.plan("hold")
     fit_and_vanish(remote())
@@ -246,6 +247,7 @@ def test_the_worker_loads_nothing_that_a_fit_does_not_need(remote, queue):
     assert not loaded & {"prefect", "sklearn", "spacy", "motor", "httpx"}
 
 
+@pytest.mark.large
 def test_a_job_fits_embeddings_and_uses_those_that_are_stored(remote, word_vectors, tmp_path):
     local = build_study(tmp_path / "local", news(), EMBEDDING)
     workspace = Workspace((study := remote(settings=EMBEDDING)).folder)

@@ -97,6 +97,7 @@ def test_scores_are_the_local_ones(prefect_server, cluster, s3, tmp_path, monkey
     study.run()  # with nothing new, the cluster is not asked
 
 
+@pytest.mark.large
 def test_the_cluster_scores_from_stored_embeddings(
     prefect_server, cluster, s3, tmp_path, monkeypatch, word_vectors
 ):

@@ -165,7 +165,10 @@ def test_a_restored_model_is_refitted_as_its_own_kind_and_with_its_own_terms(bui
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
-    ['[model]\nkind = "embedding"', "[text]\npassages = 20\n[model]"],
+    [
+        pytest.param('[model]\nkind = "embedding"', marks=pytest.mark.large),
+        "[text]\npassages = 20\n[model]",
+    ],
     ids=["embedding", "passages"],
 )
 def test_other_fits_read_the_texts_as_the_model_does(tmp_path, settings, word_vectors):

@@ -68,7 +68,7 @@ VICTIMS = {
 
 @pytest.mark.parametrize(
     "stages",
-    [["import", "fit"], pytest.param(list(VICTIMS), marks=pytest.mark.large)],
+    [["import", "build"], pytest.param(list(VICTIMS), marks=pytest.mark.large)],
     ids=["two", "all"],
 )
 def test_a_run_killed_in_stage_after_stage_ends_as_an_undisturbed_one(
