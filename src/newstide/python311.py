@@ -9,10 +9,11 @@ import sys
 from functools import wraps
 from typing import Any
 
-_RETRIES = 5
+_RETRIES = 5  # a parse is seldom interrupted twice, but the loop must end
 
 
 def retry_interrupted_parses() -> None:
+    """Replace `ast.parse` for the whole process, if this Python has the fault."""
     if sys.version_info >= (3, 11, 8):
         return
     import ast
